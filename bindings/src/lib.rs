@@ -1,0 +1,1 @@
+//! Typed Resonite components, generated from the engine's reflection.

@@ -1,0 +1,1 @@
+//! Converts a scene and keeps a Resonite world in sync with it.

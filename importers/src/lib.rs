@@ -1,0 +1,1 @@
+//! Reads 3D file formats into a resobridge scene.

@@ -1,0 +1,1 @@
+//! The ResoniteLink protocol: wire types, a pipelined client and discovery.

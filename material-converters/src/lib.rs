@@ -1,0 +1,1 @@
+//! The built-in material converters of resobridge.

@@ -1,0 +1,1 @@
+//! An embedded world that speaks ResoniteLink, for working without Resonite.

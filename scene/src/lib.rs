@@ -1,0 +1,1 @@
+//! Local 3D content in Resonite's axes: nodes, components, materials and lazy assets.

@@ -1,0 +1,1 @@
+//! Resonite's types as data: the schema file, type names and assignability.
