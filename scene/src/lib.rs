@@ -1,1 +1,26 @@
-//! Local 3D content in Resonite's axes: nodes, components, materials and lazy assets.
+//! Local 3D content: nodes, typed components, materials and lazy assets.
+//!
+//! Everything is in Resonite's conventions: left-handed, +Y up, +Z forward, metres, clockwise front faces and the UV
+//! origin at the bottom left. An importer deals with its format's conventions, and nothing after it knows the format.
+//!
+//! Meshes, images and materials are shared through [`Arc`](std::sync::Arc): two users of one `Arc` share one object
+//! in the world.
+
+mod asset;
+mod component;
+pub mod components;
+mod diagnostic;
+mod files;
+mod graph;
+mod image;
+mod material;
+mod mesh;
+
+pub use asset::{Asset, AssetError, AssetSource, ContentId};
+pub use component::SourceComponent;
+pub use diagnostic::{Diagnostic, Severity};
+pub use files::{FileHashes, FileStamp, Files, SourceFile};
+pub use graph::{Node, NodeId, Scene, Transform};
+pub use image::{Filter, Image, Pixels, Sampler, Texture, Wrap};
+pub use material::{Color, Material, Property};
+pub use mesh::{BlendShapeDeltas, Bounds, Influence, Mesh, MeshData, MeshPart, Submesh, Topology};

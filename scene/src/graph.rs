@@ -1,0 +1,206 @@
+//! The node hierarchy.
+
+use glam::{Affine3A, Quat, Vec3};
+
+use crate::{Diagnostic, SourceComponent};
+
+/// A node's place in its [`Scene`]. It says nothing about the node's identity between imports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(u32);
+
+impl NodeId {
+    /// The node that stands for the whole scene. It carries scene-wide components; the user places it.
+    pub const ROOT: Self = Self(0);
+
+    /// A dense index, below [`Scene::node_count`]. A parent's is lower than its children's.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A pose relative to the parent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Transform {
+    /// In metres.
+    pub position: Vec3,
+    /// A unit quaternion.
+    pub rotation: Quat,
+    /// Negative for a mirror.
+    pub scale: Vec3,
+}
+
+impl Transform {
+    /// No change.
+    pub const IDENTITY: Self = Self::new(Vec3::ZERO, Quat::IDENTITY, Vec3::ONE);
+
+    /// Scales, then rotates, then moves.
+    pub const fn new(position: Vec3, rotation: Quat, scale: Vec3) -> Self {
+        Self { position, rotation, scale }
+    }
+
+    /// Decomposes a matrix, putting any reflection in the x scale and dropping shear.
+    pub fn from_matrix(parent_from_local: Affine3A) -> Self {
+        let (scale, rotation, position) = parent_from_local.to_scale_rotation_translation();
+        let rotation = if rotation.is_finite() { rotation.normalize() } else { Quat::IDENTITY };
+        Self { position, rotation, scale }
+    }
+
+    /// The parent-from-local matrix.
+    pub fn matrix(&self) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.position)
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
+/// One object of the hierarchy. It becomes one slot.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Node {
+    /// May be empty, and need not be unique. An importer must not make one up from an index, which an insertion shifts.
+    pub name: String,
+    /// An ID that the source keeps through edits. Without one, the node is recognised by name, place and content.
+    pub stable_id: Option<String>,
+    /// The pose relative to the parent.
+    pub transform: Transform,
+    /// Whether the node and what is below it are switched on.
+    pub active: bool,
+    /// Part of this node could not be read, so nothing that the world holds on or below it is removed.
+    pub incomplete: bool,
+    /// What the node carries.
+    pub components: Vec<Box<dyn SourceComponent>>,
+    parent: Option<NodeId>,
+    children: Vec<NodeId>,
+}
+
+impl Node {
+    /// An active, empty node at its parent's origin.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            stable_id: None,
+            transform: Transform::IDENTITY,
+            active: true,
+            incomplete: false,
+            components: Vec::new(),
+            parent: None,
+            children: Vec::new(),
+        }
+    }
+
+    /// Sets the pose.
+    #[must_use]
+    pub fn at(mut self, transform: Transform) -> Self {
+        self.transform = transform;
+        self
+    }
+
+    /// Adds a component.
+    #[must_use]
+    pub fn with(mut self, component: impl SourceComponent) -> Self {
+        self.add(component);
+        self
+    }
+
+    /// Adds a component.
+    pub fn add(&mut self, component: impl SourceComponent) {
+        self.components.reserve_exact(1);
+        self.components.push(Box::new(component));
+    }
+
+    /// The first component of type `T`.
+    pub fn component<T: SourceComponent>(&self) -> Option<&T> {
+        self.components_of().next()
+    }
+
+    /// Every component of type `T`.
+    pub fn components_of<T: SourceComponent>(&self) -> impl Iterator<Item = &T> {
+        self.components.iter().filter_map(|component| component.downcast())
+    }
+
+    /// `None` for the root.
+    pub fn parent(&self) -> Option<NodeId> {
+        self.parent
+    }
+
+    /// In the source's order.
+    pub fn children(&self) -> &[NodeId] {
+        &self.children
+    }
+}
+
+/// A tree of nodes under [`NodeId::ROOT`], indexed by [`NodeId`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The identity that the source gives itself, if any.
+    pub id: Option<String>,
+    /// What the importer dropped or could not read.
+    pub diagnostics: Vec<Diagnostic>,
+    nodes: Vec<Node>,
+}
+
+impl Scene {
+    /// A scene whose root has this name.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { id: None, diagnostics: Vec::new(), nodes: vec![Node::new(name)] }
+    }
+
+    /// Adds `node` as the last child of `parent`.
+    pub fn add(&mut self, parent: NodeId, mut node: Node) -> NodeId {
+        let id = NodeId(self.nodes.len() as u32);
+        node.parent = Some(parent);
+        node.children.clear();
+        self[parent].children.push(id);
+        self.nodes.push(node);
+        id
+    }
+
+    /// How many nodes there are, the root included.
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Every node, parents before their children.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node)> + ExactSizeIterator {
+        self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index as u32), node))
+    }
+
+    /// `node`, its parent, and so on up to the root.
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&id| self[id].parent)
+    }
+
+    /// The names from below the root down to `node`, joined by slashes. The root's path is its name.
+    pub fn path(&self, node: NodeId) -> String {
+        let below_root = self.ancestors(node).filter(|&id| id != NodeId::ROOT || node == NodeId::ROOT);
+        let mut names: Vec<&str> = below_root.map(|id| self[id].name.as_str()).collect();
+        names.reverse();
+        names.join("/")
+    }
+
+    /// The matrix from `node`'s space to the root's.
+    pub fn root_from_node(&self, node: NodeId) -> Affine3A {
+        let below_root = self.ancestors(node).filter(|&id| id != NodeId::ROOT);
+        below_root.fold(Affine3A::IDENTITY, |matrix, id| self[id].transform.matrix() * matrix)
+    }
+}
+
+impl std::ops::Index<NodeId> for Scene {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+impl std::ops::IndexMut<NodeId> for Scene {
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id.index()]
+    }
+}

@@ -1,0 +1,141 @@
+//! Images, and how materials sample them.
+
+use std::sync::Arc;
+
+use glam::{Affine2, UVec2};
+
+use crate::{Asset, AssetError, ContentId};
+
+/// Decoded RGBA bytes with straight alpha, top row first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pixels {
+    size: UVec2,
+    rgba: Vec<u8>,
+}
+
+impl Pixels {
+    /// Fails unless there are four bytes for each of at least one pixel.
+    pub fn new(size: UVec2, rgba: Vec<u8>) -> Result<Self, AssetError> {
+        if rgba.is_empty() || u128::from(size.x) * u128::from(size.y) * 4 != rgba.len() as u128 {
+            return Err(AssetError::new(format!("{} bytes are not an image of {} x {}", rgba.len(), size.x, size.y)));
+        }
+        Ok(Self { size, rgba })
+    }
+
+    /// An image whose pixel at each column and row is what `pixel` returns. A size of 0 counts as 1.
+    pub fn from_fn(size: UVec2, pixel: impl Fn(u32, u32) -> [u8; 4]) -> Self {
+        let size = size.max(UVec2::ONE);
+        let places = (0..size.y).flat_map(|y| (0..size.x).map(move |x| (x, y)));
+        Self { size, rgba: places.flat_map(|(x, y)| pixel(x, y)).collect() }
+    }
+
+    /// Width and height.
+    pub fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    /// The bytes.
+    pub fn rgba(&self) -> &[u8] {
+        &self.rgba
+    }
+
+    /// The bytes, without a copy.
+    pub fn into_rgba(self) -> Vec<u8> {
+        self.rgba
+    }
+}
+
+/// A picture that is decoded only when it has to be sent.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Image {
+    /// Its name or file name in the source. May be empty.
+    pub name: String,
+    /// Width and height from the file's header, or zero if that cannot be read.
+    pub size: UVec2,
+    /// The lazy pixels.
+    pub data: Asset<Pixels>,
+}
+
+impl Image {
+    /// An image whose pixels come from `data`.
+    pub fn new(name: impl Into<String>, size: UVec2, data: Asset<Pixels>) -> Self {
+        Self { name: name.into(), size, data }
+    }
+
+    /// An image that is already in memory.
+    pub fn from_pixels(name: impl Into<String>, pixels: Pixels) -> Self {
+        let content_id = ContentId::of(pixels.rgba()).and(&pixels.size.x.to_le_bytes());
+        Self::new(name, pixels.size, Asset::computed(content_id, move || Ok(pixels.clone())))
+    }
+
+    /// An image that is missing or broken.
+    pub fn unavailable(name: impl Into<String>, error: AssetError) -> Self {
+        Self::new(name, UVec2::ZERO, Asset::unavailable(error))
+    }
+}
+
+/// What lies outside UV 0..1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Wrap {
+    /// The image again.
+    #[default]
+    Repeat,
+    /// The edge pixels.
+    Clamp,
+    /// The image, flipped each time.
+    Mirror,
+}
+
+/// How an image is magnified.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Filter {
+    /// As the viewer's settings say.
+    #[default]
+    Smooth,
+    /// Visible pixels.
+    Nearest,
+}
+
+/// How an image is sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Sampler {
+    /// Along u.
+    pub wrap_u: Wrap,
+    /// Along v.
+    pub wrap_v: Wrap,
+    /// Magnification.
+    pub filter: Filter,
+    /// Whether distant surfaces use smaller copies.
+    pub mipmaps: bool,
+}
+
+impl Default for Sampler {
+    fn default() -> Self {
+        Self { wrap_u: Wrap::Repeat, wrap_v: Wrap::Repeat, filter: Filter::Smooth, mipmaps: true }
+    }
+}
+
+/// An image as one material property uses it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Texture {
+    /// The picture.
+    pub image: Arc<Image>,
+    /// Wrapping and filtering.
+    pub sampler: Sampler,
+    /// Which of the mesh's UV sets it follows.
+    pub uv_set: usize,
+    /// From the mesh's UVs to the image's, both with their origin at the bottom left.
+    pub transform: Affine2,
+}
+
+impl Texture {
+    /// The image on the first UV set, repeating and untransformed.
+    pub fn new(image: Arc<Image>) -> Self {
+        Self { image, sampler: Sampler::default(), uv_set: 0, transform: Affine2::IDENTITY }
+    }
+}
