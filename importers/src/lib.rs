@@ -1,1 +1,11 @@
-//! Reads 3D file formats into a resobridge scene.
+//! Reads 3D file formats into a [`Scene`](resobridge_scene::Scene).
+//!
+//! [`import`] picks an [`Importer`] by the file's extension. Any crate can add one with [`register_importer!`].
+
+pub mod images;
+mod importer;
+mod lfs;
+
+pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, Registration, import, importers};
+#[doc(hidden)]
+pub use inventory as __inventory;

@@ -1,0 +1,98 @@
+//! Telling image formats apart, and decoding them.
+
+use std::io::{BufRead, Cursor, Read, Seek};
+use std::path::Path;
+
+use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use glam::UVec2;
+use image::{ImageFormat, ImageReader, Limits};
+use imagesize::ImageType;
+use resobridge_scene::Pixels;
+
+use super::MAX_SIDE;
+
+const KTX2_SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
+const PNG_END: &[u8] = b"IEND\xAE\x42\x60\x82";
+const JPEG_END: &[u8] = b"\xFF\xD9";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Raster(ImageFormat),
+    Ktx2,
+}
+
+/// The format and size. The bytes decide; `name` only matters for TGA.
+pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Result<(Format, UVec2), String> {
+    let mut start = Vec::new();
+    reader.by_ref().take(32).read_to_end(&mut start).and_then(|_| reader.rewind()).map_err(|e| e.to_string())?;
+    crate::lfs::refuse_stub(&start)?;
+    let (format, header) = match (image::guess_format(&start), ImageFormat::from_path(name)) {
+        _ if start.is_empty() => return Err("the file is empty".into()),
+        _ if start.starts_with(KTX2_SIGNATURE) => (Format::Ktx2, ImageType::Ktx2),
+        (Ok(format @ ImageFormat::Png), _) => (Format::Raster(format), ImageType::Png),
+        (Ok(format @ ImageFormat::Jpeg), _) => (Format::Raster(format), ImageType::Jpeg),
+        (Ok(format @ ImageFormat::WebP), _) => (Format::Raster(format), ImageType::Webp),
+        (Ok(format @ ImageFormat::Bmp), _) => (Format::Raster(format), ImageType::Bmp),
+        (Ok(format @ ImageFormat::Gif), _) => (Format::Raster(format), ImageType::Gif),
+        (_, Ok(format @ ImageFormat::Tga)) => (Format::Raster(format), ImageType::Tga),
+        _ => return Err("it is not PNG, JPEG, WebP, KTX2, TGA, BMP or GIF (save it as one of these)".into()),
+    };
+    let size = header.reader_size(reader).map_err(|_| "its header is damaged or cut short")?;
+    // A BMP that is stored top row first has a negative height.
+    let height = if header == ImageType::Bmp { (size.height as i32).unsigned_abs() } else { size.height as u32 };
+    let size = UVec2::new(size.width as u32, height);
+    if size.min_element() == 0 || size.max_element() > MAX_SIDE {
+        return Err(format!("it is {} x {} pixels, and each side must be from 1 to {MAX_SIDE}", size.x, size.y));
+    }
+    Ok((format, size))
+}
+
+impl Format {
+    /// How a complete file ends, if the engine would open one of this format under this name.
+    pub(super) fn end_marker(self, name: &Path) -> Option<&'static [u8]> {
+        match (self, name.extension()?.to_ascii_lowercase().to_str()?) {
+            (Self::Raster(ImageFormat::Png), "png") => Some(PNG_END),
+            (Self::Raster(ImageFormat::Jpeg), "jpg" | "jpeg") => Some(JPEG_END),
+            _ => None,
+        }
+    }
+
+    pub(super) fn decode(self, bytes: &[u8]) -> Result<Pixels, String> {
+        let (size, rgba) = match self {
+            // The decoder would fill the rest with grey and say nothing.
+            Self::Raster(ImageFormat::Jpeg) if is_cut_short_jpeg(bytes) => return Err("it is cut short".into()),
+            Self::Raster(format) => decode_raster(bytes, format).map_err(|error| error.to_string())?,
+            Self::Ktx2 => decode_ktx2(bytes)?,
+        };
+        Pixels::new(size, rgba).map_err(|error| error.to_string())
+    }
+}
+
+fn decode_raster(bytes: &[u8], format: ImageFormat) -> image::ImageResult<(UVec2, Vec<u8>)> {
+    let mut limits = Limits::default();
+    limits.max_image_width = Some(MAX_SIDE);
+    limits.max_image_height = Some(MAX_SIDE);
+    limits.max_alloc = Some(u64::from(MAX_SIDE).pow(2) * 8);
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    reader.limits(limits);
+    let image = reader.decode()?.into_rgba8();
+    Ok((image.dimensions().into(), image.into_raw()))
+}
+
+fn decode_ktx2(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {
+    let explain = |error: basisu::Error| format!("it is damaged, or a KTX2 without Basis Universal data ({error:?})");
+    let (_, size) = read_header(&mut Cursor::new(bytes), Path::new(""))?;
+    let texture = Transcoder::new(bytes).map_err(explain)?;
+    Ok((size, texture.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(explain)?))
+}
+
+/// Looks for the end marker after the first scan: a thumbnail before it has its own, and cameras append data after it.
+fn is_cut_short_jpeg(bytes: &[u8]) -> bool {
+    let mut rest = bytes.get(2..).unwrap_or_default();
+    while let [0xFF, marker @ ..=0xFE, high, low, ..] = *rest
+        && marker != 0xDA
+    {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).rev().any(|pair| pair == JPEG_END)
+}

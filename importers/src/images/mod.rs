@@ -1,0 +1,97 @@
+//! Lazy images from files or embedded bytes: PNG, JPEG, WebP, KTX2, TGA, BMP and GIF.
+//!
+//! Only the header is read here. An image that is missing or broken is [`Image::unavailable`].
+
+mod format;
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use bytes::Bytes;
+use glam::UVec2;
+use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Files, Image, Pixels, SourceFile};
+
+use format::Format;
+
+/// The greatest width or height that is accepted, in pixels.
+pub const MAX_SIDE: u32 = 16_384;
+
+/// The image in the file at `path`, named after the file.
+pub fn from_file(path: &Path, files: &Files) -> Image {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    match files.open(path).and_then(FileImage::open) {
+        Ok((size, source)) => Image::new(name, size, Asset::new(source)),
+        Err(error) => Image::unavailable(name, error),
+    }
+}
+
+/// The image whose file is `bytes`. TGA has no signature, so it is only recognised if `name` ends in `.tga`.
+pub fn from_bytes(name: &str, bytes: Bytes) -> Image {
+    match format::read_header(&mut Cursor::new(&bytes), Path::new(name)) {
+        Ok((format, size)) => Image::new(name, size, Asset::new(EmbeddedImage { name: name.into(), bytes, format })),
+        Err(cause) => Image::unavailable(name, broken_embedded(&cause, name)),
+    }
+}
+
+struct FileImage {
+    file: SourceFile,
+    format: Format,
+    engine_can_open: bool,
+}
+
+impl FileImage {
+    fn open(file: SourceFile) -> Result<(UVec2, Self), AssetError> {
+        let path = file.path();
+        let mut reader = BufReader::new(File::open(path).map_err(|error| broken_file(&error.to_string(), path))?);
+        let (format, size) = format::read_header(&mut reader, path).map_err(|cause| broken_file(&cause, path))?;
+        let engine_can_open =
+            format.end_marker(path).is_some_and(|marker| ends_with(&mut reader, marker).unwrap_or(false));
+        Ok((size, Self { file, format, engine_can_open }))
+    }
+}
+
+impl AssetSource<Pixels> for FileImage {
+    fn content_id(&self) -> Result<ContentId, AssetError> {
+        self.file.content_id()
+    }
+
+    fn load(&self) -> Result<Pixels, AssetError> {
+        self.format.decode(&self.file.read()?).map_err(|cause| broken_file(&cause, self.file.path()))
+    }
+
+    fn file(&self) -> Option<&SourceFile> {
+        self.engine_can_open.then_some(&self.file)
+    }
+}
+
+struct EmbeddedImage {
+    name: String,
+    bytes: Bytes,
+    format: Format,
+}
+
+impl AssetSource<Pixels> for EmbeddedImage {
+    fn content_id(&self) -> Result<ContentId, AssetError> {
+        Ok(ContentId::of(&self.bytes))
+    }
+
+    fn load(&self) -> Result<Pixels, AssetError> {
+        self.format.decode(&self.bytes).map_err(|cause| broken_embedded(&cause, &self.name))
+    }
+}
+
+fn ends_with(reader: &mut (impl Read + Seek), marker: &[u8]) -> io::Result<bool> {
+    let mut end = vec![0; marker.len()];
+    reader.seek(SeekFrom::End(-(marker.len() as i64)))?;
+    reader.read_exact(&mut end)?;
+    Ok(end == marker)
+}
+
+fn broken_file(cause: &str, path: &Path) -> AssetError {
+    AssetError::new(format!("cannot read the image: {}: {}", cause.trim_end(), path.display()))
+}
+
+fn broken_embedded(cause: &str, name: &str) -> AssetError {
+    AssetError::new(format!("cannot read the embedded image {name:?}: {}", cause.trim_end()))
+}

@@ -1,0 +1,121 @@
+//! The importer trait, and the choice of one for a file.
+
+use std::path::{Path, PathBuf};
+
+use resobridge_scene::{AssetError, Files, Scene};
+
+/// Choices that shape an import.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// The name of the material variant to show, for a file that has some.
+    pub variant: Option<String>,
+}
+
+/// Reads one file format.
+pub trait Importer: Sync {
+    /// The format's name, such as `glTF`.
+    fn name(&self) -> &str;
+
+    /// The file extensions that it is offered, without dots. They match in any letter case.
+    fn extensions(&self) -> &[&str];
+
+    /// Reads the scene. Every file must be reached through `files`, so that it is watched.
+    fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure>;
+}
+
+/// Why an [`Importer`] gave no scene.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ImportFailure {
+    /// The file is something else, so the next importer is tried.
+    #[error("the file is not in this format")]
+    NotMyFormat,
+    /// The file is in this format but unusable. Give the place and the cause; [`import`] adds the path.
+    #[error("{0}")]
+    Broken(String),
+    /// A file that the scene cannot do without is unreadable.
+    #[error(transparent)]
+    Unreadable(#[from] AssetError),
+}
+
+/// Why [`import`] gave no scene.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ImportError {
+    /// No importer takes the file.
+    #[error("not a kind of scene that can be imported (supported: {}): {}", supported(), path.display())]
+    #[non_exhaustive]
+    Unsupported {
+        /// The file.
+        path: PathBuf,
+    },
+    /// The file's contents are unusable.
+    #[error("cannot import the scene: {cause}: {}", path.display())]
+    #[non_exhaustive]
+    Broken {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and where.
+        cause: String,
+    },
+    /// A file is absent or cannot be read.
+    #[error(transparent)]
+    Unreadable(#[from] AssetError),
+}
+
+/// An entry in the list of importers. [`register_importer!`](crate::register_importer) makes one.
+#[doc(hidden)]
+pub struct Registration {
+    pub(crate) importer: &'static dyn Importer,
+    pub(crate) built_in: bool,
+}
+
+impl Registration {
+    pub const fn new(importer: &'static dyn Importer) -> Self {
+        Self { importer, built_in: false }
+    }
+}
+
+inventory::collect!(Registration);
+
+/// Adds an [`Importer`], given as a constant expression. It is tried before the built-in ones.
+///
+/// A crate that the program never names is not linked and registers nothing: write `use the_crate as _;`.
+#[macro_export]
+macro_rules! register_importer {
+    ($importer:expr) => {
+        $crate::__inventory::submit! { $crate::Registration::new(&$importer) }
+    };
+}
+
+/// Every importer in the order they are tried: other crates' before the built-in ones, then by name.
+pub fn importers() -> Vec<&'static dyn Importer> {
+    let mut all: Vec<&Registration> = inventory::iter::<Registration>().collect();
+    all.sort_by_key(|entry| (entry.built_in, entry.importer.name()));
+    all.into_iter().map(|entry| entry.importer).collect()
+}
+
+/// Reads the scene at `path`. `files` records every path that it depends on, also when this fails.
+pub fn import(path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportError> {
+    files.open(path)?;
+    let extension = path.extension().unwrap_or_default();
+    let is_offered = |importer: &&dyn Importer| importer.extensions().iter().any(|e| extension.eq_ignore_ascii_case(e));
+    for importer in importers().into_iter().filter(is_offered) {
+        match importer.import(path, files, options) {
+            Ok(scene) => return Ok(scene),
+            Err(ImportFailure::NotMyFormat) => {}
+            Err(ImportFailure::Broken(cause)) => return Err(ImportError::Broken { path: path.into(), cause }),
+            Err(ImportFailure::Unreadable(error)) => return Err(error.into()),
+        }
+    }
+    Err(ImportError::Unsupported { path: path.into() })
+}
+
+fn supported() -> String {
+    let extensions = importers().into_iter().flat_map(Importer::extensions);
+    let mut names: Vec<String> = extensions.map(|extension| format!(".{}", extension.to_lowercase())).collect();
+    names.sort();
+    names.dedup();
+    names.join(", ")
+}
