@@ -15,7 +15,7 @@ pub struct Reply {
     pub success: bool,
     /// The engine's words for a failure.
     pub error_info: Option<String>,
-    /// What was asked for. A failure always reads as [`ReplyBody::Response`].
+    /// What was asked for. A failure always reads as [`ReplyBody::Response`], and an unreadable body as a failure.
     pub body: ReplyBody,
 }
 
@@ -38,16 +38,21 @@ impl Reply {
 
 impl Fields for Reply {
     fn read_fields(object: &mut Object<'_>) -> Parsed<Self> {
-        let success = object.field("success")?;
-        let body = if success { ReplyBody::read_fields(object)? } else { ReplyBody::Response };
-        // Read as zero, a null here would claim that something is empty.
-        if let Some(key) = body.subject_key()
-            && object.node.get(key).is_none_or(Node::is_null)
-        {
-            return Err(ParseError::new(format_args!("'{key}' is missing")));
-        }
         let (source_message_id, error_info) = (object.field("sourceMessageId")?, object.field("errorInfo")?);
-        Ok(Self { source_message_id, success, error_info, body })
+        if !object.required::<bool>("success")? {
+            return Ok(Self { source_message_id, success: false, error_info, body: ReplyBody::Response });
+        }
+        let body = ReplyBody::read_fields(object).and_then(|body| match body.subject_key() {
+            // Read as zero, a null here would claim that something is empty.
+            Some(key) if object.node.get(key).is_none_or(Node::is_null) => {
+                Err(ParseError::new(format_args!("'{key}' is missing")))
+            }
+            _ => Ok(body),
+        });
+        Ok(match body {
+            Ok(body) => Self { source_message_id, success: true, error_info, body },
+            Err(error) => Self::failure(source_message_id, format!("the reply is unreadable: {error}")),
+        })
     }
 
     fn write_fields<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
@@ -112,5 +117,22 @@ records! {
         resonite_link_version: String = "resoniteLinkVersion",
         /// Repeats, so it identifies neither a world nor a connection.
         unique_session_id: String = "uniqueSessionId",
+    }
+}
+
+impl SessionData {
+    /// What to tell the user if the world speaks another version of the protocol than this crate.
+    pub fn version_warning(&self) -> Option<String> {
+        const KNOWN: [u32; 3] = [0, 13, 1];
+        let version = &self.resonite_link_version;
+        let numbers: Vec<u32> = version.split('.').take(3).map_while(|part| part.parse().ok()).collect();
+        let advice = if numbers.len() < 2 || numbers[..] > KNOWN[..] {
+            "If something fails, update resobridge"
+        } else if numbers[..2] < KNOWN[..2] {
+            "Features may be missing; update Resonite"
+        } else {
+            return None;
+        };
+        Some(format!("the world speaks ResoniteLink {version:?}, and resobridge is written for 0.13.1. {advice}"))
     }
 }
