@@ -1,0 +1,75 @@
+//! From a file's bytes to its JSON and binary chunk.
+
+use bytes::Bytes;
+
+use super::Result;
+use super::json::Document;
+
+const HEADER_BYTES: usize = 12;
+const CHUNK_HEADER_BYTES: usize = 8;
+
+/// The content decides between text and GLB, since downloads are often misnamed.
+pub fn parse(file: &Bytes) -> Result<(Document, Option<Bytes>)> {
+    crate::lfs::refuse_stub(file)?;
+    if file.is_empty() {
+        return Err("the file is empty".into());
+    }
+    let (json, binary) = if file.starts_with(b"glTF") { split_glb(file)? } else { (file.clone(), None) };
+    Ok((parse_json(&json)?, binary))
+}
+
+fn parse_json(json: &[u8]) -> Result<Document> {
+    let text = str::from_utf8(json).map_err(|error| {
+        format!("it is neither GLB nor JSON in UTF-8, as glTF requires (see offset {})", error.valid_up_to())
+    })?;
+    // Some exporters pad the JSON chunk with zeros instead of spaces.
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
+    let document: Document = serde_json::from_str(text).map_err(|error| {
+        // glTF 1.0 has objects where 2.0 has arrays, so it fails before its version is seen.
+        let loose = if error.is_data() { serde_json::from_str(text).ok() } else { None };
+        let version_error =
+            loose.and_then(|loose: serde_json::Value| check_version(loose.pointer("/asset/version")?).err());
+        version_error.unwrap_or_else(|| format!("invalid glTF JSON: {error}"))
+    })?;
+    check_version(&document.asset.as_ref().ok_or("the JSON has no \"asset\", so it is not glTF 2.0")?.version)?;
+    Ok(document)
+}
+
+fn check_version(version: &serde_json::Value) -> Result<()> {
+    let version = version.as_str().map_or_else(|| version.to_string(), str::to_owned);
+    if version.split('.').next() == Some("2") { Ok(()) } else { Err(wrong_version(&version)) }
+}
+
+fn wrong_version(version: &str) -> String {
+    format!("it is glTF version {version}, and only version 2 is supported (export it again as glTF 2.0)")
+}
+
+fn split_glb(file: &Bytes) -> Result<(Bytes, Option<Bytes>)> {
+    let cut_short = |needed: usize| format!("the GLB is cut short: it ends at offset {} of {needed}", file.len());
+    let word = |offset: usize| {
+        let bytes = file.get(offset..).and_then(<[u8]>::first_chunk).ok_or_else(|| cut_short(offset + 4));
+        bytes.map(|bytes| u32::from_le_bytes(*bytes) as usize)
+    };
+    let (version, length) = (word(4)?, word(8)?);
+    if version != 2 {
+        return Err(wrong_version(&version.to_string()));
+    }
+    if length > file.len() {
+        return Err(cut_short(length));
+    }
+    let (mut json, mut binary, mut offset) = (None, None, HEADER_BYTES);
+    while offset + CHUNK_HEADER_BYTES <= length {
+        let start = offset + CHUNK_HEADER_BYTES;
+        let end = start.saturating_add(word(offset)?);
+        if end > file.len() {
+            return Err(format!("the GLB chunk at offset {offset} runs past the end of the file"));
+        }
+        match &file[offset + 4..start] {
+            b"JSON" if json.is_none() => json = Some(file.slice(start..end)),
+            b"BIN\0" if binary.is_none() => binary = Some(file.slice(start..end)),
+            _ => {}
+        }
+        offset = end;
+    }
+    Ok((json.ok_or_else(|| format!("the GLB has no JSON chunk at offset {HEADER_BYTES}"))?, binary))
+}

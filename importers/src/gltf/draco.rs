@@ -1,0 +1,52 @@
+//! `KHR_draco_mesh_compression`.
+
+use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
+use serde::Deserialize;
+
+use super::Result;
+use super::accessor::Format;
+use super::json::{Attributes, Int};
+
+const MAX_POINTS: u64 = 32 << 20;
+const MAX_FACES: u64 = 64 << 20;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Extension {
+    pub buffer_view: Int,
+    /// Draco's own ID for each attribute that it holds.
+    pub attributes: Attributes,
+}
+
+pub struct Decoded(draco_core::Mesh);
+
+impl Decoded {
+    pub fn new(encoded: &[u8]) -> Result<Self> {
+        let limits = DecodeLimits::default().with_max_points(MAX_POINTS).with_max_faces(MAX_FACES);
+        let mut mesh = draco_core::Mesh::new();
+        MeshDecoder::new()
+            .decode(&mut DecoderBuffer::new(encoded).with_limits(limits), &mut mesh)
+            .map_err(|error| format!("the Draco data is damaged: {error}"))?;
+        Ok(Self(mesh))
+    }
+
+    /// May differ from what the accessors say.
+    pub fn vertex_count(&self) -> usize {
+        self.0.num_points()
+    }
+
+    pub fn triangles(&self) -> Vec<u32> {
+        self.0.faces().iter().flatten().map(|point| point.0).collect()
+    }
+
+    /// Every component of every vertex.
+    pub fn floats(&self, id: u32, format: Format) -> Result<Vec<f32>> {
+        let attribute =
+            self.0.attribute_by_unique_id(id).ok_or_else(|| format!("the Draco data lacks attribute {id}"))?;
+        let mut values = attribute.read_f32s(self.vertex_count(), format.width);
+        if attribute.data_type() != draco_core::DataType::Float32 {
+            values.iter_mut().for_each(|value| *value = format.dequantize(*value));
+        }
+        Ok(values)
+    }
+}

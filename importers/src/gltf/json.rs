@@ -1,0 +1,264 @@
+//! The parts of glTF's JSON that are read.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{self, IgnoredAny, Unexpected};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::Result;
+
+/// An index, count or code. glTF allows these to be written as `1.0` or `1e2`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Int(pub usize);
+
+impl Int {
+    pub fn of(value: &Value) -> Option<Self> {
+        Self::deserialize(value).ok()
+    }
+}
+
+impl<'de> Deserialize<'de> for Int {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        struct Visitor;
+        impl de::Visitor<'_> for Visitor {
+            type Value = Int;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "a whole number from 0 to {}", u32::MAX)
+            }
+
+            fn visit_u64<E: de::Error>(self, value: u64) -> std::result::Result<Int, E> {
+                let small = u32::try_from(value).map_err(|_| E::invalid_value(Unexpected::Unsigned(value), &self))?;
+                Ok(Int(small as usize))
+            }
+
+            fn visit_f64<E: de::Error>(self, value: f64) -> std::result::Result<Int, E> {
+                if value < 0.0 || value.fract() != 0.0 {
+                    return Err(E::invalid_value(Unexpected::Float(value), &self));
+                }
+                self.visit_u64(value as u64)
+            }
+        }
+        deserializer.deserialize_u64(Visitor)
+    }
+}
+
+/// An object's extensions, by name.
+#[derive(Default, Deserialize)]
+pub struct Extensions(Option<BTreeMap<String, Value>>);
+
+impl Extensions {
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.0.as_ref()?.get(name)
+    }
+
+    /// The named extension as a `T`, if it is there.
+    pub fn parse<'a, T: Deserialize<'a>>(&'a self, name: &str) -> Result<Option<T>> {
+        self.get(name).map(T::deserialize).transpose().map_err(|error| format!("{name} is invalid: {error}"))
+    }
+
+    /// The array `field` of the named extension, or nothing.
+    pub fn list(&self, name: &str, field: &str) -> &[Value] {
+        self.get(name).and_then(|extension| extension[field].as_array()).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.0.iter().flatten()
+    }
+}
+
+/// Accessors by attribute name.
+pub type Attributes = BTreeMap<String, Int>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "a glTF object")]
+pub struct Document {
+    pub asset: Option<Asset>,
+    pub extensions_used: Vec<String>,
+    pub extensions_required: Vec<String>,
+    pub extensions: Extensions,
+    pub scene: Option<Int>,
+    pub scenes: Vec<Scene>,
+    pub nodes: Vec<Node>,
+    pub meshes: Vec<Mesh>,
+    pub skins: Vec<Skin>,
+    pub cameras: Vec<Camera>,
+    pub materials: Vec<serde_json::Map<String, Value>>,
+    pub textures: Vec<Texture>,
+    pub samplers: Vec<Sampler>,
+    pub images: Vec<Image>,
+    pub accessors: Vec<Accessor>,
+    pub buffer_views: Vec<BufferView>,
+    pub buffers: Vec<Buffer>,
+    pub animations: Vec<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct Asset {
+    pub version: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Scene {
+    pub name: Option<String>,
+    pub nodes: Vec<Int>,
+    pub extensions: Extensions,
+    pub extras: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Node {
+    pub name: Option<String>,
+    pub children: Vec<Int>,
+    pub translation: Option<[f32; 3]>,
+    pub rotation: Option<[f32; 4]>,
+    pub scale: Option<[f32; 3]>,
+    pub matrix: Option<Box<[f32; 16]>>,
+    pub mesh: Option<Int>,
+    pub skin: Option<Int>,
+    pub camera: Option<Int>,
+    pub weights: Option<Vec<f32>>,
+    pub extensions: Extensions,
+    pub extras: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Mesh {
+    pub name: Option<String>,
+    pub primitives: Vec<Primitive>,
+    pub weights: Vec<f32>,
+    pub extras: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Primitive {
+    pub attributes: Attributes,
+    pub indices: Option<Int>,
+    pub material: Option<Int>,
+    pub mode: Option<Int>,
+    pub targets: Vec<Attributes>,
+    pub extensions: Extensions,
+    pub extras: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Skin {
+    pub joints: Vec<Int>,
+    pub inverse_bind_matrices: Option<Int>,
+}
+
+#[derive(Deserialize)]
+pub struct Camera {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub perspective: Option<Lens>,
+    pub orthographic: Option<Lens>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Lens {
+    pub yfov: f32,
+    pub ymag: f32,
+    pub znear: f32,
+    pub zfar: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Texture {
+    pub source: Option<Int>,
+    pub sampler: Option<Int>,
+    pub extensions: Extensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Sampler {
+    pub mag_filter: Int,
+    pub min_filter: Int,
+    pub wrap_s: Int,
+    pub wrap_t: Int,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Image {
+    pub name: Option<String>,
+    pub uri: Option<String>,
+    pub buffer_view: Option<Int>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Dimensions {
+    Scalar,
+    Vec2,
+    Vec3,
+    Vec4,
+    Mat2,
+    Mat3,
+    Mat4,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Accessor {
+    pub buffer_view: Option<Int>,
+    #[serde(default)]
+    pub byte_offset: Int,
+    pub component_type: Int,
+    #[serde(default)]
+    pub normalized: bool,
+    pub count: Int,
+    #[serde(rename = "type")]
+    pub dimensions: Dimensions,
+    /// Exporters write `null` for a bound that is not finite.
+    pub min: Option<Vec<Option<f64>>>,
+    pub max: Option<Vec<Option<f64>>>,
+    pub sparse: Option<Box<Sparse>>,
+}
+
+#[derive(Deserialize)]
+pub struct Sparse {
+    pub count: Int,
+    pub indices: SparseList,
+    pub values: SparseList,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SparseList {
+    pub buffer_view: Int,
+    #[serde(default)]
+    pub byte_offset: Int,
+    #[serde(default)]
+    pub component_type: Int,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BufferView {
+    pub buffer: Int,
+    #[serde(default)]
+    pub byte_offset: Int,
+    pub byte_length: Int,
+    #[serde(default)]
+    pub byte_stride: Int,
+    #[serde(default)]
+    pub extensions: Extensions,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Buffer {
+    pub uri: Option<String>,
+    pub byte_length: Int,
+}

@@ -1,0 +1,133 @@
+//! glTF 2.0, as `.gltf`, `.glb` or `.vrm`.
+//!
+//! A fault in the structure fails the import. A fault in a buffer or an image only makes the assets that need it
+//! unavailable. Vertices and pixels are not decoded here.
+
+mod accessor;
+mod axes;
+mod buffers;
+mod components;
+mod container;
+mod draco;
+mod extensions;
+mod geometry;
+mod hierarchy;
+mod instancing;
+mod json;
+mod materials;
+mod meshes;
+mod meshopt;
+mod physics;
+mod primitive;
+mod repair;
+mod textures;
+mod uri;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use resobridge_scene::{Diagnostic, Files, Image, Material, NodeId, Scene};
+
+use crate::{ImportFailure, ImportOptions, Importer, Registration};
+use axes::Mirror;
+use buffers::Buffers;
+use json::{Document, Int};
+
+/// The error says what is wrong and where in the file.
+type Result<T> = std::result::Result<T, String>;
+
+struct Gltf;
+
+inventory::submit! { Registration { importer: &Gltf, built_in: true } }
+
+impl Importer for Gltf {
+    fn name(&self) -> &str {
+        "glTF"
+    }
+
+    fn extensions(&self) -> &[&str] {
+        &["gltf", "glb", "vrm"]
+    }
+
+    fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> std::result::Result<Scene, ImportFailure> {
+        let (document, binary) = container::parse(&files.read(path)?).map_err(ImportFailure::Broken)?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let import = Import {
+            document: &document,
+            folder,
+            files,
+            buffers: Buffers::new(&document, binary, folder, files),
+            mirror: Mirror::X,
+            scene: Scene::new(path.file_name().unwrap_or_default().to_string_lossy()),
+            parents: hierarchy::parents(&document).map_err(ImportFailure::Broken)?,
+            node_ids: vec![None; document.nodes.len()],
+            materials: vec![None; document.materials.len()],
+            default_material: materials::default_material(),
+            images: vec![None; document.images.len()],
+            renderers: HashMap::new(),
+            variant: None,
+        };
+        import.run(options).map_err(ImportFailure::Broken)
+    }
+}
+
+/// One import under way. Its lists go by glTF index, and are filled in as the scene needs their entries.
+struct Import<'a> {
+    document: &'a Document,
+    folder: &'a Path,
+    files: &'a Files,
+    buffers: Buffers<'a>,
+    mirror: Mirror,
+    scene: Scene,
+    parents: Vec<Option<usize>>,
+    node_ids: Vec<Option<NodeId>>,
+    materials: Vec<Option<Arc<Material>>>,
+    default_material: Arc<Material>,
+    images: Vec<Option<Arc<Image>>>,
+    /// By mesh and skin.
+    renderers: HashMap<(Int, Option<Int>), Option<meshes::Drawable>>,
+    variant: Option<usize>,
+}
+
+impl Import<'_> {
+    fn run(mut self, options: &ImportOptions) -> Result<Scene> {
+        self.check_extensions()?;
+        self.choose_variant(options.variant.as_deref());
+        for (index, id) in self.add_hierarchy()? {
+            let name = &self.document.nodes[index].name;
+            self.add_components(index, id).map_err(|cause| format!("{}: {cause}", label("node", index, name)))?;
+        }
+        if let count @ 1.. = self.document.animations.len() {
+            let message = format!("animation is not imported, so the model stays at rest (clips: {count})");
+            self.report(Diagnostic::warning("animation-not-imported", message));
+        }
+        Ok(self.scene)
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.scene.diagnostics.push(diagnostic);
+    }
+
+    fn warn(&mut self, code: &'static str, object: &str, message: impl Into<String>) {
+        self.report(Diagnostic::warning(code, message).about(object));
+    }
+
+    fn warn_node(&mut self, code: &'static str, node: NodeId, message: impl Into<String>) {
+        let object = format!("node {:?}", self.scene[node].name);
+        self.warn(code, &object, message);
+    }
+}
+
+/// How messages refer to an entry of one of the file's lists.
+fn label(kind: &str, index: usize, name: &Option<String>) -> String {
+    match name.as_deref() {
+        None | Some("") => format!("{kind} {index}"),
+        Some(name) => format!("{kind} {name:?}"),
+    }
+}
+
+/// The entry that `index` refers to.
+fn entry<'a, T>(list: &'a [T], index: Int, kind: &str) -> Result<&'a T> {
+    list.get(index.0).ok_or_else(|| format!("{kind} {} does not exist (the file has {})", index.0, list.len()))
+}
