@@ -16,7 +16,7 @@ macro_rules! named_after_type {
     )*};
 }
 
-named_after_type!(MeshRenderer, SkinnedMeshRenderer, Light, Camera, Collider);
+named_after_type!(MeshRenderer, Light, Camera, Collider);
 
 /// Draws a rigid mesh.
 #[derive(Clone, Debug)]
@@ -51,6 +51,16 @@ impl SkinnedMeshRenderer {
     /// With every blendshape at rest.
     pub fn new(renderer: MeshRenderer, bones: Vec<NodeId>) -> Self {
         Self { weights: vec![0.0; renderer.mesh.blend_shapes.len()], renderer, bones }
+    }
+}
+
+impl SourceComponent for SkinnedMeshRenderer {
+    fn kind(&self) -> &str {
+        "SkinnedMeshRenderer"
+    }
+
+    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
+        self.bones.iter_mut().for_each(|bone| *bone = new_id(*bone));
     }
 }
 

@@ -6,6 +6,7 @@
 //! Meshes, images and materials are shared through [`Arc`](std::sync::Arc): two users of one `Arc` share one object
 //! in the world.
 
+pub mod animation;
 mod asset;
 mod component;
 pub mod components;
