@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use resobridge_link::{Client, Endpoint, Error, SessionData, Timeouts};
 
-use crate::mock::{Server, forwarder};
+use crate::mock::{Server, forwarder, reserve_port};
 
 #[test]
 fn addresses_parse_as_people_type_them() {
@@ -30,7 +30,7 @@ fn addresses_parse_as_people_type_them() {
 #[tokio::test]
 async fn either_loopback_address_is_reached_under_any_spelling() {
     // Some machines have no IPv6.
-    for server in [Some(Server::new().await), Server::bind("::1").await.ok()].into_iter().flatten() {
+    for server in [Some(Server::new()), Server::on_ipv6()].into_iter().flatten() {
         for host in ["localhost", "127.0.0.1", "[::1]"] {
             let (endpoint, timeouts) = (format!("ws://{host}:{}", server.port).parse().unwrap(), Timeouts::default());
             let (client, _peer) = tokio::join!(Client::connect(&endpoint, &timeouts), server.greet());
@@ -41,8 +41,8 @@ async fn either_loopback_address_is_reached_under_any_spelling() {
 
 #[tokio::test]
 async fn a_tunnel_needs_the_engine_port() {
-    let (server, timeouts) = (Server::new().await, Timeouts::default());
-    let endpoint = Endpoint::local(forwarder(server.port).await);
+    let (server, timeouts) = (Server::new(), Timeouts::default());
+    let endpoint = Endpoint::local(forwarder(server.port));
     let (client, _) = tokio::join!(Client::connect(&endpoint, &timeouts), server.accept());
     let message = client.unwrap_err().to_string();
     assert!(message.contains("HTTP 400") && message.contains("--engine-port"), "{message}");
@@ -54,7 +54,7 @@ async fn a_tunnel_needs_the_engine_port() {
 
 #[tokio::test]
 async fn a_dropped_first_request_is_retried() {
-    let (server, timeouts) = (Server::new().await, Timeouts::default());
+    let (server, timeouts) = (Server::new(), Timeouts::default());
     let endpoint = Endpoint::local(server.port);
     let (client, _peer) = tokio::join!(Client::connect(&endpoint, &timeouts), async {
         server.accept().await.unwrap().request().await;
@@ -65,7 +65,7 @@ async fn a_dropped_first_request_is_retried() {
 
 #[tokio::test]
 async fn a_silent_world_is_given_up_on() {
-    let (server, mut timeouts) = (Server::new().await, Timeouts::default());
+    let (server, mut timeouts) = (Server::new(), Timeouts::default());
     (timeouts.greeting, timeouts.attempts) = (Duration::from_millis(20), 2);
     let endpoint = Endpoint::local(server.port);
     let (client, _peers) =
@@ -75,10 +75,8 @@ async fn a_silent_world_is_given_up_on() {
 
 #[tokio::test]
 async fn a_closed_port_says_how_to_enable_the_link() {
-    // Bound but not listening, so that nothing else can take the port.
-    let socket = tokio::net::TcpSocket::new_v4().unwrap();
-    socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let endpoint = Endpoint::local(socket.local_addr().unwrap().port());
+    let (port, _not_listening) = reserve_port();
+    let endpoint = Endpoint::local(port);
     let message = Client::connect(&endpoint, &Timeouts::default()).await.unwrap_err().to_string();
     assert!(message.contains(&endpoint.to_string()) && message.contains("Enable ResoniteLink"), "{message}");
 }

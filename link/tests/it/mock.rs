@@ -1,9 +1,14 @@
 //! A server on loopback whose every move a test makes itself.
 
+use std::{
+    io::ErrorKind,
+    net::{Ipv4Addr, Ipv6Addr},
+};
+
 use futures_util::{SinkExt, StreamExt};
 use resobridge_link::{Client, Endpoint, Operation, Timeouts};
 use serde_json::{Value as Json, json};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio_tungstenite::{
     WebSocketStream, accept_hdr_async_with_config,
     tungstenite::{
@@ -13,19 +18,35 @@ use tokio_tungstenite::{
     },
 };
 
+/// Binds one free port on 127.0.0.1 and, if the machine has it, ::1. The client may try both, so both must be ours.
+pub fn reserve_port() -> (u16, Vec<TcpSocket>) {
+    loop {
+        let v4 = TcpSocket::new_v4().unwrap();
+        v4.bind((Ipv4Addr::LOCALHOST, 0).into()).unwrap();
+        let port = v4.local_addr().unwrap().port();
+        match TcpSocket::new_v6().and_then(|v6| v6.bind((Ipv6Addr::LOCALHOST, port).into()).map(|()| v6)) {
+            Err(error) if error.kind() == ErrorKind::AddrInUse => {}
+            v6 => return (port, [v4].into_iter().chain(v6).collect()),
+        }
+    }
+}
+
 pub struct Server {
     listener: TcpListener,
     pub port: u16,
+    _other_address: Vec<TcpSocket>,
 }
 
 impl Server {
-    pub async fn bind(ip: &str) -> std::io::Result<Self> {
-        let listener = TcpListener::bind((ip, 0)).await?;
-        Ok(Self { port: listener.local_addr()?.port(), listener })
+    pub fn new() -> Self {
+        let (port, mut sockets) = reserve_port();
+        Self { listener: sockets.remove(0).listen(16).unwrap(), port, _other_address: sockets }
     }
 
-    pub async fn new() -> Self {
-        Self::bind("127.0.0.1").await.unwrap()
+    pub fn on_ipv6() -> Option<Self> {
+        let (port, mut sockets) = reserve_port();
+        let listener = sockets.split_off(1).pop()?.listen(16).unwrap();
+        Some(Self { listener, port, _other_address: sockets })
     }
 
     /// Like the engine, answers HTTP 400 to any Host but its own.
@@ -87,17 +108,18 @@ pub fn remove(slot_id: &str) -> Operation {
 pub async fn connected(adjust: impl FnOnce(&mut Timeouts)) -> (Client, Peer) {
     let mut timeouts = Timeouts::default();
     adjust(&mut timeouts);
-    let server = Server::new().await;
+    let server = Server::new();
     let endpoint = Endpoint::local(server.port);
     let (client, peer) = tokio::join!(Client::connect(&endpoint, &timeouts), server.greet());
     (client.unwrap(), peer)
 }
 
 /// Forwards a free loopback port to `port`, as an SSH tunnel would.
-pub async fn forwarder(port: u16) -> u16 {
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let entrance = listener.local_addr().unwrap().port();
+pub fn forwarder(port: u16) -> u16 {
+    let server = Server::new();
+    let entrance = server.port;
     tokio::spawn(async move {
+        let Server { listener, _other_address, .. } = server;
         while let Ok((mut near, _)) = listener.accept().await {
             let mut far = TcpStream::connect(("127.0.0.1", port)).await.unwrap();
             tokio::spawn(async move { tokio::io::copy_bidirectional(&mut near, &mut far).await });

@@ -92,7 +92,7 @@ async fn the_reference_world_accepts_everything_through_a_tunnel() {
     let mut world = ReferenceWorld(server.unwrap());
     let url = BufReader::new(world.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let port = url.parse::<Endpoint>().unwrap().port();
-    let endpoint = Endpoint::local(forwarder(port).await).with_engine_port(port);
+    let endpoint = Endpoint::local(forwarder(port)).with_engine_port(port);
     let client = Client::connect(&endpoint, &Timeouts::default()).await.unwrap();
     assert_eq!(client.session().version_warning(), None);
 
