@@ -1,8 +1,34 @@
 //! Typed Resonite components, generated from the engine's reflection.
+//!
+//! A component from [`engine`] is a builder that holds only what was set. It refers to other things by [`Handle`],
+//! and becomes an untyped [`Binding`] on its way to the world. Any other component can be built by name, with
+//! [`Binding::by_name`].
+
+mod binding;
+mod by_name;
+pub mod engine;
+#[doc(hidden)]
+pub mod generated;
+mod handle;
+mod macros;
+mod method;
+mod primitives;
+mod setting;
+mod traits;
 
 use std::sync::LazyLock;
 
+pub use binding::Binding;
+pub use by_name::Error;
+pub use handle::{Handle, Key, Member, Null, Refers, Step, Target};
+pub use method::{Argument, MethodCall, Receiver};
+pub use primitives::{
+    SphericalHarmonicsL1, SphericalHarmonicsL2, SphericalHarmonicsL3, SphericalHarmonicsL4, TextValue, TypeName, Uri,
+};
+pub use resobridge_link::{BoundingBox, Color, Color32, ColorX, DateTime, Decimal, IntRect, Playback, Rect, TimeSpan};
 use resobridge_schema::Schema;
+pub use setting::{Setting, Settings};
+pub use traits::{Component, DictionaryKey, EngineType, EnumType, FieldValue, Is, Primitive, ReferenceType, ValueType};
 
 /// Every type of the Resonite version that these bindings come from. Definitions are unpacked as they are asked for.
 pub fn schema() -> &'static Schema {
