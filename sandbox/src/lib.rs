@@ -1,1 +1,27 @@
-//! An embedded world that speaks ResoniteLink, for working without Resonite.
+//! An embedded world that speaks ResoniteLink, for working and testing without Resonite.
+//!
+//! A [`Sandbox`] serves a [`World`] on a loopback port. Wherever the engine's behaviour is unknown it takes the least
+//! forgiving one: a request that the engine might refuse or misread fails and is kept as a
+//! [violation](Sandbox::violations). No behaviour runs, so drivers don't drive and methods are only recorded.
+//!
+//! Plain HTTP on the same port gives `/tree` (or `/tree?detailed`) and `/stats`. `/drop` cuts all connections and
+//! `/reload` saves and reopens the world; neither answers a browser.
+
+mod assets;
+mod engine;
+mod error;
+mod faults;
+mod log;
+mod options;
+mod reflection;
+mod sandbox;
+mod server;
+mod user;
+mod world;
+
+pub use assets::{Asset, Deltas, Mesh, Texture};
+pub use error::Error;
+pub use log::{Action, Counts, Entry, Recorded};
+pub use options::Options;
+pub use sandbox::Sandbox;
+pub use world::{CallView, ComponentView, MemberView, SlotView, Target, TreeStyle, World};

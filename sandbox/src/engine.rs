@@ -1,0 +1,186 @@
+//! Answers clients' requests, and keeps the record of them.
+
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use resobridge_bindings::schema;
+use resobridge_link::{Envelope, Invalid, Operation, Received, Reply, ReplyBody, Request, SessionData};
+use tokio::sync::watch;
+
+use crate::error::{Error, Result, require};
+use crate::faults::Faults;
+use crate::{Asset, Counts, Entry, Options, Recorded, World, reflection};
+
+const LINK_VERSION: &str = "0.13.1.0";
+const BATCH: &str = "dataModelOperationBatch";
+const MAX_BATCH: usize = 5000;
+
+/// What the server's thread and the sandbox's owner share.
+pub(crate) struct Shared {
+    pub options: Options,
+    engine: Mutex<Engine>,
+    pub activity: Condvar,
+    pub changes: watch::Sender<u64>,
+    /// Grows, under the engine's lock, whenever all connections are cut.
+    pub cuts: watch::Sender<u64>,
+    pub holds_imports: watch::Sender<bool>,
+}
+
+pub(crate) struct Engine {
+    pub world: World,
+    pub faults: Faults,
+    pub counts: Counts,
+    pub violations: Vec<String>,
+    pub log: Option<Vec<Entry>>,
+    pub recording: Option<Vec<Recorded>>,
+    /// Grows with everything that happens.
+    pub events: u64,
+    /// Grows when the world may have changed.
+    pub changes: u64,
+}
+
+impl Shared {
+    pub fn new(options: Options) -> Self {
+        let engine = Engine {
+            world: World::new(options.engine_defaults),
+            faults: Faults::default(),
+            counts: Counts::default(),
+            violations: Vec::new(),
+            log: options.log.then(Vec::new),
+            recording: options.record.then(Vec::new),
+            events: 0,
+            changes: 0,
+        };
+        Self {
+            options,
+            engine: Mutex::new(engine),
+            activity: Condvar::new(),
+            changes: watch::Sender::new(0),
+            cuts: watch::Sender::new(0),
+            holds_imports: watch::Sender::new(false),
+        }
+    }
+
+    /// A test that fails while it looks at the world poisons the lock, and leaves the world intact.
+    pub fn lock(&self) -> MutexGuard<'_, Engine> {
+        self.engine.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Changes something, and wakes whoever waits.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Engine) -> T) -> T {
+        let mut engine = self.lock();
+        let outcome = change(&mut engine);
+        engine.events += 1;
+        self.changes.send_if_modified(|seen| std::mem::replace(seen, engine.changes) != engine.changes);
+        self.activity.notify_all();
+        outcome
+    }
+
+    pub fn drop_connections(&self) {
+        self.update(|_| self.cuts.send_modify(|cuts| *cuts += 1));
+    }
+
+    pub fn reload(&self) {
+        self.update(|engine| {
+            self.cuts.send_modify(|cuts| *cuts += 1);
+            engine.world.reload();
+            engine.changes += 1;
+        });
+    }
+}
+
+impl Engine {
+    /// An import comes with what became of its data, which is worked out beforehand and without the lock.
+    pub fn answer(&mut self, received: &Received, imported: Option<Result<Asset>>) -> Reply {
+        match received {
+            Received::Request(Envelope { message_id, body, .. }) => {
+                let outcome = match (body, imported) {
+                    (Request::SessionData, _) => {
+                        let version = schema().resonite_version().to_owned();
+                        Ok(ReplyBody::SessionData(SessionData::new(version, LINK_VERSION.into(), "0".into())))
+                    }
+                    (Request::Operation(operation), _) => self.operate(operation),
+                    (Request::Reflection(request), _) => reflection::answer(request, &self.world.gaps),
+                    (Request::Import(import), Some(asset)) => self.import(import.kind(), asset),
+                    _ => Err(Error::violation("unknown request")),
+                };
+                self.conclude(body.kind(), Some(message_id), outcome)
+            }
+            Received::Batch(batch) => {
+                let outcome = self.batch(&batch.body);
+                self.conclude(BATCH, Some(&batch.message_id), outcome)
+            }
+            Received::Invalid(invalid) => self.refuse(invalid),
+            _ => self.conclude("", None, Err(Error::violation("unknown request"))),
+        }
+    }
+
+    fn batch(&mut self, operations: &[Result<Envelope<Operation>, Invalid>]) -> Result<ReplyBody> {
+        require!(operations.len() <= MAX_BATCH, "over {MAX_BATCH} operations at once freeze the world");
+        let responses = operations.iter().map(|operation| match operation {
+            Ok(Envelope { message_id, body, .. }) => {
+                let outcome = self.operate(body);
+                self.conclude(body.kind(), Some(message_id), outcome)
+            }
+            Err(invalid) => self.refuse(invalid),
+        });
+        Ok(ReplyBody::BatchResponse { responses: responses.collect() })
+    }
+
+    fn operate(&mut self, operation: &Operation) -> Result<ReplyBody> {
+        let is_described = self.log.is_some() || !self.faults.filters.is_empty();
+        let entry = is_described.then(|| Entry::of_operation(operation, &self.world)).flatten();
+        let is_nth = is_write(operation.kind()) && self.faults.write.strikes();
+        if is_nth || entry.as_ref().is_some_and(|entry| self.faults.filters.iter_mut().any(|picks| picks(entry))) {
+            self.world.spend_ids_of(operation);
+            return Err(Error::failure("The operation failed"));
+        }
+        let body = self.apply(operation)?;
+        if let Some(log) = &mut self.log {
+            log.extend(entry);
+        }
+        Ok(body)
+    }
+
+    /// Applies an operation, whoever it comes from.
+    pub fn apply(&mut self, operation: &Operation) -> Result<ReplyBody> {
+        self.changes += u64::from(!operation.kind().starts_with("get"));
+        self.world.apply(operation)
+    }
+
+    fn import(&mut self, kind: &'static str, asset: Result<Asset>) -> Result<ReplyBody> {
+        let is_nth = self.faults.import.strikes();
+        let asset = asset?;
+        if is_nth {
+            return Err(Error::failure("Import failed"));
+        }
+        self.counts.imports += 1;
+        if let Some(log) = &mut self.log {
+            log.push(Entry::of_import(kind, &asset));
+        }
+        Ok(ReplyBody::AssetData { asset_url: self.world.add_asset(asset) })
+    }
+
+    fn refuse(&mut self, invalid: &Invalid) -> Reply {
+        invalid.ids.iter().for_each(|id| self.world.spend(id));
+        self.conclude(&invalid.kind, invalid.message_id.as_ref(), Err(Error::violation(&invalid.error)))
+    }
+
+    fn conclude(&mut self, kind: &str, message_id: Option<&String>, outcome: Result<ReplyBody>) -> Reply {
+        self.counts.add_request(kind);
+        self.counts.writes += u64::from(is_write(kind));
+        match outcome {
+            Ok(body) => Reply::ok(message_id.cloned(), body),
+            Err(error) => {
+                self.counts.failed += 1;
+                if matches!(error, Error::Violation(_)) {
+                    self.violations.push(format!("{kind}: {error}"));
+                }
+                Reply::failure(message_id.cloned(), error.to_string())
+            }
+        }
+    }
+}
+
+fn is_write(kind: &str) -> bool {
+    ["add", "update", "remove"].iter().any(|verb| kind.starts_with(verb))
+}

@@ -1,0 +1,191 @@
+//! One client's websocket.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures_util::stream::SplitStream;
+use futures_util::{SinkExt, StreamExt};
+use hyper::body::Bytes;
+use resobridge_link::{Envelope, Import, Received, Reply, Request};
+use serde::Serialize;
+use tokio::net::TcpStream;
+use tokio::sync::mpsc;
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
+
+use crate::engine::Shared;
+use crate::error::{Error, Result, require};
+use crate::{Asset, Recorded};
+
+/// The largest array that .NET can hold.
+const MAX_MESSAGE_BYTES: usize = i32::MAX as usize;
+
+type Inbox = SplitStream<WebSocketStream<TcpStream>>;
+type Outbox = mpsc::UnboundedSender<Message>;
+
+pub(super) struct Connection {
+    shared: Arc<Shared>,
+    number: u64,
+    /// How many cuts there had been when it opened.
+    cuts: u64,
+    imports_in_flight: Arc<AtomicUsize>,
+}
+
+enum Verdict {
+    Answer(Reply),
+    Ignore,
+    Cut,
+}
+
+impl Connection {
+    pub fn open(shared: Arc<Shared>) -> Self {
+        let (number, cuts) = shared.update(|engine| {
+            engine.counts.connections += 1;
+            (engine.events, *shared.cuts.borrow())
+        });
+        Self { shared, number, cuts, imports_in_flight: Arc::default() }
+    }
+
+    pub async fn run(self, stream: TcpStream, already_read: Vec<u8>) {
+        let limit = Some(MAX_MESSAGE_BYTES);
+        let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
+        let socket = WebSocketStream::from_partially_read(stream, already_read, Role::Server, Some(config)).await;
+        let (mut sink, inbox) = socket.split();
+        let (outbox, mut replies) = mpsc::unbounded_channel();
+        let write = async {
+            while let Some(reply) = replies.recv().await
+                && sink.send(reply).await.is_ok()
+            {}
+        };
+        let mut cuts = self.shared.cuts.subscribe();
+        tokio::select! {
+            biased;
+            _ = cuts.wait_for(|cuts| *cuts != self.cuts) => {}
+            () = write => {}
+            outcome = self.read(inbox, outbox) => if let Err(error) = outcome {
+                self.shared.update(|engine| engine.violations.push(format!("unreadable message: {error}")));
+            }
+        }
+    }
+
+    /// Returns when the connection is to end.
+    async fn read(&self, mut inbox: Inbox, outbox: Outbox) -> Result<()> {
+        while let Some(message) = next_message(&mut inbox).await {
+            let Message::Text(text) = message else {
+                return Err(Error::violation("a binary message arrived without its request"));
+            };
+            let received = Request::parse_strict(&text).map_err(Error::violation)?;
+            let (import, has_payload) = match &received {
+                Received::Request(Envelope { body: Request::Import(import), .. }) => {
+                    (Some(import), import.payload_len().is_some())
+                }
+                Received::Invalid(invalid) => (None, invalid.has_payload()),
+                _ => (None, false),
+            };
+            let overlaps = self.imports_in_flight.load(Ordering::Relaxed) > 0;
+            let mut payload = None;
+            if has_payload {
+                let Some(message) = next_message(&mut inbox).await else { break };
+                require!(message.is_binary(), "a request arrived between an import and its payload");
+                payload = Some(message.into_data());
+            }
+            let imported = match import {
+                Some(_) if overlaps => Some(Err(Error::violation("two imports in flight on one connection"))),
+                Some(import) => Some(self.import(import, payload.clone().unwrap_or_default()).await),
+                None => None,
+            };
+            match self.judge(Recorded { connection: self.number, text, payload }, &received, imported) {
+                Verdict::Answer(reply) => self.send(&reply, import.is_some(), &outbox),
+                Verdict::Ignore => {}
+                Verdict::Cut => break,
+            }
+            // Lets the reply out, and other connections in, however much more is waiting here.
+            tokio::task::yield_now().await;
+        }
+        Ok(())
+    }
+
+    async fn import(&self, import: &Import, payload: Bytes) -> Result<Asset> {
+        if import.payload_len().is_some() {
+            return Asset::import(import, &payload, &self.shared.options);
+        }
+        let (import, shared) = (import.clone(), self.shared.clone());
+        let reading = tokio::task::spawn_blocking(move || Asset::import(&import, &payload, &shared.options));
+        reading.await.map_err(Error::failure)?
+    }
+
+    fn judge(&self, message: Recorded, received: &Received, imported: Option<Result<Asset>>) -> Verdict {
+        self.shared.update(|engine| {
+            // What was already buffered at a cut must not reach a reloaded world.
+            if *self.shared.cuts.borrow() != self.cuts || engine.faults.cut_before.strikes() {
+                return Verdict::Cut;
+            }
+            engine.counts.messages += 1;
+            engine.counts.text_bytes += message.text.len() as u64;
+            engine.counts.payload_bytes += message.payload().map_or(0, <[u8]>::len) as u64;
+            if let Some(recording) = &mut engine.recording {
+                recording.push(message);
+            }
+            if engine.faults.is_silent {
+                return Verdict::Ignore;
+            }
+            let reply = engine.answer(received, imported);
+            if engine.faults.cut_after.strikes() { Verdict::Cut } else { Verdict::Answer(reply) }
+        })
+    }
+
+    /// A send fails only once the connection is over.
+    fn send(&self, reply: &Reply, is_import: bool, outbox: &Outbox) {
+        let message = serialize(reply);
+        let options = &self.shared.options;
+        let delay = if is_import { options.import_delay } else { options.reply_delay };
+        if delay.is_zero() && !(is_import && *self.shared.holds_imports.borrow()) {
+            return drop(outbox.send(message));
+        }
+        let (outbox, in_flight) = (outbox.clone(), self.imports_in_flight.clone());
+        let (elapsed, mut holds) = (tokio::time::sleep(delay), self.shared.holds_imports.subscribe());
+        in_flight.fetch_add(is_import.into(), Ordering::Relaxed);
+        tokio::spawn(async move {
+            elapsed.await;
+            drop(holds.wait_for(|holds| !(*holds && is_import)).await);
+            in_flight.fetch_sub(is_import.into(), Ordering::Relaxed);
+            drop(outbox.send(message));
+        });
+    }
+}
+
+/// The next text or binary message. Reading on past a close lets its answer out.
+async fn next_message(inbox: &mut Inbox) -> Option<Message> {
+    loop {
+        let message = inbox.next().await?.ok()?;
+        if message.is_text() || message.is_binary() {
+            return Some(message);
+        }
+    }
+}
+
+fn serialize(reply: &Reply) -> Message {
+    let mut json = Vec::new();
+    if let Err(error) = reply.serialize(&mut serde_json::Serializer::with_formatter(&mut json, EngineEscapes)) {
+        return serialize(&Reply::failure(reply.source_message_id.clone(), error.to_string()));
+    }
+    Message::text(String::from_utf8(json).unwrap_or_default())
+}
+
+/// Escapes as much as the engine does, so that a client cannot count on borrowing strings.
+struct EngineEscapes;
+
+impl serde_json::ser::Formatter for EngineEscapes {
+    fn write_string_fragment<W: ?Sized + io::Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        let is_plain = |byte: u8| byte.is_ascii() && !matches!(byte, b'<' | b'>' | b'+' | b'\'' | b'&');
+        if fragment.bytes().all(is_plain) {
+            return writer.write_all(fragment.as_bytes());
+        }
+        fragment.encode_utf16().try_for_each(|unit| match u8::try_from(unit) {
+            Ok(byte) if is_plain(byte) => writer.write_all(&[byte]),
+            _ => write!(writer, "\\u{unit:04X}"),
+        })
+    }
+}
