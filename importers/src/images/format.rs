@@ -6,7 +6,6 @@ use std::path::Path;
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use glam::UVec2;
 use image::{ImageFormat, ImageReader, Limits};
-use imagesize::ImageType;
 use resobridge_scene::Pixels;
 
 use super::MAX_SIDE;
@@ -26,21 +25,25 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
     let mut start = Vec::new();
     reader.by_ref().take(32).read_to_end(&mut start).and_then(|_| reader.rewind()).map_err(|e| e.to_string())?;
     crate::lfs::refuse_stub(&start)?;
-    let (format, header) = match (image::guess_format(&start), ImageFormat::from_path(name)) {
+    let format = match (image::guess_format(&start), ImageFormat::from_path(name)) {
         _ if start.is_empty() => return Err("the file is empty".into()),
-        _ if start.starts_with(KTX2_SIGNATURE) => (Format::Ktx2, ImageType::Ktx2),
-        (Ok(format @ ImageFormat::Png), _) => (Format::Raster(format), ImageType::Png),
-        (Ok(format @ ImageFormat::Jpeg), _) => (Format::Raster(format), ImageType::Jpeg),
-        (Ok(format @ ImageFormat::WebP), _) => (Format::Raster(format), ImageType::Webp),
-        (Ok(format @ ImageFormat::Bmp), _) => (Format::Raster(format), ImageType::Bmp),
-        (Ok(format @ ImageFormat::Gif), _) => (Format::Raster(format), ImageType::Gif),
-        (_, Ok(format @ ImageFormat::Tga)) => (Format::Raster(format), ImageType::Tga),
+        _ if start.starts_with(KTX2_SIGNATURE) => Format::Ktx2,
+        (Ok(format), _) if format.reading_enabled() => Format::Raster(format),
+        (_, Ok(format @ ImageFormat::Tga)) => Format::Raster(format),
         _ => return Err("it is not PNG, JPEG, WebP, KTX2, TGA, BMP or GIF (save it as one of these)".into()),
     };
-    let size = header.reader_size(reader).map_err(|_| "its header is damaged or cut short")?;
-    // A BMP that is stored top row first has a negative height.
-    let height = if header == ImageType::Bmp { (size.height as i32).unsigned_abs() } else { size.height as u32 };
-    let size = UVec2::new(size.width as u32, height);
+    let size = match format {
+        Format::Ktx2 => match start.as_chunks().0 {
+            [_, _, _, _, _, width, height, ..] => Some([*width, *height].map(u32::from_le_bytes).into()),
+            _ => None,
+        },
+        // The JPEG decoder would read the whole file for this.
+        Format::Raster(ImageFormat::Jpeg) => {
+            imagesize::reader_size(reader).ok().map(|size| UVec2::new(size.width as u32, size.height as u32))
+        }
+        Format::Raster(format) => ImageReader::with_format(reader, format).into_dimensions().ok().map(UVec2::from),
+    };
+    let size = size.ok_or("its header is damaged or cut short")?;
     if size.min_element() == 0 || size.max_element() > MAX_SIDE {
         return Err(format!("it is {} x {} pixels, and each side must be from 1 to {MAX_SIDE}", size.x, size.y));
     }

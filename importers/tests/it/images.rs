@@ -1,0 +1,76 @@
+use std::io::Cursor;
+
+use glam::UVec2;
+use image::{ImageFormat, Rgb, RgbImage};
+use resobridge_importers::images;
+use resobridge_scene::{ContentId, Files, Image};
+
+/// 3 x 2 pixels: red above blue.
+pub fn picture(format: ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    let pixels = RgbImage::from_fn(3, 2, |_, y| Rgb(if y == 0 { [255, 0, 0] } else { [0, 0, 255] }));
+    pixels.write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+fn with_file<T>(name: &str, bytes: &[u8], check: impl FnOnce(Image) -> T) -> T {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), bytes).unwrap();
+    check(images::from_file(&folder.path().join(name), &Files::default()))
+}
+
+#[test]
+fn lossless_formats_decode_top_row_first() {
+    for name in ["a.png", "a.webp", "a.TGA", "a.bmp", "a.gif"] {
+        let bytes = picture(ImageFormat::from_path(name).unwrap());
+        let check = |image: Image| {
+            assert_eq!((image.name.as_str(), image.size), (name, UVec2::new(3, 2)));
+            assert_eq!(image.data.content_id(), Ok(ContentId::of(&bytes)));
+            let expected = [[[255, 0, 0, 255]; 3], [[0, 0, 255, 255]; 3]];
+            assert_eq!(image.data.load().unwrap().rgba(), expected.as_flattened().as_flattened(), "{name}");
+        };
+        with_file(name, &bytes, check);
+        check(images::from_bytes(name, bytes.clone().into()));
+    }
+}
+
+#[test]
+fn the_engine_is_offered_only_complete_and_rightly_named_files() {
+    let (png, jpeg) = (picture(ImageFormat::Png), picture(ImageFormat::Jpeg));
+    let offered_and_loads = |name, bytes| with_file(name, bytes, |i| (i.data.file().is_some(), i.data.load().is_ok()));
+    assert_eq!(offered_and_loads("a.PNG", &png), (true, true));
+    assert_eq!(offered_and_loads("a.jpeg", &jpeg), (true, true));
+    assert_eq!(offered_and_loads("a.png", &jpeg), (false, true));
+    assert_eq!(offered_and_loads("a.png", &png[..png.len() - 30]), (false, false));
+    assert_eq!(offered_and_loads("a.jpg", &jpeg[..jpeg.len() - 4]), (false, false));
+    let with_trailer = [&jpeg[..], b"camera data"].concat();
+    assert_eq!(offered_and_loads("a.jpg", &with_trailer), (false, true));
+}
+
+#[test]
+fn unusable_files_name_the_cause() {
+    let mut huge = Vec::new();
+    RgbImage::new(16_385, 2).write_to(&mut Cursor::new(&mut huge), ImageFormat::Png).unwrap();
+    let stub = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n";
+    for (bytes, cause) in [(&huge[..], "16385 x 2"), (stub, "Git LFS"), (b"", "empty"), (b"<html>", "not PNG")] {
+        let error = with_file("a.png", bytes, |image| image.data.content_id().unwrap_err().to_string());
+        assert!(error.contains(cause) && error.ends_with("a.png"), "{error}");
+    }
+}
+
+#[test]
+fn corrupt_images_never_panic() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for name in ["a.png", "a.jpg", "a.webp", "a.tga", "a.bmp", "a.gif"] {
+        let original = picture(ImageFormat::from_path(name).unwrap());
+        for _ in 0..200 {
+            let mut bytes = original.clone();
+            bytes[random.usize(..original.len())] = random.u8(..);
+            let image = images::from_bytes(name, bytes.into());
+            assert!(image.size.max_element() <= images::MAX_SIDE);
+            if image.size.element_product() < 10_000 {
+                drop(image.data.load());
+            }
+        }
+    }
+}

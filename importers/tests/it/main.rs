@@ -1,0 +1,6 @@
+//! The importers, through their public API.
+#![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
+
+mod gltf;
+mod images;
+mod registry;
