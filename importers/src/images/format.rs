@@ -11,6 +11,7 @@ use resobridge_scene::Pixels;
 use super::MAX_SIDE;
 
 const KTX2_SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
+const KTX2_INFLATED_LENGTH_OFFSET: usize = 96;
 const PNG_END: &[u8] = b"IEND\xAE\x42\x60\x82";
 const JPEG_END: &[u8] = b"\xFF\xD9";
 
@@ -85,6 +86,11 @@ fn decode_raster(bytes: &[u8], format: ImageFormat) -> image::ImageResult<(UVec2
 fn decode_ktx2(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {
     let explain = |error: basisu::Error| format!("it is damaged, or a KTX2 without Basis Universal data ({error:?})");
     let (_, size) = read_header(&mut Cursor::new(bytes), Path::new(""))?;
+    // The transcoder allocates whatever size the first level claims to inflate to.
+    let claimed = bytes.get(KTX2_INFLATED_LENGTH_OFFSET..).and_then(<[u8]>::first_chunk).ok_or("it is cut short")?;
+    if u64::from_le_bytes(*claimed) > u64::from(size.x + 3) * u64::from(size.y + 3) * 4 {
+        return Err("it is damaged, or holds more than one picture".into());
+    }
     let texture = Transcoder::new(bytes).map_err(explain)?;
     Ok((size, texture.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(explain)?))
 }

@@ -74,3 +74,14 @@ fn corrupt_images_never_panic() {
         }
     }
 }
+
+#[test]
+fn a_ktx2_level_cannot_claim_more_than_its_picture_needs() {
+    let mut bytes = b"\xABKTX 20\xBB\r\n\x1A\n".to_vec();
+    bytes.extend([0_u32, 1, 8, 4].map(u32::to_le_bytes).as_flattened());
+    bytes.resize(96, 0);
+    bytes.extend((1_u64 << 45).to_le_bytes());
+    let image = images::from_bytes("", bytes.into());
+    assert_eq!(image.size, UVec2::new(8, 4));
+    assert!(image.data.load().unwrap_err().to_string().contains("more than one picture"));
+}
