@@ -8,6 +8,7 @@
 
 pub mod animation;
 mod asset;
+pub mod avatar;
 mod component;
 pub mod components;
 mod diagnostic;
