@@ -2,10 +2,13 @@
 //!
 //! [`import`] picks an [`Importer`] by the file's extension. Any crate can add one with [`register_importer!`].
 
+mod fbx;
 mod gltf;
 pub mod images;
 mod importer;
 mod lfs;
+mod names;
+mod repair;
 
 pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, Registration, import, importers};
 #[doc(hidden)]

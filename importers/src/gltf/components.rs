@@ -11,7 +11,8 @@ use serde_json::Value;
 use super::hierarchy::STABLE_ID;
 use super::json::{self, Extensions, Int};
 use super::meshes::Drawable;
-use super::{Import, Result, entry, extensions, repair};
+use super::{Import, Result, entry, extensions};
+use crate::repair;
 
 const LIGHTS: &str = "KHR_lights_punctual";
 

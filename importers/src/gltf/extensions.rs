@@ -11,6 +11,7 @@ const SUPPORTED: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_implicit_shapes",
     "KHR_lights_punctual",
@@ -26,8 +27,6 @@ const SUPPORTED: &[&str] = &[
     "OMI_collider",
     "OMI_physics_body",
     "OMI_physics_shape",
-    // The warning about animation covers this one.
-    "KHR_animation_pointer",
     // Material converters report what they lose of these.
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",

@@ -3,10 +3,11 @@
 use glam::{Mat4, Vec2, Vec3, Vec4};
 use resobridge_scene::{AssetError, AssetSource, BlendShapeDeltas, ContentId, Influence, MeshData, MeshPart};
 
+use super::Result;
 use super::accessor::Accessor;
 use super::axes::{FLIP_V, Mirror};
 use super::primitive::{Primitive, Semantic, Vertices};
-use super::{Result, repair};
+use crate::repair;
 
 pub struct Geometry {
     /// How errors refer to the mesh.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::de::{self, IgnoredAny, Unexpected};
+use serde::de::{self, Unexpected};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
@@ -92,7 +92,7 @@ pub struct Document {
     pub accessors: Vec<Accessor>,
     pub buffer_views: Vec<BufferView>,
     pub buffers: Vec<Buffer>,
-    pub animations: Vec<IgnoredAny>,
+    pub animations: Vec<super::animation::Json>,
 }
 
 #[derive(Deserialize)]

@@ -1,6 +1,6 @@
 //! Meshes, skins and morphs, as far as the JSON describes them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -12,6 +12,7 @@ use super::geometry::{self, Geometry};
 use super::json::{self, Int};
 use super::primitive::{Mode, Primitive, Semantic};
 use super::{Import, Result, entry, label};
+use crate::names::unique;
 
 /// What every node with one mesh and one skin shares.
 #[derive(Clone)]
@@ -178,21 +179,4 @@ fn blend_shape_names(mesh: &json::Mesh) -> Vec<String> {
 
 fn non_empty(name: &str) -> Option<&str> {
     Some(name).filter(|name| !name.trim().is_empty())
-}
-
-/// Numbers each repeat of a name, without taking a name that another entry has.
-fn unique(names: impl Iterator<Item = String>) -> Vec<String> {
-    let mut names: Vec<String> = names.collect();
-    let mut taken: HashSet<String> = names.iter().cloned().collect();
-    let mut repeats: HashMap<String, usize> = HashMap::new();
-    for name in &mut names {
-        let number = repeats.entry(name.clone()).and_modify(|number| *number += 1).or_insert(1);
-        if *number > 1 {
-            while !taken.insert(format!("{name} {number}")) {
-                *number += 1;
-            }
-            *name = format!("{name} {number}");
-        }
-    }
-    names
 }

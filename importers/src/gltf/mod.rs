@@ -4,6 +4,7 @@
 //! unavailable. Vertices and pixels are not decoded here.
 
 mod accessor;
+mod animation;
 mod axes;
 mod buffers;
 mod components;
@@ -19,7 +20,6 @@ mod meshes;
 mod meshopt;
 mod physics;
 mod primitive;
-mod repair;
 mod textures;
 mod uri;
 
@@ -98,10 +98,7 @@ impl Import<'_> {
             let name = &self.document.nodes[index].name;
             self.add_components(index, id).map_err(|cause| format!("{}: {cause}", label("node", index, name)))?;
         }
-        if let count @ 1.. = self.document.animations.len() {
-            let message = format!("animation is not imported, so the model stays at rest (clips: {count})");
-            self.report(Diagnostic::warning("animation-not-imported", message));
-        }
+        self.add_animation();
         Ok(self.scene)
     }
 

@@ -1,5 +1,6 @@
 //! Each test builds a small file. Expected values follow from the glTF specification and the X mirror.
 
+mod animation;
 mod corpus;
 mod damage;
 mod materials;

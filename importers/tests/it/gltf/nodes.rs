@@ -67,7 +67,7 @@ fn extras_and_unknown_extensions_are_kept() {
     assert_eq!(generic(node(&scene, "a")), expected);
     let unnamed = node(&scene, "");
     assert_eq!((unnamed.stable_id.as_deref(), unnamed.active, unnamed.components.len()), (Some("7"), false, 0));
-    assert_eq!(codes(&scene), ["unknown-extension", "vrm-not-imported", "scene-chosen", "animation-not-imported"]);
+    assert_eq!(codes(&scene), ["unknown-extension", "vrm-not-imported", "scene-chosen"]);
     file.json["extensionsRequired"] = json!(["ACME_spin"]);
     assert_mentions(&file.error(), "requires the unsupported extension ACME_spin");
 }

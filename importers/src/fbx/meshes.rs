@@ -1,0 +1,127 @@
+//! What is known about a mesh without decoding it: its parts, bones and blendshapes.
+
+use std::sync::Arc;
+
+use resobridge_scene::components::MeshRenderer;
+use resobridge_scene::{Asset, Bounds, Mesh, NodeId, Submesh};
+
+use super::geometry::Geometry;
+use super::{Model, NodeMap};
+use crate::names::unique;
+
+/// As many as the engine's meshes hold.
+const MAX_UV_SETS: usize = 4;
+
+impl Model<'_> {
+    /// The node's mesh with the file's materials, or `None` if it has no triangles.
+    pub fn renderer(&mut self, node: &ufbx::Node) -> Option<MeshRenderer> {
+        let source = node.mesh.as_deref()?;
+        let mesh = self.mesh(source)?;
+        let material = |part: &ufbx::MeshPart| {
+            let index = part.index as usize;
+            node.materials.get(index).or(source.materials.get(index)).map(AsRef::as_ref)
+        };
+        Some(MeshRenderer::new(mesh, drawn_parts(source).map(|part| self.material(material(part))).collect()))
+    }
+
+    /// The mesh, with one submesh for each material in order of first use, or `None` if it has no triangles.
+    pub fn mesh(&mut self, source: &ufbx::Mesh) -> Option<Arc<Mesh>> {
+        if let Some(known) = self.meshes.get(&source.element.typed_id) {
+            return known.clone();
+        }
+        self.report_losses(source);
+        let mesh = (source.num_triangles > 0).then(|| Arc::new(self.describe(source)));
+        self.meshes.insert(source.element.typed_id, mesh.clone());
+        mesh
+    }
+
+    fn describe(&self, source: &ufbx::Mesh) -> Mesh {
+        let submeshes = drawn_parts(source).map(|part| {
+            let mut submesh = Submesh::default();
+            submesh.has_colors = source.vertex_color.exists;
+            submesh.uv_sets = uv_sets(source).count();
+            submesh.vertex_count = part.num_triangles + 2 * part.num_faces;
+            submesh.index_count = part.num_triangles * 3;
+            submesh
+        });
+        let (scene, mesh_index) = (Arc::clone(&self.source.scene), source.element.typed_id as usize);
+        let data = Asset::new(Geometry { scene, mesh_index, space: self.space });
+        let user_names = source.element.instances.iter().map(|node| &*node.element.name);
+        let name = std::iter::once(&*source.element.name).chain(user_names).find(|name| !name.is_empty());
+        let mut mesh = Mesh::new(name.unwrap_or_default(), submeshes.collect(), data);
+        let points = source.vertices.iter().map(|&vertex| self.space.point(vertex));
+        mesh.bounds = Bounds::around(points.filter(|point| point.is_finite()));
+        mesh.blend_shapes = blend_shape_names(source);
+        let bones = bone_nodes(source).map(|bone| {
+            // A helper that carries a bone's scale stands for that bone.
+            let bone = bone.parent.as_deref().filter(|_| bone.is_scale_helper).unwrap_or(bone);
+            name_or(&bone.element.name, "Bone")
+        });
+        mesh.bones = unique(bones.chain(has_loose_vertices(source).then(|| "Unweighted".into())));
+        mesh
+    }
+
+    fn report_losses(&mut self, mesh: &ufbx::Mesh) {
+        use ufbx::SkinningMethod::{BlendedDqLinear, DualQuaternion};
+        let skin_has = |fault: fn(&ufbx::SkinDeformer) -> bool| skin(mesh).is_some_and(fault);
+        let losses = [
+            (mesh.num_point_faces + mesh.num_line_faces > 0, "its loose points and lines are left out"),
+            (mesh.uv_sets.len() > MAX_UV_SETS, "only its first four UV sets are kept"),
+            (mesh.color_sets.len() > 1, "only its first set of vertex colours is kept"),
+            (mesh.skin_deformers.len() > 1, "only its first skin is kept"),
+            (skin_has(|skin| skin.max_weights_per_vertex > 4), "each vertex keeps only its four strongest bones"),
+            (
+                skin_has(|skin| matches!(skin.skinning_method, DualQuaternion | BlendedDqLinear)),
+                "its dual quaternion skinning becomes linear",
+            ),
+            (channels(mesh).any(|channel| channel.keyframes.len() > 1), "its in-between blendshapes are left out"),
+        ];
+        for (_, message) in losses.into_iter().filter(|(applies, _)| *applies) {
+            let named = mesh.element.instances.first().map_or(&mesh.element, |node| &node.element);
+            self.warn("mesh-simplified", "mesh of", named, message);
+        }
+    }
+}
+
+/// The node for each bone of `node`'s mesh, in the order of the file's clusters. A bone without one gets the root.
+pub(crate) fn bones(node: &ufbx::Node, node_map: NodeMap<'_>) -> Vec<NodeId> {
+    let Some(mesh) = node.mesh.as_deref() else { return Vec::new() };
+    let bones = bone_nodes(mesh).chain(has_loose_vertices(mesh).then_some(node));
+    bones.map(|bone| node_map(bone).unwrap_or(NodeId::ROOT)).collect()
+}
+
+fn bone_nodes(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::Node> {
+    skin(mesh).into_iter().flat_map(|skin| &skin.clusters).filter_map(|cluster| cluster.bone_node.as_deref())
+}
+
+pub(super) fn skin(mesh: &ufbx::Mesh) -> Option<&ufbx::SkinDeformer> {
+    mesh.skin_deformers.first().map(AsRef::as_ref).filter(|skin| !skin.clusters.is_empty())
+}
+
+/// Whether the mesh has a skin that leaves some vertices out.
+pub(super) fn has_loose_vertices(mesh: &ufbx::Mesh) -> bool {
+    skin(mesh).is_some_and(|skin| {
+        (0..mesh.num_vertices).any(|vertex| skin.vertices.get(vertex).is_none_or(|vertex| vertex.num_weights == 0))
+    })
+}
+
+pub(super) fn channels(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendChannel> {
+    mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels)
+}
+
+pub(super) fn blend_shape_names(mesh: &ufbx::Mesh) -> Vec<String> {
+    unique(channels(mesh).map(|channel| name_or(&channel.element.name, "Shape")))
+}
+
+pub(super) fn drawn_parts(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::MeshPart> {
+    let parts = mesh.material_part_usage_order.iter().filter_map(|&index| mesh.material_parts.get(index as usize));
+    parts.filter(|part| part.num_triangles > 0)
+}
+
+pub(super) fn uv_sets(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::VertexVec2> {
+    mesh.uv_sets.iter().map(|set| &set.vertex_uv).take(MAX_UV_SETS)
+}
+
+fn name_or(name: &str, fallback: &str) -> String {
+    if name.is_empty() { fallback } else { name }.into()
+}

@@ -1,0 +1,20 @@
+//! Names that must be unique within a list.
+
+use std::collections::{HashMap, HashSet};
+
+/// Numbers each repeat of a name, without taking a name that another entry has.
+pub fn unique(names: impl Iterator<Item = String>) -> Vec<String> {
+    let mut names: Vec<String> = names.collect();
+    let mut taken: HashSet<String> = names.iter().cloned().collect();
+    let mut repeats: HashMap<String, usize> = HashMap::new();
+    for name in &mut names {
+        let number = repeats.entry(name.clone()).and_modify(|number| *number += 1).or_insert(1);
+        if *number > 1 {
+            while !taken.insert(format!("{name} {number}")) {
+                *number += 1;
+            }
+            *name = format!("{name} {number}");
+        }
+    }
+    names
+}
