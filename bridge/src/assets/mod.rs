@@ -1,0 +1,138 @@
+//! Turns lazy meshes and images into the payloads that the engine imports.
+
+mod faces;
+mod mesh;
+mod payload;
+mod recipe;
+mod repack;
+#[cfg(test)]
+mod tests;
+mod texture;
+mod validate;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use resobridge_link::Import;
+use resobridge_scene::{AssetError, ContentId, Diagnostic, Image, Mesh, SourceFile};
+use serde::Serialize;
+
+pub use self::recipe::{PartRecipe, UvSource};
+pub use self::repack::{Channel, Repack};
+pub use self::texture::TextureRole;
+
+/// What an asset is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum AssetKind {
+    /// Geometry.
+    Mesh,
+    /// An image.
+    Texture,
+}
+
+/// The data behind one provider, and how to prepare it.
+#[derive(Clone, Debug)]
+pub(crate) enum AssetJob {
+    Mesh {
+        mesh: Arc<Mesh>,
+        /// One for each submesh. Missing ones are the default.
+        recipes: Vec<PartRecipe>,
+    },
+    Texture {
+        image: Arc<Image>,
+        role: TextureRole,
+        max_size: Option<u32>,
+        /// The colour of its placeholder, if that is known better than the role tells.
+        stand_in: Option<[u8; 4]>,
+    },
+}
+
+impl AssetJob {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Mesh { mesh, .. } => &mesh.name,
+            Self::Texture { image, .. } => &image.name,
+        }
+    }
+
+    pub fn kind(&self) -> AssetKind {
+        match self {
+            Self::Mesh { .. } => AssetKind::Mesh,
+            Self::Texture { .. } => AssetKind::Texture,
+        }
+    }
+
+    /// Identifies what [`load`](Self::load) gives, without decoding anything.
+    pub fn content_id(&self) -> Result<ContentId, AssetError> {
+        without_panic(|| match self {
+            Self::Mesh { mesh, recipes } => mesh::content_id(mesh, recipes),
+            Self::Texture { image, role, max_size, .. } => texture::content_id(image, *role, *max_size),
+        })
+    }
+
+    /// An estimate of what a raw import sends.
+    pub fn payload_bytes(&self) -> u64 {
+        match self {
+            Self::Mesh { mesh, recipes } => mesh::payload_bytes(mesh, recipes),
+            Self::Texture { image, max_size, .. } => texture::rgba_bytes(texture::fit(image.size, *max_size)),
+        }
+    }
+
+    /// An estimate of the most memory that loading takes.
+    pub fn decoded_bytes(&self) -> u64 {
+        match self {
+            // The decoded parts, the work of splitting their vertices, and the payload.
+            Self::Mesh { .. } => self.payload_bytes().saturating_mul(3),
+            // The decoder's own layout or the reduced copy, beside the RGBA.
+            Self::Texture { image, .. } => texture::rgba_bytes(image.size).saturating_mul(2),
+        }
+    }
+
+    pub fn video_memory_bytes(&self) -> u64 {
+        match self {
+            Self::Mesh { .. } => self.payload_bytes(),
+            Self::Texture { role: TextureRole::Lookup, .. } => self.payload_bytes(),
+            // Block compression leaves at most a quarter, and mipmaps add a third to that.
+            Self::Texture { .. } => self.payload_bytes() / 3,
+        }
+    }
+
+    pub fn unreadable(&self, error: &AssetError) -> Diagnostic {
+        let (code, kind) = match self.kind() {
+            AssetKind::Mesh => ("mesh-unreadable", "Mesh"),
+            AssetKind::Texture => ("texture-unreadable", "Texture"),
+        };
+        let object = if self.name().is_empty() { kind.to_owned() } else { format!("{kind}: {}", self.name()) };
+        Diagnostic::warning(code, error.to_string()).about(object).remedy("it is sent once it is repaired")
+    }
+
+    /// A file from which the engine would get the same pixels that [`load`](Self::load) gives.
+    pub fn file(&self) -> Option<&SourceFile> {
+        match self {
+            Self::Mesh { .. } => None,
+            Self::Texture { image, role, max_size, .. } => texture::file(image, *role, *max_size),
+        }
+    }
+
+    /// Decodes and prepares the data. This is slow, so it belongs on a worker thread.
+    pub fn load(&self) -> Result<(Import, Bytes), AssetError> {
+        without_panic(|| match self {
+            Self::Mesh { mesh, recipes } => mesh::load(mesh, recipes),
+            Self::Texture { image, role, max_size, .. } => texture::load(image, *role, *max_size),
+        })
+    }
+
+    /// What to show for a texture that has never been readable.
+    pub fn placeholder(&self) -> Option<Self> {
+        let Self::Texture { role, stand_in, .. } = *self else { return None };
+        Some(Self::Texture { image: Arc::new(texture::missing(role, stand_in)), role, max_size: None, stand_in })
+    }
+}
+
+/// Sources can be anyone's code, and one bad asset must not stop the rest.
+fn without_panic<T>(work: impl FnOnce() -> Result<T, AssetError>) -> Result<T, AssetError> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(AssetError::new("the decoder panicked")))
+}

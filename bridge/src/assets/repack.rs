@@ -1,0 +1,173 @@
+//! New images made from the channels of others.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use glam::UVec2;
+use resobridge_scene::{Asset, AssetError, AssetSource, Color, ContentId, Image, Pixels};
+
+/// One channel of a [`Repack`]: a constant, or `scale` x an image's channel + `offset`, with values from 0 to 1.
+#[derive(Clone, Debug)]
+pub struct Channel {
+    source: Option<(Arc<Image>, usize)>,
+    scale: f32,
+    offset: f32,
+    is_srgb: bool,
+}
+
+impl Channel {
+    /// The same value everywhere.
+    pub fn constant(value: f32) -> Self {
+        Self { source: None, scale: 0.0, offset: value, is_srgb: false }
+    }
+
+    /// The red, green, blue and alpha of `image`.
+    pub fn split(image: &Arc<Image>) -> [Self; 4] {
+        [0, 1, 2, 3].map(|index| Self { source: Some((Arc::clone(image), index)), scale: 1.0, ..Self::constant(0.0) })
+    }
+
+    /// Multiplies the value so far.
+    #[must_use]
+    pub fn times(self, factor: f32) -> Self {
+        Self { scale: self.scale * factor, offset: self.offset * factor, ..self }
+    }
+
+    /// Adds to the value so far.
+    #[must_use]
+    pub fn plus(self, term: f32) -> Self {
+        Self { offset: self.offset + term, ..self }
+    }
+
+    /// Says that the source and the result are stored as sRGB. The arithmetic is done on their linear values.
+    #[must_use]
+    pub fn srgb(self) -> Self {
+        Self { is_srgb: true, ..self }
+    }
+
+    fn apply(&self, stored: u8) -> u8 {
+        let input = f32::from(stored) / 255.0;
+        let input = if self.is_srgb { Color::linear_from_srgb(input) } else { input };
+        let output = (input * self.scale + self.offset).clamp(0.0, 1.0);
+        (255.0 * if self.is_srgb { Color::srgb_from_linear(output) } else { output }).round() as u8
+    }
+
+    /// The result for each value of the source.
+    fn table(&self) -> [u8; 256] {
+        std::array::from_fn(|stored| self.apply(stored as u8))
+    }
+
+    fn identity(&self) -> (Option<(*const Image, usize)>, u32, u32, bool) {
+        let source = self.source.as_ref().map(|(image, index)| (Arc::as_ptr(image), *index));
+        (source, self.scale.to_bits(), self.offset.to_bits(), self.is_srgb)
+    }
+}
+
+impl PartialEq for Channel {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Channel {}
+
+impl Hash for Channel {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+/// A recipe for an image. It is as large as its largest input; smaller ones are stretched.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Repack {
+    purpose: String,
+    channels: [Channel; 4],
+}
+
+impl Repack {
+    /// An image with these red, green, blue and alpha channels. `purpose`, such as "occlusion", is part of its name.
+    pub fn new(purpose: impl Into<String>, channels: [Channel; 4]) -> Self {
+        Self { purpose: purpose.into(), channels }
+    }
+
+    /// The lazy result. Its name leaves the factors out, so that it stays the same texture when they are edited.
+    pub fn image(&self) -> Image {
+        let inputs = self.inputs();
+        let names: Vec<&str> = inputs.iter().map(|image| image.name.as_str()).filter(|name| !name.is_empty()).collect();
+        let name =
+            if names.is_empty() { self.purpose.clone() } else { format!("{} ({})", names.join(" + "), self.purpose) };
+        let size = inputs.iter().map(|image| image.size).reduce(UVec2::max).unwrap_or(UVec2::ONE);
+        Image::new(name, size, Asset::new(Repacked(self.clone())))
+    }
+
+    /// The result for white inputs, which leaves only the factors.
+    pub(crate) fn stand_in(&self) -> [u8; 4] {
+        self.channels.each_ref().map(|channel| channel.apply(u8::MAX))
+    }
+
+    fn inputs(&self) -> Vec<&Arc<Image>> {
+        let mut inputs: Vec<&Arc<Image>> = Vec::new();
+        for (image, _) in self.channels.iter().filter_map(|channel| channel.source.as_ref()) {
+            if !inputs.iter().any(|known| Arc::ptr_eq(known, image)) {
+                inputs.push(image);
+            }
+        }
+        inputs
+    }
+}
+
+struct Repacked(Repack);
+
+impl AssetSource<Pixels> for Repacked {
+    fn content_id(&self) -> Result<ContentId, AssetError> {
+        self.0.channels.iter().try_fold(ContentId::of(b"repack"), |id, channel| {
+            let id = id.and(&channel.table());
+            let Some((image, index)) = &channel.source else { return Ok(id) };
+            Ok(id.and(image.data.content_id()?.as_bytes()).and(&[*index as u8]))
+        })
+    }
+
+    fn load(&self) -> Result<Pixels, AssetError> {
+        match self.0.inputs().as_slice() {
+            [] => Pixels::new(UVec2::ONE, self.0.stand_in().to_vec()),
+            [only] => self.in_place(only.data.load()?),
+            several => self.combine(several),
+        }
+    }
+}
+
+impl Repacked {
+    fn in_place(&self, pixels: Pixels) -> Result<Pixels, AssetError> {
+        let [r, g, b, a] = self.0.channels.each_ref().map(Channel::table);
+        let from = self.0.channels.each_ref().map(|channel| channel.source.as_ref().map_or(0, |(_, index)| *index));
+        let (size, mut rgba) = (pixels.size(), pixels.into_rgba());
+        for pixel in rgba.as_chunks_mut::<4>().0 {
+            let stored = |output: usize| usize::from(pixel[from[output]]);
+            *pixel = [r[stored(0)], g[stored(1)], b[stored(2)], a[stored(3)]];
+        }
+        Pixels::new(size, rgba)
+    }
+
+    fn combine(&self, images: &[&Arc<Image>]) -> Result<Pixels, AssetError> {
+        let inputs = images.iter().map(|image| image.data.load()).collect::<Result<Vec<_>, _>>()?;
+        let size = inputs.iter().map(Pixels::size).fold(UVec2::ONE, UVec2::max);
+        let (width, height) = (size.x as usize, size.y as usize);
+        let mut output = vec![self.0.stand_in(); width * height];
+        for (image, input) in images.iter().zip(&inputs) {
+            let (input_width, input_height) = (input.size().x as usize, input.size().y as usize);
+            let columns: Vec<usize> = (0..width).map(|x| x * input_width / width).collect();
+            for (place, channel) in self.0.channels.iter().enumerate() {
+                let Some((_, index)) = channel.source.as_ref().filter(|(source, _)| Arc::ptr_eq(source, image)) else {
+                    continue;
+                };
+                let table = channel.table();
+                for (y, row) in output.chunks_exact_mut(width).enumerate() {
+                    let input_row = &input.rgba().as_chunks::<4>().0[y * input_height / height * input_width..];
+                    for (pixel, &x) in row.iter_mut().zip(&columns) {
+                        pixel[place] = table[usize::from(input_row[x][*index])];
+                    }
+                }
+            }
+        }
+        Pixels::new(size, output.into_flattened())
+    }
+}

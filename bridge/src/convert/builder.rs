@@ -1,0 +1,199 @@
+//! The snapshot while converters are adding to it.
+
+use std::any::{Any, TypeId};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use resobridge_bindings::{Handle, Key, Target};
+use resobridge_scene::{Diagnostic, Image, NodeId, Sampler, Scene, Transform};
+use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::{ConvertError, MaterialChoice, PreparedMaterial, Surface};
+use crate::snapshot::{Body, Identity, Index, Object, ROOT, Scope, SlotBody, Snapshot};
+use crate::{PartRecipe, Repack, TextureRole};
+
+/// Keeps every other key apart from the nodes', which are their indices.
+const NOT_A_NODE: u64 = 1 << 63;
+
+pub(crate) fn handle<T>(object: Key) -> Handle<T> {
+    Handle::new(Target { object, path: Vec::new() })
+}
+
+/// Whom declarations belong to.
+#[derive(Clone, Copy)]
+pub(super) struct Owner {
+    pub index: Index,
+    pub key: Key,
+    pub scope: Scope,
+    /// Counts source components of one kind on a node.
+    pub ordinal: u64,
+}
+
+impl Owner {
+    pub fn node(node: NodeId, scope: Scope, ordinal: u64) -> Self {
+        Self { index: node.index(), key: Key(node.index() as u64), scope, ordinal }
+    }
+
+    /// The hash of `key` that worlds remember, and the key that stands for it in this pass.
+    pub fn part(&self, key: &str) -> (u64, Key) {
+        let local = xxh3_64_with_seed(key.as_bytes(), self.ordinal);
+        (local, Key(xxh3_64(bytemuck::bytes_of(&[self.key.0, local])) | NOT_A_NODE))
+    }
+}
+
+pub(super) fn scope_of(converter_name: &str) -> Scope {
+    xxh3_64(converter_name.as_bytes()) as Scope
+}
+
+/// Shared things are told apart by the address of their `Arc`, so each cache keeps that `Arc` alive.
+#[derive(Default)]
+pub(super) struct Builder {
+    pub snapshot: Snapshot,
+    pub diagnostics: Vec<Diagnostic>,
+    pub material_choices: Vec<MaterialChoice>,
+    /// A mistake of the running converter, which makes it fail.
+    pub misuse: Option<String>,
+    pub nodes_by_component: FxHashMap<TypeId, Arc<[NodeId]>>,
+    pub facts: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
+    pub meshes: FxHashMap<usize, Vec<(Vec<PartRecipe>, Key)>>,
+    pub textures: FxHashMap<(usize, Sampler, TextureRole), Key>,
+    pub materials: FxHashMap<usize, Vec<(Surface, PreparedMaterial)>>,
+    pub repacked: FxHashMap<Repack, Arc<Image>>,
+    /// For each repacked image, the colour to show while its inputs are missing.
+    pub stand_ins: FxHashMap<usize, [u8; 4]>,
+    pub kept_alive: Vec<Arc<dyn Send + Sync>>,
+    assets_slot: Option<Index>,
+}
+
+impl Builder {
+    pub fn new(scene: &Scene) -> Self {
+        let mut builder = Self::default();
+        let snapshot = &mut builder.snapshot;
+        snapshot.node_count = scene.node_count();
+        snapshot.objects.reserve(scene.node_count() * 3);
+        snapshot.indices.reserve(scene.node_count() * 2);
+        for (id, node) in scene.nodes() {
+            let stable_id = node.stable_id.as_ref().map(|id| xxh3_64(id.as_bytes()));
+            let parent = node.parent().map(NodeId::index);
+            let slot = SlotBody { parent, name: node.name.clone(), transform: node.transform, active: node.active };
+            snapshot.objects.push(Object { identity: Identity::Node { stable_id }, body: Body::Slot(slot) });
+            snapshot.incomplete.extend(node.incomplete.then_some(id.index()));
+        }
+        builder
+    }
+
+    pub fn declare(&mut self, owner: Owner, name: &str, body: Body) -> Key {
+        let (local, key) = owner.part(name);
+        if self.snapshot.find(key).is_some() {
+            self.misuse = Some(format!("the key {name:?} is declared twice"));
+        } else {
+            self.push(key, Identity::Part { owner: owner.index, local, scope: owner.scope }, body);
+        }
+        key
+    }
+
+    /// Declares the slot of a mesh, texture or material.
+    pub fn declare_shared(&mut self, kind: &str, name: &str, scope: Scope) -> Owner {
+        let parent = Some(self.assets_slot());
+        let name = if name.is_empty() { kind.to_owned() } else { format!("{kind}: {name}") };
+        let key = Key(self.snapshot.objects.len() as u64 | NOT_A_NODE);
+        let slot = SlotBody { parent, name, transform: Transform::IDENTITY, active: true };
+        Owner { index: self.push(key, Identity::Shared, Body::Slot(slot)), key, scope, ordinal: 0 }
+    }
+
+    pub fn name_of(&self, owner: Index) -> String {
+        match (self.snapshot.objects[owner].identity, self.snapshot.slot(owner)) {
+            (Identity::Shared, Some(slot)) => slot.name.clone(),
+            _ => self.snapshot.path(owner),
+        }
+    }
+
+    /// Runs a converter. If it fails or panics, what it declared is withdrawn.
+    pub fn attempt<T>(
+        &mut self,
+        scope: Scope,
+        convert: impl FnOnce(&mut Self) -> Result<T, ConvertError>,
+    ) -> Result<T, ConvertError> {
+        let (first, outer_misuse) = (self.snapshot.objects.len(), self.misuse.take());
+        let result = catch_unwind(AssertUnwindSafe(|| convert(self)))
+            .unwrap_or_else(|_| Err(ConvertError::new("the converter panicked")));
+        let misuse = std::mem::replace(&mut self.misuse, outer_misuse);
+        let result = result.and_then(|value| misuse.map_or(Ok(value), |misuse| Err(ConvertError::new(misuse))));
+        if result.is_err() {
+            self.snapshot.failed_scopes.insert(scope);
+            for object in &mut self.snapshot.objects[first..] {
+                // What is owned by a slot made since then belongs to a shared thing, which others may still ask for.
+                if matches!(object.identity, Identity::Part { owner, scope: own, .. } if own == scope && owner < first)
+                {
+                    object.body = Body::Withdrawn;
+                }
+            }
+        }
+        result
+    }
+
+    pub fn finish(&mut self) {
+        if !self.snapshot.failed_scopes.is_empty() {
+            self.snapshot.withdraw_unused_shared();
+        }
+        self.keep_helper_names_apart();
+    }
+
+    fn push(&mut self, key: Key, identity: Identity, body: Body) -> Index {
+        let index = self.snapshot.objects.len();
+        self.snapshot.objects.push(Object { identity, body });
+        self.snapshot.indices.insert(key, index);
+        index
+    }
+
+    fn assets_slot(&mut self) -> Index {
+        if self.assets_slot.is_none() {
+            self.assets_slot = Some(self.snapshot.objects.len());
+            let name = "Scene assets".to_owned();
+            let slot = SlotBody { parent: Some(ROOT), name, transform: Transform::IDENTITY, active: true };
+            self.declare(Owner::node(NodeId::ROOT, 0, 0), "resobridge/assets", Body::Slot(slot));
+        }
+        self.assets_slot.unwrap_or(ROOT)
+    }
+
+    fn keep_helper_names_apart(&mut self) {
+        let (nodes, helpers) = self.snapshot.objects.split_at_mut(self.snapshot.node_count);
+        let slot_names =
+            nodes.iter().filter_map(|node| if let Body::Slot(slot) = &node.body { Some(&slot.name) } else { None });
+        let node_names: FxHashSet<&String> = slot_names.collect();
+        for helper in helpers {
+            if let Body::Slot(slot) = &mut helper.body {
+                while node_names.contains(&slot.name) {
+                    slot.name.push_str(" (helper)");
+                }
+            }
+        }
+    }
+}
+
+impl Snapshot {
+    /// Withdraws the meshes, textures and materials that only withdrawn components asked for.
+    pub(crate) fn withdraw_unused_shared(&mut self) {
+        let mut uses: FxHashMap<Index, Vec<Index>> = FxHashMap::default();
+        for index in 0..self.objects.len() {
+            let user = if self.owner(index) < self.node_count { ROOT } else { self.owner(index) };
+            let used = uses.entry(user).or_default();
+            if let Some(component) = self.component(index) {
+                component
+                    .for_each_target(|target| used.extend(self.find(target.object).map(|found| self.owner(found))));
+            }
+        }
+        let (mut used, mut pending) = (FxHashSet::default(), vec![ROOT]);
+        while let Some(owner) = pending.pop() {
+            used.insert(owner);
+            pending.extend(uses.remove(&owner).unwrap_or_default());
+        }
+        for index in self.node_count..self.objects.len() {
+            let owner = self.owner(index);
+            if owner >= self.node_count && !used.contains(&owner) {
+                self.objects[index].body = Body::Withdrawn;
+            }
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! What a converter can read and declare.
+
+use std::any::TypeId;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use resobridge_bindings::engine::{Slot, StaticMesh, StaticTexture2D};
+use resobridge_bindings::{Binding, Handle, Key, Target};
+use resobridge_scene::{Diagnostic, Image, Material, Mesh, Node, NodeId, Sampler, Scene, SourceComponent, Transform};
+
+use super::builder::{Builder, Owner, handle};
+use super::{Effect, PreparedMaterial, Surface};
+use crate::snapshot::{Body, ComponentBody, ROOT, SlotBody};
+use crate::{PartRecipe, Repack, SceneOptions, TextureRole, Usage};
+
+/// A converter's view of the scene, and the place where it declares what should exist.
+///
+/// Everything is declared under a key, which must be the same on every pass and unique on its node or material. Do not
+/// build keys from indices that an edit could shift. A second source component of the same kind on a node has keys of
+/// its own.
+pub struct Context<'a> {
+    pub(super) builder: &'a mut Builder,
+    pub(super) inputs: super::Inputs<'a>,
+    pub(super) node: NodeId,
+    pub(super) owner: Owner,
+}
+
+/// A component that some converter has declared in this pass.
+#[derive(Clone, Copy, Debug)]
+pub struct Declared<'a> {
+    key: Key,
+    binding: &'a Binding,
+}
+
+impl<'a> Declared<'a> {
+    /// Its type and the members that were set.
+    pub fn binding(&self) -> &'a Binding {
+        self.binding
+    }
+
+    /// A handle to it, if it is exactly a `T`.
+    pub fn handle<T: resobridge_bindings::Component>(&self) -> Option<Handle<T>> {
+        (self.binding.type_name == T::type_name()).then(|| handle(self.key))
+    }
+
+    /// Its address, for references to members that are chosen at run time.
+    pub fn target(&self) -> Target {
+        handle::<()>(self.key).into_target()
+    }
+}
+
+/// Reading the scene.
+impl<'a> Context<'a> {
+    /// The whole scene.
+    pub fn scene(&self) -> &'a Scene {
+        self.inputs.scene
+    }
+
+    /// The node being converted. For a material it is the root.
+    pub fn node_id(&self) -> NodeId {
+        self.node
+    }
+
+    /// The node being converted, with its other components.
+    pub fn node(&self) -> &'a Node {
+        &self.inputs.scene[self.node]
+    }
+
+    /// The user's choices.
+    pub fn options(&self) -> &'a SceneOptions {
+        self.inputs.options
+    }
+
+    /// What the scene is for.
+    pub fn usage(&self) -> Usage {
+        self.inputs.options.usage.unwrap_or(Usage::Prop)
+    }
+
+    /// The nodes that carry a `T`. They are looked for once per pass.
+    pub fn nodes_with<T: SourceComponent>(&mut self) -> Arc<[NodeId]> {
+        let nodes = self.inputs.scene.nodes();
+        let find = || nodes.filter(|(_, node)| node.component::<T>().is_some()).map(|(id, _)| id).collect();
+        Arc::clone(self.builder.nodes_by_component.entry(TypeId::of::<T>()).or_insert_with(find))
+    }
+
+    /// A fact about the whole scene, worked out once per pass. Its type names it, so use one of your own.
+    pub fn scene_fact<T: Clone + Send + Sync + 'static>(&mut self, work_out: impl FnOnce(&'a Scene) -> T) -> T {
+        if let Some(known) = self.builder.facts.get(&TypeId::of::<T>()).and_then(|fact| fact.downcast_ref::<T>()) {
+            return known.clone();
+        }
+        let fact = work_out(self.inputs.scene);
+        self.builder.facts.insert(TypeId::of::<T>(), Box::new(fact.clone()));
+        fact
+    }
+
+    /// Reports something that was dropped or approximated. It is about this node or material unless it says otherwise.
+    pub fn report(&mut self, mut diagnostic: Diagnostic) {
+        diagnostic.object.get_or_insert_with(|| self.builder.name_of(self.owner.index));
+        self.builder.diagnostics.push(diagnostic);
+    }
+}
+
+/// Referring to things.
+impl Context<'_> {
+    /// The slot of this node or material.
+    pub fn slot(&self) -> Handle<Slot> {
+        handle(self.owner.key)
+    }
+
+    /// The slot of any node.
+    pub fn slot_of(&self, node: NodeId) -> Handle<Slot> {
+        handle(Key(node.index() as u64))
+    }
+
+    /// Refers to what this converter declares under `key`, now or later. Nothing checks that it is a `T`.
+    pub fn handle_to<T>(&self, key: &str) -> Handle<T> {
+        handle(self.owner.part(key).1)
+    }
+
+    /// The component that any converter has declared on `node` under `key` so far. See [`Stage`](super::Stage).
+    pub fn declared(&self, node: NodeId, key: &str) -> Option<Declared<'_>> {
+        self.declared_at(Owner::node(node, self.owner.scope, 0).part(key).1)
+    }
+
+    /// The engine materials that `material` has become so far: one for each kind of surface that it is drawn on.
+    pub fn declared_materials(&self, material: &Arc<Material>) -> Vec<Declared<'_>> {
+        let variants = self.builder.materials.get(&super::address(material)).into_iter().flatten();
+        variants.filter_map(|(_, prepared)| self.declared_at(prepared.handle.target().object)).collect()
+    }
+
+    fn declared_at(&self, key: Key) -> Option<Declared<'_>> {
+        let component = self.builder.snapshot.component(self.builder.snapshot.find(key)?)?;
+        Some(Declared { key, binding: &component.binding })
+    }
+}
+
+/// Declaring things.
+impl Context<'_> {
+    /// Declares a component, typed or a plain [`Binding`], on this node's or material's slot.
+    pub fn add<T: Into<Binding>>(&mut self, key: &str, component: T) -> Handle<T> {
+        self.add_to(&self.slot(), key, component)
+    }
+
+    /// Declares a component on any slot.
+    pub fn add_to<T: Into<Binding>>(&mut self, slot: &Handle<Slot>, key: &str, component: T) -> Handle<T> {
+        let slot = self.slot_index(slot, key);
+        let body = Body::Component(ComponentBody { slot, binding: component.into(), extras: None });
+        handle(self.builder.declare(self.owner, key, body))
+    }
+
+    /// Declares a helper slot. If a node has the same name, the helper's gets a suffix.
+    pub fn add_slot(&mut self, parent: &Handle<Slot>, key: &str, name: &str, transform: Transform) -> Handle<Slot> {
+        let parent = Some(self.slot_index(parent, key));
+        let body = Body::Slot(SlotBody { parent, name: name.to_owned(), transform, active: true });
+        handle(self.builder.declare(self.owner, key, body))
+    }
+
+    /// Says that the elements of a component's list go by these names. When they shift in a later pass, edits made in
+    /// the world and references to them follow.
+    pub fn name_elements<T>(&mut self, component: &Handle<T>, member: impl Into<Cow<'static, str>>, names: &[String]) {
+        let index = self.builder.snapshot.find(component.target().object);
+        if let Some(Body::Component(body)) = index.map(|index| &mut self.builder.snapshot.objects[index].body) {
+            body.extras.get_or_insert_default().element_names.push((member.into(), names.to_vec()));
+        }
+    }
+
+    /// Declares something that happens once, after everything else has arrived, and never again under this key.
+    pub fn once(&mut self, key: &str, effect: Effect) {
+        self.builder.declare(self.owner, key, Body::Effect(Box::new(effect)));
+    }
+
+    /// A context whose declarations and keys belong to another node, and so follow that node through edits.
+    pub fn on(&mut self, node: NodeId) -> Context<'_> {
+        let owner = Owner::node(node, self.owner.scope, self.owner.ordinal);
+        Context { builder: self.builder, inputs: self.inputs, node, owner }
+    }
+
+    fn slot_index(&mut self, slot: &Handle<Slot>, key: &str) -> usize {
+        let snapshot = &self.builder.snapshot;
+        snapshot.find(slot.target().object).filter(|&index| snapshot.slot(index).is_some()).unwrap_or_else(|| {
+            self.builder.misuse = Some(format!("{key:?} is put on a slot that has not been declared"));
+            ROOT
+        })
+    }
+}
+
+/// Asking for shared things. Each exists once, however many ask, and leaves the world with its last user.
+impl Context<'_> {
+    /// The provider of `mesh`, prepared with one recipe for each submesh. Missing recipes are the default one.
+    pub fn mesh(&mut self, mesh: &Arc<Mesh>, recipes: &[PartRecipe]) -> Handle<StaticMesh> {
+        handle(self.builder.mesh_provider(mesh, recipes))
+    }
+
+    /// The provider of `image`.
+    pub fn texture(&mut self, image: &Arc<Image>, sampler: Sampler, role: TextureRole) -> Handle<StaticTexture2D> {
+        let max_size = self.inputs.options.max_texture_size.filter(|&size| size > 0);
+        handle(self.builder.texture_provider(image, sampler, role, max_size))
+    }
+
+    /// The image that `repack` describes. Equal recipes give the same one.
+    pub fn repack(&mut self, repack: Repack) -> Arc<Image> {
+        let stand_in = repack.stand_in();
+        let image = self.builder.repacked.entry(repack).or_insert_with_key(|repack| Arc::new(repack.image()));
+        self.builder.stand_ins.insert(super::address(image), stand_in);
+        Arc::clone(image)
+    }
+
+    /// The engine material for `material` on this kind of surface. If it cannot be converted, a placeholder.
+    pub fn material(&mut self, material: &Arc<Material>, surface: Surface) -> PreparedMaterial {
+        super::materials::prepare(self.builder, self.inputs, material, surface)
+    }
+}

@@ -1,0 +1,110 @@
+//! Things that happen once: a method call, and a follow-up that adjusts what the engine made.
+
+use resobridge_bindings::engine::Slot;
+use resobridge_bindings::{Binding, Component, Handle, Key, MethodCall};
+use resobridge_link::{Data, Members};
+use resobridge_scene::Diagnostic;
+
+use super::builder::handle;
+
+type FollowUpFn = Box<dyn Fn(&mut FollowUp) + Send + Sync>;
+
+/// A method call that is made at most once for each copy of the scene.
+pub struct Effect {
+    pub(crate) call: MethodCall,
+    pub(crate) remedy: Option<String>,
+    pub(crate) follow_up: Option<FollowUpFn>,
+}
+
+impl Effect {
+    /// Makes this call.
+    pub fn call(call: impl Into<MethodCall>) -> Self {
+        Self { call: call.into(), remedy: None, follow_up: None }
+    }
+
+    /// What to tell the user if the engine refuses the call.
+    #[must_use]
+    pub fn if_refused(mut self, remedy: impl Into<String>) -> Self {
+        self.remedy = Some(remedy.into());
+        self
+    }
+
+    /// Runs after the call. If a sync is cut off it runs again, so it should look at what exists before adding to it.
+    #[must_use]
+    pub fn then(mut self, follow_up: impl Fn(&mut FollowUp) + Send + Sync + 'static) -> Self {
+        self.follow_up = Some(Box::new(follow_up));
+        self
+    }
+}
+
+/// A component in the scene's subtree that no converter declared, such as one that the engine added.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Found<T> {
+    /// Refers to it.
+    pub handle: Handle<T>,
+    /// Refers to its slot.
+    pub slot: Handle<Slot>,
+    /// Its members as they are now.
+    pub members: Members,
+}
+
+pub(crate) struct ForeignComponent {
+    pub key: Key,
+    pub slot: Key,
+    pub type_name: String,
+    pub members: Members,
+}
+
+pub(crate) enum Amendment {
+    Set { component: Key, binding: Binding },
+    Add { key: Key, slot: Key, binding: Binding },
+}
+
+/// What a call left behind, and the changes to make to it. They are made in order, and belong to the user afterwards.
+#[derive(Default)]
+pub struct FollowUp {
+    pub(crate) result: Option<Data>,
+    pub(crate) foreign: Vec<ForeignComponent>,
+    pub(crate) amendments: Vec<Amendment>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    issued_keys: u64,
+}
+
+impl FollowUp {
+    /// What the method returned. `None` also when the follow-up resumes a sync that was cut off.
+    pub fn result(&self) -> Option<&Data> {
+        self.result.as_ref()
+    }
+
+    /// Every `T` in the scene's subtree that no converter declared.
+    pub fn find<T: Component>(&self) -> Vec<Found<T>> {
+        let matching = self.foreign.iter().filter(|component| component.type_name == T::type_name());
+        matching
+            .map(|found| Found { handle: handle(found.key), slot: handle(found.slot), members: found.members.clone() })
+            .collect()
+    }
+
+    /// Writes the members that `changes` sets.
+    pub fn set<T: Into<Binding>>(&mut self, component: &Handle<T>, changes: T) {
+        self.amendments.push(Amendment::Set { component: component.target().object, binding: changes.into() });
+    }
+
+    /// Adds a component.
+    pub fn add<T: Into<Binding>>(&mut self, slot: &Handle<Slot>, component: T) -> Handle<T> {
+        let key = self.issue_key();
+        self.amendments.push(Amendment::Add { key, slot: slot.target().object, binding: component.into() });
+        handle(key)
+    }
+
+    /// Tells the user something.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    /// A key that no snapshot uses.
+    pub(crate) fn issue_key(&mut self) -> Key {
+        self.issued_keys += 1;
+        Key((1 << 62) + self.issued_keys)
+    }
+}

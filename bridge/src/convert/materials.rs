@@ -1,0 +1,124 @@
+//! Runs the winning material converter, once for each material and kind of surface.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use resobridge_bindings::engine::PbsMetallic;
+use resobridge_link::ColorX;
+use resobridge_scene::{Diagnostic, Material, NodeId};
+
+use super::builder::{Builder, Owner, scope_of};
+use super::{Context, ConvertError, Inputs, MaterialChoice, MaterialHandle, Surface, address};
+use crate::PartRecipe;
+
+/// A converted material, and what it needs of the meshes that it is drawn on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PreparedMaterial {
+    /// For a renderer's list of materials.
+    pub handle: MaterialHandle,
+    /// For [`Context::mesh`].
+    pub recipe: PartRecipe,
+}
+
+/// A [`Context`] whose slot is the material's own.
+///
+/// Declare the material under the key `material`, so that references to it hold when another converter takes over.
+pub struct MaterialContext<'a> {
+    context: Context<'a>,
+    surface: Surface,
+    recipe: &'a mut PartRecipe,
+    losses: &'a mut Vec<String>,
+}
+
+impl MaterialContext<'_> {
+    /// What the material is drawn on.
+    pub fn surface(&self) -> Surface {
+        self.surface
+    }
+
+    /// What meshes drawn with this material must have.
+    pub fn mesh_recipe(&mut self) -> &mut PartRecipe {
+        self.recipe
+    }
+
+    /// Reports a feature of the source that is dropped or approximated, such as "sheen is dropped".
+    pub fn lose(&mut self, what: impl Into<String>) {
+        self.losses.push(what.into());
+    }
+}
+
+impl<'a> Deref for MaterialContext<'a> {
+    type Target = Context<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.context
+    }
+}
+
+impl DerefMut for MaterialContext<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.context
+    }
+}
+
+pub(super) fn prepare(
+    builder: &mut Builder,
+    inputs: Inputs<'_>,
+    material: &Arc<Material>,
+    surface: Surface,
+) -> PreparedMaterial {
+    let mut known = builder.materials.get(&address(material)).into_iter().flatten();
+    if let Some((_, prepared)) = known.find(|(drawn_on, _)| *drawn_on == surface) {
+        return prepared.clone();
+    }
+    let bids = inputs.registry.bids_for(material);
+    let scope = bids.winner.map_or(0, |converter| scope_of(converter.name()));
+    let owner = builder.declare_shared("Material", &material.name, scope);
+    let (mut recipe, mut losses) = (PartRecipe::default(), Vec::new());
+    let converted = match bids.winner {
+        Some(converter) => builder.attempt(scope, |builder| {
+            let context = Context { builder, inputs, node: NodeId::ROOT, owner };
+            converter
+                .convert(material, &mut MaterialContext { context, surface, recipe: &mut recipe, losses: &mut losses })
+        }),
+        None => Err(ConvertError::new(format!("no converter takes the shader {:?}", material.shader))),
+    };
+    let mut context = Context { builder, inputs, node: NodeId::ROOT, owner };
+    let winner = bids.winner.map(|converter| converter.name().to_owned());
+    let prepared = match converted {
+        Ok(handle) => {
+            if let (false, Some(winner)) = (bids.exact, &winner) {
+                let message =
+                    format!("the shader {:?} is unknown, so its look is a guess by {winner}", material.shader);
+                context.report(Diagnostic::warning("material-guessed", message));
+            }
+            losses.iter().for_each(|loss| context.report(Diagnostic::warning("material-loss", loss)));
+            PreparedMaterial { handle, recipe }
+        }
+        Err(error) => {
+            losses = vec![format!("everything: {error}")];
+            placeholder(&mut context, owner, winner.as_deref(), &error)
+        }
+    };
+    let (name, shader) = (material.name.clone(), material.shader.clone());
+    let choice = MaterialChoice { name, shader, converter: winner, exact: bids.exact, scores: bids.scores, losses };
+    builder.material_choices.push(choice);
+    builder.kept_alive.push(Arc::clone(material) as _);
+    builder.materials.entry(address(material)).or_default().push((surface, prepared.clone()));
+    prepared
+}
+
+fn placeholder(
+    context: &mut Context<'_>,
+    owner: Owner,
+    winner: Option<&str>,
+    error: &ConvertError,
+) -> PreparedMaterial {
+    let message = winner.map_or_else(|| error.to_string(), |winner| format!("{winner} failed: {error}"));
+    let remedy = "its last good version stays, or else a plain material stands in";
+    context.report(Diagnostic::warning("material-failed", message).remedy(remedy));
+    context.builder.snapshot.placeholders.push(owner.index);
+    let grey = PbsMetallic::new().albedo_color(ColorX::linear(0.5, 0.5, 0.5, 1.0)).metallic(0.0).smoothness(0.0);
+    PreparedMaterial { handle: context.add("material", grey).upcast(), recipe: PartRecipe::default() }
+}

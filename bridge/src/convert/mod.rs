@@ -1,0 +1,128 @@
+//! Phase 1: runs the converters over a scene. Assets are named here, never decoded.
+
+mod builder;
+mod context;
+mod converter;
+mod effect;
+mod inspection;
+mod materials;
+mod providers;
+mod registry;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use resobridge_scene::{Diagnostic, NodeId, Scene, SourceComponent, Transform};
+
+use self::builder::{Builder, Owner, scope_of};
+pub use self::context::{Context, Declared};
+pub use self::converter::{
+    ComponentConverter, ConvertError, MaterialConverter, MaterialHandle, SceneRoot, Stage, Surface,
+};
+pub(crate) use self::effect::{Amendment, ForeignComponent};
+pub use self::effect::{Effect, FollowUp, Found};
+pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialChoice, inspect};
+pub use self::materials::{MaterialContext, PreparedMaterial};
+use self::registry::AnyConverter;
+pub use self::registry::{Rank, Registration, Registry};
+use crate::SceneOptions;
+use crate::snapshot::{Body, ROOT, Snapshot};
+
+#[derive(Clone, Copy)]
+struct Inputs<'a> {
+    scene: &'a Scene,
+    registry: &'a Registry,
+    options: &'a SceneOptions,
+}
+
+/// One source component and the converter that takes it.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    node: NodeId,
+    source: &'a dyn SourceComponent,
+    converter: Option<&'a dyn AnyConverter>,
+    ordinal: u64,
+}
+
+fn address<T>(shared: &Arc<T>) -> usize {
+    Arc::as_ptr(shared).addr()
+}
+
+/// What should exist for `scene`, and what the importer and the converters reported.
+pub(crate) fn convert(scene: &Scene, registry: &Registry, options: &SceneOptions) -> (Snapshot, Vec<Diagnostic>) {
+    let builder = convert_with(scene, registry, options, None);
+    (builder.snapshot, builder.diagnostics)
+}
+
+fn convert_with(
+    scene: &Scene,
+    registry: &Registry,
+    options: &SceneOptions,
+    mut choices: Option<&mut Vec<ComponentChoice>>,
+) -> Builder {
+    let inputs = Inputs { scene, registry, options };
+    let mut builder = Builder::new(scene);
+    builder.diagnostics.clone_from(&scene.diagnostics);
+    if let Body::Slot(root) = &mut builder.snapshot.objects[ROOT].body {
+        root.transform = Transform::IDENTITY;
+        root.transform.position = options.position.unwrap_or_default().into();
+        root.transform.scale *= options.scale.unwrap_or(1.0);
+    }
+    let (mut tasks, mut late, mut unconverted) = (Vec::new(), Vec::new(), BTreeMap::<&str, usize>::new());
+    for (id, _) in scene.nodes() {
+        tasks_of(inputs, id, &mut tasks);
+        for (position, task) in tasks.iter().enumerate() {
+            let suppressor = suppressor_of(position, &tasks);
+            if let Some(choices) = choices.as_mut().filter(|_| task.source.downcast::<SceneRoot>().is_none()) {
+                choices.push(ComponentChoice {
+                    node: scene.path(id),
+                    kind: task.source.kind().to_owned(),
+                    converter: task.converter.filter(|_| suppressor.is_none()).map(|taker| taker.name().to_owned()),
+                    suppressed_by: suppressor.map(str::to_owned),
+                });
+            }
+            match task.converter {
+                _ if suppressor.is_some() => {}
+                Some(converter) if converter.stage() == Stage::Main => run(&mut builder, inputs, task, converter),
+                Some(converter) => late.push((*task, converter)),
+                None => *unconverted.entry(task.source.kind()).or_default() += 1,
+            }
+        }
+    }
+    late.iter().for_each(|(task, converter)| run(&mut builder, inputs, task, *converter));
+    unconverted.remove(SceneRoot.kind());
+    builder.diagnostics.extend(unconverted.iter().map(|(kind, count)| {
+        Diagnostic::note("not-converted", format!("no converter takes {kind:?}, found {count} time(s)"))
+    }));
+    builder.finish();
+    builder
+}
+
+fn tasks_of<'a>(inputs: Inputs<'a>, node: NodeId, tasks: &mut Vec<Task<'a>>) {
+    tasks.clear();
+    let scene_root = (node == NodeId::ROOT).then_some(&SceneRoot as &dyn SourceComponent);
+    for source in inputs.scene[node].components.iter().map(Box::as_ref).chain(scene_root) {
+        let ordinal = tasks.iter().filter(|earlier| earlier.source.kind() == source.kind()).count() as u64;
+        tasks.push(Task { node, source, converter: inputs.registry.converter_for(source), ordinal });
+    }
+}
+
+fn suppressor_of<'a>(position: usize, tasks: &[Task<'a>]) -> Option<&'a str> {
+    let others = tasks.iter().enumerate().filter(|(other, _)| *other != position);
+    others
+        .filter_map(|(_, other)| other.converter.filter(|taker| taker.suppresses(other.source, tasks[position].source)))
+        .map(AnyConverter::name)
+        .next()
+}
+
+fn run(builder: &mut Builder, inputs: Inputs<'_>, task: &Task<'_>, converter: &dyn AnyConverter) {
+    let owner = Owner::node(task.node, scope_of(converter.name()), task.ordinal);
+    let result = builder.attempt(owner.scope, |builder| {
+        converter.convert(task.source, &mut Context { builder, inputs, node: task.node, owner })
+    });
+    if let Err(error) = result {
+        let message = format!("{} failed: {error}", converter.name());
+        let diagnostic = Diagnostic::warning("converter-failed", message).remedy("its last good version stays");
+        builder.diagnostics.push(diagnostic.about(inputs.scene.path(task.node)));
+    }
+}

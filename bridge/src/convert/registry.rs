@@ -1,0 +1,149 @@
+//! Which converters exist, and which one takes what.
+
+use std::any::TypeId;
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use resobridge_scene::{Material, SourceComponent};
+
+use super::{ComponentConverter, Context, ConvertError, MaterialConverter, Stage};
+
+/// Decides between converters that want the same thing. The later variant wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Rank {
+    /// Shipped with resobridge.
+    BuiltIn,
+    /// Anyone else's.
+    User,
+}
+
+/// What the registering macros submit.
+pub struct Registration(pub fn(&mut Registry));
+
+inventory::collect!(Registration);
+
+/// Makes a [`ComponentConverter`] value known to [`Registry::discover`], with [`Rank::User`] unless one is given.
+///
+/// A crate that the program never names is not linked and registers nothing: write `use that_crate as _;`.
+#[macro_export]
+macro_rules! register_component_converter {
+    ($converter:expr) => {
+        $crate::register_component_converter!($converter, $crate::Rank::User);
+    };
+    ($converter:expr, $rank:expr) => {
+        $crate::macro_support::submit! {
+            $crate::macro_support::Registration(|registry| registry.add_component_converter($converter, $rank))
+        }
+    };
+}
+
+/// Like [`register_component_converter!`], for a [`MaterialConverter`].
+#[macro_export]
+macro_rules! register_material_converter {
+    ($converter:expr) => {
+        $crate::register_material_converter!($converter, $crate::Rank::User);
+    };
+    ($converter:expr, $rank:expr) => {
+        $crate::macro_support::submit! {
+            $crate::macro_support::Registration(|registry| registry.add_material_converter($converter, $rank))
+        }
+    };
+}
+
+/// A [`ComponentConverter`] with its source type erased.
+pub(super) trait AnyConverter: Send + Sync {
+    fn name(&self) -> &str;
+    fn stage(&self) -> Stage;
+    fn accepts(&self, source: &dyn SourceComponent) -> bool;
+    fn suppresses(&self, source: &dyn SourceComponent, other: &dyn SourceComponent) -> bool;
+    fn convert(&self, source: &dyn SourceComponent, context: &mut Context<'_>) -> Result<(), ConvertError>;
+}
+
+impl<C: ComponentConverter> AnyConverter for C {
+    fn name(&self) -> &str {
+        ComponentConverter::name(self)
+    }
+
+    fn stage(&self) -> Stage {
+        ComponentConverter::stage(self)
+    }
+
+    fn accepts(&self, source: &dyn SourceComponent) -> bool {
+        source.downcast().is_some_and(|source| ComponentConverter::accepts(self, source))
+    }
+
+    fn suppresses(&self, source: &dyn SourceComponent, other: &dyn SourceComponent) -> bool {
+        source.downcast().is_some_and(|source| ComponentConverter::suppresses(self, source, other))
+    }
+
+    fn convert(&self, source: &dyn SourceComponent, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        source.downcast().map_or(Ok(()), |source| ComponentConverter::convert(self, source, context))
+    }
+}
+
+/// A set of converters, kept in the order in which they get their turn.
+#[derive(Clone, Default)]
+pub struct Registry {
+    components: Vec<(Rank, TypeId, Arc<dyn AnyConverter>)>,
+    materials: Vec<(Rank, Arc<dyn MaterialConverter>)>,
+}
+
+/// How the material converters bid for one material.
+pub(super) struct Bids<'a> {
+    pub winner: Option<&'a dyn MaterialConverter>,
+    pub exact: bool,
+    /// Highest first.
+    pub scores: Vec<(String, f32)>,
+}
+
+impl Registry {
+    /// Every converter that a linked crate registered.
+    pub fn discover() -> Self {
+        let mut registry = Self::default();
+        inventory::iter::<Registration>.into_iter().for_each(|registration| registration.0(&mut registry));
+        registry
+    }
+
+    /// Adds a component converter.
+    pub fn add_component_converter<C: ComponentConverter>(&mut self, converter: C, rank: Rank) {
+        self.components.push((rank, TypeId::of::<C::Source>(), Arc::new(converter)));
+        self.components.sort_by_cached_key(|(rank, _, converter)| (Reverse(*rank), converter.name().to_owned()));
+    }
+
+    /// Adds a material converter.
+    pub fn add_material_converter(&mut self, converter: impl MaterialConverter, rank: Rank) {
+        self.materials.push((rank, Arc::new(converter)));
+        self.materials.sort_by_cached_key(|(rank, converter)| (Reverse(*rank), converter.name().to_owned()));
+    }
+
+    /// The names of the component converters.
+    pub fn component_converters(&self) -> impl Iterator<Item = &str> {
+        self.components.iter().map(|(_, _, converter)| converter.name())
+    }
+
+    /// The names of the material converters.
+    pub fn material_converters(&self) -> impl Iterator<Item = &str> {
+        self.materials.iter().map(|(_, converter)| converter.name())
+    }
+
+    pub(super) fn converter_for(&self, source: &dyn SourceComponent) -> Option<&dyn AnyConverter> {
+        let source_type = (source as &dyn std::any::Any).type_id();
+        let suited = self.components.iter().filter(|(_, entry_point, _)| *entry_point == source_type);
+        suited.map(|(_, _, converter)| converter.as_ref()).find(|converter| converter.accepts(source))
+    }
+
+    pub(super) fn bids_for(&self, material: &Material) -> Bids<'_> {
+        let converters = || self.materials.iter().map(|(_, converter)| converter.as_ref());
+        let exact = converters().find(|converter| converter.shaders().contains(&material.shader.as_str()));
+        let mut scored: Vec<_> = converters()
+            .filter_map(|converter| Some((converter, converter.score(material).filter(|score| score.is_finite())?)))
+            .collect();
+        scored.sort_by(|(_, first), (_, second)| second.total_cmp(first));
+        Bids {
+            winner: exact.or(scored.first().map(|(converter, _)| *converter)),
+            exact: exact.is_some(),
+            scores: scored.iter().map(|(converter, score)| (converter.name().to_owned(), *score)).collect(),
+        }
+    }
+}
