@@ -6,6 +6,8 @@ use std::path::PathBuf;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its fields")]
 pub enum Error {
+    #[error(transparent)]
+    Link(#[from] resobridge_link::Error),
     #[error("{place}: {reason}")]
     Invalid { place: String, reason: String },
     #[error("cannot {action} {}: {cause}", path.display())]

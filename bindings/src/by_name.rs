@@ -193,6 +193,9 @@ fn is_key(key_type: &TypeRef, key: &str) -> bool {
 
 fn describe(setting: &Setting) -> String {
     match setting {
+        Setting::Field(Field::Array(kind, values)) if values.iter().any(|value| value.kind() != *kind) => {
+            "a mixed array".to_owned()
+        }
         Setting::Field(field) => field.kind().into_owned(),
         Setting::Reference(None) => "null".to_owned(),
         Setting::Reference(_) => "reference".to_owned(),

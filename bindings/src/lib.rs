@@ -3,6 +3,36 @@
 //! A component from [`engine`] is a builder that holds only what was set. It refers to other things by [`Handle`],
 //! and becomes an untyped [`Binding`] on its way to the world. Any other component can be built by name, with
 //! [`Binding::by_name`].
+//!
+//! # Wrong references do not compile
+//!
+//! A material takes a texture, and a `float3` drive takes a `float3` field:
+//!
+//! ```
+//! # use resobridge_bindings::{Handle, engine::*};
+//! fn paint(provider: &Handle<StaticTexture2D>) -> PbsMetallic {
+//!     PbsMetallic::new().albedo_texture(provider)
+//! }
+//! fn copy(slot: &Handle<Slot>) -> ValueCopy<glam::Vec3> {
+//!     ValueCopy::<glam::Vec3>::new().target(slot.member(Slot::POSITION))
+//! }
+//! ```
+//!
+//! They take neither a mesh nor a `float` field:
+//!
+//! ```compile_fail,E0277
+//! # use resobridge_bindings::{Handle, engine::*};
+//! fn paint(provider: &Handle<StaticMesh>) -> PbsMetallic {
+//!     PbsMetallic::new().albedo_texture(provider)
+//! }
+//! ```
+//!
+//! ```compile_fail,E0277
+//! # use resobridge_bindings::{Handle, engine::*};
+//! fn copy(light: &Handle<Light>) -> ValueCopy<glam::Vec3> {
+//!     ValueCopy::<glam::Vec3>::new().target(light.member(Light::INTENSITY))
+//! }
+//! ```
 
 mod binding;
 mod by_name;
@@ -14,6 +44,7 @@ mod macros;
 mod method;
 mod primitives;
 mod setting;
+mod support;
 mod traits;
 
 use std::sync::LazyLock;
@@ -28,6 +59,7 @@ pub use primitives::{
 pub use resobridge_link::{BoundingBox, Color, Color32, ColorX, DateTime, Decimal, IntRect, Playback, Rect, TimeSpan};
 use resobridge_schema::Schema;
 pub use setting::{Setting, Settings};
+pub use support::{Gap, Support};
 pub use traits::{Component, DictionaryKey, EngineType, EnumType, FieldValue, Is, Primitive, ReferenceType, ValueType};
 
 /// Every type of the Resonite version that these bindings come from. Definitions are unpacked as they are asked for.

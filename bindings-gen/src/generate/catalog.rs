@@ -6,6 +6,7 @@ use resobridge_schema::{Kind, Method, Parameter, Schema, TypeDef, TypeRef};
 
 use super::identifiers::HARMONICS;
 use crate::Error;
+use crate::soundness::{arity, is_sound, parameters_fit, types_in};
 
 /// What `Handle` is written in terms of.
 const ALWAYS: [&str; 3] = ["Slot", "SyncElementList<>", "SyncDictionary<,>"];
@@ -27,9 +28,7 @@ impl<'a> Catalog<'a> {
         let mut stand_ins = BTreeMap::new();
         for definition in types.values() {
             check(definition)?;
-            let mut mentioned = Vec::new();
-            definition.mentions().into_iter().for_each(|mention| named_in(mention, &mut mentioned));
-            for name in mentioned.into_iter().filter(|name| !types.contains_key(*name)) {
+            for name in mentioned_by(definition).filter(|name| !types.contains_key(*name)) {
                 stand_ins.insert(name, stand_in(name));
             }
         }
@@ -65,7 +64,7 @@ impl<'a> Catalog<'a> {
             if let Some(definition) = self.schema.get(name)
                 && found.insert(name, definition).is_none()
             {
-                definition.mentions().into_iter().for_each(|mention| named_in(mention, &mut pending));
+                pending.extend(mentioned_by(definition));
             }
         }
         found.into_values().collect()
@@ -119,7 +118,7 @@ fn items(schema: &Schema, definition: &TypeDef) -> BTreeSet<String> {
 
 fn keep_dropped(old: &TypeDef, new: &mut TypeDef, current: &Schema) {
     let present = items(current, new);
-    // A parameter may have been renamed, and what is kept must speak of the new one.
+    // What is kept speaks of the old parameters, and so needs them unchanged.
     let is_comparable = old.kind == new.kind && old.self_type() == new.self_type();
     if is_comparable {
         new.members.extend(old.members.iter().filter(|member| !present.contains(&member.name)).cloned());
@@ -128,11 +127,8 @@ fn keep_dropped(old: &TypeDef, new: &mut TypeDef, current: &Schema) {
     }
 }
 
-fn named_in<'a>(type_ref: &'a TypeRef, names: &mut Vec<&'a str>) {
-    if !type_ref.is_parameter() {
-        names.push(type_ref.name());
-    }
-    type_ref.arguments().iter().for_each(|argument| named_in(argument, names));
+fn mentioned_by(definition: &TypeDef) -> impl Iterator<Item = &str> {
+    definition.mentions().into_iter().flat_map(types_in).map(TypeRef::name)
 }
 
 fn stand_in(name: &str) -> TypeDef {
@@ -145,23 +141,12 @@ fn stand_in(name: &str) -> TypeDef {
     definition
 }
 
-fn arity(name: &str) -> usize {
-    name.matches(['<', ',']).count()
-}
-
 /// Refuses what would give Rust that does not compile.
 fn check(definition: &TypeDef) -> Result<(), Error> {
-    fn is_sound(type_ref: &TypeRef, parameters: &BTreeSet<&str>) -> bool {
-        let arguments = type_ref.arguments();
-        if type_ref.is_parameter() {
-            return parameters.contains(type_ref.name());
-        }
-        arguments.len() == arity(type_ref.name()) && arguments.iter().all(|argument| is_sound(argument, parameters))
-    }
-    let parameters: BTreeSet<_> = definition.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
-    let reason = if parameters.len() != arity(&definition.name) || parameters.len() != definition.parameters.len() {
+    let parameters = &definition.parameters;
+    let reason = if !parameters_fit(&definition.name, parameters) {
         "its generic parameters do not match its name".to_owned()
-    } else if let Some(mention) = definition.mentions().into_iter().find(|mention| !is_sound(mention, &parameters)) {
+    } else if let Some(mention) = definition.mentions().into_iter().find(|mention| !is_sound(mention, parameters)) {
         format!("{mention} has an unknown generic parameter or the wrong number of arguments")
     } else {
         return Ok(());

@@ -49,7 +49,7 @@ pub fn is_parameter_name(name: &str) -> bool {
 }
 
 pub fn camel_case(name: &str) -> String {
-    identifier(ascii_words(name).to_upper_camel_case(), "Unnamed")
+    identifier(ascii_words(name).to_upper_camel_case(), "Unnamed", "N")
 }
 
 pub fn snake_case(name: &str) -> String {
@@ -57,7 +57,7 @@ pub fn snake_case(name: &str) -> String {
     let words = ["1", "2", "3", "4"].iter().fold(ascii_words(name).to_snake_case() + "_", |words, digit| {
         words.replace(&format!("{digit}_d_"), &format!("_{digit}d_"))
     });
-    identifier(words.trim_matches('_').replace("__", "_"), "unnamed")
+    identifier(words.trim_matches('_').replace("__", "_"), "unnamed", "n")
 }
 
 /// Whether `text` is at most `max_segments` ASCII identifiers joined by `::`.
@@ -82,11 +82,11 @@ fn ascii_words(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }
 
-fn identifier(cased: String, fallback: &str) -> String {
+fn identifier(cased: String, fallback: &str, before_digit: &str) -> String {
     if cased.is_empty() {
         fallback.to_owned()
     } else if cased.starts_with(|first: char| first.is_ascii_digit()) {
-        format!("_{cased}")
+        format!("{before_digit}{cased}")
     } else if KEYWORDS.split(' ').any(|keyword| keyword == cased) {
         cased + "_"
     } else {

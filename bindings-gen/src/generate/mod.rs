@@ -18,6 +18,7 @@ use resobridge_schema::{Kind, Schema};
 
 use self::catalog::Catalog;
 use self::folder::{DEFINITIONS_FILE, Folder, LIST_FILE, LOCK_FILE};
+use self::identifiers::hand_written;
 use self::lock::Lock;
 use crate::Error;
 
@@ -84,8 +85,8 @@ pub fn generate(schema: &Schema, options: &Options) -> Result<Generated, Error> 
     let additions = options.components.iter().map(String::as_str).chain(options.all.then_some("all"));
     let list = selection::extended(list, additions, &catalog)?;
     let chosen = selection::chosen(&list, &folder.place(LIST_FILE), &catalog)?;
-    let (reused, own): (Vec<_>, Vec<_>) =
-        catalog.closure(chosen).into_iter().partition(|definition| base.types.contains_key(&definition.name));
+    let is_built_in = |name: &str| base.types.contains_key(name) || !lock.is_standalone && hand_written(name).is_some();
+    let (reused, own): (Vec<_>, Vec<_>) = catalog.closure(chosen).into_iter().partition(|own| is_built_in(&own.name));
 
     names::name_types(&own, &base, &mut lock);
     let mut files = render::files(&own, &catalog, &base, &mut lock);

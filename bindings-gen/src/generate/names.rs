@@ -10,7 +10,9 @@ use super::lock::Lock;
 /// Gives each new type its plain name if that is free. Otherwise a namesake from another namespace goes into a
 /// module (`uix::Slider`), and one with other generic parameters gets a suffix (`IFieldAny`, `ColliderOf`).
 pub fn name_types(types: &[&TypeDef], base: &Lock, lock: &mut Lock) {
-    lock.types.retain(|name, _| !base.types.contains_key(name));
+    // The built-in bindings may have grown since, and their names hold.
+    let built_in: BTreeSet<_> = base.types.values().collect();
+    lock.types.retain(|name, rust| !base.types.contains_key(name) && !built_in.contains(rust));
     let named = base.types.iter().chain(&lock.types);
     let mut namespaces: BTreeMap<String, String> =
         named.map(|(name, rust)| (rust.clone(), split(name).0.to_owned())).collect();
@@ -45,14 +47,13 @@ fn precedence(definition: &TypeDef) -> impl Ord {
     let namespace = split(&definition.name).0;
     let is_attachable = definition.kind == Kind::Component && !definition.is_abstract;
     let arity = definition.parameters.len();
-    let plain_first = is_attachable || definition.kind == Kind::Component;
     (
         namespace.contains("ProtoFlux"),
         !is_attachable && namespace.contains("ProtoFlux"),
         !namespace.starts_with("[FrooxEngine]"),
         namespace.matches('.').count(),
         !is_attachable,
-        !plain_first && arity == 0,
+        definition.kind != Kind::Component && arity == 0,
         arity,
     )
 }

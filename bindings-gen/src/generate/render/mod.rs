@@ -24,8 +24,7 @@ pub fn files(types: &[&TypeDef], catalog: &Catalog, base: &Lock, lock: &mut Lock
         let (public_module, name) = path.split_once("::").map_or((None, path), |(module, name)| (Some(module), name));
         let scope = Scope { catalog, paths: &paths, definition, name, is_nested: public_module.is_some() };
         let source = match hand_written(&definition.name) {
-            Some(_) if lock.is_standalone => supertypes::render(&scope),
-            Some(_) => String::new(),
+            Some(_) => supertypes::render(&scope),
             None if definition.kind == Kind::Enum => enums::render(&scope, lock) + &supertypes::render(&scope),
             None => declaration(&scope) + &supertypes::render(&scope) + &members::render(&scope, lock),
         };
