@@ -1,0 +1,39 @@
+//! A camera becomes a disabled `Camera`: the engine's cameras render to a texture and never move a user's view.
+
+use resobridge_bindings::engine::{self, CameraProjection};
+use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, register_component_converter};
+use resobridge_scene::components::{Camera, Projection};
+
+use crate::aim::aimed_slot;
+
+/// Stands in for a far plane at infinity.
+const FARTHEST_METRES: f32 = 4096.0;
+
+struct CameraConverter;
+
+register_component_converter!(CameraConverter, Rank::BuiltIn);
+
+impl ComponentConverter for CameraConverter {
+    type Source = Camera;
+
+    fn name(&self) -> &str {
+        "camera"
+    }
+
+    fn convert(&self, source: &Camera, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        let far = source.far.unwrap_or(FARTHEST_METRES.max(source.near * 2.0));
+        let camera = engine::Camera::new().enabled(false).near_clipping(source.near).far_clipping(far);
+        let camera = match source.projection {
+            Projection::Perspective { vertical_fov_radians } => {
+                camera.projection(CameraProjection::Perspective).field_of_view(vertical_fov_radians.to_degrees())
+            }
+            Projection::Orthographic { half_height } => {
+                camera.projection(CameraProjection::Orthographic).orthographic_size(half_height)
+            }
+            other => return Err(ConvertError::new(format!("the projection {other:?} is not supported"))),
+        };
+        let slot = aimed_slot(context, source.aim, "camera/aim", "Camera aim");
+        context.add_to(&slot, "camera", camera);
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! Colliders: the scene's own, under the key `collider`, or else one for each renderer.
+//!
+//! Without a collider, hands and lasers pass through. Only a world's solid colliders stop users.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use resobridge_bindings::engine::{
+    BoxCollider, CapsuleCollider, ColliderType, ConvexHullCollider, CylinderCollider, MeshCollider,
+    MeshColliderSidedness, SphereCollider, StaticMesh,
+};
+use resobridge_bindings::{Binding, Handle};
+use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Usage, register_component_converter};
+use resobridge_scene::components::{Collider, MeshRenderer, Shape};
+use resobridge_scene::{Mesh, Scene, Topology};
+
+use crate::mesh_renderer;
+
+const RENDERER_COLLIDER_KEY: &str = "renderer/collider";
+
+/// Holds under a mirroring scale too, and for floors that face the wrong way.
+const MESH_SIDEDNESS: MeshColliderSidedness = MeshColliderSidedness::DualSided;
+
+/// Keeps the box around a flat mesh from having no volume.
+const THINNEST_BOX_METRES: f32 = 0.001;
+
+struct ColliderConverter;
+
+register_component_converter!(ColliderConverter, Rank::BuiltIn);
+
+impl ComponentConverter for ColliderConverter {
+    type Source = Collider;
+
+    fn name(&self) -> &str {
+        "collider"
+    }
+
+    fn convert(&self, source: &Collider, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        let kind = if source.is_trigger { ColliderType::Trigger } else { ColliderType::Static };
+        let stops_users = !source.is_trigger && is_world(context);
+        macro_rules! placed {
+            ($shape:expr) => {
+                Binding::from($shape.offset(source.offset).type_(kind).character_collider(stops_users))
+            };
+        }
+        let collider = match &source.shape {
+            Shape::Box { size } => placed!(BoxCollider::new().size(*size)),
+            Shape::Sphere { radius } => placed!(SphereCollider::new().radius(*radius)),
+            // `Height` is taken to include the caps, as in the engine's Unity SDK.
+            Shape::Capsule { radius, height } => placed!(CapsuleCollider::new().radius(*radius).height(*height)),
+            Shape::Cylinder { radius, height } => placed!(CylinderCollider::new().radius(*radius).height(*height)),
+            Shape::Mesh(mesh) => placed!(MeshCollider::new().mesh(provider(mesh, context)?).sidedness(MESH_SIDEDNESS)),
+            Shape::Convex(mesh) => placed!(ConvexHullCollider::new().mesh(provider(mesh, context)?)),
+            _ => return Err(ConvertError::new("its shape is not supported")),
+        };
+        context.add("collider", collider);
+        Ok(())
+    }
+}
+
+/// The provider that the node's renderer uses, if that draws the same mesh.
+fn provider(mesh: &Arc<Mesh>, context: &mut Context<'_>) -> Result<Handle<StaticMesh>, ConvertError> {
+    match context.node().components_of::<MeshRenderer>().find(|renderer| Arc::ptr_eq(&renderer.mesh, mesh)) {
+        Some(renderer) => Ok(mesh_renderer::prepare(renderer, context)?.0),
+        None => Ok(context.mesh(mesh, &[])),
+    }
+}
+
+/// Makes a drawn mesh solid, triangle by triangle.
+pub fn cover_surface(mesh: &Mesh, provider: &Handle<StaticMesh>, context: &mut Context<'_>) {
+    if needs_collider(mesh, context) {
+        let collider = MeshCollider::new().mesh(provider).sidedness(MESH_SIDEDNESS).type_(ColliderType::Static);
+        context.add(RENDERER_COLLIDER_KEY, collider.character_collider(is_world(context)));
+    }
+}
+
+/// Puts a box around a skin, whose triangles a collider cannot follow.
+pub fn cover_bounds(mesh: &Mesh, context: &mut Context<'_>) {
+    if let Some(bounds) = mesh.bounds.filter(|bounds| bounds.size().is_finite() && needs_collider(mesh, context)) {
+        let size = bounds.size().max(Vec3::splat(THINNEST_BOX_METRES));
+        let collider = BoxCollider::new().size(size).offset(bounds.centre()).type_(ColliderType::Static);
+        context.add(RENDERER_COLLIDER_KEY, collider.character_collider(is_world(context)));
+    }
+}
+
+#[derive(Clone)]
+struct HasSolidColliders(bool);
+
+fn needs_collider(mesh: &Mesh, context: &mut Context<'_>) -> bool {
+    let look = |scene: &Scene| {
+        let mut colliders = scene.nodes().flat_map(|(_, node)| node.components_of::<Collider>());
+        HasSolidColliders(colliders.any(|collider| !collider.is_trigger))
+    };
+    mesh.submeshes.iter().any(|submesh| submesh.topology == Topology::Triangles) && !context.scene_fact(look).0
+}
+
+fn is_world(context: &Context<'_>) -> bool {
+    context.usage() == Usage::World
+}

@@ -1,0 +1,208 @@
+//! The fallback for unknown shaders: reads the property names that Unity, FBX and OBJ materials commonly have.
+//!
+//! Names match whatever their case, spaces, underscores and `Maya|` prefixes. Each list is in order of preference.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use resobridge_bridge::{
+    Channel, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
+};
+use resobridge_scene::{Color, Material, Property, Texture};
+
+use crate::look::{Alpha, Finish, FinishMap, Look, Occlusion};
+use crate::mapping::agree;
+
+type Names = &'static [&'static str];
+
+const BASE_COLOR: Names = &["basecolor", "basecolorfactor", "color", "albedocolor", "diffusecolor", "diffuse", "kd"];
+const BASE_MAP: Names = &[
+    "basemap",
+    "basecolormap",
+    "basecolortexture",
+    "maintex",
+    "albedomap",
+    "albedo",
+    "basecolor",
+    "diffusemap",
+    "diffusetexture",
+    "diffusecolor",
+    "diffuse",
+    "mapkd",
+];
+const METALLIC: Names = &["metallic", "metalness", "metallicfactor", "pm"];
+const METALLIC_MAP: Names = &["metallicmap", "metalnessmap", "metallic", "metalness", "mappm"];
+const METALLIC_SMOOTHNESS_MAP: Names = &["metallicglossmap", "maskmap"];
+const SMOOTHNESS: Names = &["smoothness", "glossiness"];
+const ROUGHNESS: Names = &["roughness", "roughnessfactor", "specularroughness", "pr"];
+const ROUGHNESS_MAP: Names = &["roughnessmap", "roughness", "specularroughness", "mappr"];
+const SHININESS: Names = &["shininessexponent", "shininess", "ns"];
+const NORMAL_MAP: Names = &["normalmap", "bumpmap", "normaltexture", "normal", "normalcamera", "norm", "mapbump"];
+const NORMAL_SCALE: Names = &["normalscale", "bumpscale"];
+const OCCLUSION_MAP: Names = &["occlusionmap", "ambientocclusion", "aomap", "mapao"];
+const EMISSION: Names = &["emissioncolor", "emissivecolor", "emission", "emissive", "ke"];
+const EMISSION_MAP: Names = &["emissionmap", "emissivemap", "emissioncolor", "emissivecolor", "mapke"];
+const OPACITY: Names = &["opacity", "d"];
+
+const DEFAULT_SMOOTHNESS: f32 = 0.25;
+
+/// For each feature that is recognised. All five stay below what a converter that knows the shader would give.
+const SCORE_PER_FEATURE: f32 = 0.1;
+
+struct CommonNamesConverter;
+
+register_material_converter!(CommonNamesConverter, Rank::BuiltIn);
+
+impl MaterialConverter for CommonNamesConverter {
+    fn name(&self) -> &str {
+        "common-names"
+    }
+
+    fn score(&self, material: &Material) -> Option<f32> {
+        let reader = Reader::new(material);
+        let features = [
+            reader.color(BASE_COLOR).is_some(),
+            reader.has_texture(BASE_MAP),
+            reader.has_texture(NORMAL_MAP),
+            [METALLIC, SMOOTHNESS, ROUGHNESS, SHININESS].iter().any(|names| reader.float(names).is_some()),
+            reader.color(EMISSION).is_some() || reader.has_texture(EMISSION_MAP),
+        ];
+        let found = features.iter().filter(|found| **found).count();
+        (found > 0).then_some(found as f32 * SCORE_PER_FEATURE)
+    }
+
+    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+        let mut reader = Reader::new(material);
+        let look = reader.look(!material.shader.to_lowercase().contains("unlit"));
+        reader.unread_textures.iter().for_each(|(name, _)| context.lose(format!("the texture {name} is dropped")));
+        Ok(look.declare(context))
+    }
+}
+
+struct Reader<'a> {
+    by_plain_name: BTreeMap<String, Vec<&'a Property>>,
+    unread_textures: Vec<(&'a str, &'a Texture)>,
+}
+
+fn plain_name(name: &str) -> String {
+    let last = name.rsplit('|').next().unwrap_or(name);
+    last.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+fn as_texture(property: &Property) -> Option<&Texture> {
+    if let Property::Texture(texture) = property { Some(texture) } else { None }
+}
+
+/// Finding properties.
+impl<'a> Reader<'a> {
+    fn new(material: &'a Material) -> Self {
+        let mut reader = Self { by_plain_name: BTreeMap::new(), unread_textures: Vec::new() };
+        for (name, property) in &material.properties {
+            reader.by_plain_name.entry(plain_name(name)).or_default().push(property);
+            reader.unread_textures.extend(as_texture(property).map(|texture| (name.as_str(), texture)));
+        }
+        reader
+    }
+
+    fn find<T>(&self, names: Names, read: impl Fn(&'a Property) -> Option<T>) -> Option<T> {
+        names.iter().filter_map(|name| self.by_plain_name.get(*name)).flatten().find_map(|property| read(property))
+    }
+
+    fn float(&self, names: Names) -> Option<f32> {
+        self.find(names, |property| match property {
+            Property::Float(value) if value.is_finite() => Some(*value),
+            Property::Bool(value) => Some(f32::from(*value)),
+            _ => None,
+        })
+    }
+
+    fn color(&self, names: Names) -> Option<Color> {
+        self.find(names, |property| if let Property::Color(color) = property { Some(*color) } else { None })
+    }
+
+    fn has_texture(&self, names: Names) -> bool {
+        self.find(names, as_texture).is_some()
+    }
+
+    fn texture_if(&mut self, names: Names, suits: impl Fn(&Texture) -> bool) -> Option<&'a Texture> {
+        let found = self.find(names, as_texture).filter(|texture| suits(texture))?;
+        self.unread_textures.retain(|(_, unread)| !std::ptr::eq(*unread, found));
+        Some(found)
+    }
+
+    fn texture(&mut self, names: Names) -> Option<&'a Texture> {
+        self.texture_if(names, |_| true)
+    }
+}
+
+/// Giving them meaning.
+impl Reader<'_> {
+    fn look(&mut self, is_lit: bool) -> Look {
+        let opacity = self.float(OPACITY).or(self.float(&["tr"]).map(|clear| 1.0 - clear)).unwrap_or(1.0);
+        let mut base_color = self.color(BASE_COLOR).unwrap_or(Color::WHITE);
+        if let Color::Linear(rgba) | Color::Srgb(rgba) = &mut base_color {
+            rgba.w *= opacity.clamp(0.0, 1.0);
+        }
+        let (metallic, smoothness) = (self.float(METALLIC).unwrap_or(0.0).clamp(0.0, 1.0), self.smoothness());
+        let strength = self.float(&["occlusionstrength"]).unwrap_or(1.0).clamp(0.0, 1.0);
+        // Unity reads green, and other formats' maps are grey.
+        let occlusion = |texture: &Texture| Occlusion { texture: texture.clone(), is_in_green: true, strength };
+        Look {
+            is_lit,
+            base_color,
+            base_map: self.texture(BASE_MAP).cloned(),
+            finish: Finish::Metallic { metallic, smoothness },
+            finish_map: self.finish_map(metallic, smoothness),
+            normal_map: self.texture(NORMAL_MAP).cloned(),
+            normal_scale: self.float(NORMAL_SCALE).unwrap_or(1.0),
+            occlusion: self.texture(OCCLUSION_MAP).map(occlusion),
+            emission: self.emission(),
+            emission_map: self.texture(EMISSION_MAP).cloned(),
+            alpha: self.alpha(opacity),
+            is_double_sided: self.float(&["cull", "cullmode"]) == Some(0.0)
+                || self.float(&["doublesided", "twosided"]) == Some(1.0),
+        }
+    }
+
+    fn smoothness(&self) -> f32 {
+        // The roughness whose highlight is as wide as a Blinn-Phong exponent's.
+        let from_shininess = |exponent: f32| (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25);
+        let roughness = self.float(ROUGHNESS).or(self.float(SHININESS).map(from_shininess));
+        self.float(SMOOTHNESS).or(roughness.map(|value| 1.0 - value)).unwrap_or(DEFAULT_SMOOTHNESS).clamp(0.0, 1.0)
+    }
+
+    fn finish_map(&mut self, metallic: f32, smoothness: f32) -> Option<FinishMap> {
+        let red = |texture: &Texture| {
+            let [red, ..] = Channel::split(&texture.image);
+            red
+        };
+        if let Some(packed) = self.texture(METALLIC_SMOOTHNESS_MAP) {
+            let [metal, _, _, gloss] = Channel::split(&packed.image);
+            let scale = self.float(&["glossmapscale", "smoothness"]).unwrap_or(1.0);
+            return Some(FinishMap::metallic(packed, metal, gloss.times(scale)));
+        }
+        let rough = self.texture(ROUGHNESS_MAP);
+        let metal = self.texture_if(METALLIC_MAP, |metal| rough.is_none_or(|rough| agree(rough, metal)));
+        let gloss = rough.map_or(Channel::constant(smoothness), |rough| red(rough).times(-1.0).plus(1.0));
+        Some(FinishMap::metallic(rough.or(metal)?, metal.map_or(Channel::constant(metallic), red), gloss))
+    }
+
+    fn emission(&self) -> Vec3 {
+        let switch = self.float(&["emission", "useemission", "enableemission", "emissivefactor"]).unwrap_or(1.0);
+        let without_color = if self.has_texture(EMISSION_MAP) { Vec3::ONE } else { Vec3::ZERO };
+        self.color(EMISSION).map_or(without_color, |color| color.to_linear().truncate()) * switch.max(0.0)
+    }
+
+    fn alpha(&self, opacity: f32) -> Alpha {
+        let is_on = |names: Names| self.float(names) == Some(1.0);
+        // Unity's Standard shader counts opaque, cutout, fade, transparent.
+        match self.float(&["mode"]).map(|mode| mode as u32) {
+            Some(3) => Alpha::Glass,
+            mode if mode == Some(2) || is_on(&["surface", "surfacetype"]) || opacity < 1.0 => Alpha::Blend,
+            mode if mode == Some(1) || is_on(&["alphaclip", "alphacutoffenable"]) => {
+                Alpha::Cutout(self.float(&["cutoff", "alphacutoff"]).unwrap_or(Alpha::DEFAULT_CUTOFF))
+            }
+            _ => Alpha::Opaque,
+        }
+    }
+}

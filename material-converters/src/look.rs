@@ -1,0 +1,139 @@
+//! A material in no source's terms. Converters read one, and this picks the engine's family for it.
+
+use glam::{Vec3, Vec4};
+use resobridge_bindings::ColorX;
+use resobridge_bindings::engine::{AlphaHandling, BlendMode};
+use resobridge_bridge::{Channel, MaterialContext, MaterialHandle};
+use resobridge_scene::{Color, Texture, Topology};
+
+use crate::{pbs, unlit};
+
+/// Every family is declared under it, so that references hold when an edit changes the family.
+pub const MATERIAL_KEY: &str = "material";
+
+pub struct Look {
+    pub is_lit: bool,
+    pub base_color: Color,
+    pub base_map: Option<Texture>,
+    pub finish: Finish,
+    /// Replaces the numbers of `finish`, which are baked into it.
+    pub finish_map: Option<FinishMap>,
+    pub normal_map: Option<Texture>,
+    pub normal_scale: f32,
+    pub occlusion: Option<Occlusion>,
+    /// Linear, and may exceed 1.
+    pub emission: Vec3,
+    pub emission_map: Option<Texture>,
+    pub alpha: Alpha,
+    pub is_double_sided: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Finish {
+    Metallic {
+        metallic: f32,
+        smoothness: f32,
+    },
+    /// The colour is linear.
+    Specular {
+        color: Vec3,
+        smoothness: f32,
+    },
+}
+
+/// Metalness in red, or the specular colour, with smoothness in alpha.
+pub struct FinishMap {
+    /// Gives the sampler and the mapping.
+    pub texture: Texture,
+    pub channels: [Channel; 4],
+}
+
+pub struct Occlusion {
+    pub texture: Texture,
+    /// Otherwise it is in red.
+    pub is_in_green: bool,
+    pub strength: f32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Alpha {
+    Opaque,
+    Cutout(f32),
+    /// Everything fades.
+    Blend,
+    /// Highlights stay.
+    Glass,
+}
+
+impl Look {
+    pub fn declare(self, context: &mut MaterialContext<'_>) -> MaterialHandle {
+        let is_points = context.surface().topology == Topology::Points;
+        if self.is_lit && is_points {
+            context.lose("points are drawn unlit");
+        }
+        if self.is_lit && !is_points { pbs::declare(self, context) } else { unlit::declare(self, context) }
+    }
+}
+
+impl FinishMap {
+    pub fn metallic(texture: &Texture, metallic: Channel, smoothness: Channel) -> Self {
+        let channels = [metallic, Channel::constant(1.0), Channel::constant(0.0), smoothness];
+        Self { texture: texture.clone(), channels }
+    }
+
+    /// From an sRGB colour with smoothness in alpha, and their linear factors.
+    pub fn specular(texture: &Texture, color: Vec3, smoothness: f32) -> Self {
+        let [r, g, b, a] = Channel::split(&texture.image);
+        let channels = [r.srgb().times(color.x), g.srgb().times(color.y), b.srgb().times(color.z), a.times(smoothness)];
+        Self { texture: texture.clone(), channels }
+    }
+}
+
+impl Occlusion {
+    /// No family has a strength, so it is baked: 1 + strength x (value - 1).
+    pub fn channel(&self) -> Channel {
+        let [red, green, ..] = Channel::split(&self.texture.image);
+        (if self.is_in_green { green } else { red }).times(self.strength).plus(1.0 - self.strength)
+    }
+}
+
+impl Alpha {
+    pub const DEFAULT_CUTOFF: f32 = 0.5;
+
+    pub fn blends(self) -> bool {
+        matches!(self, Self::Blend | Self::Glass)
+    }
+
+    pub fn cutoff(self) -> f32 {
+        if let Self::Cutout(cutoff) = self { cutoff } else { Self::DEFAULT_CUTOFF }
+    }
+
+    pub fn blend_mode(self) -> BlendMode {
+        match self {
+            Self::Opaque => BlendMode::Opaque,
+            Self::Cutout(_) => BlendMode::Cutout,
+            Self::Blend => BlendMode::Alpha,
+            Self::Glass => BlendMode::Transparent,
+        }
+    }
+
+    pub fn handling(self) -> AlphaHandling {
+        match self {
+            Self::Opaque => AlphaHandling::Opaque,
+            Self::Cutout(_) => AlphaHandling::AlphaClip,
+            Self::Blend | Self::Glass => AlphaHandling::AlphaBlend,
+        }
+    }
+}
+
+/// The same numbers, with their encoding named.
+pub fn engine_color(color: Color) -> ColorX {
+    match color {
+        Color::Srgb(rgba) => ColorX::srgb(rgba.x, rgba.y, rgba.z, rgba.w),
+        other => linear_color(other.to_linear()),
+    }
+}
+
+pub fn linear_color(rgba: Vec4) -> ColorX {
+    ColorX::linear(rgba.x, rgba.y, rgba.z, rgba.w)
+}
