@@ -57,7 +57,7 @@ pub trait AssetSource<T>: Send + Sync {
     /// Decodes the data. Runs on a worker thread, and only if the world lacks this content.
     fn load(&self) -> Result<T, AssetError>;
 
-    /// A PNG or JPEG file that holds exactly this data and looks complete, so that the engine may open it itself.
+    /// A PNG, JPEG, WAV, OGG or FLAC file that holds exactly this data and looks complete, so that the engine may open it itself.
     fn file(&self) -> Option<&SourceFile> {
         None
     }

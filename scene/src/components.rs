@@ -1,9 +1,22 @@
 //! The components that the built-in importers produce.
 
+mod environment;
+mod interaction;
+mod lod;
+mod media;
+mod particles;
+mod text;
+
 use std::sync::Arc;
 
 use glam::Vec3;
 
+pub use self::environment::{AmbientLight, Mirror, ProbeSource, ReflectionProbe, Skybox};
+pub use self::interaction::{Grabbable, SpawnPoint};
+pub use self::lod::{LodGroup, LodLevel};
+pub use self::media::{AudioSource, Playback, Rolloff, Speaker, Video, VideoLocation};
+pub use self::particles::{Emitter, Particles};
+pub use self::text::{Align, Text};
 use crate::{Color, Material, Mesh, NodeId, SourceComponent};
 
 macro_rules! named_after_type {
@@ -17,6 +30,22 @@ macro_rules! named_after_type {
 }
 
 named_after_type!(MeshRenderer, Light, Camera, Collider);
+named_after_type!(AmbientLight, AudioSource, Grabbable, Mirror, Particles, ReflectionProbe, SpawnPoint, Text, Video);
+
+/// Whether a renderer casts shadows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ShadowMode {
+    /// It casts none.
+    Off,
+    /// Its front faces do.
+    #[default]
+    On,
+    /// Both sides of its faces do.
+    TwoSided,
+    /// It is seen only by its shadow.
+    ShadowsOnly,
+}
 
 /// Draws a rigid mesh.
 #[derive(Clone, Debug)]
@@ -26,12 +55,18 @@ pub struct MeshRenderer {
     pub mesh: Arc<Mesh>,
     /// One for each submesh.
     pub materials: Vec<Arc<Material>>,
+    /// Whether it casts shadows.
+    pub shadows: ShadowMode,
+    /// Among transparent things, a higher one is drawn later.
+    pub sorting_order: i32,
+    /// Whether it is drawn.
+    pub enabled: bool,
 }
 
 impl MeshRenderer {
     /// Draws submesh `i` with `materials[i]`.
     pub fn new(mesh: Arc<Mesh>, materials: Vec<Arc<Material>>) -> Self {
-        Self { mesh, materials }
+        Self { mesh, materials, shadows: ShadowMode::On, sorting_order: 0, enabled: true }
     }
 }
 
@@ -114,6 +149,12 @@ pub struct Light {
     pub range: Option<f32>,
     /// Whether it casts shadows, if the source says.
     pub shadows: Option<bool>,
+    /// Whether its shadows have sharp edges.
+    pub hard_shadows: bool,
+    /// How dark its shadows are, from 0 to 1.
+    pub shadow_strength: f32,
+    /// Whether it shines.
+    pub enabled: bool,
     /// Where it points.
     pub aim: Aim,
 }
@@ -121,7 +162,17 @@ pub struct Light {
 impl Light {
     /// A white light that points forward.
     pub fn new(beam: Beam, brightness: Brightness) -> Self {
-        Self { beam, brightness, color: Color::WHITE, range: None, shadows: None, aim: Aim::Forward }
+        Self {
+            beam,
+            brightness,
+            color: Color::WHITE,
+            range: None,
+            shadows: None,
+            hard_shadows: false,
+            shadow_strength: 1.0,
+            enabled: true,
+            aim: Aim::Forward,
+        }
     }
 }
 
@@ -151,6 +202,8 @@ pub struct Camera {
     pub near: f32,
     /// The farthest visible distance, if there is one.
     pub far: Option<f32>,
+    /// What it shows in place of the sky.
+    pub background: Option<Color>,
     /// Where it looks.
     pub aim: Aim,
 }
@@ -158,7 +211,7 @@ pub struct Camera {
 impl Camera {
     /// A camera that looks forward without a far limit.
     pub fn new(projection: Projection, near: f32) -> Self {
-        Self { projection, near, far: None, aim: Aim::Forward }
+        Self { projection, near, far: None, background: None, aim: Aim::Forward }
     }
 }
 
@@ -206,12 +259,14 @@ pub struct Collider {
     pub offset: Vec3,
     /// It notices what enters it, and blocks nothing.
     pub is_trigger: bool,
+    /// Whether it has any effect.
+    pub enabled: bool,
 }
 
 impl Collider {
     /// A solid collider around the node's origin.
     pub fn new(shape: Shape) -> Self {
-        Self { shape, offset: Vec3::ZERO, is_trigger: false }
+        Self { shape, offset: Vec3::ZERO, is_trigger: false, enabled: true }
     }
 }
 

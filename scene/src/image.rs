@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Affine2, UVec2};
 
-use crate::{Asset, AssetError, ContentId};
+use crate::{Asset, AssetError, AssetSource, ContentId, HdrPixels};
 
 /// Decoded RGBA bytes with straight alpha, top row first.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,12 +55,19 @@ pub struct Image {
     pub size: UVec2,
     /// The lazy pixels.
     pub data: Asset<Pixels>,
+    /// The same picture without the limit of white, if the source has that.
+    pub hdr: Option<Asset<HdrPixels>>,
 }
 
 impl Image {
     /// An image whose pixels come from `data`.
     pub fn new(name: impl Into<String>, size: UVec2, data: Asset<Pixels>) -> Self {
-        Self { name: name.into(), size, data }
+        Self { name: name.into(), size, data, hdr: None }
+    }
+
+    /// An image whose pixels can be brighter than white. Its plain pixels are those, cut off at white.
+    pub fn from_hdr(name: impl Into<String>, size: UVec2, hdr: Asset<HdrPixels>) -> Self {
+        Self { hdr: Some(hdr.clone()), ..Self::new(name, size, Asset::new(CutOff(hdr))) }
     }
 
     /// An image that is already in memory.
@@ -72,6 +79,18 @@ impl Image {
     /// An image that is missing or broken.
     pub fn unavailable(name: impl Into<String>, error: AssetError) -> Self {
         Self::new(name, UVec2::ZERO, Asset::unavailable(error))
+    }
+}
+
+struct CutOff(Asset<HdrPixels>);
+
+impl AssetSource<Pixels> for CutOff {
+    fn content_id(&self) -> Result<ContentId, AssetError> {
+        self.0.content_id()
+    }
+
+    fn load(&self) -> Result<Pixels, AssetError> {
+        Ok(self.0.load()?.to_srgb())
     }
 }
 

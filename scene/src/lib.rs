@@ -8,21 +8,29 @@
 
 pub mod animation;
 mod asset;
+mod audio;
 pub mod avatar;
 mod component;
 pub mod components;
+mod cubemap;
 mod diagnostic;
 mod files;
 mod graph;
+mod hdr;
 mod image;
 mod material;
 mod mesh;
+mod primitive;
 
 pub use asset::{Asset, AssetError, AssetSource, ContentId};
+pub use audio::{AudioClip, Samples};
 pub use component::SourceComponent;
+pub use cubemap::{Cubemap, CubemapLayout};
 pub use diagnostic::{Diagnostic, Severity};
 pub use files::{FileHashes, FileStamp, Files, SourceFile};
 pub use graph::{Node, NodeId, Scene, Transform};
+pub use hdr::HdrPixels;
 pub use image::{Filter, Image, Pixels, Sampler, Texture, Wrap};
 pub use material::{Color, Material, Property};
 pub use mesh::{BlendShapeDeltas, Bounds, Influence, Mesh, MeshData, MeshPart, Submesh, Topology};
+pub use primitive::Primitive;

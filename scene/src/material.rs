@@ -1,10 +1,11 @@
 //! Materials as a shader name and named properties.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::Vec4;
 
-use crate::Texture;
+use crate::{Cubemap, Texture};
 
 /// A colour and how its numbers are encoded. Alpha is always linear, and values may exceed 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,6 +56,8 @@ pub enum Property {
     Text(String),
     /// An image and its mapping.
     Texture(Texture),
+    /// A picture of everything around a point.
+    Cubemap(Arc<Cubemap>),
 }
 
 /// A surface's look in its source's own terms. Material converters give it meaning.
@@ -109,6 +112,11 @@ impl Material {
     /// A word.
     pub fn text(&self, name: &str) -> Option<&str> {
         if let Property::Text(value) = self.properties.get(name)? { Some(value) } else { None }
+    }
+
+    /// A cubemap.
+    pub fn cubemap(&self, name: &str) -> Option<&Arc<Cubemap>> {
+        if let Property::Cubemap(value) = self.properties.get(name)? { Some(value) } else { None }
     }
 
     /// A texture.

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4};
 
-use crate::{Asset, ContentId};
+use crate::{Asset, ContentId, Primitive};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,12 +88,22 @@ pub struct Mesh {
     pub bounds: Option<Bounds>,
     /// The lazy vertices.
     pub data: Asset<MeshData>,
+    /// The shape that the data is, if the engine may generate it instead.
+    pub primitive: Option<Primitive>,
 }
 
 impl Mesh {
     /// A mesh without bones or blendshapes.
     pub fn new(name: impl Into<String>, submeshes: Vec<Submesh>, data: Asset<MeshData>) -> Self {
-        Self { name: name.into(), submeshes, blend_shapes: Vec::new(), bones: Vec::new(), bounds: None, data }
+        Self {
+            name: name.into(),
+            submeshes,
+            blend_shapes: Vec::new(),
+            bones: Vec::new(),
+            bounds: None,
+            data,
+            primitive: None,
+        }
     }
 
     /// A mesh that is already in memory. Name its bones and blendshapes afterwards.
