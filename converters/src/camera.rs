@@ -21,19 +21,23 @@ impl ComponentConverter for CameraConverter {
     }
 
     fn convert(&self, source: &Camera, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        let far = source.far.unwrap_or(FARTHEST_METRES.max(source.near * 2.0));
-        let camera = engine::Camera::new().enabled(false).near_clipping(source.near).far_clipping(far);
-        let camera = match source.projection {
-            Projection::Perspective { vertical_fov_radians } => {
-                camera.projection(CameraProjection::Perspective).field_of_view(vertical_fov_radians.to_degrees())
-            }
-            Projection::Orthographic { half_height } => {
-                camera.projection(CameraProjection::Orthographic).orthographic_size(half_height)
-            }
-            other => return Err(ConvertError::new(format!("the projection {other:?} is not supported"))),
-        };
+        let camera = engine_camera(source)?;
         let slot = aimed_slot(context, source.aim, "camera/aim", "Camera aim");
         context.add_to(&slot, "camera", camera);
         Ok(())
     }
+}
+
+pub fn engine_camera(source: &Camera) -> Result<engine::Camera, ConvertError> {
+    let far = source.far.unwrap_or(FARTHEST_METRES.max(source.near * 2.0));
+    let camera = engine::Camera::new().enabled(false).near_clipping(source.near).far_clipping(far);
+    Ok(match source.projection {
+        Projection::Perspective { vertical_fov_radians } => {
+            camera.projection(CameraProjection::Perspective).field_of_view(vertical_fov_radians.to_degrees())
+        }
+        Projection::Orthographic { half_height } => {
+            camera.projection(CameraProjection::Orthographic).orthographic_size(half_height)
+        }
+        other => return Err(ConvertError::new(format!("the projection {other:?} is not supported"))),
+    })
 }

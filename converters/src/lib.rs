@@ -3,6 +3,7 @@
 //! They register themselves, so a program only has to link this crate: `use resobridge_converters as _;`.
 
 mod aim;
+mod animation;
 mod camera;
 mod collider;
 mod light;

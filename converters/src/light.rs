@@ -40,42 +40,49 @@ impl ComponentConverter for LightConverter {
     }
 
     fn convert(&self, source: &Light, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        let is_directional = source.beam == Beam::Directional;
-        let (intensity, range) = match source.brightness {
-            Brightness::Engine(intensity) => (intensity, source.range.unwrap_or(DEFAULT_RANGE_METRES)),
-            Brightness::Photometric(amount) => {
-                let power = exposed_power(amount, exposure(context));
-                let range = range_for(power, source.range);
-                let intensity = engine_intensity(power, source.beam, range);
-                if intensity > MAX_INTENSITY {
-                    let message = format!("its intensity of {intensity:.1} is limited to {MAX_INTENSITY}");
-                    let remedy = "--exposure scales all lights";
-                    context.report(Diagnostic::warning("light-limited", message).remedy(remedy));
-                }
-                (intensity.min(MAX_INTENSITY), range)
-            }
-            other => return Err(ConvertError::new(format!("the brightness {other:?} is not supported"))),
-        };
-        let color = source.color.to_linear();
-        // Shadows of nearby lights cost the most, so only a source that asks for them gets them.
-        let shadows = if source.shadows.unwrap_or(is_directional) { ShadowType::Soft } else { ShadowType::None };
-        let light = engine::Light::new()
-            .intensity(intensity)
-            .color(ColorX::linear(color.x, color.y, color.z, 1.0))
-            .shadow_type(shadows);
-        let light = match source.beam {
-            Beam::Directional => light.light_type(LightType::Directional),
-            Beam::Point => light.light_type(LightType::Point).range(range),
-            Beam::Spot { full_angle_radians } => {
-                let degrees = full_angle_radians.to_degrees().min(MAX_SPOT_DEGREES);
-                light.light_type(LightType::Spot).range(range).spot_angle(degrees)
-            }
-            other => return Err(ConvertError::new(format!("the beam {other:?} is not supported"))),
-        };
+        let (light, excess) = engine_light(source, exposure(context))?;
+        if let Some(intensity) = excess {
+            let message = format!("its intensity of {intensity:.1} is limited to {MAX_INTENSITY}");
+            context.report(Diagnostic::warning("light-limited", message).remedy("--exposure scales all lights"));
+        }
         let slot = aimed_slot(context, source.aim, "light/aim", "Light aim");
         context.add_to(&slot, "light", light);
         Ok(())
     }
+}
+
+/// The light, and the intensity that it should have if that is over the limit.
+pub fn engine_light(source: &Light, exposure: f32) -> Result<(engine::Light, Option<f32>), ConvertError> {
+    let is_directional = source.beam == Beam::Directional;
+    let mut excess = None;
+    let (intensity, range) = match source.brightness {
+        Brightness::Engine(intensity) => (intensity, source.range.unwrap_or(DEFAULT_RANGE_METRES)),
+        Brightness::Photometric(amount) => {
+            let power = exposed_power(amount, exposure);
+            let range = range_for(power, source.range);
+            let intensity = engine_intensity(power, source.beam, range);
+            excess = Some(intensity).filter(|&intensity| intensity > MAX_INTENSITY);
+            (intensity.min(MAX_INTENSITY), range)
+        }
+        other => return Err(ConvertError::new(format!("the brightness {other:?} is not supported"))),
+    };
+    let color = source.color.to_linear();
+    // Shadows of nearby lights cost the most, so only a source that asks for them gets them.
+    let shadows = if source.shadows.unwrap_or(is_directional) { ShadowType::Soft } else { ShadowType::None };
+    let light = engine::Light::new()
+        .intensity(intensity)
+        .color(ColorX::linear(color.x, color.y, color.z, 1.0))
+        .shadow_type(shadows);
+    let light = match source.beam {
+        Beam::Directional => light.light_type(LightType::Directional),
+        Beam::Point => light.light_type(LightType::Point).range(range),
+        Beam::Spot { full_angle_radians } => {
+            let degrees = full_angle_radians.to_degrees().min(MAX_SPOT_DEGREES);
+            light.light_type(LightType::Spot).range(range).spot_angle(degrees)
+        }
+        other => return Err(ConvertError::new(format!("the beam {other:?} is not supported"))),
+    };
+    Ok((light, excess))
 }
 
 /// How bright a white surface that faces the light is, one metre away.
@@ -98,7 +105,7 @@ fn engine_intensity(power: f32, beam: Beam, range: f32) -> f32 {
 struct PhysicalLight(Option<NodeId>);
 
 /// One factor for the whole scene, so that its lights keep their proportions.
-fn exposure(context: &mut Context<'_>) -> f32 {
+pub fn exposure(context: &mut Context<'_>) -> f32 {
     if let Some(chosen) = context.options().exposure {
         return chosen;
     }

@@ -198,7 +198,9 @@ impl Reader<'_> {
         // Unity's Standard shader counts opaque, cutout, fade, transparent.
         match self.float(&["mode"]).map(|mode| mode as u32) {
             Some(3) => Alpha::Glass,
-            mode if mode == Some(2) || is_on(&["surface", "surfacetype"]) || opacity < 1.0 => Alpha::Blend,
+            mode if mode == Some(2) || is_on(&["surface", "surfacetype", "transparent"]) || opacity < 1.0 => {
+                Alpha::Blend
+            }
             mode if mode == Some(1) || is_on(&["alphaclip", "alphacutoffenable"]) => {
                 Alpha::Cutout(self.float(&["cutoff", "alphacutoff"]).unwrap_or(Alpha::DEFAULT_CUTOFF))
             }

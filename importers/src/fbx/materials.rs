@@ -34,15 +34,15 @@ impl Model<'_> {
         let opacity_maps = [&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor];
         let maps = [
             (BASE_TEXTURE, Some(&pbr.base_color)),
-            ("normalTexture", Some(&pbr.normal_map)),
-            ("emissiveTexture", Some(&pbr.emission_color)),
-            ("metallicTexture", Some(&pbr.metalness)),
-            ("roughnessTexture", Some(&pbr.roughness).filter(|_| !has_shininess_map(source))),
-            ("glossinessTexture", Some(if has_shininess_map(source) { &pbr.roughness } else { &pbr.glossiness })),
-            ("occlusionTexture", Some(&pbr.ambient_occlusion)),
-            ("specularTexture", Some(&pbr.specular_color)),
-            ("opacityTexture", opacity_maps.into_iter().find(|map| map.texture.is_some())),
-            ("heightTexture", Some(&fbx.bump).filter(|_| pbr.normal_map.texture.is_none())),
+            ("normalMap", Some(&pbr.normal_map)),
+            ("emissiveMap", Some(&pbr.emission_color)),
+            ("metallicMap", Some(&pbr.metalness)),
+            ("roughnessMap", Some(&pbr.roughness).filter(|_| !has_shininess_map(source))),
+            ("glossinessMap", Some(if has_shininess_map(source) { &pbr.roughness } else { &pbr.glossiness })),
+            ("occlusionMap", Some(&pbr.ambient_occlusion)),
+            ("specularMap", Some(&pbr.specular_color)),
+            ("opacityMap", opacity_maps.into_iter().find(|map| map.texture.is_some())),
+            ("heightMap", Some(&fbx.bump).filter(|_| pbr.normal_map.texture.is_none())),
         ];
         for (name, map) in maps {
             if let Some(texture) = map.and_then(|map| self.texture(map, source)) {
@@ -50,13 +50,12 @@ impl Model<'_> {
             }
         }
 
-        let opacity = if material.texture("opacityTexture").is_some() { 1.0 } else { opacity(source) };
-        let is_blended = opacity < 1.0 || material.texture("opacityTexture").is_some();
-        if let (Some(base), Some(mask)) = (material.texture(BASE_TEXTURE), material.texture("opacityTexture"))
-            && Arc::ptr_eq(&base.image, &mask.image)
-        {
-            // The same image on both means its alpha channel.
-            material.properties.remove("opacityTexture");
+        // The same image as both colour and opacity means its alpha channel.
+        let both = material.texture(BASE_TEXTURE).zip(material.texture("opacityMap"));
+        let uses_alpha = both.is_some_and(|(base, mask)| Arc::ptr_eq(&base.image, &mask.image));
+        let opacity = if material.texture("opacityMap").is_some() { 1.0 } else { opacity(source) };
+        if uses_alpha {
+            material.properties.remove("opacityMap");
         }
         let metallic = number(&pbr.metalness).filter(|_| pbr.metalness.texture.is_none());
         let roughness = roughness(source).filter(|_| pbr.roughness.texture.is_none());
@@ -70,7 +69,7 @@ impl Model<'_> {
         material
             .with(BASE_COLOR, color(tint(&pbr.base_color, &pbr.base_factor, Vec3::splat(0.8)), opacity))
             .with(EMISSIVE_COLOR, color(tint(&pbr.emission_color, &pbr.emission_factor, Vec3::ZERO), 1.0))
-            .with("alphaMode", Property::Text(if is_blended { "BLEND" } else { "OPAQUE" }.into()))
+            .with("transparent", Property::Bool(uses_alpha || opacity < 1.0))
             .with("doubleSided", Property::Bool(source.features.double_sided.enabled))
     }
 }

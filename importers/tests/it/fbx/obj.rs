@@ -39,7 +39,7 @@ fn materials_follow_their_first_use() {
     assert_eq!(wood.texture(BASE_TEXTURE).unwrap().transform, expected);
     assert_eq!(glass.color("baseColor").unwrap().to_linear(), Vec4::new(0.0, 0.5, 1.0, 0.25));
     assert_eq!(glass.float("roughness"), Some(0.5));
-    assert_eq!((wood.text("alphaMode"), glass.text("alphaMode")), (Some("OPAQUE"), Some("BLEND")));
+    assert_eq!((wood.flag("transparent"), glass.flag("transparent")), (Some(false), Some(true)));
 }
 
 #[test]

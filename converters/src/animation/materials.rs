@@ -1,0 +1,117 @@
+//! The fields that a material's tracks change.
+//!
+//! A rule says how a member follows the source's properties. It only applies where it reproduces what the material
+//! converter declared, which rules out whatever was baked into a texture or a mesh.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::Vec4;
+use resobridge_bindings::engine::PbsMetallic;
+use resobridge_bindings::{Binding, EngineType, Handle};
+use resobridge_bridge::Context;
+use resobridge_scene::animation::MaterialProperty;
+use resobridge_scene::{Color, Material, Property};
+
+use super::field::{Field, Formula, Kind, Tracks, VALUE_TOLERANCE};
+
+const BASE_COLORS: [&str; 3] = ["baseColorFactor", "KHR_materials_pbrSpecularGlossiness.diffuseFactor", "baseColor"];
+const BASE_TEXTURES: [&str; 2] = ["baseColorTexture", "KHR_materials_pbrSpecularGlossiness.diffuseTexture"];
+const EMISSIVE_COLORS: [&str; 2] = ["emissiveFactor", "emissiveColor"];
+const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength.emissiveStrength";
+
+type MaterialTracks<'a> = Tracks<'a, MaterialProperty>;
+
+struct Rule {
+    /// The member's name in each family of materials.
+    members: &'static [&'static str],
+    /// Each with its value at rest.
+    inputs: Vec<(MaterialProperty, Vec4)>,
+    formula: fn(&[Vec4]) -> Vec4,
+}
+
+pub fn fields<'a>(
+    materials: &mut [(&Arc<Material>, MaterialTracks<'a>)],
+    context: &Context<'_>,
+    losses: &mut Vec<String>,
+) -> Vec<Field<'a>> {
+    let mut fields = Vec::new();
+    let mut namesakes: HashMap<String, usize> = HashMap::new();
+    for (material, tracks) in materials {
+        for declared in context.declared_materials(material) {
+            for rule in rules(material, declared.binding()) {
+                let properties: Vec<_> = rule.inputs.iter().map(|(property, _)| property.clone()).collect();
+                let Some((name, kind, formula)) = apply(rule, declared.binding()) else { continue };
+                let Some(inputs) = tracks.take(&properties) else { continue };
+                let key = format!("animate {name} of {:?}", material.name);
+                let ordinal = namesakes.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+                let member = Handle::<()>::new(declared.target()).member_named(name);
+                let (owner, key) = (context.node_id(), format!("{key} {ordinal}"));
+                fields.push(Field { owner, key, member, kind, tolerance: VALUE_TOLERANCE, inputs, formula });
+            }
+        }
+        losses.extend(tracks.unused().map(|property| match property {
+            MaterialProperty::Value(name) => format!("{name} of material {:?}", material.name),
+            other => format!("{other:?} of material {:?}", material.name),
+        }));
+    }
+    fields
+}
+
+/// The member that the rule is about, if the rule explains its value.
+fn apply(rule: Rule, binding: &Binding) -> Option<(&'static str, Kind, Formula)> {
+    let (name, (kind, declared)) = rule.members.iter().find_map(|&name| Some((name, Kind::read(binding, name)?)))?;
+    let unscaled = move |values: &[Option<Vec4>]| {
+        let values: Vec<Vec4> =
+            rule.inputs.iter().zip(values).map(|((_, rest), value)| value.unwrap_or(*rest)).collect();
+        (rule.formula)(&values)
+    };
+    let rest = unscaled(&[None; 2]);
+    // Transmission lowers a colour's alpha, by a factor that holds throughout.
+    let factor = Vec4::ONE.with_w(if rest.w > 0.0 { declared.w / rest.w } else { 1.0 });
+    let formula: Formula = Box::new(move |values| unscaled(values) * factor);
+    declared.truncate().abs_diff_eq(rest.truncate(), VALUE_TOLERANCE).then_some((name, kind, formula))
+}
+
+fn rules(material: &Material, binding: &Binding) -> Vec<Rule> {
+    let value = |name: &str, default: Vec4| {
+        let rest = match material.properties.get(name) {
+            Some(Property::Color(color)) => color.to_linear(),
+            Some(Property::Float(number)) => Vec4::X * *number,
+            _ => default,
+        };
+        (MaterialProperty::Value(name.into()), rest)
+    };
+    let present = |names: &[&'static str]| {
+        let is_spec_gloss = |name: &str| name.split_once('.').is_some_and(|(owner, _)| material.flag(owner).is_some());
+        let mut found =
+            names.iter().rev().filter(|name| material.properties.contains_key(**name) || is_spec_gloss(name));
+        *found.next().unwrap_or(&names[0])
+    };
+    let rule = |members, inputs, formula| Rule { members, inputs, formula };
+    let same: fn(&[Vec4]) -> Vec4 = |values| values[0];
+    let emission = vec![value(present(&EMISSIVE_COLORS), Vec4::W), value(EMISSIVE_STRENGTH, Vec4::X)];
+    let mut rules = vec![
+        rule(&["AlbedoColor", "TintColor", "Color"], vec![value(present(&BASE_COLORS), Vec4::ONE)], same),
+        rule(&["EmissiveColor", "EmissionColor"], emission, |values| (values[0] * values[1].x).with_w(1.0)),
+        rule(&["AlphaCutoff", "AlphaClip"], vec![value("alphaCutoff", Vec4::X * 0.5)], same),
+        rule(&["NormalScale"], vec![value("normalTexture.scale", Vec4::X)], same),
+    ];
+    // A map replaces both numbers, and has their factors baked in.
+    if material.texture("metallicRoughnessTexture").is_none() {
+        let gamma_encoded: fn(&[Vec4]) -> Vec4 = |values| Vec4::X * Color::srgb_from_linear(values[0].x);
+        let metallic = if binding.type_name == PbsMetallic::type_name() { gamma_encoded } else { same };
+        rules.push(rule(&["Metallic"], vec![value("metallicFactor", Vec4::X)], metallic));
+        rules.push(rule(&["Smoothness"], vec![value("roughnessFactor", Vec4::X)], |values| Vec4::X - values[0]));
+    }
+    let name = present(&BASE_TEXTURES);
+    if let Some(transform) = material.texture(name).map(|texture| texture.transform) {
+        let (offset, scale) = (transform.translation, transform.matrix2.diagonal());
+        let [offset, scale] = [offset, scale].map(|pair| pair.extend(0.0).extend(0.0));
+        let offsets = &["TextureOffset", "AlbedoOffset", "MainTextureOffset"];
+        rules.push(rule(offsets, vec![(MaterialProperty::TextureOffset(name.into()), offset)], same));
+        let scales = &["TextureScale", "AlbedoScale", "MainTextureScale"];
+        rules.push(rule(scales, vec![(MaterialProperty::TextureScale(name.into()), scale)], same));
+    }
+    rules
+}

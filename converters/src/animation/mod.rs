@@ -1,0 +1,116 @@
+//! Clips as gradient drivers, which play for every user and are saved with the world.
+//!
+//! One clock runs through a timeline on which the clips lie side by side. Each animated field has one driver that
+//! holds its keys for all of them, since a field accepts only one.
+
+mod clock;
+mod drivers;
+mod field;
+mod materials;
+mod nodes;
+mod sampling;
+mod selection;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Stage, register_component_converter};
+use resobridge_scene::animation::{Animation, Clip, Target};
+use resobridge_scene::{Diagnostic, NodeId};
+
+use field::{Field, Tracks};
+
+/// Each point is an object that the engine synchronises, so more than this make a world slow to join and to save.
+const POINT_BUDGET: usize = 20_000;
+const MAX_POINTS: usize = 1_000_000;
+const LOSSES_NAMED: usize = 5;
+
+/// Plays the chosen clips of an [`Animation`].
+struct AnimationConverter;
+
+register_component_converter!(AnimationConverter, Rank::BuiltIn);
+
+impl ComponentConverter for AnimationConverter {
+    type Source = Animation;
+
+    fn name(&self) -> &str {
+        "animation"
+    }
+
+    fn stage(&self) -> Stage {
+        Stage::Late
+    }
+
+    fn convert(&self, animation: &Animation, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        let clips = selection::choose(animation, context);
+        let mut losses: Vec<String> = clips.iter().flat_map(|clip| clip.losses.clone()).collect();
+        let fields = fields(&clips, context, &mut losses);
+        let (mut progress_fields, mut point_count) = (Vec::new(), 0);
+        for field in &fields {
+            let Some(gradient) = drivers::gradient(field, &clips) else { continue };
+            if context.declared(field.owner, &field.key).is_some() {
+                losses.push(format!("{:?}, which another animation already moves", context.scene().path(field.owner)));
+                continue;
+            }
+            point_count += gradient.points.len();
+            if point_count > MAX_POINTS {
+                let message =
+                    format!("the clips need over {MAX_POINTS} points, which is the limit (choose fewer with --clip)");
+                return Err(ConvertError::new(message));
+            }
+            progress_fields.push(drivers::declare(field, &gradient, context));
+        }
+        if !progress_fields.is_empty() {
+            clock::declare(&clips, &progress_fields, context);
+        }
+        report(losses, point_count, context);
+        Ok(())
+    }
+}
+
+/// The engine fields that the clips change.
+fn fields<'a>(clips: &[&'a Clip], context: &mut Context<'_>, losses: &mut Vec<String>) -> Vec<Field<'a>> {
+    let mut nodes: BTreeMap<NodeId, Tracks<'a, _>> = BTreeMap::new();
+    let mut materials = Vec::new();
+    let mut material_indices = HashMap::new();
+    for (index, clip) in clips.iter().enumerate() {
+        for track in &clip.tracks {
+            match &track.target {
+                Target::Node(node, property) => {
+                    nodes.entry(*node).or_insert_with(|| Tracks::new(clips.len())).insert(property, index, track);
+                }
+                Target::Material(material, property) => {
+                    let known = *material_indices.entry(Arc::as_ptr(material)).or_insert_with(|| {
+                        materials.push((material, Tracks::new(clips.len())));
+                        materials.len() - 1
+                    });
+                    materials[known].1.insert(property, index, track);
+                }
+                other => losses.push(format!("{other:?}")),
+            }
+        }
+    }
+    let mut fields = nodes::fields(&mut nodes, context);
+    for (node, tracks) in &nodes {
+        losses.extend(tracks.unused().map(|property| format!("{property:?} of {:?}", context.scene().path(*node))));
+    }
+    fields.extend(materials::fields(&mut materials, context, losses));
+    fields
+}
+
+fn report(mut losses: Vec<String>, point_count: usize, context: &mut Context<'_>) {
+    losses.sort();
+    losses.dedup();
+    if !losses.is_empty() {
+        let others = losses.len().saturating_sub(LOSSES_NAMED);
+        losses.truncate(LOSSES_NAMED);
+        losses.extend((others > 0).then(|| format!("and {others} more")));
+        let message = format!("these cannot be animated, and stay at rest: {}", losses.join(", "));
+        context.report(Diagnostic::warning("animation-loss", message));
+    }
+    if point_count > POINT_BUDGET {
+        let message =
+            format!("the clips need {point_count} points; over {POINT_BUDGET} make a world slow to join and save");
+        context.report(Diagnostic::warning("animation-over-budget", message).remedy("choose fewer with --clip"));
+    }
+}

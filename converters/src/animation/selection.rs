@@ -1,0 +1,58 @@
+//! Which clips are sent.
+
+use resobridge_bridge::Context;
+use resobridge_scene::Diagnostic;
+use resobridge_scene::animation::{Animation, Clip};
+
+/// The clips that the options ask for, in that order. The first one plays.
+pub fn choose<'a>(animation: &'a Animation, context: &mut Context<'_>) -> Vec<&'a Clip> {
+    let clips = &animation.clips;
+    let Some(wanted) = &context.options().clips else {
+        if let [first, _, ..] = &clips[..] {
+            let message = format!("only the first clip, {:?}, is sent; the clips are {}", first.name, names(animation));
+            context
+                .report(Diagnostic::note("clips-left-out", message).remedy("--clip NAME or --clip all sends others"));
+        }
+        return clips.iter().take(1).collect();
+    };
+    let mut chosen: Vec<usize> = Vec::new();
+    for name in wanted {
+        let found = find(animation, name).unwrap_or_else(|| {
+            report_unknown(animation, name, context);
+            Vec::new()
+        });
+        let new: Vec<usize> = found.into_iter().filter(|index| !chosen.contains(index)).collect();
+        chosen.extend(new);
+    }
+    chosen.into_iter().map(|index| &clips[index]).collect()
+}
+
+/// An exact name wins. Next come the two keywords, then a name in any letter case, with or without the `Armature|` or
+/// `Armature::` that exporters put before it.
+fn find(animation: &Animation, wanted: &str) -> Option<Vec<usize>> {
+    let matching = |matches: &dyn Fn(&str) -> bool| {
+        let found = (0..animation.clips.len()).filter(|&index| matches(&animation.clips[index].name));
+        Some(found.collect::<Vec<usize>>()).filter(|found| !found.is_empty())
+    };
+    let loose = wanted.trim().to_lowercase();
+    let is_loosely = |name: &str| name.trim().to_lowercase() == loose;
+    matching(&|name| name == wanted).or_else(|| match loose.as_str() {
+        "all" => Some((0..animation.clips.len()).collect()),
+        "none" => Some(Vec::new()),
+        _ => matching(&is_loosely).or_else(|| matching(&|name| name.rsplit(['|', ':']).next().is_some_and(is_loosely))),
+    })
+}
+
+/// The options cover every model in the scene, so a name is only unknown if none of them has it.
+fn report_unknown(animation: &Animation, name: &str, context: &mut Context<'_>) {
+    let scene = context.scene();
+    let nodes = context.nodes_with::<Animation>();
+    if nodes.iter().flat_map(|&node| scene[node].components_of()).all(|other| find(other, name).is_none()) {
+        let message = format!("there is no clip {name:?}; the clips are {}", names(animation));
+        context.report(Diagnostic::warning("unknown-clip", message).remedy("--clip also takes all and none"));
+    }
+}
+
+fn names(animation: &Animation) -> String {
+    animation.clips.iter().map(|clip| format!("{:?}", clip.name)).collect::<Vec<_>>().join(", ")
+}
