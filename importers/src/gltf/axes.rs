@@ -11,6 +11,8 @@ pub struct Mirror(Vec3);
 impl Mirror {
     /// Leaves a glTF model's front at +Z.
     pub const X: Self = Self(Vec3::new(-1.0, 1.0, 1.0));
+    /// Brings a front at -Z, as VRM 0.x has it, to +Z.
+    pub const Z: Self = Self(Vec3::new(1.0, 1.0, -1.0));
 
     /// A position, direction or difference.
     pub fn vector(self, vector: Vec3) -> Vec3 {

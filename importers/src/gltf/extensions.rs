@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use resobridge_scene::Diagnostic;
 
-use super::{Import, Result};
+use super::{Import, Result, vrm};
 
 /// Those whose data becomes part of the scene, or that say nothing about its look.
 const SUPPORTED: &[&str] = &[
@@ -43,13 +43,9 @@ const SUPPORTED: &[&str] = &[
     "KHR_materials_volume",
 ];
 
-fn is_vrm(name: &str) -> bool {
-    name == "VRM" || name.starts_with("VRMC_")
-}
-
 /// Whether the importer knows what this extension means. Others are kept as generic components.
 pub fn is_known(name: &str) -> bool {
-    SUPPORTED.contains(&name) || is_vrm(name)
+    SUPPORTED.contains(&name) || vrm::EXTENSIONS.contains(&name)
 }
 
 impl Import<'_> {
@@ -62,11 +58,6 @@ impl Import<'_> {
         let used: BTreeSet<&str> = required.chain(self.document.extensions_used.iter().map(String::as_str)).collect();
         for name in used.iter().filter(|name| !is_known(name)) {
             self.report(Diagnostic::warning("unknown-extension", format!("the extension {name} is not supported")));
-        }
-        let vrm: Vec<&str> = used.into_iter().filter(|name| is_vrm(name)).collect();
-        if !vrm.is_empty() {
-            let message = format!("VRM data is not imported, so this is a plain model ({})", vrm.join(", "));
-            self.report(Diagnostic::warning("vrm-not-imported", message));
         }
         Ok(())
     }

@@ -108,7 +108,7 @@ impl Import<'_> {
 }
 
 /// The pose in glTF's axes, and what had to be changed about it.
-fn pose(node: &json::Node) -> (Transform, Option<&'static str>) {
+pub fn pose(node: &json::Node) -> (Transform, Option<&'static str>) {
     let matrix = node.matrix.as_deref().map(Mat4::from_cols_array).filter(|matrix| *matrix != Mat4::IDENTITY);
     let Some(matrix) = matrix else {
         return mend(Transform::new(

@@ -82,6 +82,7 @@ impl Import<'_> {
         } else if material.flag("KHR_materials_pbrSpecularGlossiness").is_some() {
             material.shader = "glTF/pbrSpecularGlossiness".into();
         }
+        self.apply_vrm_material(index, &mut material, &draft.label);
         Ok(Arc::clone(self.materials[index.0].insert(Arc::new(material))))
     }
 

@@ -22,6 +22,7 @@ mod physics;
 mod primitive;
 mod textures;
 mod uri;
+mod vrm;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -53,14 +54,15 @@ impl Importer for Gltf {
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> std::result::Result<Scene, ImportFailure> {
         let (document, binary) = container::parse(&files.read(path)?).map_err(ImportFailure::Broken)?;
         let folder = path.parent().unwrap_or(Path::new(""));
+        let parents = hierarchy::parents(&document).map_err(ImportFailure::Broken)?;
         let import = Import {
             document: &document,
             folder,
             files,
             buffers: Buffers::new(&document, binary, folder, files),
-            mirror: Mirror::X,
+            mirror: vrm::mirror_for(&document, &parents),
             scene: Scene::new(path.file_name().unwrap_or_default().to_string_lossy()),
-            parents: hierarchy::parents(&document).map_err(ImportFailure::Broken)?,
+            parents,
             node_ids: vec![None; document.nodes.len()],
             materials: vec![None; document.materials.len()],
             default_material: materials::default_material(),
@@ -98,6 +100,7 @@ impl Import<'_> {
             let name = &self.document.nodes[index].name;
             self.add_components(index, id).map_err(|cause| format!("{}: {cause}", label("node", index, name)))?;
         }
+        self.add_vrm();
         self.add_animation();
         Ok(self.scene)
     }

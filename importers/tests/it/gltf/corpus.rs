@@ -82,9 +82,7 @@ fn every_model_decodes_to_the_geometry_that_an_independent_reader_found() {
         let bounds = Bounds::around(triangles.into_iter().flatten()).unwrap();
         let corners: [f32; 6] = serde_json::from_value(expected["bounds"].clone()).unwrap();
         let near = |a: Vec3, b: &[f32]| a.abs_diff_eq(Vec3::from_slice(b), bounds.size().max_element() * 0.005);
-        // VRM 0.x is expected half-turned, which plain glTF import does not do.
-        let is_turned = scene.diagnostics.iter().any(|found| found.message.contains("(VRM)"));
-        assert!(is_turned || near(bounds.min, &corners) && near(bounds.max, &corners[3..]), "{name}: {bounds:?}");
+        assert!(near(bounds.min, &corners) && near(bounds.max, &corners[3..]), "{name}: {bounds:?}");
         compared += 1;
     }
     assert!(decoded >= 77 && compared >= 60, "{decoded} decoded, {compared} compared");

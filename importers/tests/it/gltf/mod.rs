@@ -6,6 +6,7 @@ mod damage;
 mod materials;
 mod meshes;
 mod nodes;
+mod vrm;
 
 use std::fs;
 use std::sync::Arc;

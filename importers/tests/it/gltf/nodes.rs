@@ -53,7 +53,7 @@ fn depth_needs_no_stack() {
 #[test]
 fn extras_and_unknown_extensions_are_kept() {
     let mut file = File::new(json!({
-        "extensionsUsed": ["ACME_spin", "VRMC_vrm"], "animations": [{}], "scene": 1,
+        "extensionsUsed": ["ACME_spin"], "animations": [{}], "scene": 1,
         "scenes": [{}, {"nodes": [0, 1], "extras": {"sky": "red"}}],
         "nodes": [
             {"name": "a", "extras": {"resobridge_id": "x", "hp": 3}, "extensions": {"ACME_spin": {"rpm": 2}}},
@@ -67,7 +67,7 @@ fn extras_and_unknown_extensions_are_kept() {
     assert_eq!(generic(node(&scene, "a")), expected);
     let unnamed = node(&scene, "");
     assert_eq!((unnamed.stable_id.as_deref(), unnamed.active, unnamed.components.len()), (Some("7"), false, 0));
-    assert_eq!(codes(&scene), ["unknown-extension", "vrm-not-imported", "scene-chosen"]);
+    assert_eq!(codes(&scene), ["unknown-extension", "scene-chosen"]);
     file.json["extensionsRequired"] = json!(["ACME_spin"]);
     assert_mentions(&file.error(), "requires the unsupported extension ACME_spin");
 }
