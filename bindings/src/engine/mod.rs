@@ -35,6 +35,9 @@ pub use components_metadata::*;
 mod components_physics;
 pub use components_physics::*;
 
+mod components_radiant_ui;
+pub use components_radiant_ui::*;
+
 mod components_relations;
 pub use components_relations::*;
 

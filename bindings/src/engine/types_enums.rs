@@ -962,6 +962,13 @@ enumeration! {
 }
 
 enumeration! {
+    /// The enum `[Renderite.Shared]Renderite.Shared.Chirality`.
+    Chirality = "[Renderite.Shared]Renderite.Shared.Chirality":
+    "Left" => Left = 0;
+    "Right" => Right = 1;
+}
+
+enumeration! {
     /// The enum `[Renderite.Shared]Renderite.Shared.ColorProfile`.
     ColorProfile = "[Renderite.Shared]Renderite.Shared.ColorProfile":
     "Linear" => Linear = 0;

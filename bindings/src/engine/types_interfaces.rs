@@ -195,6 +195,15 @@ is! {
 }
 
 marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.IButtonHoverReceiver`.
+    ReferenceType IButtonHoverReceiver = "[FrooxEngine]FrooxEngine.IButtonHoverReceiver"
+}
+is! {
+    IButtonHoverReceiver: IButtonHoverReceiver, IChangeable, IComponent, IComponentBase, IDestroyable, ILinkable,
+        IUpdatable, IWorker, IWorldElement
+}
+
+marker! {
     /// The interface `[FrooxEngine]FrooxEngine.IButtonPressReceiver`.
     ReferenceType IButtonPressReceiver = "[FrooxEngine]FrooxEngine.IButtonPressReceiver"
 }
