@@ -10,7 +10,7 @@ use resobridge_bridge::{
 };
 use resobridge_scene::{Color, Material, Property, Texture};
 
-use crate::look::{Alpha, Finish, FinishMap, Look, Occlusion};
+use crate::look::{Alpha, Finish, FinishMap, Look, Occlusion, red};
 use crate::mapping::agree;
 
 type Names = &'static [&'static str];
@@ -31,18 +31,21 @@ const BASE_MAP: Names = &[
     "mapkd",
 ];
 const METALLIC: Names = &["metallic", "metalness", "metallicfactor", "pm"];
-const METALLIC_MAP: Names = &["metallicmap", "metalnessmap", "metallic", "metalness", "mappm"];
+const METALLIC_MAP: Names = &["metallicmap", "metallictexture", "metalnessmap", "metallic", "metalness", "mappm"];
 const METALLIC_SMOOTHNESS_MAP: Names = &["metallicglossmap", "maskmap"];
 const SMOOTHNESS: Names = &["smoothness", "glossiness"];
 const ROUGHNESS: Names = &["roughness", "roughnessfactor", "specularroughness", "pr"];
-const ROUGHNESS_MAP: Names = &["roughnessmap", "roughness", "specularroughness", "mappr"];
+const ROUGHNESS_MAP: Names = &["roughnessmap", "roughnesstexture", "roughness", "specularroughness", "mappr"];
+const SMOOTHNESS_MAP: Names = &["smoothnessmap", "glossinessmap", "glossinesstexture"];
 const SHININESS: Names = &["shininessexponent", "shininess", "ns"];
 const NORMAL_MAP: Names = &["normalmap", "bumpmap", "normaltexture", "normal", "normalcamera", "norm", "mapbump"];
 const NORMAL_SCALE: Names = &["normalscale", "bumpscale"];
-const OCCLUSION_MAP: Names = &["occlusionmap", "ambientocclusion", "aomap", "mapao"];
+const OCCLUSION_MAP: Names = &["occlusionmap", "occlusiontexture", "ambientocclusion", "aomap", "mapao"];
 const EMISSION: Names = &["emissioncolor", "emissivecolor", "emission", "emissive", "ke"];
-const EMISSION_MAP: Names = &["emissionmap", "emissivemap", "emissioncolor", "emissivecolor", "mapke"];
+const EMISSION_MAP: Names =
+    &["emissionmap", "emissivemap", "emissivetexture", "emissioncolor", "emissivecolor", "mapke"];
 const OPACITY: Names = &["opacity", "d"];
+const OPACITY_MAP: Names = &["opacitymap", "opacitytexture", "mapd"];
 
 const DEFAULT_SMOOTHNESS: f32 = 0.25;
 
@@ -73,7 +76,8 @@ impl MaterialConverter for CommonNamesConverter {
 
     fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
         let mut reader = Reader::new(material);
-        let look = reader.look(!material.shader.to_lowercase().contains("unlit"));
+        let mut look = reader.look(!material.shader.to_lowercase().contains("unlit"));
+        reader.merge_opacity_map(&mut look, context);
         reader.unread_textures.iter().for_each(|(name, _)| context.lose(format!("the texture {name} is dropped")));
         Ok(look.declare(context))
     }
@@ -91,6 +95,10 @@ fn plain_name(name: &str) -> String {
 
 fn as_texture(property: &Property) -> Option<&Texture> {
     if let Property::Texture(texture) = property { Some(texture) } else { None }
+}
+
+fn as_text(property: &Property) -> Option<&str> {
+    if let Property::Text(text) = property { Some(text) } else { None }
 }
 
 /// Finding properties.
@@ -172,19 +180,26 @@ impl Reader<'_> {
     }
 
     fn finish_map(&mut self, metallic: f32, smoothness: f32) -> Option<FinishMap> {
-        let red = |texture: &Texture| {
-            let [red, ..] = Channel::split(&texture.image);
-            red
-        };
         if let Some(packed) = self.texture(METALLIC_SMOOTHNESS_MAP) {
             let [metal, _, _, gloss] = Channel::split(&packed.image);
             let scale = self.float(&["glossmapscale", "smoothness"]).unwrap_or(1.0);
             return Some(FinishMap::metallic(packed, metal, gloss.times(scale)));
         }
-        let rough = self.texture(ROUGHNESS_MAP);
-        let metal = self.texture_if(METALLIC_MAP, |metal| rough.is_none_or(|rough| agree(rough, metal)));
-        let gloss = rough.map_or(Channel::constant(smoothness), |rough| red(rough).times(-1.0).plus(1.0));
-        Some(FinishMap::metallic(rough.or(metal)?, metal.map_or(Channel::constant(metallic), red), gloss))
+        let rough = self.texture(ROUGHNESS_MAP).map(|map| (map, red(map).times(-1.0).plus(1.0)));
+        let (gloss_map, gloss) = rough.or_else(|| self.texture(SMOOTHNESS_MAP).map(|map| (map, red(map)))).unzip();
+        let metal_map = self.texture_if(METALLIC_MAP, |map| gloss_map.is_none_or(|gloss_map| agree(gloss_map, map)));
+        let metal = metal_map.map_or(Channel::constant(metallic), red);
+        Some(FinishMap::metallic(gloss_map.or(metal_map)?, metal, gloss.unwrap_or(Channel::constant(smoothness))))
+    }
+
+    /// The engine reads opacity only from the base map's alpha.
+    fn merge_opacity_map(&mut self, look: &mut Look, context: &mut MaterialContext<'_>) {
+        let fits = |mask: &Texture| look.base_map.as_ref().is_none_or(|base| agree(base, mask));
+        let Some(mask) = self.texture_if(OPACITY_MAP, fits) else { return };
+        look.set_base_alpha("opacity", Some(mask), red(mask), context);
+        if look.alpha == Alpha::Opaque {
+            look.alpha = Alpha::Blend;
+        }
     }
 
     fn emission(&self) -> Vec3 {
@@ -194,6 +209,11 @@ impl Reader<'_> {
     }
 
     fn alpha(&self, opacity: f32) -> Alpha {
+        match self.find(&["alphamode"], as_text).map(plain_name).as_deref() {
+            Some("blend") => return Alpha::Blend,
+            Some("mask") => return Alpha::Cutout(self.float(&["alphacutoff"]).unwrap_or(Alpha::DEFAULT_CUTOFF)),
+            _ => {}
+        }
         let is_on = |names: Names| self.float(names) == Some(1.0);
         // Unity's Standard shader counts opaque, cutout, fade, transparent.
         match self.float(&["mode"]).map(|mode| mode as u32) {

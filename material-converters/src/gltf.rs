@@ -11,12 +11,11 @@
 
 use glam::{Vec3, Vec4};
 use resobridge_bridge::{
-    Channel, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, Repack,
-    register_material_converter,
+    Channel, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
 };
 use resobridge_scene::{Color, Material, Property};
 
-use crate::look::{Alpha, Finish, FinishMap, Look, Occlusion};
+use crate::look::{Alpha, Finish, FinishMap, Look, Occlusion, red};
 use crate::mapping::agree;
 
 const METALLIC_ROUGHNESS: &str = "glTF/pbrMetallicRoughness";
@@ -141,16 +140,10 @@ fn approximate_transmission(material: &Material, look: &mut Look, context: &mut 
         // An opaque material's alpha means nothing, so it must not show now, and the map can take its place.
         rgba.w = 1.0;
         let mask = map.take_if(|map| look.base_map.as_ref().is_none_or(|base| agree(base, map)));
-        let white = || [1.0; 4].map(Channel::constant);
-        let mut channels = look.base_map.as_ref().map_or_else(white, |base| Channel::split(&base.image));
-        channels[3] = Channel::constant(1.0);
-        if let Some(mask) = mask {
-            let [red, ..] = Channel::split(&mask.image);
-            (channels[3], opacity) = (red.times(-clearness).plus(1.0), 1.0);
-        }
-        look.base_map = look.base_map.take().or(mask.cloned());
-        if let Some(base) = &mut look.base_map {
-            base.image = context.repack(Repack::new("glass", channels));
+        let alpha = mask.map_or(Channel::constant(1.0), |mask| red(mask).times(-clearness).plus(1.0));
+        look.set_base_alpha("glass", mask, alpha, context);
+        if mask.is_some() {
+            opacity = 1.0;
         }
     }
     if map.is_some() {

@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 use resobridge_bindings::ColorX;
 use resobridge_bindings::engine::{AlphaHandling, BlendMode};
-use resobridge_bridge::{Channel, MaterialContext, MaterialHandle};
+use resobridge_bridge::{Channel, MaterialContext, MaterialHandle, Repack};
 use resobridge_scene::{Color, Texture, Topology};
 
 use crate::{pbs, unlit};
@@ -66,6 +66,22 @@ pub enum Alpha {
 }
 
 impl Look {
+    /// Replaces the base map's alpha. Without a base map, a white one is made that is mapped like `mask`.
+    pub fn set_base_alpha(
+        &mut self,
+        purpose: &str,
+        mask: Option<&Texture>,
+        alpha: Channel,
+        context: &mut MaterialContext<'_>,
+    ) {
+        let white = || [1.0; 4].map(Channel::constant);
+        let [r, g, b, _] = self.base_map.as_ref().map_or_else(white, |base| Channel::split(&base.image));
+        self.base_map = self.base_map.take().or(mask.cloned());
+        if let Some(base) = &mut self.base_map {
+            base.image = context.repack(Repack::new(purpose, [r, g, b, alpha]));
+        }
+    }
+
     pub fn declare(self, context: &mut MaterialContext<'_>) -> MaterialHandle {
         let is_points = context.surface().topology == Topology::Points;
         if self.is_lit && is_points {
@@ -124,6 +140,11 @@ impl Alpha {
             Self::Blend | Self::Glass => AlphaHandling::AlphaBlend,
         }
     }
+}
+
+pub fn red(texture: &Texture) -> Channel {
+    let [red, ..] = Channel::split(&texture.image);
+    red
 }
 
 /// The same numbers, with their encoding named.
