@@ -3,9 +3,17 @@
 //! The components and other types of Resonite `2026.3.17.21`.
 
 // Names and signatures are the engine's, and a program uses few of them.
-#![allow(dead_code, deprecated, non_camel_case_types, non_upper_case_globals, unused_imports)]
-#![allow(clippy::enum_variant_names, clippy::should_implement_trait, clippy::too_many_arguments)]
-#![allow(clippy::type_complexity, clippy::upper_case_acronyms, clippy::wrong_self_convention)]
+#![allow(dead_code)]
+#![allow(deprecated)]
+#![allow(non_camel_case_types)]
+#![allow(non_upper_case_globals)]
+#![allow(unused_imports)]
+#![allow(clippy::enum_variant_names)]
+#![allow(clippy::should_implement_trait)]
+#![allow(clippy::too_many_arguments)]
+#![allow(clippy::type_complexity)]
+#![allow(clippy::upper_case_acronyms)]
+#![allow(clippy::wrong_self_convention)]
 
 pub mod assets;
 

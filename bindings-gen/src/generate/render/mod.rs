@@ -15,6 +15,20 @@ use super::folder::NOTICE;
 use super::identifiers::{code_span, hand_written, literal, snake_case};
 use super::lock::Lock;
 
+const ALLOWED_LINTS: [&str; 11] = [
+    "dead_code",
+    "deprecated",
+    "non_camel_case_types",
+    "non_upper_case_globals",
+    "unused_imports",
+    "clippy::enum_variant_names",
+    "clippy::should_implement_trait",
+    "clippy::too_many_arguments",
+    "clippy::type_complexity",
+    "clippy::upper_case_acronyms",
+    "clippy::wrong_self_convention",
+];
+
 /// The module's Rust files, by name.
 pub fn files(types: &[&TypeDef], catalog: &Catalog, base: &Lock, lock: &mut Lock) -> BTreeMap<String, String> {
     let paths: BTreeMap<String, String> = base.types.clone().into_iter().chain(lock.types.clone()).collect();
@@ -66,11 +80,10 @@ fn root(modules: &BTreeMap<String, Module>, catalog: &Catalog, lock: &Lock) -> S
     let mut text = format!(
         "// {NOTICE}\n\n\
         //! The components and other types of Resonite {version}.\n\n\
-        // Names and signatures are the engine's, and a program uses few of them.\n\
-        #![allow(dead_code, deprecated, non_camel_case_types, non_upper_case_globals, unused_imports)]\n\
-        #![allow(clippy::enum_variant_names, clippy::should_implement_trait, clippy::too_many_arguments)]\n\
-        #![allow(clippy::type_complexity, clippy::upper_case_acronyms, clippy::wrong_self_convention)]\n"
+        // Names and signatures are the engine's, and a program uses few of them.\n"
     );
+    // One to a line, which every setting of rustfmt accepts.
+    text.extend(ALLOWED_LINTS.map(|lint| format!("#![allow({lint})]\n")));
     if !lock.is_standalone {
         text += &format!("\npub use {}::engine::*;\n", lock.runtime);
     }
