@@ -11,7 +11,7 @@
 
 mod maps;
 
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 use resobridge_bindings::ColorX;
 use resobridge_bindings::engine::{
     ColorProfile, Culling, PbsDualSidedMetallic, PbsDualSidedSpecular, PbsMetallic, PbsMultiUvMetallic,
@@ -80,7 +80,7 @@ macro_rules! shared_members {
     };
 }
 
-pub fn declare(look: Look, context: &mut MaterialContext<'_>) -> MaterialHandle {
+pub fn declare(mut look: Look, context: &mut MaterialContext<'_>) -> MaterialHandle {
     let family = if context.surface().has_colors {
         Family::VertexColor
     } else if !maps::share_a_mapping(&look) && !look.alpha.blends() {
@@ -92,6 +92,10 @@ pub fn declare(look: Look, context: &mut MaterialContext<'_>) -> MaterialHandle 
     };
     context.mesh_recipe().add_back_faces = family == Family::MultiUv && look.is_double_sided;
     let maps = maps::declare(&look, family, context);
+    if look.emission_map.is_some() && maps.emission.provider.is_none() {
+        // Without the map that confines it, the whole surface would glow.
+        look.emission = Vec3::ZERO;
+    }
     // A map has the factors baked in. Ones are right whether the engine ignores them or multiplies by them.
     let is_baked = maps.finish.provider.is_some();
     match look.finish {
