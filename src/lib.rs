@@ -1,1 +1,35 @@
 //! Puts local 3D content into a running Resonite world and keeps it in sync.
+//!
+//! This is the one crate to depend on. [`run`] is the whole command line, with every converter and importer that the
+//! program links. [`Bridge`] does the same from code:
+//!
+//! ```
+//! use resobridge::sandbox::{Options, Sandbox};
+//! use resobridge::{Bridge, FileSource, Settings};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let world = Sandbox::start(Options::default())?;
+//! let mut bridge = Bridge::new(FileSource::new("test-scenes/showcase/showcase.gltf"), Settings::new(world.url().parse()?));
+//! assert!(bridge.sync().await?.counts.uploads > 0);
+//! assert_eq!(bridge.sync().await?.counts.uploads, 0);
+//! # Ok(())
+//! # }
+//! ```
+
+mod cli;
+mod file_source;
+
+pub use glam;
+pub use resobridge_bindings as bindings;
+pub use resobridge_bridge::*;
+pub use resobridge_importers as importers;
+pub use resobridge_link as link;
+pub use resobridge_sandbox as sandbox;
+pub use resobridge_scene as scene;
+pub use resobridge_schema as schema;
+// A crate that is never named is not linked, and registers nothing.
+use {resobridge_converters as _, resobridge_material_converters as _};
+
+pub use self::cli::run;
+pub use self::file_source::FileSource;

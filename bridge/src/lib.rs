@@ -3,21 +3,36 @@
 //! Converters declare what should exist; the bridge works out what has to be sent. A converter never sees a socket,
 //! an engine ID or the previous state, so updating and cleaning up cannot be forgotten.
 
-#![allow(dead_code, unused_imports)]
-
 mod assets;
+mod bridge;
 mod convert;
+mod error;
+mod identity;
+mod ledger;
+mod local;
+mod members;
 mod options;
+mod plan;
+mod report;
+mod session;
 mod snapshot;
+mod source;
+mod uploads;
+mod watch;
+mod world;
 
 pub use assets::{AssetKind, Channel, PartRecipe, Repack, TextureRole, UvSource};
+pub use bridge::{Bridge, Settings};
 pub use convert::{
     AssetSummary, ComponentChoice, ComponentConverter, Context, ConvertError, Declared, Inspection, MaterialChoice,
     MaterialContext, MaterialConverter, MaterialHandle, PreparedMaterial, Rank, Registry, SceneRoot, Stage, Surface,
     inspect,
 };
 pub use convert::{Effect, FollowUp, Found};
+pub use error::Error;
 pub use options::{SceneOptions, Usage};
+pub use report::{Action, Counts, Edit, EditKind, Event, PlannedChange, Report, Status};
+pub use source::{Source, SourceError};
 
 #[doc(hidden)]
 pub mod macro_support {

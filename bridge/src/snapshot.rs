@@ -83,7 +83,7 @@ impl ComponentBody {
 pub(crate) struct Snapshot {
     pub objects: Vec<Object>,
     pub node_count: usize,
-    /// Every object that is not a node. A node's key is its index.
+    /// Every object that is not a node. An index serves as a key too, and is a node's only one.
     pub indices: FxHashMap<Key, Index>,
     /// Converters that failed somewhere.
     pub failed_scopes: FxHashSet<Scope>,
@@ -96,7 +96,7 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     /// The object that `key` names, unless it was never declared or was withdrawn.
     pub fn find(&self, key: Key) -> Option<Index> {
-        if key.0 < self.node_count as u64 {
+        if key.0 < self.objects.len() as u64 {
             return Some(key.0 as Index);
         }
         self.indices.get(&key).copied().filter(|&index| !matches!(self.objects[index].body, Body::Withdrawn))

@@ -37,9 +37,13 @@ impl Owner {
 
     /// The hash of `key` that worlds remember, and the key that stands for it in this pass.
     pub fn part(&self, key: &str) -> (u64, Key) {
-        let local = xxh3_64_with_seed(key.as_bytes(), self.ordinal);
+        let local = local_hash(key, self.ordinal);
         (local, Key(xxh3_64(bytemuck::bytes_of(&[self.key.0, local])) | NOT_A_NODE))
     }
+}
+
+pub(crate) fn local_hash(key: &str, ordinal: u64) -> u64 {
+    xxh3_64_with_seed(key.as_bytes(), ordinal)
 }
 
 pub(super) fn scope_of(converter_name: &str) -> Scope {

@@ -25,6 +25,7 @@ pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialCh
 pub use self::materials::{MaterialContext, PreparedMaterial};
 use self::registry::AnyConverter;
 pub use self::registry::{Rank, Registration, Registry};
+pub(crate) use self::{builder::local_hash, providers::PROVIDER_KEY};
 use crate::SceneOptions;
 use crate::snapshot::{Body, ROOT, Snapshot};
 

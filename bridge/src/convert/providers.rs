@@ -12,6 +12,8 @@ use crate::assets::AssetJob;
 use crate::snapshot::{Body, ComponentBody, ComponentExtras};
 use crate::{PartRecipe, TextureRole};
 
+pub(crate) const PROVIDER_KEY: &str = "provider";
+
 impl Builder {
     pub fn mesh_provider(&mut self, mesh: &Arc<Mesh>, recipes: &[PartRecipe]) -> Key {
         let plain = PartRecipe::default();
@@ -47,7 +49,7 @@ impl Builder {
     fn provider(&mut self, kind: &str, name: &str, binding: Binding, job: AssetJob) -> Key {
         let owner = self.declare_shared(kind, name, 0);
         let extras = Some(Box::new(ComponentExtras { asset: Some(job), element_names: Vec::new() }));
-        self.declare(owner, "provider", Body::Component(ComponentBody { slot: owner.index, binding, extras }))
+        self.declare(owner, PROVIDER_KEY, Body::Component(ComponentBody { slot: owner.index, binding, extras }))
     }
 }
 

@@ -1,0 +1,306 @@
+//! The entry point: one scene, one world, and the commands that connect them.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use resobridge_link::{Client, Discovery, Endpoint, Timeouts};
+use resobridge_scene::Files;
+
+use crate::error::{Error, Result};
+use crate::local::{HashCache, SceneLock};
+use crate::report::{Event, Report, Status};
+use crate::session::{Request, Session, discard};
+use crate::source::{Loaded, identity_hash};
+use crate::watch::Watcher;
+use crate::{Registry, SceneOptions, Source};
+
+/// How a [`Bridge`] works.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The world's address.
+    pub endpoint: Endpoint,
+    /// The world's name. With it, a watch finds the world again when it comes back on another port.
+    pub world_name: Option<String>,
+    /// Where a watch listens for worlds' announcements, if at all.
+    pub discovery: Option<SocketAddr>,
+    /// The scene's identity and the name of its root, in place of the source's.
+    pub name: Option<String>,
+    /// What shapes the result. The world remembers these.
+    pub options: SceneOptions,
+    /// The ID or path of a copy to take over.
+    pub adopt: Option<String>,
+    /// The converters.
+    pub registry: Registry,
+    /// The folder for caches. Without one, nothing is kept between runs.
+    pub home: Option<PathBuf>,
+    /// Whether to let the engine open unmodified images itself, if it can.
+    pub file_imports: bool,
+    /// How long to wait for the world.
+    pub timeouts: Timeouts,
+    /// How often a command starts again after losing its connection.
+    pub retries: u32,
+    /// The pause before the first of those, which then grows.
+    pub retry_pause: Duration,
+}
+
+impl Settings {
+    /// The defaults, with every registered converter and no cache.
+    pub fn new(endpoint: Endpoint) -> Self {
+        Self {
+            endpoint,
+            world_name: None,
+            discovery: Some(Discovery::DEFAULT_ADDRESS),
+            name: None,
+            options: SceneOptions::default(),
+            adopt: None,
+            registry: Registry::discover(),
+            home: None,
+            file_imports: true,
+            timeouts: Timeouts::default(),
+            retries: 3,
+            retry_pause: Duration::from_millis(250),
+        }
+    }
+}
+
+/// Keeps one scene in one world.
+///
+/// Any of its futures can be dropped at any point: the next sync converges.
+pub struct Bridge {
+    source: Arc<dyn Source>,
+    pub(crate) settings: Settings,
+    observer: Box<dyn FnMut(Event<'_>) + Send>,
+    hashes: HashCache,
+    /// What the last reading of the source opened.
+    pub(crate) files: Files,
+    /// Taken while a command runs, so that one that fails or is dropped leaves no half-updated mirror behind.
+    pub(crate) session: Option<(String, Session)>,
+}
+
+impl Bridge {
+    /// Nothing is read or connected to yet.
+    pub fn new(source: impl Source, settings: Settings) -> Self {
+        let hashes = HashCache::open(settings.home.as_deref(), &identity_hash("source", &source.key()));
+        Self {
+            source: Arc::new(source),
+            settings,
+            observer: Box::new(|_| {}),
+            files: hashes.files(),
+            hashes,
+            session: None,
+        }
+    }
+
+    /// Has `observer` told what is going on.
+    #[must_use]
+    pub fn observe(mut self, observer: impl FnMut(Event<'_>) + Send + 'static) -> Self {
+        self.observer = Box::new(observer);
+        self
+    }
+
+    /// Reads the source and brings the world in line with it.
+    pub async fn sync(&mut self) -> Result<Report> {
+        self.sync_or_revert(None).await
+    }
+
+    /// Syncs, and undoes what was edited or deleted in the world: everywhere, or on and below a node's path. What was
+    /// added in the world stays.
+    pub async fn revert(&mut self, path: Option<&str>) -> Result<Report> {
+        self.sync_or_revert(Some(path.unwrap_or_default())).await
+    }
+
+    /// What [`Self::sync`] would do. Nothing is written.
+    pub async fn dry_run(&mut self) -> Result<Report> {
+        let (mut session, request, loaded, options) = self.open_to_read().await?;
+        session.dry_run(&request, &loaded, options).await
+    }
+
+    /// What was edited in the world, and what the next sync would do.
+    ///
+    /// Nothing is written unless `is_thorough`, which also finds edits to values that the source never sets, by adding
+    /// and removing a scratch component of each type.
+    pub async fn status(&mut self, is_thorough: bool) -> Result<Status> {
+        let (mut session, request, loaded, options) = self.open_to_read().await?;
+        session.status(&request, &loaded, options, is_thorough).await
+    }
+
+    /// Removes the scene and its assets. What is not ours stays, with whatever it uses. The source need not exist.
+    pub async fn unload(&mut self) -> Result<Report> {
+        let loaded = self.load(self.settings.options.clone()).await.ok();
+        let scene = self.identity(loaded.as_ref());
+        let mut attempt = 0;
+        loop {
+            let outcome = async {
+                let mut session = self.take_session(&scene).await?;
+                let _lock = self.lock(&scene).await?;
+                session.unload(&scene).await
+            };
+            match outcome.await {
+                // The reply to the last removal was lost.
+                Err(Error::NotInWorld) if attempt > 0 => return Ok(Report::default()),
+                Err(error) => self.pause_before_retry(error, &mut attempt).await?,
+                report => return report,
+            }
+        }
+    }
+
+    async fn sync_or_revert(&mut self, revert: Option<&str>) -> Result<Report> {
+        let started = Instant::now();
+        let mut loaded = self.load(self.settings.options.clone()).await?;
+        let mut attempt = 0;
+        loop {
+            match self.catch_up(&mut loaded, revert, None).await {
+                Ok(report) => {
+                    discard(loaded);
+                    return Ok(Report { duration: started.elapsed(), ..report });
+                }
+                Err(error) => self.pause_before_retry(error, &mut attempt).await?,
+            }
+        }
+    }
+
+    /// Only a lost connection is worth another try. A world that is silent or was never there stays so.
+    async fn pause_before_retry(&mut self, error: Error, attempt: &mut u32) -> Result<()> {
+        let is_passing = match &error {
+            Error::Link(resobridge_link::Error::Disconnected { .. }) => true,
+            Error::Link(resobridge_link::Error::Connect { .. }) => *attempt > 0,
+            _ => false,
+        };
+        if !is_passing || *attempt == self.settings.retries {
+            return Err(error);
+        }
+        self.tell(Event::Disconnected(&error));
+        *attempt += 1;
+        tokio::time::sleep(self.settings.retry_pause * *attempt).await;
+        Ok(())
+    }
+
+    /// Runs the three phases. A save that `watcher` notices meanwhile is sent at once, ahead of the remaining assets.
+    pub(crate) async fn catch_up(
+        &mut self,
+        loaded: &mut Loaded,
+        revert: Option<&str>,
+        mut watcher: Option<&mut Watcher>,
+    ) -> Result<Report> {
+        let mut request = self.request(loaded, revert);
+        let mut session = self.take_session(&request.scene).await?;
+        let _lock = self.lock(&request.scene).await?;
+        let mut options = self.send_structure(&mut session, &mut request, loaded).await?;
+        let report = loop {
+            let Some((done, total)) = session.upload_progress() else {
+                match session.finish(&request, loaded, &options).await? {
+                    Some(report) => break report,
+                    None => continue,
+                }
+            };
+            self.tell(Event::Uploading { done, total });
+            tokio::select! {
+                arrivals = session.arrivals() => session.receive(arrivals?, &request, loaded, &options).await?,
+                Some(()) = Watcher::next_save(watcher.as_deref_mut(), &self.files) => {
+                    if let Some(newer) = self.reload(options.clone(), watcher.as_deref_mut()).await {
+                        discard(std::mem::replace(loaded, newer));
+                        options = self.send_structure(&mut session, &mut request, loaded).await?;
+                    }
+                }
+            }
+        };
+        self.hashes.save(&self.files);
+        self.session = Some((request.scene, session));
+        Ok(report)
+    }
+
+    async fn send_structure(
+        &mut self,
+        session: &mut Session,
+        request: &mut Request,
+        loaded: &mut Loaded,
+    ) -> Result<SceneOptions> {
+        let options = self.find_copy(session, request, loaded).await?;
+        if request.revert.is_some() && !session.has_copy() {
+            request.revert = None;
+        }
+        session.send_structure(request, loaded, &options).await?;
+        self.tell(Event::StructureSent);
+        Ok(options)
+    }
+
+    /// The world may remember an option that changes how the source is read.
+    async fn find_copy(
+        &mut self,
+        session: &mut Session,
+        request: &mut Request,
+        loaded: &mut Loaded,
+    ) -> Result<SceneOptions> {
+        let options = session.find_copy(request).await?;
+        self.settings.adopt = None;
+        if !loaded.suits(&options) {
+            *loaded = self.load(options.clone()).await?;
+        }
+        Ok(options)
+    }
+
+    async fn open_to_read(&mut self) -> Result<(Session, Request, Loaded, SceneOptions)> {
+        if self.settings.adopt.is_some() {
+            return Err(Error::BadTarget("adopting a copy changes the world, so it takes a real sync".to_owned()));
+        }
+        let mut loaded = self.load(self.settings.options.clone()).await?;
+        let mut request = self.request(&loaded, None);
+        let mut session = self.connect().await?;
+        let options = self.find_copy(&mut session, &mut request, &mut loaded).await?;
+        Ok((session, request, loaded, options))
+    }
+
+    /// Reads the source after a save. If that fails the observer is told, and the world stays as it is.
+    pub(crate) async fn reload(&mut self, options: SceneOptions, watcher: Option<&mut Watcher>) -> Option<Loaded> {
+        self.tell(Event::SourceChanged);
+        let loaded = self.load(options).await;
+        watcher.into_iter().for_each(|watcher| watcher.follow(&self.files));
+        loaded.inspect_err(|error| self.tell(Event::SourceUnreadable(error))).ok()
+    }
+
+    pub(crate) async fn load(&mut self, options: SceneOptions) -> Result<Loaded> {
+        self.files = self.hashes.files();
+        let (source, files, mut registry) =
+            (Arc::clone(&self.source), self.files.clone(), self.settings.registry.clone());
+        let loading = tokio::task::spawn_blocking(move || {
+            Ok(Loaded { scene: source.load(&files, &options, &mut registry)?, registry, options })
+        });
+        loading.await.unwrap_or_else(|_| Err("the importer panicked".into())).map_err(Error::Source)
+    }
+
+    fn identity(&self, loaded: Option<&Loaded>) -> String {
+        match self.settings.name.as_ref().or(loaded.and_then(|loaded| loaded.scene.id.as_ref())) {
+            Some(name) => identity_hash("name", name.as_bytes()),
+            None => identity_hash("source", &self.source.key()),
+        }
+    }
+
+    fn request(&self, loaded: &Loaded, revert: Option<&str>) -> Request {
+        let Settings { name, options, adopt, .. } = self.settings.clone();
+        Request { scene: self.identity(Some(loaded)), name, options, adopt, revert: revert.map(str::to_owned) }
+    }
+
+    async fn take_session(&mut self, scene: &str) -> Result<Session> {
+        match self.session.take() {
+            Some((own, session)) if own == scene && !session.world.client.is_closed() => Ok(session),
+            _ => self.connect().await,
+        }
+    }
+
+    async fn connect(&mut self) -> Result<Session> {
+        let client = Client::connect(&self.settings.endpoint, &self.settings.timeouts).await?;
+        self.tell(Event::Connected(&client));
+        Ok(Session::new(client, &self.settings.timeouts, self.settings.file_imports))
+    }
+
+    async fn lock(&mut self, scene: &str) -> Result<SceneLock> {
+        SceneLock::acquire(self.settings.endpoint.engine_port(), scene, || (self.observer)(Event::WaitingForLock)).await
+    }
+
+    pub(crate) fn tell(&mut self, event: Event<'_>) {
+        (self.observer)(event);
+    }
+}

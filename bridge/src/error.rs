@@ -1,0 +1,56 @@
+//! Why a command could not finish.
+
+use std::io;
+
+/// A failure of a whole sync. Trouble with single objects is reported as diagnostics instead.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The source cannot be read. Nothing in the world was changed.
+    #[error(transparent)]
+    Source(Box<dyn std::error::Error + Send + Sync>),
+    /// The world cannot be reached, or stopped answering.
+    #[error(transparent)]
+    Link(#[from] resobridge_link::Error),
+    /// The world refused something that the sync cannot do without.
+    #[error("the world refused an operation while {step}: {cause}")]
+    #[non_exhaustive]
+    Refused {
+        /// What was being done.
+        step: String,
+        /// The engine's words.
+        cause: String,
+    },
+    /// The markers in the world do not say what belongs to the scene.
+    #[error(
+        "this scene's markers in the world {0}, so its objects cannot be told from anyone else's; undo that change in \
+         the world, or delete the scene's root there to get a fresh copy"
+    )]
+    DamagedMarkers(String),
+    /// A later release wrote the markers.
+    #[error("this scene's markers have format version {0}, which this release does not know; update resobridge")]
+    NewerMarkers(u32),
+    /// The command needs a copy of the scene, and the world has none.
+    #[error("the world holds no copy of this scene; sync it first, with the same --name if it was sent under one")]
+    NotInWorld,
+    /// The user named a slot or a path that cannot be used.
+    #[error("{0}")]
+    BadTarget(String),
+    /// The lock that keeps two processes apart, or the file watcher, cannot be set up.
+    #[error("cannot {action}: {source}")]
+    #[non_exhaustive]
+    Local {
+        /// What was tried.
+        action: &'static str,
+        /// The system's answer.
+        source: io::Error,
+    },
+}
+
+impl Error {
+    pub(crate) fn refused(step: &str, cause: impl ToString) -> Self {
+        Self::Refused { step: step.to_owned(), cause: cause.to_string() }
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;

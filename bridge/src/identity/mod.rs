@@ -1,0 +1,122 @@
+//! Finds out which recorded object each declared one continues.
+//!
+//! Most formats have no IDs, so nodes and shared assets are recognised by name, place, content and users. Both sides
+//! are lists of entries, so that one piece of code describes both. What a converter declared follows its owner.
+
+mod describe;
+mod nodes;
+mod order;
+mod outline;
+mod shared;
+
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::describe::holds_drive;
+use self::outline::{Matches, Outline};
+use crate::ledger::digest::{Digest, Serial};
+use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex};
+use crate::snapshot::{Index, Snapshot};
+
+/// A snapshot in the ledger's terms.
+pub(crate) struct Pairing {
+    /// For each declared object, the entry that it has once it is in sync. `None` if it was withdrawn.
+    pub wanted: Vec<Option<Entry>>,
+    /// For each declared object, the record that it continues.
+    pub record_of: Vec<Option<RecordIndex>>,
+    /// Declared objects that must not be written.
+    pub frozen: FxHashSet<Index>,
+    /// Records that nothing declares, but that stay because their source could not be read or converted.
+    pub held: FxHashSet<RecordIndex>,
+}
+
+impl Pairing {
+    /// Gives out serials for new objects from the ledger's counter.
+    pub fn new(snapshot: &Snapshot, ledger: &mut Ledger) -> Self {
+        let mut wanted = describe::entries(snapshot);
+        let old = Outline::new((0..ledger.record_limit()).map(|index| Some(&ledger.get(index)?.entry)).collect());
+        let mut matches = Matches::new(wanted.len(), old.len());
+        if old.len() > 1 {
+            let new = Outline::new(wanted.iter().map(Option::as_ref).collect());
+            nodes::pair(&new, &old, &mut matches);
+            shared::pair(&new, &old, &mut matches);
+        } else if old.len() == 1 {
+            matches.join(crate::snapshot::ROOT, 0);
+        }
+        let held = held_records(snapshot, &old, &matches);
+        let mut next_serial = ledger.head.next_serial;
+        let serial_of = |index: Index| match matches.old_of[index] {
+            Some(record) => old.entry(record).serial,
+            None => {
+                next_serial += 1;
+                next_serial - 1
+            }
+        };
+        let serials: Vec<Serial> = (0..wanted.len()).map(serial_of).collect();
+        wanted.iter_mut().flatten().for_each(|entry| renumber(entry, &serials));
+        order::assign(snapshot, &mut wanted, |index| Some(old.entry(matches.old_of[index]?)));
+        let is_placeholder = |&index: &Index| snapshot.placeholders.contains(&snapshot.owner(index));
+        let candidates = if snapshot.placeholders.is_empty() { 0..0 } else { snapshot.node_count..wanted.len() };
+        let has_last_good = |&index: &Index| snapshot.slot(index).is_none() && matches.old_of[index].is_some();
+        let frozen = candidates.filter(is_placeholder).filter(has_last_good).collect();
+        ledger.head.next_serial = next_serial;
+        Self { wanted, record_of: matches.old_of, frozen, held }
+    }
+
+    /// The records that nothing declares or holds.
+    pub fn unwanted(&self, ledger: &Ledger) -> Vec<RecordIndex> {
+        let mut is_wanted = vec![false; ledger.record_limit()];
+        self.record_of.iter().flatten().for_each(|&record| is_wanted[record] = true);
+        ledger
+            .records()
+            .map(|(index, _)| index)
+            .filter(|index| !is_wanted[*index] && !self.held.contains(index))
+            .collect()
+    }
+}
+
+/// Turns the snapshot's indices, which stand in for serials until the pairing is known, into serials.
+fn renumber(entry: &mut Entry, serials: &[Serial]) {
+    let translate = |serial: &mut Serial| *serial = serials[*serial as usize];
+    translate(&mut entry.serial);
+    if let Origin::Part { owner, .. } = &mut entry.origin {
+        translate(owner);
+    }
+    if let Kind::Component { slot, .. } = &mut entry.kind {
+        translate(slot);
+    }
+    entry.for_each_leaf(|digest| {
+        if let Digest::Link(target) | Digest::MemberLink(target, _) = digest {
+            translate(target);
+        }
+    });
+}
+
+/// A broken part keeps its last good state, with everything that this state refers to.
+fn held_records(snapshot: &Snapshot, old: &Outline<'_>, matches: &Matches) -> FxHashSet<RecordIndex> {
+    let broken = snapshot.incomplete.iter().chain(&snapshot.placeholders);
+    let mut pending: Vec<RecordIndex> = broken.filter_map(|&index| matches.old_of[index]).collect();
+    if !snapshot.failed_scopes.is_empty() {
+        pending.extend(old.indices().filter(|&record| {
+            matches!(old.entry(record).origin, Origin::Part { scope, .. } if snapshot.failed_scopes.contains(&scope))
+                && matches.new_of[record].is_none()
+                && old.owner(record).is_some_and(|owner| matches.new_of[owner].is_some())
+        }));
+    }
+    let mut reached = FxHashSet::default();
+    while let Some(record) = pending.pop() {
+        if reached.insert(record) {
+            pending.extend(old.children(record).iter().chain(old.parts(record)));
+            old.entry(record).for_each_target(|target| {
+                let asset = old.find(target).and_then(|target| old.shared_owner(target));
+                pending.extend(
+                    asset
+                        .into_iter()
+                        .chain(asset.and_then(|asset| old.container(asset)))
+                        .filter(|&slot| matches.new_of[slot].is_none()),
+                );
+            });
+        }
+    }
+    reached.retain(|&record| matches.new_of[record].is_none());
+    reached
+}

@@ -1,0 +1,213 @@
+//! What has to be settled in the world before a round's adds and updates can be sent.
+
+use std::collections::BTreeMap;
+
+use resobridge_link::{Content, Member, Members};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Pass;
+use crate::error::Result;
+use crate::ledger::digest::{self, Digest, PARENT, POSE, Serial};
+use crate::ledger::{Entry, Ledger, RecordIndex, State, Step};
+use crate::members::{writable, writable_with};
+use crate::snapshot::{Index, ROOT};
+use crate::world::{Id, SlotExt, World};
+
+pub(super) fn note(record: RecordIndex, entry: Entry) -> Step {
+    Step::Change { record, entry: Some(entry), operations: Vec::new(), object: None }
+}
+
+impl Pass {
+    /// Records that deleted objects are to come back and that references wait for them, so that a cut cannot forget it.
+    pub(super) fn restoring_steps(&self, ledger: &Ledger, restores: &[Index]) -> Vec<Step> {
+        let records: FxHashSet<RecordIndex> =
+            restores.iter().filter_map(|&index| self.pairing.record_of[index]).collect();
+        let serials: FxHashSet<Serial> =
+            restores.iter().filter_map(|&index| Some(self.pairing.wanted[index].as_ref()?.serial)).collect();
+        let is_waiting = |digest: &Digest| digest.target().is_some_and(|target| serials.contains(&target));
+        let mut steps = Vec::new();
+        for (index, record) in ledger.records() {
+            if records.contains(&index) {
+                steps.push(note(index, Entry { state: State::Restoring, ..record.entry.clone() }));
+            } else if record.entry.is_component() && record.entry.any_digest(is_waiting) {
+                let mut entry = record.entry.clone();
+                entry.for_each_leaf(|digest| {
+                    if is_waiting(digest) {
+                        *digest = Digest::Unlinked;
+                    }
+                });
+                steps.push(note(index, entry));
+            }
+        }
+        steps
+    }
+
+    /// The records whose references to members must be cleared first, since a field accepts only one drive. Each comes
+    /// with the digests of the references that stay.
+    pub(super) fn holding_drives(
+        &self,
+        ledger: &Ledger,
+        updates: &[Index],
+        adds: &[Index],
+    ) -> Vec<(RecordIndex, Option<Index>)> {
+        let leaving = self
+            .pairing
+            .unwanted(ledger)
+            .into_iter()
+            .chain(adds.iter().filter_map(|&index| self.pairing.record_of[index]));
+        let changing = updates.iter().filter_map(|&index| Some((self.pairing.record_of[index]?, Some(index))));
+        let must_release = |(record, stays_as): &(RecordIndex, Option<Index>)| {
+            let Some(record) =
+                ledger.get(*record).filter(|record| record.id.is_some() && record.entry.state != State::Retired)
+            else {
+                return false;
+            };
+            let kept =
+                stays_as.and_then(|index| self.pairing.wanted[index].as_ref()).map_or(&[][..], |entry| &entry.members);
+            record.entry.members.iter().any(|(label, digest)| loses_member_link(digest, digest::find(kept, *label)))
+        };
+        leaving.map(|record| (record, None)).chain(changing).filter(must_release).collect()
+    }
+
+    pub(super) async fn releasing_steps(
+        &self,
+        world: &World,
+        ledger: &mut Ledger,
+        holders: &[(RecordIndex, Option<Index>)],
+    ) -> Result<Vec<Step>> {
+        let observed = ledger.observe(world, &holders.iter().map(|(record, _)| *record).collect::<Vec<_>>()).await?;
+        let release = |&(index, stays_as): &(RecordIndex, Option<Index>)| {
+            let (record, live) = (ledger.get(index)?, observed.get(&index)?);
+            let kept =
+                stays_as.and_then(|index| self.pairing.wanted[index].as_ref()).map_or(&[][..], |entry| &entry.members);
+            let mut entry = record.entry.clone();
+            let writes = release_parts(&mut entry.members, kept, live);
+            Some(Step::Change {
+                record: index,
+                operations: record.update_operation(writes).into_iter().collect(),
+                entry: Some(entry),
+                object: None,
+            })
+        };
+        Ok(holders.iter().filter_map(release).collect())
+    }
+
+    /// A user may have put a slot under one that the source now puts under it. Then the slots above the new parent go
+    /// back to where the source has them, and are moved first.
+    pub(super) async fn untangling_steps(
+        &self,
+        world: &World,
+        ledger: &Ledger,
+        updates: &[Index],
+    ) -> Result<Vec<Step>> {
+        let id_of = |index: Index| self.record(ledger, index)?.id.clone();
+        let is_moving = |&index: &Index| {
+            let entries = self.record(ledger, index).zip(self.pairing.wanted[index].as_ref());
+            index != ROOT
+                && entries.is_some_and(|(record, wanted)| {
+                    !wanted.is_component()
+                        && (record.entry.members[PARENT] != wanted.members[PARENT] || self.reverting.contains(&index))
+                })
+        };
+        let moving: Vec<Index> = updates.iter().copied().filter(is_moving).collect();
+        let above =
+            |index: Index| std::iter::successors(self.snapshot.container(index), |&slot| self.snapshot.container(slot));
+        // A new parent that is itself new will hang under the first slot above it that exists.
+        let anchor = |index: Index| above(index).find_map(id_of);
+        let mut parents: FxHashMap<Id, Option<Id>> = FxHashMap::from_iter([(Id::clone(&ledger.location.root), None)]);
+        let mut unknown: Vec<Id> = moving.iter().flat_map(|&index| above(index).filter_map(id_of)).collect();
+        loop {
+            unknown.sort_unstable();
+            unknown.dedup();
+            unknown.retain(|id| !parents.contains_key(id) && &**id != resobridge_link::ROOT_SLOT_ID);
+            if unknown.is_empty() {
+                break;
+            }
+            let found: Vec<Option<Id>> = world
+                .slots(&unknown, 0, false)
+                .await?
+                .iter()
+                .map(|slot| Some(slot.as_ref()?.parent_id()?.into()))
+                .collect();
+            parents.extend(unknown.into_iter().zip(found.iter().cloned()));
+            unknown = found.into_iter().flatten().collect();
+        }
+        let mut displaced = BTreeMap::new();
+        for &index in &moving {
+            let (Some(id), parent) = (id_of(index), anchor(index)) else { continue };
+            let chain = std::iter::successors(parent.clone(), |slot| parents.get(slot)?.clone());
+            if chain.take(parents.len() + 1).any(|ancestor| ancestor == id) {
+                let strays = above(index).filter(|&slot| slot != ROOT && !moving.contains(&slot));
+                let strays = strays
+                    .filter(|&slot| id_of(slot).is_some_and(|id| parents.get(&id).cloned().flatten() != anchor(slot)));
+                displaced.extend(
+                    strays.filter_map(|slot| Some((self.pairing.record_of[slot]?, self.record(ledger, slot)?))),
+                );
+            } else {
+                parents.insert(id, parent);
+            }
+        }
+        Ok(displaced.into_iter().map(|(index, record)| note(index, with_stale_place(&record.entry))).collect())
+    }
+}
+
+/// The entry of a slot that is no longer known to be where we put it.
+pub(super) fn with_stale_place(entry: &Entry) -> Entry {
+    let mut entry = entry.clone();
+    for member in POSE.chain([PARENT]) {
+        entry.members.get_mut(member).into_iter().for_each(|(_, digest)| *digest = Digest::Stale);
+    }
+    entry
+}
+
+fn loses_member_link(recorded: &Digest, kept: Option<&Digest>) -> bool {
+    match recorded {
+        Digest::MemberLink(..) => kept != Some(recorded),
+        _ => recorded
+            .parts()
+            .iter()
+            .any(|(label, part)| loses_member_link(part, kept.and_then(|kept| digest::find(kept.parts(), *label)))),
+    }
+}
+
+/// The members to write so that the references that `kept` lacks are null. Their digests become [`Digest::Unlinked`].
+fn release_parts(recorded: &mut digest::Digests, kept: &[(digest::Label, Digest)], live: &Members) -> Members {
+    let release_one = |(label, digest): &mut (digest::Label, Digest)| {
+        let kept = digest::find(kept, *label);
+        if !loses_member_link(digest, kept) {
+            return None;
+        }
+        let found = digest::find_live(live, *label);
+        let released = release(digest, kept, found.map(|(_, member)| member));
+        Some((found?.0.clone(), released?))
+    };
+    recorded.iter_mut().filter_map(release_one).collect()
+}
+
+fn release(recorded: &mut Digest, kept: Option<&Digest>, live: Option<&Member>) -> Option<Member> {
+    let kept_parts = kept.map_or(&[][..], Digest::parts);
+    match (&mut *recorded, live.map(|member| &member.content)) {
+        (Digest::List(parts), Some(Content::List(elements))) if elements.len() >= parts.len() => {
+            let mut written = Vec::new();
+            for (position, element) in elements.iter().enumerate() {
+                written.push(match parts.get_mut(position) {
+                    Some((label, part)) => release(part, digest::find(kept_parts, *label), Some(element))?,
+                    None => writable(element)?,
+                });
+            }
+            Some(Member::new(Content::List(written)))
+        }
+        (Digest::Object(parts), Some(Content::SyncObject(members))) => {
+            Some(Member::new(Content::SyncObject(release_parts(parts, kept_parts, members))))
+        }
+        (digest, _) if loses_member_link(digest, kept) => {
+            digest.for_each_leaf(&mut |leaf| {
+                if matches!(leaf, Digest::MemberLink(..)) {
+                    *leaf = Digest::Unlinked;
+                }
+            });
+            writable_with(live?, &|_, _| None)
+        }
+        _ => writable(live?),
+    }
+}

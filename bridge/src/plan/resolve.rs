@@ -1,0 +1,100 @@
+//! Turns declared settings into members with engine IDs.
+
+use std::borrow::Cow;
+
+use resobridge_bindings::{Key, Setting, Settings, Step, Target};
+use resobridge_link::{Content, Field, Member, Members, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ledger::Entry;
+use crate::ledger::digest::{Digest, ORDER, SLOT_MEMBERS};
+use crate::members::member_at;
+use crate::snapshot::{Body, Index, Snapshot};
+use crate::world::Id;
+
+/// An object's settings, in the order of its wanted entry's digests.
+pub(crate) fn settings_of<'a>(snapshot: &'a Snapshot, index: Index, wanted: &Entry) -> Cow<'a, Settings> {
+    let slot = match &snapshot.objects[index].body {
+        Body::Slot(slot) => slot,
+        Body::Component(component) => return Cow::Borrowed(&component.binding.members),
+        Body::Effect(_) | Body::Withdrawn => return Cow::default(),
+    };
+    let order = if let Digest::Order(order) = wanted.members[ORDER].1 { order } else { 0 };
+    let settings = [
+        Setting::Reference(slot.parent.map(|parent| Target { object: Key(parent as u64), path: Vec::new() })),
+        Setting::Field(Field::Value(Value::String(Some(slot.name.clone())))),
+        Setting::Field(slot.transform.position.into()),
+        Setting::Field(slot.transform.rotation.into()),
+        Setting::Field(slot.transform.scale.into()),
+        Setting::Field(slot.active.into()),
+        Setting::Field(order.into()),
+    ];
+    Cow::Owned(SLOT_MEMBERS.into_iter().map(Cow::Borrowed).zip(settings).collect())
+}
+
+/// The member that `setting` stands for. `id_of` gives the ID of a reference's target.
+pub(crate) fn member_of(setting: &Setting, id_of: &mut impl FnMut(&Target) -> Option<String>) -> Member {
+    Member::new(match setting {
+        Setting::Field(field) => Content::Field(field.clone()),
+        Setting::Reference(target) => Content::Reference(target.as_ref().and_then(id_of)),
+        Setting::List(elements) => Content::List(elements.iter().map(|element| member_of(element, id_of)).collect()),
+        Setting::Object(parts) => Content::SyncObject(members_of(parts, id_of)),
+        Setting::Dictionary { key_type, entries } => {
+            Content::Dictionary { key_type: key_type.to_string(), elements: members_of(entries, id_of) }
+        }
+    })
+}
+
+pub(crate) fn members_of(settings: &Settings, id_of: &mut impl FnMut(&Target) -> Option<String>) -> Members {
+    settings.iter().map(|(name, setting)| (name.clone(), member_of(setting, id_of))).collect()
+}
+
+/// Knows the IDs of declared objects and their members, as far as they exist at this point of a commit.
+pub(crate) struct Resolver<'a> {
+    pub snapshot: &'a Snapshot,
+    pub ids: Vec<Option<Id>>,
+    /// The members of existing objects whose members are referred to.
+    pub read: FxHashMap<Index, &'a Members>,
+    /// IDs that this commit gives to members, which is only safe in the operation that creates them.
+    pub given: FxHashMap<(Index, &'a [Step]), String>,
+    /// Objects that this commit adds or changes, so that a reference that fails now may work in the next round.
+    pub in_flux: FxHashSet<Index>,
+    pub has_deferred: bool,
+}
+
+impl Resolver<'_> {
+    pub fn id_of(&mut self, target: &Target) -> Option<String> {
+        let index = self.snapshot.find(target.object)?;
+        let id = match (&self.ids[index], target.path.as_slice()) {
+            (None, _) => None,
+            (Some(id), []) => Some(id.to_string()),
+            (Some(_), path) => self.given.get(&(index, path)).cloned().or_else(|| {
+                let may_shift =
+                    self.in_flux.contains(&index) && path.iter().any(|step| matches!(step, Step::Element(_)));
+                member_at(self.read.get(&index).filter(|_| !may_shift)?, path)?.id.clone()
+            }),
+        };
+        self.has_deferred |= id.is_none() && self.in_flux.contains(&index);
+        id
+    }
+
+    /// The member to send. `digest` starts as the wanted one, and ends as what is really sent.
+    pub fn build(&mut self, setting: &Setting, digest: &mut Digest) -> Member {
+        let member = member_of(setting, &mut |target| self.id_of(target));
+        note_unlinked(&member, digest);
+        member
+    }
+}
+
+fn note_unlinked(member: &Member, digest: &mut Digest) {
+    match (&member.content, digest) {
+        (Content::Reference(None), digest) if digest.target().is_some() => *digest = Digest::Unlinked,
+        (Content::List(elements), Digest::List(parts)) => {
+            elements.iter().zip(parts).for_each(|(element, (_, part))| note_unlinked(element, part));
+        }
+        (Content::SyncObject(members) | Content::Dictionary { elements: members, .. }, Digest::Object(parts)) => {
+            members.values().zip(parts).for_each(|(member, (_, part))| note_unlinked(member, part));
+        }
+        _ => {}
+    }
+}

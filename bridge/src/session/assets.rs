@@ -1,0 +1,215 @@
+//! Decides which providers need an asset, and points each at its asset as that arrives.
+
+use std::collections::BTreeMap;
+
+use resobridge_link::{Members, Value};
+use resobridge_scene::{AssetError, ContentId, Diagnostic, Severity};
+use rustc_hash::FxHashMap;
+
+use crate::assets::AssetJob;
+use crate::ledger::digest::hash_text;
+use crate::ledger::{Entry, Ledger, Step, Upload};
+use crate::members::text_of;
+use crate::plan::{Pass, Progressed};
+use crate::snapshot::{Index, Snapshot};
+use crate::uploads::{Arrival, Delivery, Uploads};
+use crate::world::World;
+
+/// The providers that wait for each content, and whether it is only a placeholder to them.
+#[derive(Default)]
+pub(super) struct Waiting {
+    providers: BTreeMap<ContentId, Vec<(Index, bool)>>,
+    /// Imported, but not yet acknowledged in every provider.
+    urls: FxHashMap<ContentId, String>,
+    /// What could not be had in this sync, so that starting the pass again does not try it again.
+    failed: FxHashMap<ContentId, Diagnostic>,
+    pub done: usize,
+}
+
+pub(super) fn jobs(snapshot: &Snapshot) -> impl Iterator<Item = (Index, &AssetJob)> {
+    (snapshot.node_count..snapshot.objects.len()).filter_map(|index| Some((index, snapshot.component(index)?.asset()?)))
+}
+
+/// Works out the assets' IDs on all cores. They are kept, and reading a changed file is the slow part.
+pub(super) fn hash_sources(snapshot: &Snapshot) {
+    let jobs: Vec<&AssetJob> = jobs(snapshot).map(|(_, job)| job).collect();
+    let next = std::sync::atomic::AtomicUsize::new(0);
+    let work = || {
+        while let Some(job) = jobs.get(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)) {
+            let _ = job.content_id();
+        }
+    };
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(jobs.len());
+    std::thread::scope(|scope| {
+        (1..threads).for_each(|_| _ = scope.spawn(work));
+        work();
+    });
+}
+
+impl Pass {
+    /// The providers whose content the world lacks, with that content's ID or why there is none.
+    pub(super) fn outdated<'a>(
+        &'a self,
+        ledger: &'a Ledger,
+    ) -> impl Iterator<Item = (Index, &'a AssetJob, Result<ContentId, AssetError>)> {
+        jobs(&self.snapshot).filter_map(|(index, job)| {
+            let record = self.record(ledger, index);
+            let has = |content: &ContentId| {
+                record.and_then(|record| record.entry.upload).is_some_and(|upload| upload.holds(*content))
+            };
+            let (content, is_deleted) = (job.content_id(), record.is_some_and(|record| record.id.is_none()));
+            (!is_deleted && !content.as_ref().is_ok_and(has)).then_some((index, job, content))
+        })
+    }
+}
+
+impl Waiting {
+    pub fn is_empty(&self) -> bool {
+        self.providers.is_empty()
+    }
+
+    /// A new save may have repaired anything.
+    pub fn forget_failures(&mut self) {
+        self.failed.clear();
+    }
+
+    pub fn total(&self) -> usize {
+        self.done + self.providers.len()
+    }
+
+    /// Starts the uploads that `pass` needs, and drops those of an earlier pass that it does not.
+    pub async fn schedule(
+        &mut self,
+        world: &World,
+        ledger: &mut Ledger,
+        pass: &mut Pass,
+        uploads: &mut Uploads,
+    ) -> Progressed<()> {
+        self.providers.clear();
+        let (mut wanted, mut diagnostics) = (Vec::new(), Vec::new());
+        for (index, job, content) in pass.outdated(ledger).filter(|(index, ..)| pass.record(ledger, *index).is_some()) {
+            match content
+                .map_err(|error| job.unreadable(&error))
+                .and_then(|content| self.failed.get(&content).cloned().map_or(Ok(content), Err))
+            {
+                Ok(content) => {
+                    self.providers.entry(content).or_default().push((index, false));
+                    wanted.push((content, job.clone()));
+                }
+                Err(diagnostic) => {
+                    diagnostics.push(diagnostic);
+                    wanted.extend(self.fall_back(ledger, pass, index));
+                }
+            }
+        }
+        pass.diagnostics.append(&mut diagnostics);
+        self.borrow_urls(world, ledger).await?;
+        uploads.retain(|content| self.providers.contains_key(content));
+        wanted.retain(|(content, _)| !self.urls.contains_key(content));
+        // Meshes first, since a texture shows nothing without one.
+        wanted.sort_by_cached_key(|(_, job)| (job.kind() != crate::AssetKind::Mesh, job.decoded_bytes()));
+        uploads.push(wanted);
+        self.point_providers(world, ledger, pass).await
+    }
+
+    /// Takes URLs from providers that hold the same content already, as long as those URLs are still the ones we set.
+    async fn borrow_urls(&mut self, world: &World, ledger: &mut Ledger) -> crate::error::Result<()> {
+        let needed: FxHashMap<[u8; 8], ContentId> =
+            self.providers.keys().map(|&content| (Upload::new(content, "").content, content)).collect();
+        let records = if needed.is_empty() { None } else { Some(ledger.records()) };
+        let lender = |(index, record): (usize, &crate::ledger::Record)| {
+            Some((*needed.get(&record.entry.upload?.content)?, (index, record.entry.upload?.url)))
+        };
+        let lenders: BTreeMap<ContentId, _> = records.into_iter().flatten().filter_map(lender).collect();
+        let observed = ledger.observe(world, &lenders.values().map(|(index, _)| *index).collect::<Vec<_>>()).await?;
+        for (content, (index, url_hash)) in lenders {
+            let url = observed
+                .get(&index)
+                .and_then(|members| text_of(members, "URL"))
+                .filter(|url| hash_text(url) == url_hash);
+            self.urls.extend(url.map(|url| (content, url.to_owned())));
+        }
+        Ok(())
+    }
+
+    /// A provider that has never had its asset gets a placeholder. Any other keeps what it has.
+    fn fall_back(&mut self, ledger: &Ledger, pass: &Pass, index: Index) -> Option<(ContentId, AssetJob)> {
+        pass.record(ledger, index).filter(|record| record.entry.upload.is_none())?;
+        let placeholder = pass.snapshot.component(index)?.asset()?.placeholder()?;
+        let content = placeholder.content_id().ok().filter(|content| !self.failed.contains_key(content))?;
+        self.providers.entry(content).or_default().push((index, true));
+        Some((content, placeholder))
+    }
+
+    pub async fn receive(
+        &mut self,
+        world: &World,
+        ledger: &mut Ledger,
+        pass: &mut Pass,
+        uploads: &mut Uploads,
+        arrivals: Vec<Arrival>,
+    ) -> Progressed<()> {
+        for (content, delivery) in arrivals {
+            let job = self
+                .providers
+                .get(&content)
+                .and_then(|providers| pass.snapshot.component(providers.first()?.0)?.asset());
+            let diagnostic = match (delivery, job) {
+                (Delivery::Failed(error), _) if error.refusal().is_none() => {
+                    return Err(crate::Error::from(error).into());
+                }
+                (_, None) => continue,
+                (Delivery::Imported { url, raw_bytes }, _) => {
+                    (pass.counts.uploads, pass.counts.uploaded_bytes) =
+                        (pass.counts.uploads + 1, pass.counts.uploaded_bytes + raw_bytes);
+                    self.urls.insert(content, url);
+                    continue;
+                }
+                (Delivery::Unreadable(error), Some(job)) => job.unreadable(&error),
+                (Delivery::Failed(error), Some(job)) => {
+                    Diagnostic::new(Severity::Error, "import-refused", error.to_string())
+                        .about(job.name())
+                        .remedy("the next sync tries again")
+                }
+            };
+            pass.diagnostics.push(diagnostic.clone());
+            self.failed.insert(content, diagnostic);
+            self.done += 1;
+            let providers = self.providers.remove(&content).unwrap_or_default();
+            uploads.push(providers.into_iter().filter_map(|(index, _)| self.fall_back(ledger, pass, index)).collect());
+        }
+        self.point_providers(world, ledger, pass).await
+    }
+
+    async fn point_providers(&mut self, world: &World, ledger: &mut Ledger, pass: &Pass) -> Progressed<()> {
+        let ready = self
+            .providers
+            .iter()
+            .filter_map(|(content, providers)| Some((*content, self.urls.get(content)?, providers)));
+        let (mut steps, mut contents) = (Vec::new(), Vec::new());
+        for (content, url, providers) in ready {
+            contents.push(content);
+            steps.extend(providers.iter().filter(|(index, _)| !pass.pairing.frozen.contains(index)).filter_map(
+                |&(index, is_placeholder)| {
+                    let record = pass.record(ledger, index)?;
+                    let upload = Some(Upload { is_placeholder, ..Upload::new(content, url) });
+                    let operation = record
+                        .update_operation(Members::from_iter([("URL".into(), Value::Uri(Some(url.clone())).into())]))?;
+                    let entry = Some(Entry { upload, ..record.entry.clone() });
+                    Some(Step::Change {
+                        record: pass.pairing.record_of[index]?,
+                        entry,
+                        operations: vec![operation],
+                        object: Some(index),
+                    })
+                },
+            ));
+        }
+        pass.commit(world, ledger, steps).await?;
+        self.done += contents.len();
+        contents.iter().for_each(|content| _ = self.providers.remove(content));
+        // The engine may drop an asset that no provider uses, so a URL is not kept for later.
+        self.urls.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,190 @@
+//! Runs once-only effects. The ledger learns of a call in the very batch that makes it, so no cut can repeat one.
+
+use resobridge_bindings::{Argument, Key, MethodCall, Receiver, Target};
+use resobridge_link::{Component, Data, Operation, ReplyBody};
+use resobridge_scene::Diagnostic;
+use rustc_hash::FxHashMap;
+
+use crate::convert::{Amendment, ForeignComponent};
+use crate::error::Result;
+use crate::ledger::{Entry, Kind, Ledger, Progress, Step};
+use crate::members::member_at;
+use crate::plan::{Halt, Pass, Progressed, members_of};
+use crate::snapshot::{Body, Index, for_each_target};
+use crate::world::{self, Id, SlotExt, World, random_prefix};
+use crate::{Effect, FollowUp};
+
+const STEP: &str = "following up a method call";
+
+impl Pass {
+    pub(super) async fn run_effects(&mut self, world: &World, ledger: &mut Ledger) -> Progressed<()> {
+        for index in self.snapshot.node_count..self.snapshot.objects.len() {
+            let Body::Effect(effect) = &self.snapshot.objects[index].body else { continue };
+            let Some(Kind::Effect(mut progress)) = self.record(ledger, index).map(|record| record.entry.kind) else {
+                continue;
+            };
+            let mut result = None;
+            if progress == Progress::Waiting {
+                // What the call needs may have been deleted in the world. It is made once that is back.
+                let Some(call) = self.call_operation(world, ledger, &effect.call).await? else { continue };
+                match self.advance(world, ledger, index, Progress::Called, vec![call]).await {
+                    Ok(returned) => result = returned,
+                    Err(Halt::Refused(mut failure)) => {
+                        let objections = std::mem::take(&mut failure.objections);
+                        self.diagnostics.extend(
+                            objections.iter().map(|(_, cause)| Diagnostic::note("call-refused", cause.clone())),
+                        );
+                        return Err(Halt::Refused(failure));
+                    }
+                    Err(halt) => return Err(halt),
+                }
+                progress = Progress::Called;
+            }
+            match progress {
+                Progress::Called => {
+                    let mut diagnostics = self.amend(world, ledger, effect, result).await?;
+                    self.diagnostics.append(&mut diagnostics);
+                    self.advance(world, ledger, index, Progress::Done, Vec::new()).await?;
+                }
+                Progress::Refused => {
+                    let message = format!("the engine refused to run {}", effect.call.method);
+                    let remedy = effect.remedy.as_deref().unwrap_or("`resobridge revert` tries again");
+                    self.diagnostics.push(
+                        Diagnostic::warning("call-refused", message).about(self.snapshot.path(index)).remedy(remedy),
+                    );
+                }
+                Progress::Waiting | Progress::Done => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn advance(
+        &self,
+        world: &World,
+        ledger: &mut Ledger,
+        index: Index,
+        progress: Progress,
+        operations: Vec<Operation>,
+    ) -> Progressed<Option<Data>> {
+        let Some((position, record)) = self.pairing.record_of[index].zip(self.record(ledger, index)) else {
+            return Ok(None);
+        };
+        let entry = Some(Entry { kind: Kind::Effect(progress), ..record.entry.clone() });
+        let step = Step::Change { record: position, entry, operations, object: Some(index) };
+        let committed = ledger.commit(world, &random_prefix(), [step].into_iter()).await?.map_err(Halt::Refused)?;
+        Ok(committed.method_result)
+    }
+
+    /// `None` if the receiver or an argument does not exist.
+    async fn call_operation(&self, world: &World, ledger: &Ledger, call: &MethodCall) -> Result<Option<Operation>> {
+        let extra = FxHashMap::default();
+        let mut arguments = Vec::new();
+        for (name, argument) in &call.arguments {
+            let data = match argument {
+                Argument::Value(value) => Data::Value(value.clone()),
+                Argument::Reference(None) => Data::Reference(None),
+                Argument::Reference(Some(target)) => match self.id_now(world, ledger, &extra, target).await? {
+                    None => return Ok(None),
+                    id => Data::Reference(id),
+                },
+                _ => return Ok(None),
+            };
+            arguments.push((name.to_string(), data));
+        }
+        let (method_name, arguments) = (call.method.to_string(), arguments.into_iter().collect());
+        Ok(match &call.receiver {
+            Receiver::Object(target) => {
+                let target_id = self.id_now(world, ledger, &extra, target).await?;
+                target_id.map(|target_id| Operation::CallSyncMethod { target_id, method_name, arguments })
+            }
+            Receiver::Static(name) => {
+                Some(Operation::CallStaticSyncMethod { target_type: name.to_string(), method_name, arguments })
+            }
+        })
+    }
+
+    /// The ID of a declared object, of one in `extra`, or of a member of either.
+    async fn id_now(
+        &self,
+        world: &World,
+        ledger: &Ledger,
+        extra: &FxHashMap<Key, (Id, bool)>,
+        target: &Target,
+    ) -> Result<Option<String>> {
+        let declared = || {
+            let record = self.record(ledger, self.snapshot.find(target.object)?)?;
+            Some((record.id.clone()?, record.entry.is_component()))
+        };
+        let Some((id, is_component)) = extra.get(&target.object).cloned().or_else(declared) else { return Ok(None) };
+        if target.path.is_empty() {
+            return Ok(Some(id.to_string()));
+        }
+        let read = if is_component { world::get_component(&id) } else { world::get_slot(&id, 0, false) };
+        let members = world.read(STEP, vec![read]).await?.pop().flatten().and_then(world::into_members);
+        Ok(members.and_then(|members| member_at(&members, &target.path)?.id.clone()))
+    }
+
+    /// Runs the follow-up and makes its changes. One that the engine refuses is reported, and the others are still made.
+    async fn amend(
+        &self,
+        world: &World,
+        ledger: &Ledger,
+        effect: &Effect,
+        result: Option<Data>,
+    ) -> Result<Vec<Diagnostic>> {
+        let Some(follow) = &effect.follow_up else { return Ok(Vec::new()) };
+        let (mut follow_up, mut extra, ours) = (FollowUp::default(), FxHashMap::default(), ledger.by_id());
+        follow_up.result = result;
+        for mut slot in world.scan(&ledger.location.root, &ledger.location.ledger, true).await? {
+            let slot_key = follow_up.issue_key();
+            extra.insert(slot_key, (Id::from(slot.id()), false));
+            for component in std::mem::take(&mut slot.components) {
+                let (Some(id), Some(type_name)) =
+                    (component.id.filter(|id| !ours.contains_key(id.as_str())), component.component_type)
+                else {
+                    continue;
+                };
+                let key = follow_up.issue_key();
+                extra.insert(key, (id.into(), true));
+                follow_up.foreign.push(ForeignComponent { key, slot: slot_key, type_name, members: component.members });
+            }
+        }
+        follow(&mut follow_up);
+        for amendment in follow_up.amendments {
+            let (Amendment::Set { component: host, binding } | Amendment::Add { slot: host, binding, .. }) = &amendment;
+            let Some(host) = self.id_now(world, ledger, &extra, &Target { object: *host, path: Vec::new() }).await?
+            else {
+                continue;
+            };
+            let (mut targets, mut ids) = (Vec::new(), Vec::new());
+            binding
+                .members
+                .iter()
+                .for_each(|(_, setting)| for_each_target(setting, &mut |target| targets.push(target)));
+            for target in targets {
+                ids.push(self.id_now(world, ledger, &extra, target).await?);
+            }
+            let mut ids = ids.into_iter();
+            let members = members_of(&binding.members, &mut |_| ids.next().flatten());
+            let added_key = if let Amendment::Add { key, .. } = amendment { Some(key) } else { None };
+            let operation = match amendment {
+                Amendment::Set { .. } => world::update_component(&host, members),
+                Amendment::Add { binding, .. } => Operation::AddComponent {
+                    container_slot_id: host,
+                    data: Component::new(random_prefix(), binding.type_name, members),
+                },
+            };
+            match world.run(STEP, vec![operation]).await?.pop() {
+                Some(Ok(ReplyBody::NewEntityId { entity_id })) => {
+                    extra.extend(added_key.map(|key| (key, (entity_id.into(), true))))
+                }
+                Some(Err(refusal)) => follow_up
+                    .diagnostics
+                    .push(Diagnostic::warning("follow-up-refused", format!("after {}: {refusal}", effect.call.method))),
+                _ => {}
+            }
+        }
+        Ok(follow_up.diagnostics)
+    }
+}

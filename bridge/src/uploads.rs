@@ -1,0 +1,182 @@
+//! Phase 3: decodes assets on all cores while others are being sent, within a memory budget.
+//!
+//! The engine is only known to handle one import at a time on a connection, so each worker has a connection of its own.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use resobridge_link::{Bytes, Client, Import, Timeouts};
+use resobridge_scene::{AssetError, ContentId, SourceFile};
+use rustc_hash::FxHashSet;
+use tokio::sync::{Semaphore, mpsc};
+use tokio::task::JoinSet;
+
+use crate::assets::AssetJob;
+
+const WORKERS: usize = 8;
+
+/// An edit must not wait for uploads that are under way, so it may start this many more.
+const EXTRA_WORKERS: usize = 2;
+
+/// For decoded data that is being made or sent. A larger asset goes alone.
+const MEMORY_BUDGET_KIB: u32 = 256 * 1024;
+
+const IMPORT_ATTEMPTS: usize = 3;
+
+pub(crate) enum Delivery {
+    Imported { url: String, raw_bytes: u64 },
+    Unreadable(AssetError),
+    Failed(resobridge_link::Error),
+}
+
+pub(crate) type Arrival = (ContentId, Delivery);
+
+pub(crate) struct Uploads {
+    shared: Arc<Shared>,
+    workers: JoinSet<()>,
+    arrivals: mpsc::UnboundedReceiver<Arrival>,
+    /// Queued, under way, or arrived but not collected.
+    expected: FxHashSet<ContentId>,
+}
+
+struct Shared {
+    queue: Mutex<Queue>,
+    arrivals: mpsc::UnboundedSender<Arrival>,
+    memory_kib: Semaphore,
+    cores: Semaphore,
+    main: Client,
+    timeouts: Timeouts,
+    opens_our_files: AtomicBool,
+}
+
+#[derive(Default)]
+struct Queue {
+    jobs: VecDeque<(ContentId, AssetJob)>,
+    workers: usize,
+    idle_connections: Vec<Client>,
+}
+
+impl Uploads {
+    pub fn new(main: Client, timeouts: Timeouts, try_files: bool) -> Self {
+        let (sender, arrivals) = mpsc::unbounded_channel();
+        let shared = Shared {
+            queue: Mutex::default(),
+            arrivals: sender,
+            memory_kib: Semaphore::new(MEMORY_BUDGET_KIB as usize),
+            cores: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
+            opens_our_files: AtomicBool::new(try_files && !main.endpoint().may_be_tunnelled()),
+            main,
+            timeouts,
+        };
+        Self { shared: Arc::new(shared), workers: JoinSet::new(), arrivals, expected: FxHashSet::default() }
+    }
+
+    /// Drops the queued jobs that are no longer wanted.
+    pub fn retain(&mut self, is_wanted: impl Fn(&ContentId) -> bool) {
+        self.shared.queue().jobs.retain(|(content, _)| is_wanted(content) || !self.expected.remove(content));
+    }
+
+    /// Queues jobs ahead of earlier ones, in the given order. Content that is already expected is not sent again.
+    pub fn push(&mut self, jobs: Vec<(ContentId, AssetJob)>) {
+        let limit = if self.expected.is_empty() { WORKERS } else { WORKERS + EXTRA_WORKERS };
+        let mut queue = self.shared.queue();
+        let new = jobs.into_iter().rev().filter(|(content, _)| self.expected.insert(*content));
+        let count = new.map(|job| queue.jobs.push_front(job)).count();
+        while self.workers.try_join_next().is_some() {}
+        for _ in 0..count.min(limit.saturating_sub(queue.workers)) {
+            queue.workers += 1;
+            self.workers.spawn(Arc::clone(&self.shared).work());
+        }
+    }
+
+    /// Waits for an arrival, and takes all that there are. Nothing is lost if the wait is cancelled.
+    pub async fn arrivals(&mut self) -> Vec<Arrival> {
+        let mut arrived = Vec::new();
+        self.arrivals.recv_many(&mut arrived, usize::MAX).await;
+        arrived.iter().for_each(|(content, _)| _ = self.expected.remove(content));
+        arrived
+    }
+}
+
+impl Shared {
+    fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn work(self: Arc<Self>) {
+        let mut connection = self.queue().idle_connections.pop().filter(|client| !client.is_closed());
+        while let Some((content, job)) = self.next_job(&mut connection) {
+            let client = match connection.take() {
+                Some(client) => client,
+                // An engine that takes no further connection still gets every asset, one at a time.
+                None => {
+                    Client::connect(self.main.endpoint(), &self.timeouts).await.unwrap_or_else(|_| self.main.clone())
+                }
+            };
+            let _ = self.arrivals.send((content, self.deliver(&client, job).await));
+            connection = Some(client);
+        }
+    }
+
+    /// The next job, unless the worker should stop.
+    fn next_job(&self, connection: &mut Option<Client>) -> Option<(ContentId, AssetJob)> {
+        let mut queue = self.queue();
+        let job = queue.jobs.pop_front();
+        if job.is_none() {
+            queue.workers -= 1;
+            queue.idle_connections.extend(connection.take());
+        }
+        job
+    }
+
+    async fn deliver(&self, client: &Client, job: AssetJob) -> Delivery {
+        let step = format!("importing {:?}", job.name());
+        let file = job.file().filter(|_| self.opens_our_files.load(Ordering::Relaxed));
+        let tried_file = file.is_some();
+        if let Some(file) = file {
+            match import_file(client, &step, &job, file).await {
+                Some(Delivery::Failed(error)) if error.refusal().is_some() => {}
+                Some(delivery) => return delivery,
+                None => {}
+            }
+        }
+        let kib = u32::try_from(job.decoded_bytes() / 1024).unwrap_or(u32::MAX).clamp(1, MEMORY_BUDGET_KIB);
+        let _memory = self.memory_kib.acquire_many(kib).await;
+        let (import, payload) = match self.decode(job).await {
+            Ok(decoded) => decoded,
+            Err(error) => return Delivery::Unreadable(error),
+        };
+        let mut attempts_left = IMPORT_ATTEMPTS;
+        loop {
+            attempts_left -= 1;
+            match client.import(&step, import.clone(), payload.clone()).await {
+                Ok(url) => {
+                    // The file was fine, so the engine cannot see it.
+                    self.opens_our_files.fetch_and(!tried_file, Ordering::Relaxed);
+                    return Delivery::Imported { url, raw_bytes: payload.len() as u64 };
+                }
+                Err(error) if error.refusal().is_some() && attempts_left > 0 => {}
+                Err(error) => return Delivery::Failed(error),
+            }
+        }
+    }
+
+    async fn decode(&self, job: AssetJob) -> Result<(Import, Bytes), AssetError> {
+        let _core = self.cores.acquire().await;
+        let decoded = tokio::task::spawn_blocking(move || job.load()).await;
+        decoded.unwrap_or_else(|_| Err(AssetError::new("its decoder panicked")))
+    }
+}
+
+async fn import_file(client: &Client, step: &str, job: &AssetJob, file: &SourceFile) -> Option<Delivery> {
+    let file_path = file.path().to_str()?.to_owned();
+    let import = (job.kind() == crate::AssetKind::Texture).then_some(Import::Texture2DFile { file_path })?;
+    Some(match client.import(step, import, Bytes::new()).await {
+        // The engine read the file later than we hashed it.
+        Ok(url) => {
+            file.check_unchanged().map_or_else(Delivery::Unreadable, |()| Delivery::Imported { url, raw_bytes: 0 })
+        }
+        Err(error) => Delivery::Failed(error),
+    })
+}

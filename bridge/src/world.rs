@@ -1,0 +1,162 @@
+//! Reads and small writes, in the terms that the sync needs.
+
+use std::sync::Arc;
+
+use resobridge_link::{Client, Component, Members, Operation, Outcome, ReplyBody, Slot};
+use resobridge_scene::Transform;
+
+use crate::error::{Error, Result};
+
+/// An engine ID. It holds until the world is reloaded.
+pub(crate) type Id = Arc<str>;
+
+/// The world stands still while a batch runs.
+pub(crate) const BATCH_OPERATIONS: usize = 4000;
+
+/// How many levels one read of a subtree takes.
+const SCAN_DEPTH: i32 = 3;
+
+#[derive(Clone)]
+pub(crate) struct World {
+    pub client: Client,
+}
+
+impl World {
+    /// Runs operations in order, and returns an outcome for each.
+    pub async fn run(&self, step: &str, operations: Vec<Operation>) -> Result<Vec<Outcome>> {
+        Ok(if operations.is_empty() { Vec::new() } else { self.client.batch(step, operations).await? })
+    }
+
+    /// Runs operations that must all succeed.
+    pub async fn write(&self, step: &str, operations: Vec<Operation>) -> Result<Vec<ReplyBody>> {
+        let outcomes = self.run(step, operations).await?;
+        outcomes.into_iter().map(|outcome| outcome.map_err(|refusal| Error::refused(step, refusal))).collect()
+    }
+
+    /// Runs reads. `None` stands for an object that is gone.
+    pub async fn read(&self, step: &str, operations: Vec<Operation>) -> Result<Vec<Option<ReplyBody>>> {
+        let present = |outcome: Outcome| match outcome {
+            Ok(body) => Ok(Some(body)),
+            Err(refusal) if refusal.is_not_found() => Ok(None),
+            Err(refusal) => Err(Error::refused(step, refusal)),
+        };
+        self.run(step, operations).await?.into_iter().map(present).collect()
+    }
+
+    pub async fn slots(&self, ids: &[Id], depth: i32, with_members: bool) -> Result<Vec<Option<Slot>>> {
+        let operations = ids.iter().map(|id| get_slot(id, depth, with_members)).collect();
+        Ok(self.read("reading slots", operations).await?.into_iter().map(|body| body?.into_slot()).collect())
+    }
+
+    pub async fn slot(&self, id: &str, depth: i32, with_members: bool) -> Result<Option<Slot>> {
+        Ok(self.slots(&[id.into()], depth, with_members).await?.pop().flatten())
+    }
+
+    pub async fn components(&self, ids: &[Id]) -> Result<Vec<Option<Component>>> {
+        let bodies = self.read("reading components", ids.iter().map(|id| get_component(id)).collect()).await?;
+        Ok(bodies.into_iter().map(|body| body?.into_component()).collect())
+    }
+
+    /// Reads the subtree of `root` a few levels at a time, except that of `skipped`. Slots come without their children,
+    /// after their parents.
+    pub async fn scan(&self, root: &Id, skipped: &str, with_members: bool) -> Result<Vec<Slot>> {
+        // The first read is shallow so that it does not take the skipped subtree along.
+        let (mut found, mut frontier, mut depth) = (Vec::new(), vec![Id::clone(root)], 0);
+        while !frontier.is_empty() {
+            let mut pending: Vec<Slot> =
+                self.slots(&frontier, depth, with_members).await?.into_iter().flatten().collect();
+            pending.reverse();
+            (frontier, depth) = (Vec::new(), SCAN_DEPTH);
+            while let Some(mut slot) = pending.pop() {
+                match slot.id.as_deref() {
+                    Some(id) if id == skipped => {}
+                    Some(id) if slot.is_reference_only => frontier.push(id.into()),
+                    _ => {
+                        pending.extend(std::mem::take(&mut slot.children).into_iter().rev());
+                        found.push(slot);
+                    }
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+pub(crate) fn get_slot(id: &str, depth: i32, include_component_data: bool) -> Operation {
+    Operation::GetSlot { slot_id: id.to_owned(), depth, include_component_data }
+}
+
+pub(crate) fn get_component(id: &str) -> Operation {
+    Operation::GetComponent { component_id: id.to_owned() }
+}
+
+/// The members of the slot or component that a read returned.
+pub(crate) fn into_members(body: ReplyBody) -> Option<Members> {
+    match body {
+        ReplyBody::SlotData { data, .. } => Some(data.members()),
+        other => other.into_component().map(|component| component.members),
+    }
+}
+
+pub(crate) fn update_component(id: &str, members: Members) -> Operation {
+    Operation::UpdateComponent { data: Component::update(id, members) }
+}
+
+/// A named slot to be added.
+pub(crate) fn new_slot(id: &str, parent: &str, name: &str, tag: Option<String>) -> Slot {
+    let mut slot = Slot::new(id);
+    slot.parent = Some(Some(parent.to_owned()).into());
+    slot.name = Some(Some(name.to_owned()).into());
+    slot.tag = tag.map(|tag| Some(tag).into());
+    slot
+}
+
+/// Moves a slot. The pose goes along, since the engine does not promise to keep either the local or the world one.
+pub(crate) fn move_slot(id: &str, parent: &str, pose: Transform) -> Operation {
+    let mut data = Slot::new(id);
+    data.parent = Some(Some(parent.to_owned()).into());
+    (data.position, data.rotation, data.scale) =
+        (Some(pose.position.into()), Some(pose.rotation.into()), Some(pose.scale.into()));
+    Operation::UpdateSlot { data }
+}
+
+/// A random start for IDs, which must never be used twice in a world.
+pub(crate) fn random_prefix() -> String {
+    "rb".chars().chain(std::iter::repeat_with(fastrand::alphanumeric).take(8)).collect()
+}
+
+/// The fields of a slot that was read, without their wrappers.
+pub(crate) trait SlotExt {
+    fn id(&self) -> &str;
+    fn name(&self) -> &str;
+    fn tag(&self) -> &str;
+    fn parent_id(&self) -> Option<&str>;
+    fn pose(&self) -> Transform;
+}
+
+impl SlotExt for Slot {
+    fn id(&self) -> &str {
+        self.id.as_deref().unwrap_or_default()
+    }
+
+    fn name(&self) -> &str {
+        self.name.as_ref().and_then(|name| name.value.as_deref()).unwrap_or_default()
+    }
+
+    fn tag(&self) -> &str {
+        self.tag.as_ref().and_then(|tag| tag.value.as_deref()).unwrap_or_default()
+    }
+
+    fn parent_id(&self) -> Option<&str> {
+        self.parent.as_ref()?.value.as_deref()
+    }
+
+    fn pose(&self) -> Transform {
+        let rest = Transform::IDENTITY;
+        Transform::new(
+            self.position.as_ref().map_or(rest.position, |field| field.value),
+            self.rotation.as_ref().map_or(rest.rotation, |field| field.value),
+            self.scale.as_ref().map_or(rest.scale, |field| field.value),
+        )
+    }
+}

@@ -1,0 +1,95 @@
+//! `resobridge status`, `revert` and `unload`: the commands about a copy that is already in a world.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use resobridge_bridge::{Bridge, Edit, EditKind};
+use resobridge_scene::Severity;
+
+use super::output::{Reporting, count, print, print_json, print_plan, say};
+use super::progress::Progress;
+use super::scene::SceneArgs;
+use super::target::Target;
+
+#[derive(Args)]
+pub struct Copy {
+    #[command(flatten)]
+    pub scene: SceneArgs,
+    #[command(flatten)]
+    pub reporting: Reporting,
+    #[command(flatten)]
+    target: Target,
+}
+
+impl Copy {
+    /// The bridge's progress bar lasts as long as the bridge does.
+    pub async fn bridge(&self) -> Result<Bridge> {
+        Ok(self.scene.bridge(self.target.settings().await?, Progress::new(self.reporting, false)))
+    }
+}
+
+#[derive(Args)]
+pub struct Status {
+    /// Also find edits to values that the source never sets. This adds and removes a scratch component of each type.
+    #[arg(long)]
+    thorough: bool,
+    #[command(flatten)]
+    copy: Copy,
+}
+
+impl Status {
+    pub async fn run(self) -> Result<ExitCode> {
+        let status = self.copy.bridge().await?.status(self.thorough).await?;
+        if self.copy.reporting.json {
+            print_json(&status);
+        } else {
+            status.edits.iter().map(line).for_each(print);
+            if !status.pending.is_empty() {
+                print("the next sync would:");
+                print_plan(&status.pending);
+            }
+        }
+        let conflicts = status.edits.iter().filter(|edit| edit.kind == EditKind::Conflict).count();
+        say(format_args!("{} in the world, {}", count(status.edits.len(), "edit"), count(conflicts, "conflict")));
+        Ok(self.copy.reporting.exit_code((conflicts > 0).then_some(Severity::Warning)))
+    }
+}
+
+fn line(edit: &Edit) -> String {
+    let value =
+        edit.member.as_ref().zip(edit.in_world.as_ref()).map(|(member, value)| format!(": {member} is {value}"));
+    let source = edit.in_source.as_ref().map(|value| format!("; the source has {value}"));
+    let kind = format!("{:?}", edit.kind).to_lowercase();
+    format!("{kind:<8} {}{}{}", edit.object, value.unwrap_or_default(), source.unwrap_or_default())
+}
+
+#[derive(Args)]
+pub struct Revert {
+    #[command(flatten)]
+    copy: Copy,
+    /// Only this node, what is below it and the assets they use: its names from below the root, joined by slashes.
+    #[arg(help_heading = None)]
+    path: Option<String>,
+}
+
+impl Revert {
+    pub async fn run(self) -> Result<ExitCode> {
+        let report = self.copy.bridge().await?.revert(self.path.as_deref()).await?;
+        Ok(self.copy.reporting.show(&report))
+    }
+}
+
+#[derive(Args)]
+pub struct Unload {
+    #[command(flatten)]
+    copy: Copy,
+}
+
+impl Unload {
+    pub async fn run(self) -> Result<ExitCode> {
+        let mut report = self.copy.bridge().await?.unload().await?;
+        report.scene = self.copy.scene.scene.display().to_string();
+        Ok(self.copy.reporting.show(&report))
+    }
+}

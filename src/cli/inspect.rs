@@ -1,0 +1,82 @@
+//! `resobridge inspect`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use clap::Args;
+use indicatif::HumanBytes;
+use resobridge_bridge::{ComponentChoice, Inspection, MaterialChoice, Registry, Source, inspect};
+use resobridge_scene::Files;
+
+use super::output::{Reporting, count, print, print_json, say_diagnostics};
+use super::scene::Shape;
+use crate::FileSource;
+
+#[derive(Args)]
+pub struct Inspect {
+    /// The scene's file.
+    scene: PathBuf,
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    shape: Shape,
+}
+
+impl Inspect {
+    pub fn run(self) -> Result<ExitCode> {
+        let (options, mut registry) = (self.shape.options(), Registry::discover());
+        let scene = FileSource::new(&self.scene)
+            .load(&Files::default(), &options, &mut registry)
+            .map_err(|error| anyhow!(error))?;
+        let inspection = inspect(&scene, &registry, &options);
+        if self.reporting.json {
+            print_json(&inspection);
+        } else {
+            print_tables(&inspection);
+        }
+        say_diagnostics(&inspection.diagnostics);
+        Ok(self.reporting.exit_code(inspection.diagnostics.iter().map(|diagnostic| diagnostic.severity).max()))
+    }
+}
+
+fn print_tables(inspection: &Inspection) {
+    let mut takers = BTreeMap::<_, usize>::new();
+    inspection.sources.iter().for_each(|source| *takers.entry((&source.kind, fate(source))).or_default() += 1);
+    section("Components", takers.iter().map(|((kind, fate), number)| format!("{number} x {kind}: {fate}")));
+    section("Materials", inspection.materials.iter().map(material_lines));
+    section(
+        "Assets",
+        inspection.assets.iter().map(|asset| {
+            let (sent, kept) = (HumanBytes(asset.decoded_bytes), HumanBytes(asset.video_memory_bytes));
+            format!("{:?} {:?}: {sent} decoded, {kept} of video memory", asset.kind, asset.name)
+        }),
+    );
+    let memory = HumanBytes(inspection.assets.iter().map(|asset| asset.video_memory_bytes).sum());
+    let (slots, components) = (count(inspection.slots, "slot"), count(inspection.components, "component"));
+    print(format_args!("{slots}, {components}, about {memory} of video memory"));
+}
+
+fn section(title: &str, lines: impl ExactSizeIterator<Item = String>) {
+    if lines.len() > 0 {
+        print(title);
+        lines.for_each(|line| print(format_args!("  {line}")));
+    }
+}
+
+fn fate(source: &ComponentChoice) -> String {
+    let suppressed = || source.suppressed_by.as_ref().map(|suppressor| format!("suppressed by {suppressor}"));
+    source.converter.clone().or_else(suppressed).unwrap_or_else(|| "no converter".to_owned())
+}
+
+fn material_lines(material: &MaterialChoice) -> String {
+    let winner = match &material.converter {
+        Some(converter) if material.exact => format!("{converter}, by shader name"),
+        Some(converter) => format!("{converter}, a guess"),
+        None => "no converter".to_owned(),
+    };
+    let scores = material.scores.iter().map(|(converter, score)| format!("\n    score: {converter} {score:.2}"));
+    let losses = material.losses.iter().map(|loss| format!("\n    lost: {loss}"));
+    format!("{:?} ({}): {winner}{}", material.name, material.shader, scores.chain(losses).collect::<String>())
+}

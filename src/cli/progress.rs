@@ -1,0 +1,73 @@
+//! Tells the user what a bridge is doing: a bar on a terminal, and plain lines for what matters later too.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use resobridge_bridge::Event;
+
+use super::output::{Reporting, say};
+
+pub struct Progress {
+    reporting: Reporting,
+    is_watching: bool,
+    is_disconnected: bool,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    pub fn new(reporting: Reporting, is_watching: bool) -> Self {
+        Self { reporting, is_watching, is_disconnected: false, bar: None }
+    }
+
+    pub fn show(&mut self, event: Event<'_>) {
+        if let Event::Uploading { done, total, .. } = event {
+            let bar = self.bar.get_or_insert_with(|| new_bar("assets {wide_bar} {pos}/{len} {elapsed}"));
+            bar.set_length(total as u64);
+            return bar.set_position(done as u64);
+        }
+        self.clear();
+        match event {
+            Event::Connected(client) => {
+                self.is_disconnected = false;
+                say(format_args!(
+                    "connected to {} (Resonite {})",
+                    client.endpoint(),
+                    client.session().resonite_version
+                ));
+                self.bar = Some(new_bar("{spinner} sending the scene {elapsed}"));
+            }
+            Event::Disconnected(error) if self.is_watching => {
+                self.is_disconnected = true;
+                say(format_args!("disconnected: {error}\nchanges are waiting, and are sent when the world is back"));
+            }
+            Event::Disconnected(error) => say(format_args!("{error}; trying again")),
+            Event::SourceChanged if self.is_disconnected => say("saved, but still disconnected; changes are waiting"),
+            Event::WaitingForLock => say("another resobridge is working on this scene; waiting for it"),
+            Event::SourceUnreadable(error) => {
+                say(format_args!("error: {error}\nthe world stays as it is until the next save"))
+            }
+            Event::Synced(report) => _ = self.reporting.show(report),
+            _ => {}
+        }
+    }
+
+    fn clear(&mut self) {
+        self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
+
+/// It hides itself unless stderr is a terminal.
+fn new_bar(template: &str) -> ProgressBar {
+    let bar = ProgressBar::new(0)
+        .with_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(120));
+    }
+    bar
+}

@@ -1,0 +1,5 @@
+//! The `resobridge` command.
+
+fn main() -> std::process::ExitCode {
+    resobridge::run()
+}

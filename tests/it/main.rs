@@ -1,0 +1,6 @@
+//! End-to-end tests: the real binary, or the library, against a sandbox on loopback.
+
+#![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
+
+#[allow(dead_code, unused_imports)]
+mod support;
