@@ -105,7 +105,7 @@ fn type_definition(own: &TypeDef, arguments: &[TypeRef]) -> TypeDefinition {
     wire.is_interface = own.kind == Kind::Interface;
     wire.is_generic_type = !own.parameters.is_empty();
     wire.is_generic_type_definition = wire.is_generic_type && arguments.is_empty();
-    wire.is_engine_primitive = ValueKind::from_name(&own.name).is_some();
+    wire.is_engine_primitive = own.kind == Kind::Enum || ValueKind::from_name(&own.name).is_some();
     wire.is_value_type = own.is_value_type();
     wire.is_enum = own.kind == Kind::Enum;
     wire.is_component = own.kind == Kind::Component;

@@ -1,0 +1,12 @@
+//! The sandbox as its clients see it.
+
+#![allow(clippy::unwrap_used, reason = "helpers fail their test by panicking")]
+
+mod assets;
+mod differential;
+mod faults;
+mod model;
+mod peer;
+mod server;
+mod user;
+mod violations;
