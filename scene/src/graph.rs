@@ -161,6 +161,13 @@ impl Scene {
         id
     }
 
+    /// Puts `node` in the place of another, whose parent and children it takes over.
+    pub fn replace(&mut self, id: NodeId, mut node: Node) {
+        node.parent = self[id].parent;
+        node.children = std::mem::take(&mut self[id].children);
+        self[id] = node;
+    }
+
     /// How many nodes there are, the root included.
     pub fn node_count(&self) -> usize {
         self.nodes.len()

@@ -38,12 +38,16 @@ impl Owner {
     /// The hash of `key` that worlds remember, and the key that stands for it in this pass.
     pub fn part(&self, key: &str) -> (u64, Key) {
         let local = local_hash(key, self.ordinal);
-        (local, Key(xxh3_64(bytemuck::bytes_of(&[self.key.0, local])) | NOT_A_NODE))
+        (local, part_key(self.key, local))
     }
 }
 
 pub(crate) fn local_hash(key: &str, ordinal: u64) -> u64 {
     xxh3_64_with_seed(key.as_bytes(), ordinal)
+}
+
+pub(crate) fn part_key(owner: Key, local: u64) -> Key {
+    Key(xxh3_64(bytemuck::bytes_of(&[owner.0, local])) | NOT_A_NODE)
 }
 
 pub(super) fn scope_of(converter_name: &str) -> Scope {
@@ -67,6 +71,7 @@ pub(super) struct Builder {
     /// For each repacked image, the colour to show while its inputs are missing.
     pub stand_ins: FxHashMap<usize, [u8; 4]>,
     pub kept_alive: Vec<Arc<dyn Send + Sync>>,
+    pub parts: super::amend::PartsByOwner,
     assets_slot: Option<Index>,
 }
 
@@ -138,7 +143,7 @@ impl Builder {
     }
 
     pub fn finish(&mut self) {
-        if !self.snapshot.failed_scopes.is_empty() {
+        if !self.snapshot.failed_scopes.is_empty() || self.parts.has_withdrawn {
             self.snapshot.withdraw_unused_shared();
         }
         self.keep_helper_names_apart();

@@ -128,7 +128,7 @@ impl Context<'_> {
         variants.filter_map(|(_, prepared)| self.declared_at(prepared.handle.target().object)).collect()
     }
 
-    fn declared_at(&self, key: Key) -> Option<Declared<'_>> {
+    pub(super) fn declared_at(&self, key: Key) -> Option<Declared<'_>> {
         let component = self.builder.snapshot.component(self.builder.snapshot.find(key)?)?;
         Some(Declared { key, binding: &component.binding })
     }

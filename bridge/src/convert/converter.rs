@@ -32,6 +32,8 @@ pub enum Stage {
     Main,
     /// After every main converter, so that it can look at what they declared.
     Late,
+    /// After every late converter, for changes to what others declared.
+    Last,
 }
 
 /// The component that the bridge puts on every scene's root, for converters that concern the whole scene.

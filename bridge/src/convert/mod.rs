@@ -1,5 +1,6 @@
 //! Phase 1: runs the converters over a scene. Assets are named here, never decoded.
 
+mod amend;
 mod builder;
 mod context;
 mod converter;
@@ -90,6 +91,7 @@ fn convert_with(
             }
         }
     }
+    late.sort_by_key(|(_, converter)| converter.stage());
     late.iter().for_each(|(task, converter)| run(&mut builder, inputs, task, *converter));
     unconverted.remove(SceneRoot.kind());
     builder.diagnostics.extend(unconverted.iter().map(|(kind, count)| {

@@ -1,0 +1,154 @@
+//! Commands that rewrite scene files. Each tries its result before anything is saved.
+
+mod detach;
+mod document;
+mod extract;
+mod spell;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use resobridge_importers::ImportOptions;
+use resobridge_scene::grouping::{Instance, Prototype};
+use resobridge_scene::{Files, NodeId, Scene};
+
+pub use self::detach::detach;
+pub use self::extract::extract;
+use crate::draft::Origin;
+use crate::error::{Error, Result};
+use crate::expand::{Composed, Expander, Mention};
+use crate::is_scene_file;
+use crate::place::Place;
+
+/// New contents for scene files, not saved yet.
+#[derive(Clone, Debug, Default)]
+#[must_use = "nothing is written until it is saved"]
+pub struct Changes {
+    /// What each file held when it was read, if it existed, and what it is to hold.
+    files: BTreeMap<PathBuf, (Option<String>, String)>,
+}
+
+impl Changes {
+    /// The files that would be written, with their new contents.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &str)> {
+        self.files.iter().map(|(path, (_, content))| (path.as_path(), content.as_str()))
+    }
+
+    /// Replaces each file in one step, new files first. Writes nothing if any was saved by someone else meanwhile.
+    pub fn save(&self) -> std::result::Result<(), Error> {
+        let mut ready = Vec::new();
+        for (path, (before, after)) in &self.files {
+            let failed =
+                |cause: std::io::Error| Error::new(format_args!("cannot write the file: {cause}: {}", path.display()));
+            if fs::read(path).ok().as_deref() != before.as_deref().map(str::as_bytes) {
+                return Err(Error::new(format_args!("the file changed meanwhile; try again: {}", path.display())));
+            }
+            ready.push((before.is_some(), path, write_beside(path, after).map_err(failed)?, failed));
+        }
+        ready.sort_by_key(|(exists, ..)| *exists);
+        ready
+            .into_iter()
+            .try_for_each(|(_, path, file, failed)| file.persist(path).map(drop).map_err(|e| failed(e.error)))
+    }
+
+    fn put(&mut self, path: &Path, before: Option<&str>, after: String) {
+        if before != Some(&after) {
+            self.files.entry(path.to_owned()).or_insert((before.map(str::to_owned), String::new())).1 = after;
+        }
+    }
+
+    /// The scene at `path` as it is once these changes are saved.
+    fn compose(&self, path: &Path) -> Result<Composed> {
+        if !is_scene_file(path) {
+            let remedy = "make a scene file with `base = \"...\"` that names it";
+            return Err(Error::new(format_args!("model files are never written; {remedy}: {}", path.display())));
+        }
+        let unsaved = self.files().map(|(path, content)| (path.to_owned(), content.to_owned())).collect();
+        Expander::new(&Files::default(), &ImportOptions::default()).with_unsaved(unsaved).compose(path)
+    }
+}
+
+fn write_beside(path: &Path, content: &str) -> std::io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
+    if let Ok(old) = fs::metadata(path) {
+        if old.permissions().readonly() {
+            return Err(std::io::Error::other("it is read-only"));
+        }
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(content.as_bytes())?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}
+
+impl Composed {
+    /// The node at `path`, which must have a table of its own in the outermost file.
+    fn declared(&self, path: &str) -> Result<(NodeId, &Origin)> {
+        let id = self.draft.find(NodeId::ROOT, path).map_err(Error::new)?;
+        let origin = self.draft.meta(id).origin.as_ref().filter(|_| id != NodeId::ROOT);
+        let origin = origin.ok_or_else(|| Error::new("name a node below the scene's root"))?;
+        if origin.is_inside_copy() {
+            return Err(origin.table.error(format_args!(
+                "{path:?} is part of this table's source; detach that first, or edit the source"
+            )));
+        }
+        Ok((id, origin))
+    }
+
+    /// What the table at `place`, and those inside it, mention.
+    fn mentions_in<'a>(&'a self, place: &'a Place) -> impl Iterator<Item = &'a Mention> {
+        let is_inside = |mention: &&Mention| {
+            mention.place.text.path == place.text.path && mention.place.route.starts_with(&place.route)
+        };
+        self.mentions.iter().filter(is_inside)
+    }
+}
+
+/// Fails unless both scenes would look and behave alike in a world.
+fn check_same(before: &Scene, after: &Scene) -> Result<()> {
+    let outline = |scene: &Scene| -> BTreeMap<String, Vec<String>> {
+        let mut nodes = BTreeMap::<_, Vec<_>>::new();
+        for (id, node) in scene.nodes() {
+            let is_mark = |kind: &dyn resobridge_scene::SourceComponent| {
+                kind.downcast::<Instance>().is_some() || kind.downcast::<Prototype>().is_some()
+            };
+            let describe = |component: &dyn resobridge_scene::SourceComponent,
+                            mut copy: Box<dyn resobridge_scene::SourceComponent>| {
+                let paths = std::cell::RefCell::new(Vec::new());
+                copy.remap_nodes(&|id| {
+                    paths.borrow_mut().push(scene.path(id));
+                    NodeId::ROOT
+                });
+                (!is_mark(component)).then(|| format!("{copy:?} {paths:?}"))
+            };
+            let facts = nodes.entry(scene.path(id)).or_default();
+            facts
+                .extend(node.components.iter().filter_map(|component| describe(component.as_ref(), component.clone())));
+            facts.push(format!("{:?} {} {}", node.transform, node.active, node.incomplete));
+            facts.sort();
+        }
+        nodes
+    };
+    let (before, after) = (outline(before), outline(after));
+    match before.keys().chain(after.keys()).find(|path| before.get(*path) != after.get(*path)) {
+        Some(path) => Err(Error::new(format_args!("this would change {path:?}, so nothing was written"))),
+        None => Ok(()),
+    }
+}
+
+/// How a file in `folder` names `file`.
+fn relative(folder: &Path, file: &Path) -> String {
+    let file = crate::expand::identity(file);
+    let shared = folder.components().zip(file.components()).take_while(|(ours, theirs)| ours == theirs).count();
+    if shared == 0 {
+        return file.to_string_lossy().into_owned();
+    }
+    let up = folder.components().skip(shared).map(|_| "..".into());
+    let parts: Vec<_> =
+        up.chain(file.components().skip(shared).map(|part| part.as_os_str().to_string_lossy())).collect();
+    parts.join("/")
+}

@@ -1,0 +1,185 @@
+//! The converters that attach written components and apply edits.
+
+use resobridge_bindings::engine::Slot;
+use resobridge_bindings::{Binding, EngineType, Key, Setting, Step, Target, schema};
+use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Stage, register_component_converter};
+use resobridge_scene::NodeId;
+use resobridge_schema::{Content, Shape, TypeRef, nearest};
+
+use super::address::{Address, Hop, short};
+use super::{Action, EngineComponents, EngineEdits, Link, Written, keys};
+
+struct Attach;
+struct Amend;
+
+register_component_converter!(Attach, Rank::BuiltIn);
+register_component_converter!(Amend, Rank::BuiltIn);
+
+impl ComponentConverter for Attach {
+    type Source = EngineComponents;
+
+    fn name(&self) -> &str {
+        "engine components"
+    }
+
+    fn convert(&self, source: &EngineComponents, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        for (key, binding) in keys(&source.0).iter().zip(&source.0) {
+            let mut plain = Binding::clone(binding);
+            plain.members.retain(|(_, setting)| with_targets(setting, &|_| None).is_some());
+            context.add(key, plain);
+        }
+        Ok(())
+    }
+}
+
+impl ComponentConverter for Amend {
+    type Source = EngineEdits;
+
+    fn name(&self) -> &str {
+        "engine edits"
+    }
+
+    fn stage(&self) -> Stage {
+        Stage::Last
+    }
+
+    fn convert(&self, source: &EngineEdits, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        let attached = source.0.iter().filter(|written| written.action == Action::Attach);
+        let mut attached_keys = keys(attached.map(|written| &written.binding)).into_iter();
+        for written in &source.0 {
+            let component = match &written.action {
+                Action::Attach => attached_keys.next().map(|key| context.handle_to::<()>(&key).into_target()),
+                Action::Change(address) | Action::Remove(address) => find_edited(context, written, address),
+            };
+            match (component, &written.action) {
+                (Some(component), Action::Remove(_)) => context.withdraw(&component),
+                (Some(component), _) => set_members(context, &component, written),
+                (None, _) => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn find_edited(context: &mut Context<'_>, written: &Written, address: &Address) -> Option<Target> {
+    let cause = match follow(context, context.node_id(), address) {
+        Ok((target, found)) if target.path.is_empty() && found.to_string() == written.binding.type_name => {
+            return Some(target);
+        }
+        Ok((_, found)) => format!("{address} is a {}, not a {}", found.short(), short(&written.binding.type_name)),
+        Err(cause) => cause,
+    };
+    if !is_incomplete(context, context.node_id()) {
+        context.report(written.place.warning("edit-target-gone", format!("{cause}; the edit is skipped")));
+    }
+    None
+}
+
+fn is_incomplete(context: &Context<'_>, node: NodeId) -> bool {
+    context.scene()[node].incomplete
+}
+
+fn set_members(context: &mut Context<'_>, component: &Target, written: &Written) {
+    let targets: Vec<Option<Target>> = written.links.iter().map(|link| resolve(context, link)).collect();
+    let target_of = |index: Key| targets.get(index.0 as usize)?.clone();
+    for (name, setting) in &written.binding.members {
+        if let Some(setting) = with_targets(setting, &target_of) {
+            context.amend(component, name.clone(), setting);
+        }
+    }
+}
+
+fn resolve(context: &mut Context<'_>, link: &Link) -> Option<Target> {
+    let node = link.node?;
+    let found = follow(context, node, link.address.as_ref().unwrap_or(&Address::new("Slot".into(), 1)));
+    let cause = match found {
+        Ok((target, found)) if schema().is_assignable(&found, &link.wanted) => return Some(target),
+        Ok((_, found)) => format!("the path leads to a {}, where a {} is wanted", found.short(), link.wanted.short()),
+        Err(_) if is_incomplete(context, node) => return None,
+        Err(cause) => cause,
+    };
+    context.report(link.place.warning("reference-not-found", format!("{cause}; the member is not set")));
+    None
+}
+
+/// What `address` names on `node`, and its type.
+fn follow(context: &mut Context<'_>, node: NodeId, address: &Address) -> Result<(Target, TypeRef), String> {
+    let mut target = if address.component == "Slot" {
+        context.slot_of(node).into_target()
+    } else {
+        let declared = context.declared_on(node);
+        let types: Vec<String> = declared.iter().map(|declared| short(&declared.binding().type_name)).collect();
+        let mut fitting = declared.iter().zip(&types).filter(|(_, name)| address.fits(name));
+        fitting.nth(address.number - 1).map(|(declared, _)| declared.target()).ok_or_else(|| {
+            let hint = nearest(&address.component, types.iter().map(String::as_str).filter(|name| !address.fits(name)));
+            let wanted = Address::new(address.component.clone(), address.number);
+            format!("{} has no component {wanted}{hint}", context.scene().path(node))
+        })?
+    };
+    let mut shape = shape_of(context, &target)?;
+    for hop in &address.hops {
+        let step;
+        (step, shape) = match (hop, shape.content) {
+            (Hop::Member(name), Content::Object) => (
+                Step::Member(name.clone().into()),
+                schema().member(&shape.own_type, name).map_err(|e| e.to_string())?.shape,
+            ),
+            (Hop::Element(key), Content::Dictionary(_, inner)) => (Step::Member(key.clone().into()), *inner),
+            (Hop::Element(index), Content::List(inner)) => {
+                (Step::Element(index.parse().map_err(|_| format!("{index:?} is not a list's index"))?), *inner)
+            }
+            (Hop::Follow, Content::Reference(_)) => {
+                let Some(Setting::Reference(Some(next))) = setting_at(context, &target) else {
+                    return Err(format!("a reference in {address} points at nothing"));
+                };
+                target = Some(next)
+                    .filter(|next| next.path.is_empty())
+                    .cloned()
+                    .ok_or("`->` only leads to a slot or component")?;
+                shape = shape_of(context, &target)?;
+                continue;
+            }
+            _ => return Err(format!("{address} leads into a {}, which has no such part", shape.own_type.short())),
+        };
+        target.path.push(step);
+        if matches!(hop, Hop::Element(_)) && setting_at(context, &target).is_none() {
+            return Err(format!("{address} names an element that is not there"));
+        }
+    }
+    Ok((target, shape.own_type))
+}
+
+/// The shape of a whole slot or component.
+fn shape_of(context: &Context<'_>, object: &Target) -> Result<Shape, String> {
+    let name = context.declared_as(object).map_or(Slot::type_name(), |declared| declared.binding().type_name.clone());
+    schema().parse_type(&name).map(|own_type| Shape::new(own_type, Content::Object)).map_err(|cause| cause.to_string())
+}
+
+fn setting_at<'a>(context: &'a Context<'_>, target: &Target) -> Option<&'a Setting> {
+    let [Step::Member(first), rest @ ..] = target.path.as_slice() else { return None };
+    rest.iter().try_fold(context.declared_as(target)?.binding().get(first)?, |setting, step| match (setting, step) {
+        (Setting::List(elements), Step::Element(index)) => elements.get(*index),
+        (Setting::Object(entries) | Setting::Dictionary { entries, .. }, Step::Member(name)) => {
+            entries.iter().find(|(key, _)| key == name).map(|(_, inner)| inner)
+        }
+        _ => None,
+    })
+}
+
+/// `setting` with each link's index replaced by its target, unless one has none.
+fn with_targets(setting: &Setting, target_of: &impl Fn(Key) -> Option<Target>) -> Option<Setting> {
+    let each = |entries: &resobridge_bindings::Settings| -> Option<_> {
+        entries.iter().map(|(key, inner)| Some((key.clone(), with_targets(inner, target_of)?))).collect()
+    };
+    Some(match setting {
+        Setting::Reference(Some(link)) => Setting::Reference(Some(target_of(link.object)?)),
+        Setting::List(elements) => {
+            Setting::List(elements.iter().map(|inner| with_targets(inner, target_of)).collect::<Option<_>>()?)
+        }
+        Setting::Object(members) => Setting::Object(each(members)?),
+        Setting::Dictionary { key_type, entries } => {
+            Setting::Dictionary { key_type: key_type.clone(), entries: each(entries)? }
+        }
+        Setting::Field(_) | Setting::Reference(None) => setting.clone(),
+    })
+}

@@ -1,0 +1,228 @@
+//! The materials and shader rules that a file declares.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use glam::{Affine2, Vec2, Vec4};
+use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
+use resobridge_scene::{Diagnostic, Filter, Material, Node, NodeId, Property, Texture, Wrap};
+use resobridge_schema::nearest;
+
+use super::Expander;
+use crate::draft::Draft;
+use crate::error::Result;
+use crate::format::components::{self as tables};
+use crate::format::v1::{self, MaterialChoice};
+use crate::format::values::{self, COLOR_FORMS, Members};
+use crate::place::Place;
+
+const DEFAULT_SHADER: &str = "glTF/pbrMetallicRoughness";
+/// The properties of glTF's core, against which near misses are reported.
+const CORE_PROPERTIES: [&str; 13] = [
+    "shader",
+    "baseColorFactor",
+    "baseColorTexture",
+    "metallicFactor",
+    "roughnessFactor",
+    "metallicRoughnessTexture",
+    "normalTexture",
+    "occlusionTexture",
+    "emissiveFactor",
+    "emissiveTexture",
+    "alphaMode",
+    "alphaCutoff",
+    "doubleSided",
+];
+
+type Properties = BTreeMap<String, Property>;
+
+struct Declared {
+    material: Arc<Material>,
+    /// It names no shader, so it only changes the material that it replaces.
+    is_partial: bool,
+}
+
+pub(super) struct Palette {
+    declared: BTreeMap<String, Declared>,
+    rules: Vec<(v1::Rule, Properties)>,
+    /// By the declared name and the replaced material's address, which the entry keeps from being reused.
+    blends: BTreeMap<(String, *const Material), [Arc<Material>; 2]>,
+}
+
+impl Palette {
+    pub fn read(expander: &mut Expander<'_>, file: &v1::File, top: &Place) -> Result<Self> {
+        let mut palette = Self { declared: BTreeMap::new(), rules: Vec::new(), blends: BTreeMap::new() };
+        for (name, table) in &file.material {
+            let mut material = Material::new(name, table.shader.as_deref().unwrap_or(DEFAULT_SHADER));
+            material.properties =
+                properties(expander, &material.shader, &table.properties, &top.key("material").key(name))?;
+            palette
+                .declared
+                .insert(name.clone(), Declared { material: Arc::new(material), is_partial: table.shader.is_none() });
+        }
+        for (index, rule) in file.rule.iter().enumerate() {
+            let place = top.key("rule").index(index).key("set");
+            palette.rules.push((rule.clone(), properties(expander, &rule.replacement, &rule.set, &place)?));
+        }
+        Ok(palette)
+    }
+
+    /// The declared material `name`, in the place of `old` if there is one.
+    pub fn get(&mut self, name: &str, old: Option<&Arc<Material>>, place: &Place) -> Result<Arc<Material>> {
+        let Some(declared) = self.declared.get(name) else {
+            let hint = nearest(name, self.declared.keys().map(String::as_str));
+            return Err(place.error(format_args!("this file declares no material {name:?}{hint}")));
+        };
+        let Some(old) = old.filter(|_| declared.is_partial) else { return Ok(Arc::clone(&declared.material)) };
+        let [_, blend] = self.blends.entry((name.to_owned(), Arc::as_ptr(old))).or_insert_with(|| {
+            let mut blend = Material::clone(old);
+            name.clone_into(&mut blend.name);
+            blend.properties.extend(declared.material.properties.clone());
+            [Arc::clone(old), Arc::new(blend)]
+        });
+        Ok(Arc::clone(blend))
+    }
+
+    pub fn assign(
+        &mut self,
+        draft: &mut Draft,
+        id: NodeId,
+        choice: &MaterialChoice,
+        place: &Place,
+    ) -> Result<Vec<Diagnostic>> {
+        let names = choice.names();
+        let nodes = if matches!(choice, MaterialChoice::BySubmesh(_)) { vec![id] } else { draft.subtree(id) };
+        names.iter().try_for_each(|name| self.get(name, None, place).map(drop))?;
+        let (mut old_names, mut count) = (BTreeSet::new(), 0);
+        for node in nodes {
+            for (index, material) in materials_of(&mut draft.nodes[node]).enumerate() {
+                let name = match choice {
+                    MaterialChoice::Everywhere(name) => Some(name),
+                    MaterialChoice::BySubmesh(names) => names.get(index),
+                    MaterialChoice::ByName(names) => names.get(&material.name),
+                };
+                old_names.insert(material.name.clone());
+                count += 1;
+                if let Some(name) = name {
+                    *material = self.get(name, Some(material), place)?;
+                }
+            }
+        }
+        let missed = match choice {
+            _ if draft.nodes[id].incomplete => Vec::new(),
+            MaterialChoice::ByName(names) => {
+                let hint = |name| nearest(name, old_names.iter().map(String::as_str));
+                let absent = names.keys().filter(|name| !old_names.contains(*name));
+                absent.map(|name| format!("nothing here has a material {name:?}{}", hint(name))).collect()
+            }
+            _ if names.len() > count => vec![format!("{} material(s) are given for {count} submesh(es)", names.len())],
+            _ => Vec::new(),
+        };
+        Ok(missed.into_iter().map(|message| place.warning("material-target-gone", message)).collect())
+    }
+
+    pub fn apply_rules(&self, draft: &mut Draft) {
+        if self.rules.is_empty() {
+            return;
+        }
+        let mut mapped = BTreeMap::new();
+        for id in draft.subtree(NodeId::ROOT) {
+            for material in materials_of(&mut draft.nodes[id]) {
+                let entry = mapped.entry(Arc::as_ptr(material));
+                let [_, new] = entry.or_insert_with(|| [Arc::clone(material), self.by_rule(material)]);
+                *material = Arc::clone(new);
+            }
+        }
+    }
+
+    fn by_rule(&self, old: &Arc<Material>) -> Arc<Material> {
+        let fits = |pattern: &str| {
+            pattern.strip_suffix('*').map_or(old.shader == pattern, |start| old.shader.starts_with(start))
+        };
+        let Some((rule, set)) = self.rules.iter().find(|(rule, _)| fits(&rule.shader)) else { return Arc::clone(old) };
+        let mut new = Material::new(&old.name, &rule.replacement);
+        new.properties.clone_from(&old.properties);
+        new.properties.retain(|name, _| !rule.rename.contains_key(name));
+        let renamed = rule.rename.iter().filter_map(|(from, to)| Some((to.clone(), old.properties.get(from)?.clone())));
+        new.properties.extend(renamed.chain(set.clone()));
+        Arc::new(new)
+    }
+}
+
+fn materials_of(node: &mut Node) -> impl Iterator<Item = &mut Arc<Material>> {
+    node.components.iter_mut().flat_map(|component| {
+        let any: &mut dyn std::any::Any = component.as_mut();
+        if any.is::<SkinnedMeshRenderer>() {
+            any.downcast_mut::<SkinnedMeshRenderer>().map(|skinned| skinned.renderer.materials.as_mut_slice())
+        } else {
+            any.downcast_mut::<MeshRenderer>().map(|renderer| renderer.materials.as_mut_slice())
+        }
+        .unwrap_or_default()
+    })
+}
+
+fn properties(expander: &mut Expander<'_>, shader: &str, members: &Members, place: &Place) -> Result<Properties> {
+    let mut found = Properties::new();
+    for (name, value) in members {
+        let hint = nearest(name, CORE_PROPERTIES);
+        if shader.starts_with("glTF/")
+            && !name.contains('.')
+            && !CORE_PROPERTIES.contains(&name.as_str())
+            && !name.contains('_')
+        {
+            let message = format!("{shader} has no property {name:?}{hint}");
+            expander.diagnostics.push(place.key(name).warning("unknown-property", message));
+        }
+        found.insert(name.clone(), property(expander, name, &value.0, &place.key(name))?);
+    }
+    Ok(found)
+}
+
+fn property(expander: &mut Expander<'_>, name: &str, value: &toml::Value, place: &Place) -> Result<Property> {
+    let lowercase = name.to_lowercase();
+    let is_color = lowercase.ends_with("color") || lowercase.ends_with("colorfactor") || name == "emissiveFactor";
+    let color = || values::color(value).map(Property::Color).ok_or_else(|| place.error(COLOR_FORMS));
+    Ok(match value {
+        toml::Value::Boolean(flag) if !is_color => Property::Bool(*flag),
+        toml::Value::String(text) if is_color || text.starts_with('#') => color()?,
+        toml::Value::String(file) if lowercase.ends_with("texture") => {
+            Property::Texture(Texture::new(expander.image(place, file)))
+        }
+        toml::Value::String(_) if name.ends_with("Factor") => {
+            return Err(place.error("expected a number, without quotes"));
+        }
+        toml::Value::String(text) => Property::Text(text.clone()),
+        toml::Value::Table(table) if table.contains_key("texture") => {
+            Property::Texture(texture(expander, value, place)?)
+        }
+        toml::Value::Table(_) => {
+            color().map_err(|_| place.error(format_args!("{COLOR_FORMS}; or {{ texture = \"file\" }}")))?
+        }
+        toml::Value::Array(_) if is_color => color()?,
+        toml::Value::Array(_) => {
+            let numbers = values::numbers(value).filter(|numbers| (1..=4).contains(&numbers.len()));
+            let mut numbers = numbers.ok_or_else(|| place.error("expected up to 4 finite numbers"))?;
+            numbers.resize(4, 0.0);
+            Property::Vector(Vec4::from_slice(&numbers))
+        }
+        _ => Property::Float(values::number(value).ok_or_else(|| place.error("expected a finite number"))?),
+    })
+}
+
+fn texture(expander: &mut Expander<'_>, value: &toml::Value, place: &Place) -> Result<Texture> {
+    let table: tables::Texture = crate::format::read_value(value, place)?;
+    let mut texture = Texture::new(expander.image(&place.key("texture"), &table.texture));
+    let wrap = match table.wrap {
+        Some(tables::Wrap::Clamp) => Wrap::Clamp,
+        Some(tables::Wrap::Mirror) => Wrap::Mirror,
+        Some(tables::Wrap::Repeat) | None => Wrap::Repeat,
+    };
+    (texture.sampler.wrap_u, texture.sampler.wrap_v) = (wrap, wrap);
+    texture.sampler.filter =
+        if table.filter == Some(tables::Filter::Nearest) { Filter::Nearest } else { Filter::Smooth };
+    texture.uv_set = table.uv_set.into();
+    let (scale, offset) =
+        (table.scale.map_or(Vec2::ONE, |v| v.0.into()), table.offset.map_or(Vec2::ZERO, |v| v.0.into()));
+    texture.transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
+    Ok(texture)
+}

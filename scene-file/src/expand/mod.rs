@@ -1,0 +1,189 @@
+//! Composes a scene file and everything that it names into one scene.
+
+mod components;
+mod materials;
+mod nodes;
+mod settle;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use resobridge_importers::{ImportOptions, images, import};
+use resobridge_scene::{Diagnostic, Files, Image, NodeId, Scene};
+
+use self::nodes::FileExpansion;
+use crate::draft::Draft;
+use crate::error::{Error, Result};
+use crate::place::{Place, Text};
+use crate::{format, is_scene_file};
+
+/// The most nodes that instances may multiply to.
+const MAX_NODES: usize = 1_000_000;
+/// The longest chain of scene files that name each other.
+const MAX_NESTING: usize = 32;
+const MAX_TEXT_BYTES: u64 = 64 << 20;
+
+/// A composed scene, and how it came about.
+pub struct Composed {
+    pub scene: Scene,
+    pub draft: Rc<Draft>,
+    /// For each of the scene's nodes, its ID in the draft.
+    pub draft_ids: Vec<NodeId>,
+    /// Those of every file.
+    pub mentions: Vec<Mention>,
+}
+
+/// A name or path in a file, which has to follow when tables or nodes move.
+pub struct Mention {
+    pub place: Place,
+    pub of: Mentioned,
+}
+
+/// Nodes are those of the draft of the file that mentions them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mentioned {
+    /// By a `parent` or a reference, from the file's root.
+    Node(NodeId),
+    /// By the key of an override.
+    Overridden(NodeId),
+    File(PathBuf),
+    Material(String),
+}
+
+/// Reads each file once, however many instances it has, so that they share its meshes, images and materials.
+pub struct Expander<'a> {
+    files: &'a Files,
+    options: &'a ImportOptions,
+    /// Stands in for what files hold, so that an edit can be tried before it is saved.
+    unsaved: BTreeMap<PathBuf, String>,
+    sources: BTreeMap<(PathBuf, Option<String>), Result<Rc<Draft>>>,
+    images: BTreeMap<PathBuf, Arc<Image>>,
+    /// The scene files being expanded, outermost first.
+    chain: Vec<PathBuf>,
+    diagnostics: Vec<Diagnostic>,
+    mentions: Vec<Mention>,
+    copied_nodes: usize,
+}
+
+impl<'a> Expander<'a> {
+    pub fn new(files: &'a Files, options: &'a ImportOptions) -> Self {
+        let (unsaved, sources, images, chain, diagnostics, mentions) = Default::default();
+        Self { files, options, unsaved, sources, images, chain, diagnostics, mentions, copied_nodes: 0 }
+    }
+
+    /// Reads these texts, by their files' [`identity`], in place of what is saved.
+    pub fn with_unsaved(self, unsaved: BTreeMap<PathBuf, String>) -> Self {
+        Self { unsaved, ..self }
+    }
+
+    pub fn compose(mut self, path: &Path) -> Result<Composed> {
+        let draft = self.source(path, None)?;
+        let (mut scene, draft_ids) = draft.finish();
+        let mut seen = BTreeSet::new();
+        self.diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
+        scene.diagnostics = self.diagnostics;
+        Ok(Composed { scene, draft, draft_ids, mentions: self.mentions })
+    }
+
+    fn source(&mut self, path: &Path, variant: Option<&String>) -> Result<Rc<Draft>> {
+        // Opened under each name that it goes by, so that a watcher follows links too.
+        let opened = self.files.open(path).or_else(|_| self.files.open(&identity(path)));
+        let key = (identity(path), variant.cloned());
+        if let Some(known) = self.sources.get(&key) {
+            return known.clone();
+        }
+        let draft = if is_scene_file(path) {
+            let content = match self.unsaved.get(&key.0) {
+                Some(unsaved) => Ok(unsaved.clone()),
+                None => opened.map_err(Error::new).and_then(|file| read_text(&file)),
+            };
+            content.and_then(|content| self.scene_file(&Text::new(key.0.clone(), content), variant))
+        } else {
+            self.model(if path.exists() { path } else { &key.0 }, variant)
+        };
+        self.sources.entry(key).or_insert(draft.map(Rc::new)).clone()
+    }
+
+    fn model(&mut self, path: &Path, variant: Option<&String>) -> Result<Draft> {
+        let mut options = self.options.clone();
+        options.variant = variant.cloned();
+        let mut scene = import(path, self.files, &options).map_err(Error::new)?;
+        let file = path.file_name().unwrap_or_default().display();
+        for diagnostic in std::mem::take(&mut scene.diagnostics) {
+            let object = diagnostic.object.as_ref().map_or(file.to_string(), |object| format!("{file}: {object}"));
+            self.diagnostics.push(diagnostic.about(object));
+        }
+        Ok(Draft::of_model(scene))
+    }
+
+    fn scene_file(&mut self, text: &Arc<Text>, variant: Option<&String>) -> Result<Draft> {
+        if let Some(start) = self.chain.iter().position(|outer| *outer == text.path) {
+            let cycle = self.chain[start..].iter().chain([&text.path]);
+            let names: Vec<_> = cycle.map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
+            return Err(Error::new(format_args!("scene files contain each other: {}", names.join(" -> "))).fatal());
+        }
+        if self.chain.len() >= MAX_NESTING {
+            return Err(Error::new(format_args!("scene files nest more than {MAX_NESTING} deep")).fatal());
+        }
+        let file = format::parse(text)?;
+        let chosen = self.options.variant.as_ref().filter(|_| self.chain.is_empty());
+        self.chain.push(text.path.clone());
+        let draft = FileExpansion::run(self, text, &file, variant.or(chosen));
+        self.chain.pop();
+        draft
+    }
+
+    fn mention(&mut self, place: &Place, of: Mentioned) {
+        self.mentions.push(Mention { place: place.clone(), of });
+    }
+
+    /// The file that `place` names. Either slash separates folders, so that scene files travel between systems.
+    fn file_at(&mut self, place: &Place, written: &str) -> PathBuf {
+        let path = place.text.folder().join(written.replace('\\', "/"));
+        self.mention(place, Mentioned::File(path.clone()));
+        path
+    }
+
+    fn image(&mut self, place: &Place, written: &str) -> Arc<Image> {
+        let path = self.file_at(place, written);
+        let read = || Arc::new(images::from_file(&identity(&path), self.files));
+        Arc::clone(self.images.entry(identity(&path)).or_insert_with(read))
+    }
+
+    fn count_copies(&mut self, count: usize, place: &Place) -> Result<()> {
+        self.copied_nodes += count;
+        if self.copied_nodes > MAX_NODES {
+            return Err(place.error(format_args!("instances multiply to over {MAX_NODES} nodes")).fatal());
+        }
+        Ok(())
+    }
+}
+
+/// One spelling for all the ways to name a file.
+pub fn identity(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    // The file, or a folder on the way, may not exist yet.
+    absolute.components().fold(PathBuf::new(), |mut known, part| {
+        if part == std::path::Component::ParentDir {
+            known.pop();
+        } else {
+            known.push(part);
+        }
+        if part == std::path::Component::RootDir || !known.has_root() {
+            known
+        } else {
+            known.canonicalize().unwrap_or(known)
+        }
+    })
+}
+
+fn read_text(file: &resobridge_scene::SourceFile) -> Result<String> {
+    let name = file.path().file_name().unwrap_or_default().display();
+    if file.size() > MAX_TEXT_BYTES {
+        return Err(Error::new(format_args!("{name}: a scene file is at most {} MiB", MAX_TEXT_BYTES >> 20)));
+    }
+    String::from_utf8(file.read().map_err(Error::new)?.into())
+        .map_err(|_| Error::new(format_args!("{name}: the text is not UTF-8; save it as UTF-8")))
+}

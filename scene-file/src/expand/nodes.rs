@@ -1,0 +1,222 @@
+//! From one file's tables to nodes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use resobridge_scene::grouping::{Prototype, Storage};
+use resobridge_scene::{Node, NodeId};
+
+use super::materials::Palette;
+use super::settle::Unsettled;
+use super::{Expander, Mentioned};
+use crate::draft::{Draft, Origin};
+use crate::engine::Written;
+use crate::error::Result;
+use crate::format::v1;
+use crate::place::{Place, Text};
+
+/// What a node table stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Node,
+    Override,
+    Instance,
+}
+
+/// One scene file being expanded.
+pub(super) struct FileExpansion<'a, 'b> {
+    pub expander: &'a mut Expander<'b>,
+    pub draft: Draft,
+    pub palette: Palette,
+    pub unsettled: Unsettled<'a>,
+    ids: BTreeSet<&'a str>,
+    /// How many instances each prototype has of each name.
+    pub namesakes: BTreeMap<(NodeId, String), usize>,
+}
+
+impl<'a, 'b> FileExpansion<'a, 'b> {
+    pub fn run(
+        expander: &'a mut Expander<'b>,
+        text: &Arc<Text>,
+        file: &'a v1::File,
+        variant: Option<&String>,
+    ) -> Result<Draft> {
+        let top = Place::top(text);
+        let palette = Palette::read(expander, file, &top)?;
+        let (unsettled, ids, namesakes) = Default::default();
+        let mut this = Self { expander, draft: Draft::new(""), palette, unsettled, ids, namesakes };
+        this.draft.meta_mut(NodeId::ROOT).origin = Some(Origin { table: top.clone(), copy_of: None });
+        if let Some(base) = &file.base {
+            let place = top.key("base");
+            let path = this.expander.file_at(&place, base);
+            let source = this.expander.source(&path, variant.or(file.variant.as_ref()));
+            let source = source.map_err(|error| if error.is_fatal { error } else { place.error(error) })?;
+            this.expander.count_copies(source.nodes.node_count(), &place)?;
+            this.draft.graft(NodeId::ROOT, (Some(&source), NodeId::ROOT), &top, Some(""));
+        }
+        let file_name = || text.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        this.draft.nodes[NodeId::ROOT].name = file.name.clone().unwrap_or_else(file_name);
+        this.draft.nodes.id.clone_from(&file.id);
+        this.fill(NodeId::ROOT, &file.node, &file.overrides, &top)?;
+        this.settle()?;
+        this.palette.apply_rules(&mut this.draft);
+        Ok(this.draft)
+    }
+
+    /// Adds children, then applies overrides. All paths are followed first, so that one's effect misleads no other.
+    fn fill(
+        &mut self,
+        id: NodeId,
+        children: &'a [v1::Node],
+        overrides: &'a IndexMap<String, v1::Node>,
+        place: &Place,
+    ) -> Result<()> {
+        if let Some(table) = overrides.get(".") {
+            self.apply(id, table, &place.key("override").key("."), Role::Override)?;
+        }
+        for (index, child) in children.iter().enumerate() {
+            self.add_node(id, child, &place.key("node").index(index))?;
+        }
+        let targets: Vec<_> = overrides.keys().map(|path| self.draft.find(id, path)).collect();
+        for ((path, table), target) in overrides.iter().zip(targets).filter(|((path, _), _)| *path != ".") {
+            let place = place.key("override").key(path);
+            match target {
+                Ok(target) => {
+                    self.expander.mention(&place, Mentioned::Overridden(target));
+                    self.apply(target, table, &place, Role::Override)?;
+                }
+                Err(_) if self.draft.nodes[id].incomplete => {}
+                Err(cause) => self.warn(&place, "override-target-gone", format!("{cause}; the override is skipped")),
+            }
+        }
+        Ok(())
+    }
+
+    fn add_node(&mut self, parent: NodeId, table: &'a v1::Node, place: &Place) -> Result<()> {
+        let id = self.draft.add(parent, Node::new(""));
+        self.draft.meta_mut(id).origin = Some(Origin { table: place.clone(), copy_of: None });
+        let source = table.source.as_ref().map(|source| self.expander.file_at(&place.key("source"), source));
+        let name = match (&table.name, &source) {
+            (Some(name), _) => name.clone(),
+            (None, Some(source)) => name_after(source),
+            (None, None) => return Err(place.error("a node needs a `name` or a `source`")),
+        };
+        if let Some(source) = &source {
+            match self.expander.source(source, table.variant.as_ref()) {
+                Ok(source) => self.instantiate(id, &source, table, place)?,
+                Err(error) if error.is_fatal => return Err(error),
+                Err(error) => self.mark_unreadable(id, &place.key("source"), error),
+            }
+        } else if let Some((key, _)) =
+            [("part", &table.part), ("variant", &table.variant)].iter().find(|k| k.1.is_some())
+        {
+            return Err(place.key(key).error(format_args!("`{key}` needs a `source`")));
+        }
+        self.draft.nodes[id].name = name;
+        self.apply(id, table, place, Role::Node)
+    }
+
+    fn instantiate(&mut self, id: NodeId, source: &Rc<Draft>, table: &v1::Node, place: &Place) -> Result<()> {
+        let Some(path) = &table.part else {
+            self.expander.count_copies(source.nodes.node_count(), place)?;
+            self.draft.graft(id, (Some(source), NodeId::ROOT), place, table.id.as_deref());
+            return Ok(());
+        };
+        if table.source.as_ref().is_some_and(|source| crate::is_scene_file(source.as_ref())) {
+            return Err(place.key("part").error("`part` takes a node of a model, not of a scene file"));
+        }
+        match source.find(NodeId::ROOT, path) {
+            Ok(part) => {
+                self.draft.nodes[id].components.clone_from(&source.nodes[part].components);
+                self.draft.nodes[id].incomplete = source.nodes[part].incomplete;
+                self.unsettled.add_part(id, source, part, place);
+            }
+            Err(cause) => self.mark_unreadable(id, &place.key("part"), cause),
+        }
+        Ok(())
+    }
+
+    fn mark_unreadable(&mut self, id: NodeId, place: &Place, cause: impl std::fmt::Display) {
+        self.draft.nodes[id].incomplete = true;
+        let warning = place.warning("instance-unreadable", cause).remedy("what the world has of it stays");
+        self.expander.diagnostics.push(warning);
+    }
+
+    pub fn apply(&mut self, id: NodeId, table: &'a v1::Node, place: &Place, role: Role) -> Result<()> {
+        check_keys(table, place, role, id == NodeId::ROOT)?;
+        if let Some(own_id) = &table.id {
+            if !self.ids.insert(own_id) {
+                return Err(place.key("id").error(format_args!("another node has the id {own_id:?}")));
+            }
+            self.draft.nodes[id].stable_id = Some(format!("id:{own_id}"));
+        }
+        let node = &mut self.draft.nodes[id];
+        let pose = &mut node.transform;
+        pose.position = table.position.map_or(pose.position, |position| position.0.into());
+        pose.rotation = table.rotation.map_or(pose.rotation, |rotation| rotation.0);
+        pose.scale = table.scale.map_or(pose.scale, Into::into);
+        node.name = table.name.clone().unwrap_or_else(|| std::mem::take(&mut node.name));
+        node.active = table.active.unwrap_or(node.active);
+        if let Some(storage) = &table.storage {
+            node.components.retain(|component| component.downcast::<Storage>().is_none());
+            node.add(Storage::new(storage));
+        }
+        if table.prototype && node.component::<Prototype>().is_none() {
+            node.add(Prototype::default());
+        }
+        if node.component::<Prototype>().is_some() {
+            node.active = false;
+        } else if !table.instance.is_empty() && !node.incomplete {
+            return Err(place.key("instance").error("only a node with `prototype = true` has instances"));
+        }
+        self.add_components(id, table, place)?;
+        self.add_engine_components(id, table, place)?;
+        self.draft.meta_mut(id).is_removed |= table.remove;
+        self.unsettled.add(id, table, place);
+        if let Some(choice) = &table.material {
+            for name in choice.names() {
+                self.expander.mention(&place.key("material"), Mentioned::Material(name.clone()));
+            }
+            let warnings = self.palette.assign(&mut self.draft, id, choice, &place.key("material"))?;
+            self.expander.diagnostics.extend(warnings);
+        }
+        self.fill(id, &table.node, &table.overrides, place)
+    }
+
+    fn add_engine_components(&mut self, id: NodeId, table: &v1::Node, place: &Place) -> Result<()> {
+        let written = &mut self.draft.meta_mut(id).written;
+        for (index, component) in table.component.iter().enumerate() {
+            written.push(Written::component(component, place.key("component").index(index))?);
+        }
+        for (index, edit) in table.edit.iter().enumerate() {
+            written.push(Written::edit(edit, place.key("edit").index(index))?);
+        }
+        Ok(())
+    }
+
+    pub fn warn(&mut self, place: &Place, code: &'static str, message: String) {
+        self.expander.diagnostics.push(place.warning(code, message));
+    }
+}
+
+fn check_keys(table: &v1::Node, place: &Place, role: Role, is_root: bool) -> Result<()> {
+    let is_posed = table.position.is_some() || table.rotation.is_some() || table.scale.is_some();
+    let is_placed = table.parent.is_some() || table.storage.is_some() || table.remove || table.prototype;
+    let has_source = table.source.is_some() || table.part.is_some() || table.variant.is_some();
+    let faults = [
+        (role != Role::Node && has_source, "source", "`source`, `part` and `variant` belong in a `node` table"),
+        (role == Role::Instance && table.prototype, "prototype", "an instance cannot be a prototype itself"),
+        (table.prototype && table.active == Some(true), "active", "a prototype is always inactive"),
+        (is_root && (is_posed || is_placed), "", "a file's root is placed by its instance, or by --at and --scale"),
+    ];
+    faults.iter().find(|(is_fault, ..)| *is_fault).map_or(Ok(()), |(_, key, cause)| Err(place.key(key).error(cause)))
+}
+
+/// `chair` for `models/chair.glb` and for `chair.scene.toml`.
+fn name_after(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.strip_suffix(".scene").unwrap_or(&stem).to_owned()
+}

@@ -1,0 +1,74 @@
+//! The file's own types. They are a layer apart from the scene model, so that either can change.
+
+/// Declares tables of the format, which refuse unknown keys.
+macro_rules! record {
+    ($($(#[$meta:meta])* pub struct $name:ident { $($(#[$inner:meta])* $field:ident: $ty:ty,)* })*) => {$(
+        #[derive(Clone, Debug, serde::Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
+        #[serde(deny_unknown_fields, expecting = "a table")]
+        $(#[$meta])*
+        pub struct $name { $($(#[$inner])* pub $field: $ty,)* }
+    )*};
+}
+
+/// Declares sets of words.
+macro_rules! words {
+    ($(pub enum $name:ident { $($word:ident),* })*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
+        #[serde(rename_all = "snake_case")]
+        pub enum $name { $($word),* }
+    )*};
+}
+
+pub mod components;
+#[cfg(test)]
+mod json_schema;
+pub mod v1;
+pub mod values;
+
+use std::sync::Arc;
+
+use resobridge_schema::nearest;
+
+use crate::error::{Error, Result};
+use crate::place::{Place, Text};
+
+/// The newest version of the format.
+pub const VERSION: i64 = 1;
+
+pub fn parse(text: &Arc<Text>) -> Result<v1::File> {
+    let explain = |error: toml::de::Error| {
+        let place = text.locate(error.span().map_or(0, |span| span.start));
+        Error::new(format_args!("{place}: {}", with_nearest_name(error.message())))
+    };
+    let table = toml::de::DeTable::parse(&text.content).map_err(explain)?;
+    let version = table.get_ref().get("version").map(|version| version.get_ref().as_integer());
+    let version = version.map(|number| i64::from_str_radix(number?.as_str(), number?.radix()).ok());
+    let place = Place::top(text).key("version");
+    match version {
+        Some(Some(VERSION)) => serde::Deserialize::deserialize(toml::Deserializer::from(table)).map_err(explain),
+        Some(Some(newer)) if newer > VERSION => Err(place.error(format_args!(
+            "this scene file has version {newer}, and this resobridge reads up to version {VERSION}; update resobridge"
+        ))),
+        _ => Err(place.error(format_args!("a scene file starts with `version = {VERSION}`"))),
+    }
+}
+
+/// Reads a value whose type is only known from its surroundings.
+pub fn read_value<T: serde::de::DeserializeOwned>(value: &toml::Value, place: &Place) -> Result<T> {
+    value.clone().try_into().map_err(|error: toml::de::Error| place.error(with_nearest_name(error.message())))
+}
+
+/// Shortens serde's list of every valid name to the nearest, and speaks of keys and values as TOML does.
+fn with_nearest_name(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let what = [("unknown field", "unknown key"), ("unknown variant", "unknown value")];
+    match (what.iter().find(|(start, _)| message.starts_with(start)), quoted.next()) {
+        (Some((start, plain)), Some(name)) => match nearest(name, quoted) {
+            hint if hint.names().is_empty() => message.replacen(start, plain, 1),
+            hint => format!("{plain} `{name}`{hint}"),
+        },
+        _ => message.replacen("missing field", "missing key", 1),
+    }
+}

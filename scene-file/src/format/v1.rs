@@ -1,0 +1,163 @@
+//! Version 1 of the format. These comments are the descriptions in the JSON Schema.
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::components::{Camera, Collider, Light};
+use super::values::{Free, Members, Rotation, Scale, Vector};
+
+record! {
+    /// A resobridge scene file. Axes are Resonite's: +Y up, +Z forward, +X right, in metres.
+    pub struct File {
+        /// The version of the format: 1.
+        #[expect(dead_code, reason = "it is checked before the rest is read")]
+        version: i64,
+        /// The scene's identity in a world, whatever folder the file is in.
+        id: Option<String>,
+        /// The name of the scene's root slot. Without it, the file's name.
+        name: Option<String>,
+        /// Makes this file a variant of a model or of another scene file.
+        base: Option<String>,
+        /// The material variant of the base to show.
+        variant: Option<String>,
+        /// Changes to the base's nodes, by path.
+        #[serde(default, rename = "override")]
+        overrides: IndexMap<String, Node>,
+        /// The nodes under the scene's root.
+        #[serde(default)]
+        node: Vec<Node>,
+        /// Materials, by the name that nodes use.
+        #[serde(default)]
+        material: IndexMap<String, Material>,
+        /// Rules that give materials another shader. The first that fits is used.
+        #[serde(default)]
+        rule: Vec<Rule>,
+    }
+
+    /// A node, an instance of a prototype, or an override of a node.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Node {
+        /// The slot's name.
+        name: Option<String>,
+        /// Keeps the node's slot through any edit. Unique in the file.
+        id: Option<String>,
+        /// A model or another scene file to make an instance of, relative to this file.
+        source: Option<String>,
+        /// Takes only what the node at this path in `source` carries, without its children.
+        part: Option<String>,
+        /// The material variant of `source` to show.
+        variant: Option<String>,
+        /// The path of the node to sit under, from the file's root.
+        parent: Option<String>,
+        /// Relative to the parent, in metres.
+        position: Option<Vector<3>>,
+        /// Relative to the parent.
+        rotation: Option<Rotation>,
+        /// Relative to the parent.
+        scale: Option<Scale>,
+        /// Whether the node and those below it are switched on.
+        active: Option<bool>,
+        /// Leaves out the node and those below it.
+        remove: bool,
+        /// The storage that the node is loaded and unloaded with.
+        storage: Option<String>,
+        /// Keeps the node inactive, as the pattern for its instances.
+        prototype: bool,
+        /// Copies of this prototype, which appear beside it.
+        instance: Vec<Node>,
+        /// Which declared materials are drawn.
+        material: Option<MaterialChoice>,
+        /// A source of light.
+        light: Option<Light>,
+        /// A camera.
+        camera: Option<Camera>,
+        /// Something to touch or walk on.
+        collider: Option<Collider>,
+        /// Components for custom converters, by name.
+        data: IndexMap<String, Free>,
+        /// Engine components, attached as written.
+        component: Vec<Component>,
+        /// Changes to engine components that a converter or the source put on this node.
+        edit: Vec<Edit>,
+        /// Changes to the nodes below, by path.
+        #[serde(rename = "override")]
+        overrides: IndexMap<String, Node>,
+        /// Children.
+        node: Vec<Node>,
+    }
+
+    /// Gives every material of one shader another.
+    pub struct Rule {
+        /// The shader's name. A `*` at its end stands for anything.
+        shader: String,
+        /// The shader to use instead.
+        #[serde(rename = "use")]
+        replacement: String,
+        /// New names for properties, by their old names.
+        #[serde(default)]
+        rename: IndexMap<String, String>,
+        /// Properties to set.
+        #[serde(default)]
+        set: Members,
+    }
+}
+
+/// An engine component. Every other key sets the member of that name.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Component {
+    /// Such as `Light` or `ValueField<float3>`.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    #[serde(flatten)]
+    pub members: Members,
+}
+
+/// Changes one engine component. Every other key sets the member of that name.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Edit {
+    /// The component's type.
+    #[serde(rename = "type")]
+    pub type_name: String,
+    /// Which component, if not the node's first of that type: `Light#2`, or `MeshRenderer.Materials[0]->`.
+    pub at: Option<String>,
+    /// Leaves the component out.
+    #[serde(default)]
+    pub remove: bool,
+    #[serde(flatten)]
+    pub members: Members,
+}
+
+/// A material. Every other key is a property, under the name that the shader uses.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Material {
+    /// Such as `glTF/pbrMetallicRoughness`. Without it, the material that this replaces keeps its other properties.
+    pub shader: Option<String>,
+    #[serde(flatten)]
+    pub properties: Members,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "expected a material's name, a list of names, or a table of new names by old name")]
+pub enum MaterialChoice {
+    /// For everything on and below the node.
+    Everywhere(String),
+    /// For each submesh of the node's own mesh.
+    BySubmesh(Vec<String>),
+    /// For the materials of these names, on and below the node.
+    ByName(IndexMap<String, String>),
+}
+
+impl MaterialChoice {
+    pub fn names(&self) -> Vec<&String> {
+        match self {
+            Self::Everywhere(name) => vec![name],
+            Self::BySubmesh(names) => names.iter().collect(),
+            Self::ByName(names) => names.values().collect(),
+        }
+    }
+}
