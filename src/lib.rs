@@ -27,6 +27,7 @@ pub use resobridge_importers as importers;
 pub use resobridge_link as link;
 pub use resobridge_sandbox as sandbox;
 pub use resobridge_scene as scene;
+pub use resobridge_scene_file as scene_file;
 pub use resobridge_schema as schema;
 // A crate that is never named is not linked, and registers nothing.
 use {resobridge_converters as _, resobridge_material_converters as _};
