@@ -56,6 +56,6 @@ fn measure(name: &str, requests: Vec<Vec<Message>>) -> Result<(), Box<dyn Error>
     }
     let (elapsed, counts) = (start.elapsed(), sandbox.counts());
     let megabytes = (counts.text_bytes + counts.payload_bytes) / 1_000_000;
-    println!("{name}: {elapsed:.0?} for {megabytes} MB, {} failed", counts.failed);
+    println!("{name}: {elapsed:.2?} for {megabytes} MB, {} failed", counts.failed);
     Ok(())
 }
