@@ -2,5 +2,8 @@
 
 #![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
 
+mod choices;
+mod looks;
+mod scenes;
 #[allow(dead_code, unused_imports)]
 mod support;

@@ -1,0 +1,44 @@
+//! Each folder of `test-scenes` that has an `expected.txt`, through the real binary.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::{Studio, test_scene};
+
+fn scene_in(folder: &Path) -> PathBuf {
+    let mut candidates = ["scene.gltf", "scene.obj"].into_iter().map(|name| folder.join(name));
+    candidates.find(|path| path.exists()).unwrap_or_else(|| panic!("{} has no scene", folder.display()))
+}
+
+#[test]
+fn every_scene_gives_its_expected_tree() {
+    let folders = fs::read_dir(test_scene("")).unwrap().map(|entry| entry.unwrap().path());
+    let folders: Vec<_> = folders.filter(|folder| folder.join("expected.txt").exists()).collect();
+    assert!(!folders.is_empty());
+    for folder in folders {
+        let studio = Studio::new();
+        studio.sync(scene_in(&folder), &[]);
+        let (actual, file) = (studio.world.detailed_tree(), folder.join("expected.txt"));
+        if std::env::var_os("UPDATE_EXPECTED").is_some() {
+            fs::write(&file, &actual).unwrap();
+        }
+        let expected = fs::read_to_string(&file).unwrap();
+        for (index, (actual, expected)) in actual.lines().zip(expected.lines()).enumerate() {
+            assert_eq!(actual, expected, "{}:{}", file.display(), index + 1);
+        }
+        assert_eq!(actual.lines().count(), expected.lines().count(), "{}", file.display());
+    }
+}
+
+#[test]
+fn the_showcase_arrives_whole_and_without_warnings() {
+    let studio = Studio::new();
+    studio.sync(test_scene("showcase/showcase.gltf"), &["--strict"]);
+    studio.world.read(|world| {
+        assert_eq!(world.components("Light").len(), 3);
+        for kind in ["StaticMesh", "StaticTexture2D"] {
+            let providers = world.components(kind);
+            assert!(!providers.is_empty() && providers.iter().all(|provider| provider.asset().is_some()));
+        }
+    });
+}
