@@ -23,7 +23,7 @@ use field::{Field, Tracks};
 /// Each point is an object that the engine synchronises, so more than this make a world slow to join and to save.
 const POINT_BUDGET: usize = 20_000;
 const MAX_POINTS: usize = 1_000_000;
-const LOSSES_NAMED: usize = 5;
+const LOSSES_NAMED: usize = 20;
 
 /// Plays the chosen clips of an [`Animation`].
 struct AnimationConverter;

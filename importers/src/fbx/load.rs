@@ -25,6 +25,7 @@ pub(crate) struct Source {
     pub(super) path: PathBuf,
     /// Where textures are looked for: beside the material libraries and beside the file.
     pub(super) folders: Vec<PathBuf>,
+    pub(super) lacks_library: bool,
     pub(super) memory_limit: usize,
     pub(super) diagnostics: Vec<Diagnostic>,
 }
@@ -70,12 +71,13 @@ impl Source {
         if is_obj && scene.meshes.iter().all(|mesh| mesh.num_faces == 0) {
             return Err(ImportFailure::Broken("it has no faces (it must be Wavefront OBJ text in UTF-8)".into()));
         }
+        let lacks_library = !libraries.diagnostics.is_empty();
         let mut diagnostics = libraries.diagnostics;
         diagnostics.extend(losses(&scene));
         let mut folders = libraries.folders;
         folders.push(folder_of(path).into());
         folders.dedup();
-        Ok(Self { scene: Arc::new(scene), path: path.into(), folders, memory_limit, diagnostics })
+        Ok(Self { scene: Arc::new(scene), path: path.into(), folders, lacks_library, memory_limit, diagnostics })
     }
 }
 
@@ -111,7 +113,7 @@ impl Libraries {
                 self.folders.push(folder_of(&path).into());
             }
             Err(error) => self.diagnostics.push(
-                Diagnostic::warning("material-library-missing", format!("its materials are left plain: {error}"))
+                Diagnostic::warning("material-library-missing", error.to_string())
                     .about(format!("material library {name:?}"))
                     .remedy("put the MTL file beside the OBJ"),
             ),
