@@ -39,6 +39,8 @@ pub struct SceneOptions {
     pub variant: Option<String>,
     /// The animation clips to send, by name, or `all` or `none`. Without it, the first one.
     pub clips: Option<Vec<String>>,
+    /// Whether the scene's sky and ambient light replace the whole world's. Without it, they are not sent.
+    pub environment: Option<bool>,
 }
 
 impl SceneOptions {
@@ -53,6 +55,7 @@ impl SceneOptions {
             exposure: self.exposure.or(remembered.exposure),
             variant: self.variant.or(remembered.variant),
             clips: self.clips.or(remembered.clips),
+            environment: self.environment.or(remembered.environment),
         }
     }
 

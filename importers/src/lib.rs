@@ -2,6 +2,7 @@
 //!
 //! [`import`] picks an [`Importer`] by the file's extension. Any crate can add one with [`register_importer!`].
 
+pub mod audio;
 mod fbx;
 mod gltf;
 pub mod images;

@@ -1,8 +1,10 @@
-//! Turns lazy meshes and images into the payloads that the engine imports.
+//! Turns lazy meshes, images and sounds into the payloads that the engine imports.
 
+mod cubemap;
 mod faces;
 mod mesh;
 mod payload;
+mod picture;
 mod recipe;
 mod repack;
 #[cfg(test)]
@@ -15,12 +17,13 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use resobridge_link::Import;
-use resobridge_scene::{AssetError, ContentId, Diagnostic, Image, Mesh, SourceFile};
+use resobridge_scene::{AssetError, AudioClip, ContentId, Cubemap, Diagnostic, Image, Mesh, SourceFile};
 use serde::Serialize;
 
 pub use self::recipe::{PartRecipe, UvSource};
 pub use self::repack::{Channel, Repack};
 pub use self::texture::TextureRole;
+pub(crate) use self::texture::is_hdr;
 
 /// What an asset is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -31,6 +34,10 @@ pub enum AssetKind {
     Mesh,
     /// An image.
     Texture,
+    /// Six images around a point.
+    Cubemap,
+    /// A sound.
+    Audio,
 }
 
 /// The data behind one provider, and how to prepare it.
@@ -48,6 +55,11 @@ pub(crate) enum AssetJob {
         /// The colour of its placeholder, if that is known better than the role tells.
         stand_in: Option<[u8; 4]>,
     },
+    Cubemap {
+        cubemap: Arc<Cubemap>,
+        max_size: Option<u32>,
+    },
+    Audio(Arc<AudioClip>),
 }
 
 impl AssetJob {
@@ -55,6 +67,8 @@ impl AssetJob {
         match self {
             Self::Mesh { mesh, .. } => &mesh.name,
             Self::Texture { image, .. } => &image.name,
+            Self::Cubemap { cubemap, .. } => &cubemap.name,
+            Self::Audio(clip) => &clip.name,
         }
     }
 
@@ -62,6 +76,8 @@ impl AssetJob {
         match self {
             Self::Mesh { .. } => AssetKind::Mesh,
             Self::Texture { .. } => AssetKind::Texture,
+            Self::Cubemap { .. } => AssetKind::Cubemap,
+            Self::Audio(_) => AssetKind::Audio,
         }
     }
 
@@ -70,6 +86,8 @@ impl AssetJob {
         without_panic(|| match self {
             Self::Mesh { mesh, recipes } => mesh::content_id(mesh, recipes),
             Self::Texture { image, role, max_size, .. } => texture::content_id(image, *role, *max_size),
+            Self::Cubemap { cubemap, max_size } => cubemap::content_id(cubemap, *max_size),
+            Self::Audio(clip) => clip.data.content_id(),
         })
     }
 
@@ -77,7 +95,10 @@ impl AssetJob {
     pub fn payload_bytes(&self) -> u64 {
         match self {
             Self::Mesh { mesh, recipes } => mesh::payload_bytes(mesh, recipes),
-            Self::Texture { image, max_size, .. } => texture::rgba_bytes(texture::fit(image.size, *max_size)),
+            Self::Texture { image, role, max_size, .. } => texture::rgba_bytes(texture::fit(image.size, *max_size))
+                .saturating_mul(if is_hdr(image, *role) { 4 } else { 1 }),
+            Self::Cubemap { cubemap, max_size } => cubemap::payload_bytes(cubemap, *max_size),
+            Self::Audio(clip) => clip.value_count.saturating_mul(4),
         }
     }
 
@@ -86,8 +107,17 @@ impl AssetJob {
         match self {
             // The decoded parts, the work of splitting their vertices, and the payload.
             Self::Mesh { .. } => self.payload_bytes().saturating_mul(3),
+            // The floats as decoded, as resampled and as sent.
+            Self::Texture { image, .. } if image.hdr.is_some() => texture::rgba_bytes(image.size).saturating_mul(12),
             // The decoder's own layout or the reduced copy, beside the RGBA.
             Self::Texture { image, .. } => texture::rgba_bytes(image.size).saturating_mul(2),
+            Self::Cubemap { cubemap, .. } => {
+                let depth = if cubemap::is_hdr(cubemap) { 4 } else { 1 };
+                let sources =
+                    cubemap.images().iter().map(|image| texture::rgba_bytes(image.size).saturating_mul(depth));
+                sources.fold(self.payload_bytes() * 3, u64::saturating_add)
+            }
+            Self::Audio(_) => self.payload_bytes().saturating_mul(2),
         }
     }
 
@@ -97,6 +127,8 @@ impl AssetJob {
             Self::Texture { role: TextureRole::Lookup, .. } => self.payload_bytes(),
             // Block compression leaves at most a quarter, and mipmaps add a third to that.
             Self::Texture { .. } => self.payload_bytes() / 3,
+            Self::Cubemap { .. } => self.payload_bytes() / 4,
+            Self::Audio(_) => 0,
         }
     }
 
@@ -104,15 +136,18 @@ impl AssetJob {
         let (code, kind) = match self.kind() {
             AssetKind::Mesh => ("mesh-unreadable", "Mesh"),
             AssetKind::Texture => ("texture-unreadable", "Texture"),
+            AssetKind::Cubemap => ("cubemap-unreadable", "Cubemap"),
+            AssetKind::Audio => ("audio-unreadable", "Audio"),
         };
         let object = if self.name().is_empty() { kind.to_owned() } else { format!("{kind}: {}", self.name()) };
         Diagnostic::warning(code, error.to_string()).about(object).remedy("it is sent once it is repaired")
     }
 
-    /// A file from which the engine would get the same pixels that [`load`](Self::load) gives.
+    /// A file from which the engine would get the same data that [`load`](Self::load) gives.
     pub fn file(&self) -> Option<&SourceFile> {
         match self {
-            Self::Mesh { .. } => None,
+            Self::Mesh { .. } | Self::Cubemap { .. } => None,
+            Self::Audio(clip) => clip.data.file(),
             Self::Texture { image, role, max_size, .. } => texture::file(image, *role, *max_size),
         }
     }
@@ -122,6 +157,8 @@ impl AssetJob {
         without_panic(|| match self {
             Self::Mesh { mesh, recipes } => mesh::load(mesh, recipes),
             Self::Texture { image, role, max_size, .. } => texture::load(image, *role, *max_size),
+            Self::Cubemap { cubemap, max_size } => cubemap::load(cubemap, *max_size),
+            Self::Audio(clip) => load_audio(clip),
         })
     }
 
@@ -130,6 +167,15 @@ impl AssetJob {
         let Self::Texture { role, stand_in, .. } = *self else { return None };
         Some(Self::Texture { image: Arc::new(texture::missing(role, stand_in)), role, max_size: None, stand_in })
     }
+}
+
+fn load_audio(clip: &AudioClip) -> Result<(Import, Bytes), AssetError> {
+    let samples = clip.data.load()?;
+    let (sample_rate, channel_count) = (samples.rate(), samples.channels());
+    let frames = samples.values().len() / channel_count as usize;
+    let sample_count = u32::try_from(frames).map_err(|_| AssetError::new("the sound is too long"))?;
+    let payload: Vec<u8> = samples.values().iter().flat_map(|value| value.to_le_bytes()).collect();
+    Ok((Import::AudioClipRawData { sample_count, sample_rate, channel_count }, payload.into()))
 }
 
 /// Sources can be anyone's code, and one bad asset must not stop the rest.

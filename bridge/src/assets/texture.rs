@@ -6,6 +6,8 @@ use image::{ImageDecoder, ImageReader, RgbaImage, imageops};
 use resobridge_link::{ColorProfile, Import};
 use resobridge_scene::{AssetError, ContentId, Image, Pixels, SourceFile};
 
+use super::picture::{Picture, encode, resample};
+
 /// What an image's numbers mean, which decides how the engine decodes and compresses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -42,13 +44,18 @@ pub(super) fn rgba_bytes(size: UVec2) -> u64 {
     size.as_u64vec2().element_product().saturating_mul(4)
 }
 
+/// Whether it is sent as floats. Data needs no more than bytes.
+pub(crate) fn is_hdr(image: &Image, role: TextureRole) -> bool {
+    image.hdr.is_some() && role == TextureRole::Color
+}
+
 /// The limit, unless the image is known to be within it.
 fn binding_limit(image: &Image, max_size: Option<u32>) -> Option<u32> {
     max_size.filter(|&limit| image.size == UVec2::ZERO || image.size.max_element() > limit)
 }
 
 pub(super) fn content_id(image: &Image, role: TextureRole, max_size: Option<u32>) -> Result<ContentId, AssetError> {
-    let treatment = [u8::from(role.is_color()), u8::from(role == TextureRole::Normal)];
+    let treatment = [u8::from(role.is_color()) + u8::from(is_hdr(image, role)), u8::from(role == TextureRole::Normal)];
     let limit = binding_limit(image, max_size).unwrap_or(0);
     Ok(image.data.content_id()?.and(&treatment).and(&limit.to_le_bytes()))
 }
@@ -60,6 +67,9 @@ pub(super) fn file(image: &Image, role: TextureRole, max_size: Option<u32>) -> O
 }
 
 pub(super) fn load(image: &Image, role: TextureRole, max_size: Option<u32>) -> Result<(Import, Bytes), AssetError> {
+    if image.hdr.is_some() && role != TextureRole::Lookup {
+        return load_linear(image, role, max_size);
+    }
     let pixels = image.data.load()?;
     let (full, size) = (pixels.size(), fit(pixels.size(), max_size));
     let mut rgba = pixels.into_rgba();
@@ -73,6 +83,21 @@ pub(super) fn load(image: &Image, role: TextureRole, max_size: Option<u32>) -> R
     }
     let color_profile = if role.is_color() { ColorProfile::Srgb } else { ColorProfile::Linear };
     Ok((Import::Texture2DRawData { width: size.x, height: size.y, color_profile }, rgba.into()))
+}
+
+/// An HDR image's plain pixels are sRGB, which suits neither bright colours nor data.
+fn load_linear(image: &Image, role: TextureRole, max_size: Option<u32>) -> Result<(Import, Bytes), AssetError> {
+    let (picture, mut payload) = (Picture::load(image, true)?, Vec::new());
+    let size = fit(picture.size(), max_size);
+    let pixel =
+        |place| if role == TextureRole::Normal { picture.pixel(place).with_w(1.0) } else { picture.pixel(place) };
+    encode(&resample(picture.size(), size, pixel), is_hdr(image, role), &mut payload);
+    let import = if is_hdr(image, role) {
+        Import::Texture2DRawDataHdr { width: size.x, height: size.y }
+    } else {
+        Import::Texture2DRawData { width: size.x, height: size.y, color_profile: ColorProfile::Linear }
+    };
+    Ok((import, payload.into()))
 }
 
 /// A checker where a colour is missing, so that it is noticed. Other maps get a value that changes nothing.

@@ -66,6 +66,8 @@ pub(super) struct Builder {
     pub facts: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
     pub meshes: FxHashMap<usize, Vec<(Vec<PartRecipe>, Key)>>,
     pub textures: FxHashMap<(usize, Sampler, TextureRole), Key>,
+    /// Audio clips and cubemaps, which have one provider however they are used.
+    pub plain_assets: FxHashMap<usize, Key>,
     pub materials: FxHashMap<usize, Vec<(Surface, PreparedMaterial)>>,
     pub repacked: FxHashMap<Repack, Arc<Image>>,
     /// For each repacked image, the colour to show while its inputs are missing.

@@ -4,9 +4,11 @@ use std::any::TypeId;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use resobridge_bindings::engine::{Slot, StaticMesh, StaticTexture2D};
+use resobridge_bindings::engine::{Slot, StaticAudioClip, StaticCubemap, StaticMesh, StaticTexture2D};
 use resobridge_bindings::{Binding, Handle, Key, Target};
-use resobridge_scene::{Diagnostic, Image, Material, Mesh, Node, NodeId, Sampler, Scene, SourceComponent, Transform};
+use resobridge_scene::{
+    AudioClip, Cubemap, Diagnostic, Image, Material, Mesh, Node, NodeId, Sampler, Scene, SourceComponent, Transform,
+};
 
 use super::builder::{Builder, Owner, handle};
 use super::{Effect, PreparedMaterial, Surface};
@@ -191,10 +193,21 @@ impl Context<'_> {
         handle(self.builder.mesh_provider(mesh, recipes))
     }
 
-    /// The provider of `image`.
+    /// The provider of `image`. An HDR image keeps its brightness in the role of a colour.
     pub fn texture(&mut self, image: &Arc<Image>, sampler: Sampler, role: TextureRole) -> Handle<StaticTexture2D> {
         let max_size = self.inputs.options.max_texture_size.filter(|&size| size > 0);
         handle(self.builder.texture_provider(image, sampler, role, max_size))
+    }
+
+    /// The provider of `cubemap`.
+    pub fn cubemap(&mut self, cubemap: &Arc<Cubemap>) -> Handle<StaticCubemap> {
+        let max_size = self.inputs.options.max_texture_size.filter(|&size| size > 0);
+        handle(self.builder.cubemap_provider(cubemap, max_size))
+    }
+
+    /// The provider of `clip`.
+    pub fn audio_clip(&mut self, clip: &Arc<AudioClip>) -> Handle<StaticAudioClip> {
+        handle(self.builder.audio_provider(clip))
     }
 
     /// The image that `repack` describes. Equal recipes give the same one.

@@ -1,14 +1,16 @@
-//! The components that stand for meshes and images in the world.
+//! The components that stand for meshes, images and sounds in the world.
 
 use std::sync::Arc;
 
-use resobridge_bindings::engine::{ColorProfile, StaticMesh, StaticTexture2D, TextureFilterMode, TextureWrapMode};
+use resobridge_bindings::engine::{
+    ColorProfile, StaticAudioClip, StaticCubemap, StaticMesh, StaticTexture2D, TextureFilterMode, TextureWrapMode,
+};
 use resobridge_bindings::{Binding, Key};
-use resobridge_scene::{Filter, Image, Mesh, Sampler, Wrap};
+use resobridge_scene::{AudioClip, Cubemap, Filter, Image, Mesh, Sampler, Wrap};
 
 use super::address;
 use super::builder::Builder;
-use crate::assets::AssetJob;
+use crate::assets::{AssetJob, is_hdr};
 use crate::snapshot::{Body, ComponentBody, ComponentExtras};
 use crate::{PartRecipe, TextureRole};
 
@@ -41,8 +43,28 @@ impl Builder {
         }
         let stand_in = self.stand_ins.get(&address(image)).copied();
         let job = AssetJob::Texture { image: Arc::clone(image), role, max_size, stand_in };
-        let key = self.provider("Texture", &image.name, texture_component(sampler, role).into(), job);
+        let key =
+            self.provider("Texture", &image.name, texture_component(sampler, role, is_hdr(image, role)).into(), job);
         self.textures.insert(usage, key);
+        key
+    }
+
+    pub fn cubemap_provider(&mut self, cubemap: &Arc<Cubemap>, max_size: Option<u32>) -> Key {
+        let job = AssetJob::Cubemap { cubemap: Arc::clone(cubemap), max_size };
+        self.plain_provider(address(cubemap), "Cubemap", StaticCubemap::new().into(), job)
+    }
+
+    pub fn audio_provider(&mut self, clip: &Arc<AudioClip>) -> Key {
+        self.plain_provider(address(clip), "Audio", StaticAudioClip::new().into(), AssetJob::Audio(Arc::clone(clip)))
+    }
+
+    fn plain_provider(&mut self, address: usize, kind: &str, binding: Binding, job: AssetJob) -> Key {
+        if let Some(key) = self.plain_assets.get(&address) {
+            return *key;
+        }
+        let name = job.name().to_owned();
+        let key = self.provider(kind, &name, binding, job);
+        self.plain_assets.insert(address, key);
         key
     }
 
@@ -53,10 +75,10 @@ impl Builder {
     }
 }
 
-fn texture_component(sampler: Sampler, role: TextureRole) -> StaticTexture2D {
+fn texture_component(sampler: Sampler, role: TextureRole, is_hdr: bool) -> StaticTexture2D {
     let is_exact = role == TextureRole::Lookup || sampler.filter == Filter::Nearest;
     StaticTexture2D::new()
-        .preferred_profile(Some(if role.is_color() { ColorProfile::SRgb } else { ColorProfile::Linear }))
+        .preferred_profile(Some(if role.is_color() && !is_hdr { ColorProfile::SRgb } else { ColorProfile::Linear }))
         .is_normal_map(role == TextureRole::Normal)
         .wrap_mode_u(wrap_mode(sampler.wrap_u))
         .wrap_mode_v(wrap_mode(sampler.wrap_v))
@@ -64,7 +86,7 @@ fn texture_component(sampler: Sampler, role: TextureRole) -> StaticTexture2D {
         .mip_maps(sampler.mipmaps)
         .uncompressed(is_exact)
         // Crunch is a second lossy pass, which data does not survive.
-        .crunch_compressed(role == TextureRole::Color && !is_exact)
+        .crunch_compressed(role == TextureRole::Color && !is_exact && !is_hdr)
 }
 
 fn wrap_mode(wrap: Wrap) -> TextureWrapMode {

@@ -6,9 +6,9 @@ use std::path::Path;
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use glam::UVec2;
 use image::{ImageFormat, ImageReader, Limits};
-use resobridge_scene::Pixels;
+use resobridge_scene::{HdrPixels, Pixels};
 
-use super::MAX_SIDE;
+use super::{MAX_HDR_PIXELS, MAX_SIDE};
 
 const KTX2_SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
 const KTX2_INFLATED_LENGTH_OFFSET: usize = 96;
@@ -31,7 +31,7 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
         _ if start.starts_with(KTX2_SIGNATURE) => Format::Ktx2,
         (Ok(format), _) if format.reading_enabled() => Format::Raster(format),
         (_, Ok(format @ ImageFormat::Tga)) => Format::Raster(format),
-        _ => return Err("it is not PNG, JPEG, WebP, KTX2, TGA, BMP or GIF (save it as one of these)".into()),
+        _ => return Err("it is not PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, HDR or EXR (save it as one of these)".into()),
     };
     let size = match format {
         Format::Ktx2 => match start.as_chunks().0 {
@@ -48,10 +48,23 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
     if size.min_element() == 0 || size.max_element() > MAX_SIDE {
         return Err(format!("it is {} x {} pixels, and each side must be from 1 to {MAX_SIDE}", size.x, size.y));
     }
+    if format.is_hdr() && size.element_product() > MAX_HDR_PIXELS {
+        return Err(format!("it is {} x {} pixels, and an HDR image may have as many as 8192 x 4096", size.x, size.y));
+    }
     Ok((format, size))
 }
 
 impl Format {
+    pub(super) fn is_hdr(self) -> bool {
+        matches!(self, Self::Raster(ImageFormat::Hdr | ImageFormat::OpenExr))
+    }
+
+    pub(super) fn decode_hdr(self, bytes: &[u8]) -> Result<HdrPixels, String> {
+        let Self::Raster(format) = self else { return Err("it is not an HDR image".into()) };
+        let image = decode_raster(bytes, format).map_err(|error| error.to_string())?.into_rgba32f();
+        HdrPixels::new(image.dimensions().into(), image.into_raw()).map_err(|error| error.to_string())
+    }
+
     /// How a complete file ends, if the engine would open one of this format under this name.
     pub(super) fn end_marker(self, name: &Path) -> Option<&'static [u8]> {
         match (self, name.extension()?.to_ascii_lowercase().to_str()?) {
@@ -65,22 +78,24 @@ impl Format {
         let (size, rgba) = match self {
             // The decoder would fill the rest with grey and say nothing.
             Self::Raster(ImageFormat::Jpeg) if is_cut_short_jpeg(bytes) => return Err("it is cut short".into()),
-            Self::Raster(format) => decode_raster(bytes, format).map_err(|error| error.to_string())?,
+            Self::Raster(format) => {
+                let image = decode_raster(bytes, format).map_err(|error| error.to_string())?.into_rgba8();
+                (image.dimensions().into(), image.into_raw())
+            }
             Self::Ktx2 => decode_ktx2(bytes)?,
         };
         Pixels::new(size, rgba).map_err(|error| error.to_string())
     }
 }
 
-fn decode_raster(bytes: &[u8], format: ImageFormat) -> image::ImageResult<(UVec2, Vec<u8>)> {
+fn decode_raster(bytes: &[u8], format: ImageFormat) -> image::ImageResult<image::DynamicImage> {
     let mut limits = Limits::default();
     limits.max_image_width = Some(MAX_SIDE);
     limits.max_image_height = Some(MAX_SIDE);
     limits.max_alloc = Some(u64::from(MAX_SIDE).pow(2) * 8);
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     reader.limits(limits);
-    let image = reader.decode()?.into_rgba8();
-    Ok((image.dimensions().into(), image.into_raw()))
+    reader.decode()
 }
 
 fn decode_ktx2(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {

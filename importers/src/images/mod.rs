@@ -1,4 +1,4 @@
-//! Lazy images from files or embedded bytes: PNG, JPEG, WebP, KTX2, TGA, BMP and GIF.
+//! Lazy images from files or embedded bytes: PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, Radiance HDR and OpenEXR.
 //!
 //! Only the header is read here. An image that is missing or broken is [`Image::unavailable`].
 
@@ -10,17 +10,21 @@ use std::path::Path;
 
 use bytes::Bytes;
 use glam::UVec2;
-use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Files, Image, Pixels, SourceFile};
+use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Files, HdrPixels, Image, Pixels, SourceFile};
 
 use format::Format;
 
 /// The greatest width or height that is accepted, in pixels.
 pub const MAX_SIDE: u32 = 16_384;
 
+/// The most pixels that are accepted in an HDR image: those of an 8K panorama.
+pub const MAX_HDR_PIXELS: u32 = 8192 * 4096;
+
 /// The image in the file at `path`, named after the file.
 pub fn from_file(path: &Path, files: &Files) -> Image {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     match files.open(path).and_then(FileImage::open) {
+        Ok((size, source)) if source.format.is_hdr() => Image::from_hdr(name, size, Asset::new(source)),
         Ok((size, source)) => Image::new(name, size, Asset::new(source)),
         Err(error) => Image::unavailable(name, error),
     }
@@ -29,7 +33,14 @@ pub fn from_file(path: &Path, files: &Files) -> Image {
 /// The image whose file is `bytes`. TGA has no signature, so it is only recognised if `name` ends in `.tga`.
 pub fn from_bytes(name: &str, bytes: Bytes) -> Image {
     match format::read_header(&mut Cursor::new(&bytes), Path::new(name)) {
-        Ok((format, size)) => Image::new(name, size, Asset::new(EmbeddedImage { name: name.into(), bytes, format })),
+        Ok((format, size)) => {
+            let source = EmbeddedImage { name: name.into(), bytes, format };
+            if format.is_hdr() {
+                Image::from_hdr(name, size, Asset::new(source))
+            } else {
+                Image::new(name, size, Asset::new(source))
+            }
+        }
         Err(cause) => Image::unavailable(name, broken_embedded(&cause, name)),
     }
 }
@@ -65,6 +76,16 @@ impl AssetSource<Pixels> for FileImage {
     }
 }
 
+impl AssetSource<HdrPixels> for FileImage {
+    fn content_id(&self) -> Result<ContentId, AssetError> {
+        self.file.content_id()
+    }
+
+    fn load(&self) -> Result<HdrPixels, AssetError> {
+        self.format.decode_hdr(&self.file.read()?).map_err(|cause| broken_file(&cause, self.file.path()))
+    }
+}
+
 struct EmbeddedImage {
     name: String,
     bytes: Bytes,
@@ -78,6 +99,16 @@ impl AssetSource<Pixels> for EmbeddedImage {
 
     fn load(&self) -> Result<Pixels, AssetError> {
         self.format.decode(&self.bytes).map_err(|cause| broken_embedded(&cause, &self.name))
+    }
+}
+
+impl AssetSource<HdrPixels> for EmbeddedImage {
+    fn content_id(&self) -> Result<ContentId, AssetError> {
+        Ok(ContentId::of(&self.bytes))
+    }
+
+    fn load(&self) -> Result<HdrPixels, AssetError> {
+        self.format.decode_hdr(&self.bytes).map_err(|cause| broken_embedded(&cause, &self.name))
     }
 }
 
