@@ -1,6 +1,7 @@
 //! Colliders: the scene's own, under the key `collider`, or else one for each renderer.
 //!
-//! Without a collider, hands and lasers pass through. Only a world's solid colliders stop users.
+//! Without a collider, hands and lasers pass through. Only a world's solid colliders stop users, unless they
+//! are part of something grabbable.
 
 use std::sync::Arc;
 
@@ -14,7 +15,8 @@ use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Usage, 
 use resobridge_scene::components::{Collider, MeshRenderer, Shape};
 use resobridge_scene::{Mesh, Scene, Topology};
 
-use crate::mesh_renderer;
+use crate::grabbable::{Grip, holders_grip};
+use crate::mesh_renderer::{self, MeshHandle};
 
 const RENDERER_COLLIDER_KEY: &str = "renderer/collider";
 
@@ -37,11 +39,12 @@ impl ComponentConverter for ColliderConverter {
 
     fn convert(&self, source: &Collider, context: &mut Context<'_>) -> Result<(), ConvertError> {
         let kind = if source.is_trigger { ColliderType::Trigger } else { ColliderType::Static };
-        let stops_users = !source.is_trigger && is_world(context);
+        let stops_users = !source.is_trigger && is_walkable(context);
         macro_rules! placed {
-            ($shape:expr) => {
-                Binding::from($shape.offset(source.offset).type_(kind).character_collider(stops_users))
-            };
+            ($shape:expr) => {{
+                let collider = $shape.offset(source.offset).type_(kind).character_collider(stops_users);
+                Binding::from(if source.enabled { collider } else { collider.enabled(false) })
+            }};
         }
         let collider = match &source.shape {
             Shape::Box { size } => placed!(BoxCollider::new().size(*size)),
@@ -67,33 +70,38 @@ fn provider(mesh: &Arc<Mesh>, context: &mut Context<'_>) -> Result<Handle<Static
 }
 
 /// Makes a drawn mesh solid, triangle by triangle.
-pub fn cover_surface(mesh: &Mesh, provider: &Handle<StaticMesh>, context: &mut Context<'_>) {
-    if needs_collider(mesh, context) {
+pub fn cover_surface(renderer: &MeshRenderer, provider: &MeshHandle, context: &mut Context<'_>) {
+    if needs_collider(renderer, context) {
         let collider = MeshCollider::new().mesh(provider).sidedness(MESH_SIDEDNESS).type_(ColliderType::Static);
-        context.add(RENDERER_COLLIDER_KEY, collider.character_collider(is_world(context)));
+        let collider = collider.character_collider(is_walkable(context));
+        context.add(RENDERER_COLLIDER_KEY, collider);
     }
 }
 
 /// Puts a box around a skin, whose triangles a collider cannot follow.
-pub fn cover_bounds(mesh: &Mesh, context: &mut Context<'_>) {
-    if let Some(bounds) = mesh.bounds.filter(|bounds| bounds.size().is_finite() && needs_collider(mesh, context)) {
+pub fn cover_bounds(renderer: &MeshRenderer, context: &mut Context<'_>) {
+    if let Some(bounds) =
+        renderer.mesh.bounds.filter(|bounds| bounds.size().is_finite() && needs_collider(renderer, context))
+    {
         let size = bounds.size().max(Vec3::splat(THINNEST_BOX_METRES));
         let collider = BoxCollider::new().size(size).offset(bounds.centre()).type_(ColliderType::Static);
-        context.add(RENDERER_COLLIDER_KEY, collider.character_collider(is_world(context)));
+        let collider = collider.character_collider(is_walkable(context));
+        context.add(RENDERER_COLLIDER_KEY, collider);
     }
 }
 
 #[derive(Clone)]
 struct HasSolidColliders(bool);
 
-fn needs_collider(mesh: &Mesh, context: &mut Context<'_>) -> bool {
+fn needs_collider(renderer: &MeshRenderer, context: &mut Context<'_>) -> bool {
     let look = |scene: &Scene| {
         let mut colliders = scene.nodes().flat_map(|(_, node)| node.components_of::<Collider>());
         HasSolidColliders(colliders.any(|collider| !collider.is_trigger))
     };
-    mesh.submeshes.iter().any(|submesh| submesh.topology == Topology::Triangles) && !context.scene_fact(look).0
+    let has_faces = renderer.mesh.submeshes.iter().any(|submesh| submesh.topology == Topology::Triangles);
+    renderer.enabled && has_faces && (!context.scene_fact(look).0 || holders_grip(context) == Some(Grip::Mesh))
 }
 
-fn is_world(context: &Context<'_>) -> bool {
-    context.usage() == Usage::World
+fn is_walkable(context: &mut Context<'_>) -> bool {
+    context.usage() == Usage::World && holders_grip(context).is_none()
 }

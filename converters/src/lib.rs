@@ -3,10 +3,24 @@
 //! They register themselves, so a program only has to link this crate: `use resobridge_converters as _;`.
 
 mod aim;
+mod ambient_light;
 mod animation;
+mod audio_source;
 mod camera;
 mod collider;
+mod color;
+mod grabbable;
 mod light;
+mod lod_group;
 mod mesh_renderer;
+mod mirror;
+mod particles;
+mod primitive;
+mod reflection_probe;
+mod screen;
 mod skinned_mesh_renderer;
+mod skybox;
+mod spawn_point;
+mod text;
 mod usage;
+mod video;

@@ -1,16 +1,37 @@
 //! A rigid mesh becomes a `MeshRenderer`, under the key `renderer`.
 
 use resobridge_bindings::Handle;
-use resobridge_bindings::engine::{self, StaticMesh};
+use resobridge_bindings::engine::{self, IAssetProvider, ShadowCastMode, StaticMesh};
 use resobridge_bridge::{
-    ComponentConverter, Context, ConvertError, MaterialHandle, Rank, register_component_converter,
+    ComponentConverter, Context, ConvertError, MaterialHandle, PartRecipe, Rank, register_component_converter,
 };
-use resobridge_scene::components::MeshRenderer;
+use resobridge_scene::components::{MeshRenderer, ShadowMode};
 
 use crate::collider;
 
 /// Both kinds of renderer use it, so that references hold when a mesh gains or loses its bones.
 pub const RENDERER_KEY: &str = "renderer";
+
+/// Refers to an uploaded or a procedural mesh.
+pub type MeshHandle = Handle<IAssetProvider<engine::Mesh>>;
+
+/// Sets what both kinds of renderer take from their source, where that differs from the engine's default.
+macro_rules! with_drawing_options {
+    ($renderer:expr, $source:expr) => {{
+        let (mut renderer, source) = ($renderer, $source);
+        if !source.enabled {
+            renderer = renderer.enabled(false);
+        }
+        if let Some(mode) = $crate::mesh_renderer::unusual_shadows(source.shadows) {
+            renderer = renderer.shadow_cast_mode(mode);
+        }
+        if source.sorting_order != 0 {
+            renderer = renderer.sorting_order(source.sorting_order);
+        }
+        renderer
+    }};
+}
+pub(crate) use with_drawing_options;
 
 struct MeshRendererConverter;
 
@@ -23,11 +44,36 @@ impl ComponentConverter for MeshRendererConverter {
         "mesh-renderer"
     }
 
+    fn accepts(&self, source: &MeshRenderer) -> bool {
+        source.mesh.primitive.is_none()
+    }
+
     fn convert(&self, source: &MeshRenderer, context: &mut Context<'_>) -> Result<(), ConvertError> {
         let (mesh, materials) = prepare(source, context)?;
-        context.add(RENDERER_KEY, engine::MeshRenderer::new().mesh(&mesh).materials(materials));
-        collider::cover_surface(&source.mesh, &mesh, context);
+        declare(source, &mesh.upcast(), materials, context);
         Ok(())
+    }
+}
+
+/// Declares the renderer, and its collider if it needs one.
+pub fn declare(
+    source: &MeshRenderer,
+    mesh: &MeshHandle,
+    materials: Vec<MaterialHandle>,
+    context: &mut Context<'_>,
+) -> Handle<engine::MeshRenderer> {
+    let renderer = with_drawing_options!(engine::MeshRenderer::new().mesh(mesh).materials(materials), source);
+    let renderer = context.add(RENDERER_KEY, renderer);
+    collider::cover_surface(source, mesh, context);
+    renderer
+}
+
+pub fn unusual_shadows(mode: ShadowMode) -> Option<ShadowCastMode> {
+    match mode {
+        ShadowMode::Off => Some(ShadowCastMode::Off),
+        ShadowMode::TwoSided => Some(ShadowCastMode::DoubleSided),
+        ShadowMode::ShadowsOnly => Some(ShadowCastMode::ShadowOnly),
+        _ => None,
     }
 }
 
@@ -36,12 +82,20 @@ pub fn prepare(
     source: &MeshRenderer,
     context: &mut Context<'_>,
 ) -> Result<(Handle<StaticMesh>, Vec<MaterialHandle>), ConvertError> {
+    let (materials, recipes) = prepare_materials(source, context)?;
+    Ok((context.mesh(&source.mesh, &recipes), materials))
+}
+
+/// The materials, and what each needs of its submesh.
+pub fn prepare_materials(
+    source: &MeshRenderer,
+    context: &mut Context<'_>,
+) -> Result<(Vec<MaterialHandle>, Vec<PartRecipe>), ConvertError> {
     let submeshes = &source.mesh.submeshes;
     one_each(source.materials.len(), "materials", submeshes.len(), "submeshes")?;
     let prepared =
         source.materials.iter().zip(submeshes).map(|(material, part)| context.material(material, part.into()));
-    let (materials, recipes): (Vec<_>, Vec<_>) = prepared.map(|material| (material.handle, material.recipe)).unzip();
-    Ok((context.mesh(&source.mesh, &recipes), materials))
+    Ok(prepared.map(|material| (material.handle, material.recipe)).unzip())
 }
 
 pub fn one_each(given: usize, things: &str, wanted: usize, users: &str) -> Result<(), ConvertError> {

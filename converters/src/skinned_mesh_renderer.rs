@@ -5,7 +5,7 @@ use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, registe
 use resobridge_scene::components::SkinnedMeshRenderer;
 
 use crate::collider;
-use crate::mesh_renderer::{RENDERER_KEY, one_each, prepare};
+use crate::mesh_renderer::{RENDERER_KEY, one_each, prepare, with_drawing_options};
 
 struct SkinnedMeshRendererConverter;
 
@@ -33,13 +33,13 @@ impl ComponentConverter for SkinnedMeshRendererConverter {
             .bones(source.bones.iter().map(|&bone| context.slot_of(bone)))
             .blend_shape_weights(source.weights.iter().copied())
             .bounds_compute_method(bounds);
-        let renderer = context.add(RENDERER_KEY, renderer);
+        let renderer = context.add(RENDERER_KEY, with_drawing_options!(renderer, &source.renderer));
         context.name_elements(&renderer, engine::SkinnedMeshRenderer::BLEND_SHAPE_WEIGHTS, &mesh.blend_shapes);
         context.name_elements(&renderer, engine::SkinnedMeshRenderer::BONES, &mesh.bones[..source.bones.len()]);
         if has_bones {
-            collider::cover_bounds(mesh, context);
+            collider::cover_bounds(&source.renderer, context);
         } else {
-            collider::cover_surface(mesh, &provider, context);
+            collider::cover_surface(&source.renderer, &provider.upcast(), context);
         }
         Ok(())
     }

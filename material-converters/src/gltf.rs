@@ -93,11 +93,7 @@ fn read_core(material: &Material) -> Look {
         occlusion,
         emission: emission(material.color("emissiveFactor"), strength),
         emission_map: material.texture("emissiveTexture").cloned(),
-        alpha: match material.text("alphaMode") {
-            Some("MASK") => Alpha::Cutout(material.float("alphaCutoff").unwrap_or(Alpha::DEFAULT_CUTOFF)),
-            Some("BLEND") => Alpha::Blend,
-            _ => Alpha::Opaque,
-        },
+        alpha: Alpha::of_gltf(material),
         is_double_sided: material.flag("doubleSided").unwrap_or(false),
     }
 }

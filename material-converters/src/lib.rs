@@ -6,5 +6,7 @@ mod common_names;
 mod gltf;
 mod look;
 mod mapping;
+mod panning;
 mod pbs;
+mod sky;
 mod unlit;

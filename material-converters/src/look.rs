@@ -116,6 +116,14 @@ impl Occlusion {
 impl Alpha {
     pub const DEFAULT_CUTOFF: f32 = 0.5;
 
+    pub fn of_gltf(material: &resobridge_scene::Material) -> Self {
+        match material.text("alphaMode") {
+            Some("MASK") => Self::Cutout(material.float("alphaCutoff").unwrap_or(Self::DEFAULT_CUTOFF)),
+            Some("BLEND") => Self::Blend,
+            _ => Self::Opaque,
+        }
+    }
+
     pub fn blends(self) -> bool {
         matches!(self, Self::Blend | Self::Glass)
     }

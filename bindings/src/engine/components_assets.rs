@@ -2411,6 +2411,41 @@ methods! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.ReflectionMaterial`, in `Assets/Materials/Special`.
+    component ReflectionMaterial = "[FrooxEngine]FrooxEngine.ReflectionMaterial"
+}
+is! {
+    ReflectionMaterial: ReflectionMaterial, SingleShaderMaterialProvider, MaterialProvider,
+        MaterialProviderBase<Material>, DynamicAssetProvider<Material>, AssetProvider<Material>, Component,
+        IAssetProviderAny, IAssetProvider<Material>, IAssetProvider<SharedMaterialBase<Material>>,
+        IAssetProvider<DynamicRendererAsset<Material>>, IAssetProvider<DynamicAsset>, IAssetProvider<IRendererAsset>,
+        IAssetProvider<AssetAny>, IAssetProvider<IAsset>, ICustomInspector, ComponentBase<Component>, IComponent,
+        IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorker, IWorldElement, Worker,
+        IWorldEventReceiver
+}
+members! {
+    ReflectionMaterial:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "HighPriorityIntegration" => HIGH_PRIORITY_INTEGRATION: SyncOf<bool>, high_priority_integration(bool) = field;
+    "_shader" => SHADER: AssetRef<Shader>, shader(impl Refers<IAssetProvider<Shader>>) = reference;
+    "ReflectionTexture" => REFLECTION_TEXTURE: AssetRef<ITexture2D>, reflection_texture(impl Refers<IAssetProvider<ITexture2D>>) = reference;
+    "NormalMap" => NORMAL_MAP: AssetRef<ITexture2D>, normal_map(impl Refers<IAssetProvider<ITexture2D>>) = reference;
+    "NormalMapScale" => NORMAL_MAP_SCALE: SyncOf<Vec2>, normal_map_scale(Vec2) = field;
+    "NormalMapOffset" => NORMAL_MAP_OFFSET: SyncOf<Vec2>, normal_map_offset(Vec2) = field;
+    "Distort" => DISTORT: SyncOf<f32>, distort(f32) = field;
+    "TintColor" => TINT_COLOR: SyncOf<ColorX>, tint_color(ColorX) = field;
+    "BlendMode" => BLEND_MODE: SyncOf<BlendMode>, blend_mode(BlendMode) = field;
+    "AlphaCutoff" => ALPHA_CUTOFF: SyncOf<f32>, alpha_cutoff(f32) = field;
+    "Sidedness" => SIDEDNESS: SyncOf<Sidedness>, sidedness(Sidedness) = field;
+    "ZWrite" => Z_WRITE: SyncOf<ZWrite>, z_write(ZWrite) = field;
+    "OffsetFactor" => OFFSET_FACTOR: SyncOf<f32>, offset_factor(f32) = field;
+    "OffsetUnits" => OFFSET_UNITS: SyncOf<f32>, offset_units(f32) = field;
+    "RenderQueue" => RENDER_QUEUE: SyncOf<i32>, render_queue(i32) = field;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.RenderTextureProvider`, in `Assets`.
     component RenderTextureProvider = "[FrooxEngine]FrooxEngine.RenderTextureProvider"
 }

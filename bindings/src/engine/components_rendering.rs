@@ -533,6 +533,23 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.PhotonDust.ColorOverLifetimeTexture`, in `Rendering/Particle System/Modules`.
+    component ColorOverLifetimeTexture = "[FrooxEngine]FrooxEngine.PhotonDust.ColorOverLifetimeTexture"
+}
+is! {
+    ColorOverLifetimeTexture: ColorOverLifetimeTexture, ParticleSystemModule<Object>, Component,
+        IParticleSystemModule<Object>, IParticleSystemSubsystem, ComponentBase<Component>, IComponent, IChangeable,
+        IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorker, IWorldElement, Worker, IWorldEventReceiver
+}
+members! {
+    ColorOverLifetimeTexture:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "Texture" => TEXTURE: AssetRef<Texture2D>, texture(impl Refers<IAssetProvider<Texture2D>>) = reference;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.PhotonDust.ColorRangeInitializer`, in `Rendering/Particle System/Modules`.
     component ColorRangeInitializer = "[FrooxEngine]FrooxEngine.PhotonDust.ColorRangeInitializer"
 }
@@ -996,6 +1013,28 @@ members! {
     "DirectionTransformMode" => DIRECTION_TRANSFORM_MODE: SyncOf<DirectionTransformMode>, direction_transform_mode(DirectionTransformMode) = field;
     "DirectionReferencePoint" => DIRECTION_REFERENCE_POINT: SyncOf<Vec3>, direction_reference_point(Vec3) = field;
     "DirectionPostTransform" => DIRECTION_POST_TRANSFORM: SyncOf<Mat3>, direction_post_transform(Mat3) = field;
+}
+
+builder! {
+    /// The component `[FrooxEngine]FrooxEngine.PhotonDust.TextureSheetAnimator`, in `Rendering/Particle System/Modules`.
+    component TextureSheetAnimator = "[FrooxEngine]FrooxEngine.PhotonDust.TextureSheetAnimator"
+}
+is! {
+    TextureSheetAnimator: TextureSheetAnimator, ParticleSystemModule<Object>, Component, IParticleSystemModule<Object>,
+        IParticleSystemSubsystem, ComponentBase<Component>, IComponent, IChangeable, IComponentBase, IDestroyable,
+        ILinkable, IUpdatable, IWorker, IWorldElement, Worker, IWorldEventReceiver
+}
+members! {
+    TextureSheetAnimator:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "TileGridSize" => TILE_GRID_SIZE: SyncOf<IVec2>, tile_grid_size(IVec2) = field;
+    "AnimationCycleCount" => ANIMATION_CYCLE_COUNT: SyncOf<f32>, animation_cycle_count(f32) = field;
+    "AnimationType" => ANIMATION_TYPE: SyncOf<TextureSheetAnimationType>, animation_type(TextureSheetAnimationType) = field;
+    "RowIndex" => ROW_INDEX: SyncOf<i32>, row_index(i32) = field;
+    "UseRandomRow" => USE_RANDOM_ROW: SyncOf<bool>, use_random_row(bool) = field;
+    "StartWithRandomOffset" => START_WITH_RANDOM_OFFSET: SyncOf<bool>, start_with_random_offset(bool) = field;
 }
 
 builder! {

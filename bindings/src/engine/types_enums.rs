@@ -845,6 +845,14 @@ enumeration! {
 }
 
 enumeration! {
+    /// The enum `[PhotonDust]PhotonDust.TextureSheetAnimationType`.
+    TextureSheetAnimationType = "[PhotonDust]PhotonDust.TextureSheetAnimationType":
+    "WholeSheet" => WholeSheet = 0;
+    "SingleRow" => SingleRow = 1;
+    "RandomTile" => RandomTile = 2;
+}
+
+enumeration! {
     /// The enum `[Renderite.Shared]Renderite.Shared.BillboardAlignment`.
     BillboardAlignment = "[Renderite.Shared]Renderite.Shared.BillboardAlignment":
     "View" => View = 0;

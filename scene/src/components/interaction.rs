@@ -8,7 +8,7 @@ pub struct SpawnPoint {
     pub radius: f32,
 }
 
-/// Lets users pick up its node. Without a collider on or below the node, it gets a box around what is drawn there.
+/// Lets users pick up its node. Without a collider on or below the node, the meshes there are made solid.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Grabbable {
