@@ -7,16 +7,23 @@ use resobridge_bridge::{Registry, SceneOptions, Source, SourceError};
 use resobridge_importers::{ImportOptions, import};
 use resobridge_scene::{Files, Scene};
 
+use crate::video_server::VideoServer;
+
 /// A file in any format that a registered importer takes.
 #[derive(Clone, Debug)]
 pub struct FileSource {
     path: PathBuf,
+    videos: Option<VideoServer>,
 }
 
 impl FileSource {
     /// The file need not exist yet.
     pub fn new(path: impl AsRef<Path>) -> Self {
-        Self { path: std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().to_owned()) }
+        Self { path: std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().to_owned()), videos: None }
+    }
+
+    pub(crate) fn serving(self, videos: Option<VideoServer>) -> Self {
+        Self { videos, ..self }
     }
 }
 
@@ -33,6 +40,8 @@ impl Source for FileSource {
     fn load(&self, files: &Files, options: &SceneOptions, _: &mut Registry) -> Result<Arc<Scene>, SourceError> {
         let mut import_options = ImportOptions::default();
         import_options.variant.clone_from(&options.variant);
-        Ok(Arc::new(import(&self.path, files, &import_options)?))
+        let mut scene = import(&self.path, files, &import_options)?;
+        self.videos.iter().for_each(|server| server.publish(&mut scene));
+        Ok(Arc::new(scene))
     }
 }

@@ -19,6 +19,7 @@
 
 mod cli;
 mod file_source;
+mod video_server;
 
 pub use glam;
 pub use resobridge_bindings as bindings;

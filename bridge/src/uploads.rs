@@ -171,7 +171,11 @@ impl Shared {
 
 async fn import_file(client: &Client, step: &str, job: &AssetJob, file: &SourceFile) -> Option<Delivery> {
     let file_path = file.path().to_str()?.to_owned();
-    let import = (job.kind() == crate::AssetKind::Texture).then_some(Import::Texture2DFile { file_path })?;
+    let import = match job.kind() {
+        crate::AssetKind::Texture => Import::Texture2DFile { file_path },
+        crate::AssetKind::Audio => Import::AudioClipFile { file_path },
+        _ => return None,
+    };
     Some(match client.import(step, import, Bytes::new()).await {
         // The engine read the file later than we hashed it.
         Ok(url) => {

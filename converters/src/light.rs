@@ -68,11 +68,21 @@ pub fn engine_light(source: &Light, exposure: f32) -> Result<(engine::Light, Opt
     };
     let color = source.color.to_linear();
     // Shadows of nearby lights cost the most, so only a source that asks for them gets them.
-    let shadows = if source.shadows.unwrap_or(is_directional) { ShadowType::Soft } else { ShadowType::None };
-    let light = engine::Light::new()
+    let shadows = match (source.shadows.unwrap_or(is_directional), source.hard_shadows) {
+        (false, _) => ShadowType::None,
+        (true, false) => ShadowType::Soft,
+        (true, true) => ShadowType::Hard,
+    };
+    let mut light = engine::Light::new()
         .intensity(intensity)
         .color(ColorX::linear(color.x, color.y, color.z, 1.0))
         .shadow_type(shadows);
+    if source.shadow_strength != 1.0 {
+        light = light.shadow_strength(source.shadow_strength);
+    }
+    if !source.enabled {
+        light = light.enabled(false);
+    }
     let light = match source.beam {
         Beam::Directional => light.light_type(LightType::Directional),
         Beam::Point => light.light_type(LightType::Point).range(range),

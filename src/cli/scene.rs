@@ -8,6 +8,7 @@ use resobridge_bridge::{Bridge, SceneOptions, Settings, Usage};
 
 use super::progress::Progress;
 use crate::FileSource;
+use crate::video_server::VideoServer;
 
 #[derive(Args)]
 pub struct SceneArgs {
@@ -16,13 +17,16 @@ pub struct SceneArgs {
     /// The scene's identity in the world and the name of its root. Without it, the file's path is its identity.
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     name: Option<String>,
+    #[arg(skip)]
+    pub(super) videos: Option<VideoServer>,
 }
 
 impl SceneArgs {
     pub fn bridge(&self, mut settings: Settings, mut progress: Progress) -> Bridge {
         settings.name.clone_from(&self.name);
         settings.home = home();
-        Bridge::new(FileSource::new(&self.scene), settings).observe(move |event| progress.show(event))
+        Bridge::new(FileSource::new(&self.scene).serving(self.videos.clone()), settings)
+            .observe(move |event| progress.show(event))
     }
 }
 
@@ -66,6 +70,9 @@ pub struct Shape {
     /// An animation clip to send, or `all` or `none`. Repeat it for several. Without it, the first clip.
     #[arg(long = "clip", value_name = "NAME")]
     clips: Vec<String>,
+    /// Let the scene's sky and ambient light replace the whole world's. `--environment=false` takes them out again.
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    environment: Option<bool>,
 }
 
 impl Shape {
@@ -82,6 +89,7 @@ impl Shape {
         options.exposure = self.exposure;
         options.variant.clone_from(&self.variant);
         options.clips = (!self.clips.is_empty()).then(|| self.clips.clone());
+        options.environment = self.environment;
         options
     }
 }

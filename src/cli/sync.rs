@@ -12,6 +12,7 @@ use super::progress::Progress;
 use super::scene::{SceneArgs, Shape};
 use super::target::Target;
 use super::{sandbox, unless_interrupted};
+use crate::video_server::VideoServer;
 
 #[derive(Args)]
 pub struct Sync {
@@ -29,9 +30,12 @@ pub struct Sync {
     /// Take over a copy of the scene, such as one spawned from the inventory: its root's ID or path.
     #[arg(long, value_name = "SLOT")]
     adopt: Option<String>,
-    /// Send images as pixels, and never ask the engine to open our files.
+    /// Send images and sounds decoded, and never ask the engine to open our files.
     #[arg(long)]
     raw_imports: bool,
+    /// Serve the scene's video files while watching. Only users on this computer can see them.
+    #[arg(long, requires = "watch")]
+    serve_videos: bool,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -41,7 +45,7 @@ pub struct Sync {
 }
 
 impl Sync {
-    pub async fn run(self) -> Result<ExitCode> {
+    pub async fn run(mut self) -> Result<ExitCode> {
         let embedded = self.sandbox.then(|| Sandbox::start(sandbox::long_running(Options::default()))).transpose()?;
         let mut settings = match &embedded {
             Some(world) => self.target.settings_for(Endpoint::local(world.port())),
@@ -51,6 +55,9 @@ impl Sync {
         settings.options = self.shape.options();
         settings.adopt.clone_from(&self.adopt);
         settings.file_imports = !self.raw_imports;
+        if self.serve_videos {
+            self.scene.videos = Some(VideoServer::start().await.context("cannot serve the videos")?);
+        }
         let mut bridge = self.scene.bridge(settings, Progress::new(self.reporting, self.watch));
         let exit_code = if self.watch {
             say(format_args!("watching {}; press Ctrl-C to stop", self.scene.scene.display()));

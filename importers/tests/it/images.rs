@@ -85,3 +85,21 @@ fn a_ktx2_level_cannot_claim_more_than_its_picture_needs() {
     assert_eq!(image.size, UVec2::new(8, 4));
     assert!(image.data.load().unwrap_err().to_string().contains("more than one picture"));
 }
+
+#[test]
+fn hdr_formats_keep_what_is_brighter_than_white() {
+    // Radiance stores mantissas over 256 and a shared exponent over 128.
+    let radiance = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 2 +X 1\n\x80\x40\x00\x84\x80\x80\x80\x80".to_vec();
+    let expected = [8.0, 4.0, 0.0, 1.0, 0.5, 0.5, 0.5, 1.0];
+    let mut exr = Cursor::new(Vec::new());
+    image::Rgba32FImage::from_raw(1, 2, expected.to_vec()).unwrap().write_to(&mut exr, ImageFormat::OpenExr).unwrap();
+    for (name, bytes) in [("a.hdr", radiance), ("a.EXR", exr.into_inner())] {
+        with_file(name, &bytes, |image| {
+            assert_eq!(image.hdr.unwrap().load().unwrap().rgba(), expected, "{name}");
+            assert_eq!(image.data.load().unwrap().rgba(), [255, 255, 0, 255, 188, 188, 188, 255], "{name}");
+        });
+    }
+    let huge = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 8192 +X 16384\n";
+    let error = with_file("a.hdr", huge, |image| image.data.content_id().unwrap_err().to_string());
+    assert!(error.contains("16384 x 8192"), "{error}");
+}

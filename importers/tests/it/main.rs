@@ -1,6 +1,7 @@
 //! The importers, through their public API.
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
+mod audio;
 mod fbx;
 mod gltf;
 mod images;
