@@ -8,6 +8,7 @@ use tokio::sync::watch;
 
 use crate::error::{Error, Result, require};
 use crate::faults::Faults;
+use crate::preview::Status;
 use crate::{Asset, Counts, Entry, Options, Recorded, World, reflection};
 
 const LINK_VERSION: &str = "0.13.1.0";
@@ -29,6 +30,7 @@ pub(crate) struct Engine {
     pub world: World,
     pub faults: Faults,
     pub counts: Counts,
+    pub status: Status,
     pub violations: Vec<String>,
     pub log: Option<Vec<Entry>>,
     pub recording: Option<Vec<Recorded>>,
@@ -44,6 +46,7 @@ impl Shared {
             world: World::new(options.engine_defaults),
             faults: Faults::default(),
             counts: Counts::default(),
+            status: Status::default(),
             violations: Vec::new(),
             log: options.log.then(Vec::new),
             recording: options.record.then(Vec::new),

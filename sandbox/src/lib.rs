@@ -4,7 +4,8 @@
 //! forgiving one: a request that the engine might refuse or misread fails and is kept as a
 //! [violation](Sandbox::violations). No behaviour runs, so drivers don't drive and methods are only recorded.
 //!
-//! Plain HTTP on the same port gives `/tree` (or `/tree?detailed`) and `/stats`. `/drop` cuts all connections and
+//! Plain HTTP on the same port gives a page that draws the world at `/`,
+//! `/tree` (or `/tree?detailed`) and `/stats`. `/drop` cuts all connections and
 //! `/reload` saves and reopens the world; neither answers a browser.
 
 mod assets;
@@ -13,6 +14,7 @@ mod error;
 mod faults;
 mod log;
 mod options;
+mod preview;
 mod reflection;
 mod sandbox;
 mod server;

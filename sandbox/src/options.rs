@@ -1,6 +1,7 @@
 //! How a sandbox is set up.
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// How a sandbox is set up. The default suits tests: any free port, no delays, and a log.
@@ -29,6 +30,8 @@ pub struct Options {
     pub announce_every: Duration,
     /// The session name in announcements.
     pub name: String,
+    /// A copy of the npm package `three` for the preview page. Without one, the browser gets it from a public CDN.
+    pub three_folder: Option<PathBuf>,
 }
 
 impl Default for Options {
@@ -45,6 +48,7 @@ impl Default for Options {
             announce_to: None,
             announce_every: Duration::from_secs(1),
             name: "Sandbox".into(),
+            three_folder: None,
         }
     }
 }

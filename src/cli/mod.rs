@@ -4,6 +4,7 @@ mod bindings;
 mod edits;
 mod inspect;
 mod output;
+mod preview;
 mod progress;
 mod sandbox;
 mod scene;

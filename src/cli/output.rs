@@ -88,7 +88,7 @@ impl Reporting {
     }
 }
 
-fn summary(report: &Report) -> String {
+pub fn summary(report: &Report) -> String {
     let counts = report.counts;
     let parts = [
         (counts.slots_added, "slot", "added"),

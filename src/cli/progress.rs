@@ -1,25 +1,36 @@
 //! Tells the user what a bridge is doing: a bar on a terminal, and plain lines for what matters later too.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use resobridge_bridge::Event;
+use resobridge_sandbox::Sandbox;
 
 use super::output::{Reporting, say};
+use super::preview;
 
 pub struct Progress {
     reporting: Reporting,
     is_watching: bool,
     is_disconnected: bool,
     bar: Option<ProgressBar>,
+    previewed: Option<Arc<Sandbox>>,
 }
 
 impl Progress {
     pub fn new(reporting: Reporting, is_watching: bool) -> Self {
-        Self { reporting, is_watching, is_disconnected: false, bar: None }
+        Self { reporting, is_watching, is_disconnected: false, bar: None, previewed: None }
+    }
+
+    /// Has this world's page tell the same.
+    pub fn with_preview(mut self, world: Option<Arc<Sandbox>>) -> Self {
+        self.previewed = world;
+        self
     }
 
     pub fn show(&mut self, event: Event<'_>) {
+        self.previewed.iter().for_each(|world| preview::show_event(world, &event));
         if let Event::Uploading { done, total, .. } = event {
             let bar = self.bar.get_or_insert_with(|| new_bar("assets {wide_bar} {pos}/{len} {elapsed}"));
             bar.set_length(total as u64);

@@ -1,6 +1,7 @@
 //! `resobridge sandbox`, and what `sync --sandbox` shares with it.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -8,7 +9,7 @@ use clap::Args;
 use resobridge_sandbox::{Options, Sandbox};
 
 use super::output::{print, say};
-use super::unless_interrupted;
+use super::{preview, unless_interrupted};
 
 #[derive(Args)]
 pub struct Serve {
@@ -37,10 +38,11 @@ impl Serve {
         options.import_delay = Duration::from_millis(self.import_ms.into());
         options.files = !self.no_files;
         options.keep_assets = !self.discard_assets;
+        options.three_folder = preview::three_folder()?;
         let world = Sandbox::start(options)?;
         unless_interrupted(async {
             print(world.url());
-            say(format_args!("its tree is at http://localhost:{}/tree; press Ctrl-C to stop", world.port()));
+            say(format_args!("preview at {}; press Ctrl-C to stop", world.preview_url()));
             std::future::pending::<()>().await
         })
         .await;
@@ -52,6 +54,13 @@ impl Serve {
 pub fn long_running(mut options: Options) -> Options {
     options.log = false;
     options
+}
+
+/// The world of `sync --sandbox`.
+pub fn embed() -> Result<Arc<Sandbox>> {
+    let mut options = long_running(Options::default());
+    options.three_folder = preview::three_folder()?;
+    Ok(Arc::new(Sandbox::start(options)?))
 }
 
 /// Prints the tree, and fails if a request was one that the engine might refuse or misread.

@@ -1,17 +1,17 @@
 //! `resobridge sync`.
 
+use std::io::{IsTerminal, stderr, stdin, stdout};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Args;
 use resobridge_link::Endpoint;
-use resobridge_sandbox::{Options, Sandbox};
 
 use super::output::{Reporting, say};
 use super::progress::Progress;
 use super::scene::{SceneArgs, Shape};
 use super::target::Target;
-use super::{sandbox, unless_interrupted};
+use super::{preview, sandbox, unless_interrupted};
 use crate::video_server::VideoServer;
 
 #[derive(Args)]
@@ -21,7 +21,7 @@ pub struct Sync {
     /// Keep syncing as the scene's files are saved, until Ctrl-C.
     #[arg(long)]
     watch: bool,
-    /// Use an embedded world instead of Resonite, and print its tree.
+    /// Use an embedded world instead of Resonite: print its tree, and show it in a browser.
     #[arg(long, group = "target")]
     sandbox: bool,
     /// Print what would be done, and change nothing.
@@ -46,7 +46,7 @@ pub struct Sync {
 
 impl Sync {
     pub async fn run(mut self) -> Result<ExitCode> {
-        let embedded = self.sandbox.then(|| Sandbox::start(sandbox::long_running(Options::default()))).transpose()?;
+        let embedded = self.sandbox.then(sandbox::embed).transpose()?;
         let mut settings = match &embedded {
             Some(world) => self.target.settings_for(Endpoint::local(world.port())),
             None => self.target.settings().await?,
@@ -58,7 +58,12 @@ impl Sync {
         if self.serve_videos {
             self.scene.videos = Some(VideoServer::start().await.context("cannot serve the videos")?);
         }
-        let mut bridge = self.scene.bridge(settings, Progress::new(self.reporting, self.watch));
+        let progress = Progress::new(self.reporting, self.watch).with_preview(embedded.clone());
+        let mut bridge = self.scene.bridge(settings, progress);
+        let lingers = self.lingers();
+        if let Some(world) = embedded.as_ref().filter(|_| self.watch || lingers) {
+            say(format_args!("preview at {}", world.preview_url()));
+        }
         let exit_code = if self.watch {
             say(format_args!("watching {}; press Ctrl-C to stop", self.scene.scene.display()));
             unless_interrupted(bridge.watch()).await.transpose()?;
@@ -68,10 +73,25 @@ impl Sync {
                 unless_interrupted(async { if self.dry_run { bridge.dry_run().await } else { bridge.sync().await } })
                     .await;
             drop(bridge);
-            self.reporting.show(&outcome.context("interrupted; the next sync finishes the work")??)
+            let report = outcome.context("interrupted; the next sync finishes the work")??;
+            embedded.iter().for_each(|world| preview::show_report(world, &report));
+            self.reporting.show(&report)
         };
-        embedded.map_or(Ok(exit_code), |world| {
-            sandbox::conclude(&world, !self.reporting.json && !self.dry_run).map(|()| exit_code)
-        })
+        let Some(world) = embedded else { return Ok(exit_code) };
+        sandbox::conclude(&world, !self.reporting.json && !self.dry_run)?;
+        if lingers {
+            unless_interrupted(async {
+                say(format_args!("still showing {}; press Ctrl-C to stop", world.preview_url()));
+                std::future::pending::<()>().await
+            })
+            .await;
+        }
+        Ok(exit_code)
+    }
+
+    /// Whether a person is there to look at the preview after a single sync. A script must get its exit status.
+    fn lingers(&self) -> bool {
+        let is_attended = stdin().is_terminal() && stdout().is_terminal() && stderr().is_terminal();
+        is_attended && !self.watch && !self.dry_run && !self.reporting.json && std::env::var_os("CI").is_none()
     }
 }

@@ -15,6 +15,7 @@ use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body
 use super::socket;
 use crate::TreeStyle;
 use crate::engine::Shared;
+use crate::preview::{self, Document};
 
 const TEXT: &str = "text/plain; charset=utf-8";
 const FETCH_SITE: &str = "sec-fetch-site";
@@ -25,8 +26,11 @@ type Response = hyper::Response<Full<Bytes>>;
 pub(super) async fn serve(stream: TcpStream, port: u16, shared: Arc<Shared>) {
     // Neither failure concerns anyone but this peer.
     let _ = stream.set_nodelay(true);
-    let service = hyper::service::service_fn(|request| {
-        std::future::ready(Ok::<_, Infallible>(refusal(&request, port).unwrap_or_else(|| route(request, &shared))))
+    let service = hyper::service::service_fn(|request| async {
+        Ok::<_, Infallible>(match refusal(&request, port) {
+            Some(refusal) => refusal,
+            None => route(request, &shared).await,
+        })
     });
     let connection = hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service);
     let _ = connection.with_upgrades().await;
@@ -51,10 +55,10 @@ fn is_from_browser(request: &Request) -> bool {
         || is_named && request.method() != Method::POST
 }
 
-fn route(request: Request, shared: &Arc<Shared>) -> Response {
+async fn route(request: Request, shared: &Arc<Shared>) -> Response {
     match request.uri().path() {
         "/" if request.headers().contains_key(header::UPGRADE) => upgrade(request, shared.clone()),
-        "/" | "/tree" => {
+        "/tree" => {
             let style =
                 if request.uri().query() == Some("detailed") { TreeStyle::DETAILED } else { TreeStyle::OUTLINE };
             respond(StatusCode::OK, TEXT, shared.lock().world.tree(style))
@@ -71,8 +75,18 @@ fn route(request: Request, shared: &Arc<Shared>) -> Response {
             shared.reload();
             stats(shared)
         }
-        _ => respond(StatusCode::NOT_FOUND, TEXT, "The pages are /tree, /stats, /drop and /reload.\n"),
+        path => match preview::document(path, request.uri().query().unwrap_or_default(), shared.clone()).await {
+            Some(document) => show(document),
+            None => respond(StatusCode::NOT_FOUND, TEXT, "The pages are /, /tree, /stats, /drop and /reload.\n"),
+        },
     }
+}
+
+fn show(document: Document) -> Response {
+    let mut response = respond(StatusCode::OK, document.content_type, document.body);
+    let policy = document.policy.and_then(|policy| HeaderValue::try_from(policy).ok());
+    response.headers_mut().extend(policy.map(|policy| (header::CONTENT_SECURITY_POLICY, policy)));
+    response
 }
 
 fn upgrade(request: Request, shared: Arc<Shared>) -> Response {

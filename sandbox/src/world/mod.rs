@@ -11,6 +11,7 @@ mod ids;
 mod methods;
 mod operations;
 mod read;
+mod serial;
 mod tree;
 mod view;
 mod write;

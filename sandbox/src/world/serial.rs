@@ -1,0 +1,38 @@
+//! Numbers for the preview and the export. Unlike asking for an ID, asking for one leaves no trace in the world.
+
+use super::{ComponentView, Key, MemberView, SlotView, Target, World};
+
+impl World {
+    pub(crate) fn by_serial(&self, serial: usize) -> Option<Target<'_>> {
+        self.target_view((serial < self.elements.len()).then_some(Key(serial))?)
+    }
+}
+
+impl SlotView<'_> {
+    pub(crate) fn serial(self) -> usize {
+        self.key.0
+    }
+}
+
+impl ComponentView<'_> {
+    pub(crate) fn serial(self) -> usize {
+        self.key.0
+    }
+}
+
+impl MemberView<'_> {
+    /// Nothing until the member is first touched.
+    pub(crate) fn serial(self) -> Option<usize> {
+        self.key.map(|key| key.0)
+    }
+}
+
+impl Target<'_> {
+    pub(crate) fn serial(self) -> Option<usize> {
+        match self {
+            Self::Slot(slot) => Some(slot.serial()),
+            Self::Component(component) => Some(component.serial()),
+            Self::Member(member) => member.serial(),
+        }
+    }
+}
