@@ -64,6 +64,10 @@ impl SceneOptions {
         if self.usage.is_some() {
             return None;
         }
+        if scene[resobridge_scene::NodeId::ROOT].component::<resobridge_scene::avatar::Avatar>().is_some() {
+            self.usage = Some(Usage::Prop);
+            return None;
+        }
         let metres = extent(scene) * self.scale.unwrap_or(1.0).abs();
         let (usage, result, other) = if metres > LARGEST_PROP_METRES {
             (Usage::World, "a world that users can walk on", "--as prop makes it grabbable instead")

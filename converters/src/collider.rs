@@ -15,6 +15,7 @@ use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Usage, 
 use resobridge_scene::components::{Collider, MeshRenderer, Shape};
 use resobridge_scene::{Mesh, Scene, Topology};
 
+use crate::avatar;
 use crate::grabbable::{Grip, holders_grip};
 use crate::mesh_renderer::{self, MeshHandle};
 
@@ -99,9 +100,12 @@ fn needs_collider(renderer: &MeshRenderer, context: &mut Context<'_>) -> bool {
         HasSolidColliders(colliders.any(|collider| !collider.is_trigger))
     };
     let has_faces = renderer.mesh.submeshes.iter().any(|submesh| submesh.topology == Topology::Triangles);
-    renderer.enabled && has_faces && (!context.scene_fact(look).0 || holders_grip(context) == Some(Grip::Mesh))
+    renderer.enabled
+        && has_faces
+        && !avatar::is_worn(context)
+        && (!context.scene_fact(look).0 || holders_grip(context) == Some(Grip::Mesh))
 }
 
 fn is_walkable(context: &mut Context<'_>) -> bool {
-    context.usage() == Usage::World && holders_grip(context).is_none()
+    context.usage() == Usage::World && holders_grip(context).is_none() && !avatar::is_worn(context)
 }

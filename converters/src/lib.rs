@@ -6,6 +6,7 @@ mod aim;
 mod ambient_light;
 mod animation;
 mod audio_source;
+mod avatar;
 mod camera;
 mod collider;
 mod color;

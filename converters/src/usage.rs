@@ -5,6 +5,8 @@ use resobridge_bridge::{
     ComponentConverter, Context, ConvertError, Rank, SceneRoot, Usage, register_component_converter,
 };
 
+use crate::avatar;
+
 struct UsageConverter;
 
 register_component_converter!(UsageConverter, Rank::BuiltIn);
@@ -17,7 +19,7 @@ impl ComponentConverter for UsageConverter {
     }
 
     fn convert(&self, _source: &SceneRoot, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        if context.usage() == Usage::Prop {
+        if context.usage() == Usage::Prop && !avatar::is_worn(context) {
             context.add("grabbable", Grabbable::new().scalable(true));
             context.add("object-root", ObjectRoot::new());
         }

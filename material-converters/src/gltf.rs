@@ -70,7 +70,7 @@ impl MaterialConverter for GltfConverter {
     }
 }
 
-fn read_core(material: &Material) -> Look {
+pub fn read_core(material: &Material) -> Look {
     let (metallic, roughness) = (fraction(material, "metallicFactor"), fraction(material, "roughnessFactor"));
     let finish_map = material.texture("metallicRoughnessTexture").map(|texture| {
         let [_, green, blue, _] = Channel::split(&texture.image);

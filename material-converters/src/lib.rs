@@ -9,4 +9,6 @@ mod mapping;
 mod panning;
 mod pbs;
 mod sky;
+mod toon;
+mod unity;
 mod unlit;

@@ -1,8 +1,8 @@
 //! A material in no source's terms. Converters read one, and this picks the engine's family for it.
 
 use glam::{Vec3, Vec4};
-use resobridge_bindings::ColorX;
 use resobridge_bindings::engine::{AlphaHandling, BlendMode};
+use resobridge_bindings::{Binding, ColorX};
 use resobridge_bridge::{Channel, MaterialContext, MaterialHandle, Repack};
 use resobridge_scene::{Color, Texture, Topology};
 
@@ -63,6 +63,54 @@ pub enum Alpha {
     Blend,
     /// Highlights stay.
     Glass,
+    Additive,
+    Multiply,
+}
+
+/// What only some sources say.
+#[derive(Default)]
+pub struct Extras {
+    /// Whether vertex colours tint it. Without this, they do where the mesh has them.
+    pub vertex_colors: Option<bool>,
+    pub render_queue: Option<i32>,
+    /// With its strength.
+    pub height: Option<(Texture, f32)>,
+    pub detail_albedo: Option<Texture>,
+    /// With its strength.
+    pub detail_normal: Option<(Texture, f32)>,
+}
+
+impl Extras {
+    pub fn uses_vertex_colors(&self, context: &MaterialContext<'_>) -> bool {
+        self.vertex_colors.unwrap_or(context.surface().has_colors)
+    }
+
+    /// Declares the material. Its queue is only sent if the source chose one.
+    pub fn add(&self, material: impl Into<Binding>, context: &mut MaterialContext<'_>) -> MaterialHandle {
+        let mut material = material.into();
+        self.render_queue.into_iter().for_each(|queue| material.insert("RenderQueue", queue));
+        context.add(MATERIAL_KEY, material).cast_unchecked()
+    }
+}
+
+/// White, matt and opaque.
+impl Default for Look {
+    fn default() -> Self {
+        Self {
+            is_lit: true,
+            base_color: Color::WHITE,
+            base_map: None,
+            finish: Finish::Metallic { metallic: 0.0, smoothness: 0.0 },
+            finish_map: None,
+            normal_map: None,
+            normal_scale: 1.0,
+            occlusion: None,
+            emission: Vec3::ZERO,
+            emission_map: None,
+            alpha: Alpha::Opaque,
+            is_double_sided: false,
+        }
+    }
 }
 
 impl Look {
@@ -83,11 +131,19 @@ impl Look {
     }
 
     pub fn declare(self, context: &mut MaterialContext<'_>) -> MaterialHandle {
+        self.declare_with(&Extras::default(), context)
+    }
+
+    pub fn declare_with(self, extras: &Extras, context: &mut MaterialContext<'_>) -> MaterialHandle {
         let is_points = context.surface().topology == Topology::Points;
         if self.is_lit && is_points {
             context.lose("points are drawn unlit");
         }
-        if self.is_lit && !is_points { pbs::declare(self, context) } else { unlit::declare(self, context) }
+        if self.is_lit && !is_points {
+            pbs::declare(self, extras, context)
+        } else {
+            unlit::declare(self, extras, context)
+        }
     }
 }
 
@@ -125,7 +181,7 @@ impl Alpha {
     }
 
     pub fn blends(self) -> bool {
-        matches!(self, Self::Blend | Self::Glass)
+        !matches!(self, Self::Opaque | Self::Cutout(_))
     }
 
     pub fn cutoff(self) -> f32 {
@@ -138,6 +194,8 @@ impl Alpha {
             Self::Cutout(_) => BlendMode::Cutout,
             Self::Blend => BlendMode::Alpha,
             Self::Glass => BlendMode::Transparent,
+            Self::Additive => BlendMode::Additive,
+            Self::Multiply => BlendMode::Multiply,
         }
     }
 
@@ -145,7 +203,7 @@ impl Alpha {
         match self {
             Self::Opaque => AlphaHandling::Opaque,
             Self::Cutout(_) => AlphaHandling::AlphaClip,
-            Self::Blend | Self::Glass => AlphaHandling::AlphaBlend,
+            _ => AlphaHandling::AlphaBlend,
         }
     }
 }

@@ -5,13 +5,13 @@ use resobridge_bindings::engine::{ColorProfile, Sidedness, UnlitMaterial};
 use resobridge_bridge::{MaterialContext, MaterialHandle, TextureRole};
 use resobridge_scene::Topology;
 
-use crate::look::{Look, MATERIAL_KEY, engine_color};
+use crate::look::{Extras, Look, engine_color};
 use crate::mapping::UvChannels;
 
 /// Sources give points no size.
 const POINT_SIZE_METRES: f32 = 0.01;
 
-pub fn declare(look: Look, context: &mut MaterialContext<'_>) -> MaterialHandle {
+pub fn declare(look: Look, extras: &Extras, context: &mut MaterialContext<'_>) -> MaterialHandle {
     let is_points = context.surface().topology == Topology::Points;
     if is_points && look.base_map.is_some() {
         context.lose("the base colour map is dropped on points");
@@ -27,10 +27,10 @@ pub fn declare(look: Look, context: &mut MaterialContext<'_>) -> MaterialHandle 
         .blend_mode(look.alpha.blend_mode())
         .alpha_cutoff(look.alpha.cutoff())
         .sidedness(if look.is_double_sided || is_points { Sidedness::Double } else { Sidedness::Front })
-        .use_vertex_colors(context.surface().has_colors)
+        .use_vertex_colors(extras.uses_vertex_colors(context))
         .vertex_color_interpolation_space(ColorProfile::Linear);
     if is_points {
         material = material.use_billboard_geometry(true).billboard_size(Vec2::splat(POINT_SIZE_METRES));
     }
-    context.add(MATERIAL_KEY, material).upcast()
+    extras.add(material, context)
 }

@@ -3,12 +3,14 @@
 //! A [`Sandbox`] serves a [`World`] on a loopback port. Wherever the engine's behaviour is unknown it takes the least
 //! forgiving one: a request that the engine might refuse or misread fails and is kept as a
 //! [violation](Sandbox::violations). No behaviour runs, so drivers don't drive and methods are only recorded.
+//! The exception is `CreateBipedAvatar`, whose restructuring is imitated.
 //!
 //! Plain HTTP on the same port gives a page that draws the world at `/`,
 //! `/tree` (or `/tree?detailed`) and `/stats`. `/drop` cuts all connections and
 //! `/reload` saves and reopens the world; neither answers a browser.
 
 mod assets;
+mod avatar;
 mod engine;
 mod error;
 mod faults;

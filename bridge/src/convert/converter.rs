@@ -104,6 +104,11 @@ pub trait MaterialConverter: Send + Sync + 'static {
         Vec::new()
     }
 
+    /// Whether this is an exact match. Override it for a family of shaders with too many names to list.
+    fn knows(&self, material: &Material) -> bool {
+        self.shaders().contains(&material.shader.as_str())
+    }
+
     /// How well this converter would do with any other material, from 0 to 1. `None` declines it.
     fn score(&self, _material: &Material) -> Option<f32> {
         None

@@ -1,5 +1,7 @@
 //! Things that happen once: a method call, and a follow-up that adjusts what the engine made.
 
+use std::collections::HashMap;
+
 use resobridge_bindings::engine::Slot;
 use resobridge_bindings::{Binding, Component, Handle, Key, MethodCall};
 use resobridge_link::{Data, Members};
@@ -66,6 +68,8 @@ pub(crate) enum Amendment {
 pub struct FollowUp {
     pub(crate) result: Option<Data>,
     pub(crate) foreign: Vec<ForeignComponent>,
+    /// Each slot's parent.
+    pub(crate) parents: HashMap<Key, Key>,
     pub(crate) amendments: Vec<Amendment>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     issued_keys: u64,
@@ -77,9 +81,11 @@ impl FollowUp {
         self.result.as_ref()
     }
 
-    /// Every `T` in the scene's subtree that no converter declared.
-    pub fn find<T: Component>(&self) -> Vec<Found<T>> {
+    /// Every `T` on or below `slot` that no converter declared.
+    pub fn find<T: Component>(&self, slot: &Handle<Slot>) -> Vec<Found<T>> {
+        let line = |from: Key| std::iter::successors(Some(from), |key| self.parents.get(key).copied());
         let matching = self.foreign.iter().filter(|component| component.type_name == T::type_name());
+        let matching = matching.filter(|component| line(component.slot).any(|key| key == slot.target().object));
         matching
             .map(|found| Found { handle: handle(found.key), slot: handle(found.slot), members: found.members.clone() })
             .collect()

@@ -135,7 +135,7 @@ impl Registry {
 
     pub(super) fn bids_for(&self, material: &Material) -> Bids<'_> {
         let converters = || self.materials.iter().map(|(_, converter)| converter.as_ref());
-        let exact = converters().find(|converter| converter.shaders().contains(&material.shader.as_str()));
+        let exact = converters().find(|converter| converter.knows(material));
         let mut scored: Vec<_> = converters()
             .filter_map(|converter| Some((converter, converter.score(material).filter(|score| score.is_finite())?)))
             .collect();

@@ -136,8 +136,15 @@ impl Pass {
         let Some(follow) = &effect.follow_up else { return Ok(Vec::new()) };
         let (mut follow_up, mut extra, ours) = (FollowUp::default(), FxHashMap::default(), ledger.by_id());
         follow_up.result = result;
+        let parts = self.snapshot.indices.iter().map(|(&key, &index)| (key, index));
+        let declared = (0..self.snapshot.node_count).map(|index| (Key(index as u64), index)).chain(parts);
+        let mut keys: FxHashMap<Id, Key> =
+            declared.filter_map(|(key, index)| Some((self.record(ledger, index)?.id.clone()?, key))).collect();
         for mut slot in world.scan(&ledger.location.root, &ledger.location.ledger, true).await? {
-            let slot_key = follow_up.issue_key();
+            let mut key_of = |id: &str| *keys.entry(id.into()).or_insert_with(|| follow_up.issue_key());
+            let slot_key = key_of(slot.id());
+            let parent = slot.parent.as_ref().and_then(|parent| parent.value.as_deref()).map(key_of);
+            follow_up.parents.extend(parent.map(|parent| (slot_key, parent)));
             extra.insert(slot_key, (Id::from(slot.id()), false));
             for component in std::mem::take(&mut slot.components) {
                 let (Some(id), Some(type_name)) =

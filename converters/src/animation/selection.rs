@@ -8,6 +8,11 @@ use resobridge_scene::animation::{Animation, Clip};
 pub fn choose<'a>(animation: &'a Animation, context: &mut Context<'_>) -> Vec<&'a Clip> {
     let clips = &animation.clips;
     let Some(wanted) = &context.options().clips else {
+        if crate::avatar::is_worn(context) {
+            let message = format!("an avatar's clips would fight its wearer, so none is sent: {}", names(animation));
+            context.report(Diagnostic::note("clips-left-out", message).remedy("--clip NAME sends one"));
+            return Vec::new();
+        }
         if let [first, _, ..] = &clips[..] {
             let message = format!("only the first clip, {:?}, is sent; the clips are {}", first.name, names(animation));
             context

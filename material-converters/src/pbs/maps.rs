@@ -110,6 +110,9 @@ fn pack_finish(
     if let Some(occlusion) = occlusion {
         channels[1] = occlusion.channel();
     }
+    if channels == Channel::split(&map.texture.image) {
+        return Arc::clone(&map.texture.image);
+    }
     context.repack(Repack::new(if is_metallic { "metallic" } else { "specular" }, channels))
 }
 

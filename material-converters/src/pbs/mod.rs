@@ -9,20 +9,21 @@
 //! | Double-sided | `PBS_DualSided…` |
 //! | Any other | `PBS_Metallic`, `PBS_Specular` |
 
+mod layers;
 mod maps;
 
 use glam::{Vec3, Vec4};
-use resobridge_bindings::ColorX;
 use resobridge_bindings::engine::{
     ColorProfile, Culling, PbsDualSidedMetallic, PbsDualSidedSpecular, PbsMetallic, PbsMultiUvMetallic,
     PbsMultiUvSpecular, PbsSpecular, PbsVertexColorMetallic, PbsVertexColorMetallicColorTarget, PbsVertexColorSpecular,
     PbsVertexColorSpecularColorTarget,
 };
+use resobridge_bindings::{Binding, ColorX};
 use resobridge_bridge::{MaterialContext, MaterialHandle};
 use resobridge_scene::Color;
 
 use self::maps::Maps;
-use crate::look::{Finish, Look, MATERIAL_KEY, engine_color, linear_color};
+use crate::look::{Alpha, Extras, Finish, Look, engine_color, linear_color};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Family {
@@ -80,8 +81,8 @@ macro_rules! shared_members {
     };
 }
 
-pub fn declare(mut look: Look, context: &mut MaterialContext<'_>) -> MaterialHandle {
-    let family = if context.surface().has_colors {
+pub fn declare(mut look: Look, extras: &Extras, context: &mut MaterialContext<'_>) -> MaterialHandle {
+    let family = if extras.uses_vertex_colors(context) {
         Family::VertexColor
     } else if !maps::share_a_mapping(&look) && !look.alpha.blends() {
         Family::MultiUv
@@ -96,18 +97,24 @@ pub fn declare(mut look: Look, context: &mut MaterialContext<'_>) -> MaterialHan
         // Without the map that confines it, the whole surface would glow.
         look.emission = Vec3::ZERO;
     }
+    let layers = layers::declare(extras, family, context);
+    if family != Family::Standard && matches!(look.alpha, Alpha::Additive | Alpha::Multiply) {
+        context.lose("its blend mode becomes plain transparency");
+    }
     // A map has the factors baked in. Ones are right whether the engine ignores them or multiplies by them.
     let is_baked = maps.finish.provider.is_some();
-    match look.finish {
+    let mut material = match look.finish {
         Finish::Metallic { metallic, smoothness } => {
             let factors = if is_baked { (1.0, 1.0) } else { (metallic, smoothness) };
-            declare_metallic(&look, family, &maps, factors, context)
+            declare_metallic(&look, family, &maps, factors)
         }
         Finish::Specular { color, smoothness } => {
             let factors = if is_baked { Vec4::ONE } else { color.extend(smoothness) };
-            declare_specular(&look, family, &maps, linear_color(factors), context)
+            declare_specular(&look, family, &maps, linear_color(factors))
         }
-    }
+    };
+    material.members.extend(layers.members);
+    extras.add(material, context)
 }
 
 /// `PBS_Metallic` alone declares its scalar as gamma-encoded.
@@ -115,18 +122,12 @@ fn metallic_scalar(metallic: f32, family: Family) -> f32 {
     if family == Family::Standard { Color::srgb_from_linear(metallic) } else { metallic }
 }
 
-fn declare_metallic(
-    look: &Look,
-    family: Family,
-    maps: &Maps,
-    (metallic, smoothness): (f32, f32),
-    context: &mut MaterialContext<'_>,
-) -> MaterialHandle {
+fn declare_metallic(look: &Look, family: Family, maps: &Maps, (metallic, smoothness): (f32, f32)) -> Binding {
     let metallic = metallic_scalar(metallic, family);
     macro_rules! add {
         ($material:expr) => {{
             let material = $material.metallic(metallic).smoothness(smoothness).metallic_map(&maps.finish.provider);
-            context.add(MATERIAL_KEY, material).upcast()
+            material.into()
         }};
     }
     match family {
@@ -146,17 +147,11 @@ fn declare_metallic(
     }
 }
 
-fn declare_specular(
-    look: &Look,
-    family: Family,
-    maps: &Maps,
-    color_and_smoothness: ColorX,
-    context: &mut MaterialContext<'_>,
-) -> MaterialHandle {
+fn declare_specular(look: &Look, family: Family, maps: &Maps, color_and_smoothness: ColorX) -> Binding {
     macro_rules! add {
         ($material:expr) => {{
             let material = $material.specular_color(color_and_smoothness).specular_map(&maps.finish.provider);
-            context.add(MATERIAL_KEY, material).upcast()
+            material.into()
         }};
     }
     match family {

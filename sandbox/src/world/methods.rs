@@ -1,4 +1,4 @@
-//! Sync methods, which are checked and recorded but do nothing.
+//! Sync methods, which are checked and recorded but, apart from avatar set-up, do nothing.
 
 use indexmap::IndexMap;
 use resobridge_bindings::schema;
@@ -46,6 +46,7 @@ impl World {
         let rig = call.references.get("biped");
         require!(self.calls.iter().all(|earlier| earlier.references.get("biped") != rig), "avatar set up twice");
         self.calls.push(call);
+        self.imitate_avatar_setup()?;
         Ok(ReplyBody::MethodResult { result: None })
     }
 

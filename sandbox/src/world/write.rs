@@ -89,6 +89,13 @@ impl World {
         self.drivers.get(&key).copied().filter(|driver| self.target_of(*driver) == Some(key))
     }
 
+    /// Unlinks whatever drives the member with this ID.
+    pub(crate) fn release_drive_of(&mut self, id: &str) {
+        if let Some(driver) = self.lookup(id).and_then(|key| self.driver_of(key)) {
+            self.at_mut(driver).body = Body::Reference(None);
+        }
+    }
+
     pub(super) fn find_target(&self, id: &str) -> Result<Key> {
         match self.lookup(id) {
             None => Err(Error::Violation(format!("reference to '{id}', which does not exist yet"))),

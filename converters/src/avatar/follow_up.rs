@@ -1,0 +1,75 @@
+//! Corrects what the engine's set-up guessed from blendshape names.
+//!
+//! Whether a guess loses to our drive or takes the field from it is unknown, so the guesses are released and ours are
+//! then linked again.
+
+use resobridge_bindings::engine::{
+    AvatarEyeDataSourceAssigner, DirectVisemeDriver, DynamicVisemeDriver, DynamicVisemeDriverTargetDriver,
+    EyeLinearDriver, EyeLinearDriverEye, EyeManager, EyeRotationDriver, Slot,
+};
+use resobridge_bindings::{Binding, Handle, Null};
+use resobridge_bridge::{FollowUp, Found};
+use resobridge_link::Content;
+
+use super::eyes;
+use super::visemes::ENGINE_VISEMES;
+
+pub struct Correction {
+    pub avatar: Handle<Slot>,
+    pub view: Handle<Slot>,
+    pub eyes: Handle<EyeLinearDriver>,
+    pub drivers: Vec<(Handle<Binding>, Binding)>,
+    /// If the source describes no face, guesses are better than nothing.
+    pub has_shapes: bool,
+    pub max_swing_degrees: Option<f32>,
+}
+
+impl Correction {
+    pub fn apply(&self, world: &mut FollowUp) {
+        if self.has_shapes {
+            self.release_guesses(world);
+            self.drivers.iter().for_each(|(driver, binding)| world.set(driver, binding.clone()));
+        }
+        if let Some(degrees) = self.max_swing_degrees {
+            for driver in world.find::<EyeRotationDriver>(&self.avatar) {
+                world.set(&driver.handle, EyeRotationDriver::new().max_swing(degrees));
+            }
+        }
+        let found = world.find::<EyeManager>(&self.avatar).pop().map(|manager| manager.handle);
+        if let Some(manager) = found.or_else(|| self.has_shapes.then(|| self.add_eye_manager(world))) {
+            world.set(&self.eyes, EyeLinearDriver::new().eye_manager(manager));
+        }
+    }
+
+    fn release_guesses(&self, world: &mut FollowUp) {
+        for driver in world.find::<DirectVisemeDriver>(&self.avatar) {
+            let mut released = Binding::from(DirectVisemeDriver::new().laugh(Null));
+            ENGINE_VISEMES.iter().for_each(|viseme| released.insert(viseme.name(), Null));
+            world.set(&driver.handle.cast_unchecked(), released);
+        }
+        for driver in world.find::<DynamicVisemeDriver>(&self.avatar) {
+            let target = DynamicVisemeDriverTargetDriver::new().target(Null);
+            let targets = vec![target; length(&driver, DynamicVisemeDriver::DRIVERS.name())];
+            world.set(&driver.handle, DynamicVisemeDriver::new().drivers(targets));
+        }
+        for driver in world.find::<EyeLinearDriver>(&self.avatar) {
+            let eyes = vec![eyes::release(EyeLinearDriverEye::new()); length(&driver, EyeLinearDriver::EYES.name())];
+            world.set(&driver.handle, EyeLinearDriver::new().eyes(eyes));
+        }
+    }
+
+    /// The engine may make none for a face without eye bones.
+    fn add_eye_manager(&self, world: &mut FollowUp) -> Handle<EyeManager> {
+        let manager = world.add(&self.view, EyeManager::new().eye_reference(&self.view).simulate_on_host(true));
+        let tracking = AvatarEyeDataSourceAssigner::new().target_reference(manager.member(EyeManager::EYE_DATA_SOURCE));
+        world.add(&self.view, tracking);
+        manager
+    }
+}
+
+fn length<T>(component: &Found<T>, list: &str) -> usize {
+    match component.members.get(list).map(|member| &member.content) {
+        Some(Content::List(elements)) => elements.len(),
+        _ => 0,
+    }
+}

@@ -1,0 +1,137 @@
+//! Unity's own shaders, and a reader for any Unity material.
+//!
+//! A material keeps the properties of every shader that it has had, so each converter reads only its shader's. An
+//! absent property has the shader's default.
+
+mod legacy;
+mod particles;
+mod standard;
+mod unlit;
+mod urp;
+
+use glam::{Affine2, Vec3, Vec4, Vec4Swizzles};
+use resobridge_bindings::engine::Culling;
+use resobridge_bridge::MaterialContext;
+use resobridge_scene::{Color, Material, Property, Texture};
+
+use crate::look::{Alpha, Extras, Look};
+
+/// For an unknown shader with a property that only one family has.
+pub const TELLTALE_SCORE: f32 = 0.8;
+
+#[derive(Clone, Copy)]
+pub struct Reader<'a>(pub &'a Material);
+
+impl Reader<'_> {
+    pub fn number(self, name: &str, default: f32) -> f32 {
+        self.0.float(name).unwrap_or(default)
+    }
+
+    /// Unity stores enums as floats.
+    pub fn mode(self, name: &str, default: i32) -> i32 {
+        self.0.float(name).map_or(default, |value| value as i32)
+    }
+
+    pub fn is_on(self, name: &str) -> bool {
+        self.0.flag(name).unwrap_or(false)
+    }
+
+    pub fn has_keyword(self, keyword: &str) -> bool {
+        self.is_on(&format!("keyword.{keyword}"))
+    }
+
+    /// The stored numbers. Unity saves vectors as colours.
+    pub fn vector(self, name: &str) -> Option<Vec4> {
+        match self.0.properties.get(name)? {
+            Property::Vector(numbers) | Property::Color(Color::Srgb(numbers) | Color::Linear(numbers)) => {
+                Some(*numbers)
+            }
+            _ => None,
+        }
+    }
+
+    /// `default` is sRGB.
+    pub fn color(self, name: &str, default: [f32; 3]) -> Color {
+        self.0.color(name).unwrap_or(Color::Srgb(Vec3::from(default).extend(1.0)))
+    }
+
+    /// A colour's linear value. `default` is sRGB.
+    pub fn rgb(self, name: &str, default: [f32; 3]) -> Vec3 {
+        self.color(name, default).to_linear().truncate()
+    }
+
+    pub fn alpha(self, name: &str, default: f32) -> f32 {
+        self.vector(name).map_or(default, |rgba| rgba.w)
+    }
+
+    /// A colour that the shader marks as HDR, which Unity hands over without decoding. Black if absent.
+    pub fn hdr(self, name: &str) -> Vec3 {
+        self.vector(name).unwrap_or_default().truncate().max(Vec3::ZERO)
+    }
+
+    pub fn has_map(self, name: &str) -> bool {
+        self.0.texture(name).is_some()
+    }
+
+    pub fn map(self, name: &str) -> Option<Texture> {
+        self.0.texture(name).cloned()
+    }
+
+    /// A map that follows another's tiling, which holds even if that one is empty.
+    pub fn map_tiled_like(self, name: &str, leader: &str) -> Option<Texture> {
+        let stored =
+            self.vector(&format!("{leader}_ST")).map(|st| Affine2::from_scale_angle_translation(st.xy(), 0.0, st.zw()));
+        let mut map = self.map(name)?;
+        map.transform = self.0.texture(leader).map(|leader| leader.transform).or(stored).unwrap_or_default();
+        Some(map)
+    }
+
+    pub fn cutout(self) -> Alpha {
+        Alpha::Cutout(self.number("_Cutoff", Alpha::DEFAULT_CUTOFF))
+    }
+
+    pub fn culling(self, name: &str) -> Culling {
+        match self.mode(name, 2) {
+            0 => Culling::Off,
+            1 => Culling::Front,
+            _ => Culling::Back,
+        }
+    }
+
+    /// For the families that cannot draw back faces alone.
+    pub fn is_double_sided(self, name: &str, context: &mut MaterialContext<'_>) -> bool {
+        if self.culling(name) == Culling::Front {
+            context.lose("its front faces are drawn too");
+        }
+        self.culling(name) != Culling::Back
+    }
+
+    /// `None` if it is the shader's own.
+    pub fn queue(self) -> Option<i32> {
+        Some(self.mode("renderQueue", -1)).filter(|queue| *queue > 0)
+    }
+
+    /// `_MainTex` x `_Color`.
+    pub fn main_look(self) -> Look {
+        Look { base_color: self.color("_Color", [1.0; 3]), base_map: self.map("_MainTex"), ..Look::default() }
+    }
+
+    /// Most of Unity's shaders ignore vertex colours.
+    pub fn extras(self) -> Extras {
+        Extras { vertex_colors: Some(false), render_queue: self.queue(), ..Extras::default() }
+    }
+
+    /// Reports each feature whose switch is on as dropped.
+    pub fn report_switches(self, features: &[(&str, &str)], context: &mut MaterialContext<'_>) {
+        for (_, feature) in features.iter().filter(|(switch, _)| self.is_on(switch)) {
+            context.lose(format!("{feature} is dropped"));
+        }
+    }
+
+    /// Reports each of these maps that is set as dropped.
+    pub fn report_maps(self, names: &[&str], context: &mut MaterialContext<'_>) {
+        for name in names.iter().filter(|name| self.has_map(name)) {
+            context.lose(format!("the texture {name} is dropped"));
+        }
+    }
+}

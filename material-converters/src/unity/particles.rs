@@ -1,0 +1,97 @@
+//! The standard, legacy and mobile particle shaders. All are tinted by vertex colours.
+//!
+//! Soft particles, distortion and subtractive blending have no equivalent, and are reported.
+
+use glam::Vec4;
+use resobridge_bridge::{
+    ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
+};
+use resobridge_scene::{Color, Material};
+
+use super::Reader;
+use super::standard::{self, Gloss};
+use crate::look::{Alpha, Extras, Look};
+
+const PREFIXES: [&str; 3] = ["Particles/", "Legacy Shaders/Particles/", "Mobile/Particles/"];
+/// The legacy shaders that double `_TintColor`. The others have no tint.
+const TINTED: [&str; 4] = ["Additive", "Alpha Blended", "Anim Alpha Blended", "~Additive-Multiply"];
+const DROPPED: [(&str, &str); 4] = [
+    ("_SoftParticlesEnabled", "fading near surfaces"),
+    ("_CameraFadingEnabled", "fading near the camera"),
+    ("_DistortionEnabled", "distortion"),
+    ("_ColorMode", "its way of mixing particle colours"),
+];
+
+struct ParticlesConverter;
+
+register_material_converter!(ParticlesConverter, Rank::BuiltIn);
+
+fn kind(material: &Material) -> Option<&str> {
+    PREFIXES.iter().find_map(|prefix| material.shader.strip_prefix(prefix))
+}
+
+impl MaterialConverter for ParticlesConverter {
+    fn name(&self) -> &str {
+        "unity-particles"
+    }
+
+    fn knows(&self, material: &Material) -> bool {
+        kind(material).is_some()
+    }
+
+    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+        let (source, kind) = (Reader(material), kind(material).unwrap_or_default());
+        let look = match kind {
+            "Standard Unlit" | "Standard Surface" => read_standard(source, kind == "Standard Surface", context),
+            _ => read_legacy(source, kind),
+        };
+        Ok(look.declare_with(&Extras { vertex_colors: Some(true), ..source.extras() }, context))
+    }
+}
+
+fn read_standard(source: Reader<'_>, is_lit: bool, context: &mut MaterialContext<'_>) -> Look {
+    source.report_switches(&DROPPED, context);
+    let alpha = match source.mode("_Mode", 0) {
+        1 => source.cutout(),
+        2 => Alpha::Blend,
+        3 => Alpha::Glass,
+        4 => Alpha::Additive,
+        5 => {
+            context.lose("subtractive blending becomes multiplication");
+            Alpha::Multiply
+        }
+        6 => Alpha::Multiply,
+        _ => Alpha::Opaque,
+    };
+    let base = Look { is_lit, alpha, is_double_sided: source.is_double_sided("_Cull", context), ..source.main_look() };
+    if !is_lit {
+        source.report_switches(&[("_EmissionEnabled", "emission")], context);
+        return base;
+    }
+    let mut look = standard::lit_look(source, "_MainTex", base, source.rgb("_EmissionColor", [0.0; 3]));
+    let (smoothness, metallic) = (source.number("_Glossiness", 0.5), source.number("_Metallic", 0.0));
+    Gloss { plain: smoothness, of_map: smoothness }.metallic(
+        source,
+        "_MainTex",
+        Color::linear_from_srgb(metallic),
+        &mut look,
+    );
+    Look { occlusion: None, ..look }
+}
+
+fn read_legacy(source: Reader<'_>, kind: &str) -> Look {
+    let is_tinted = TINTED.contains(&kind) && !source.0.shader.starts_with("Mobile/");
+    let tint = source.0.color("_TintColor").unwrap_or(Color::Srgb(Vec4::splat(0.5))).to_linear() * 2.0;
+    Look {
+        is_lit: false,
+        base_color: if is_tinted { Color::Linear(tint.with_w(tint.w.min(1.0))) } else { Color::WHITE },
+        alpha: match kind {
+            _ if kind.contains("Additive") => Alpha::Additive,
+            _ if kind.contains("Premultiply") => Alpha::Glass,
+            _ if kind.contains("Multiply") => Alpha::Multiply,
+            _ => Alpha::Blend,
+        },
+        is_double_sided: true,
+        ..source.main_look()
+    }
+}
