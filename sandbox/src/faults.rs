@@ -13,6 +13,7 @@ pub(crate) struct Faults {
     pub import: Countdown,
     pub filters: Vec<Filter>,
     pub is_silent: bool,
+    pub cuts_after_failure: bool,
 }
 
 /// How many events are left up to the one that fails; 0 when none will.
@@ -33,6 +34,11 @@ impl Sandbox {
     /// Applies the nth message, then cuts its connection without a reply.
     pub fn cut_after_message(&self, nth: u64) {
         self.shared.lock().faults.cut_after = Countdown(nth);
+    }
+
+    /// Applies the next message in which something fails, then cuts its connection without a reply.
+    pub fn cut_after_next_failure(&self) {
+        self.shared.lock().faults.cuts_after_failure = true;
     }
 
     /// Cuts the connection that brings the nth message, without applying it.

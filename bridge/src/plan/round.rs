@@ -39,6 +39,10 @@ impl Pass {
         survey: &Survey,
     ) -> Progressed<bool> {
         if !survey.restores.is_empty() {
+            // What else comes back depends on everything that went with it.
+            if ledger.notice_deletions(world, &(0..ledger.record_limit()).collect::<Vec<_>>()).await? {
+                return Ok(true);
+            }
             self.commit(world, ledger, self.restoring_steps(ledger, &survey.restores)).await?;
             return Ok(true);
         }

@@ -1,6 +1,6 @@
 //! Runs once-only effects. The ledger learns of a call in the very batch that makes it, so no cut can repeat one.
 
-use resobridge_bindings::{Argument, Key, MethodCall, Receiver, Target};
+use resobridge_bindings::{Key, MethodCall, Target};
 use resobridge_link::{Component, Data, Operation, ReplyBody};
 use resobridge_scene::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -78,30 +78,16 @@ impl Pass {
 
     /// `None` if the receiver or an argument does not exist.
     async fn call_operation(&self, world: &World, ledger: &Ledger, call: &MethodCall) -> Result<Option<Operation>> {
-        let extra = FxHashMap::default();
-        let mut arguments = Vec::new();
-        for (name, argument) in &call.arguments {
-            let data = match argument {
-                Argument::Value(value) => Data::Value(value.clone()),
-                Argument::Reference(None) => Data::Reference(None),
-                Argument::Reference(Some(target)) => match self.id_now(world, ledger, &extra, target).await? {
-                    None => return Ok(None),
-                    id => Data::Reference(id),
-                },
-                _ => return Ok(None),
-            };
-            arguments.push((name.to_string(), data));
+        let (mut targets, mut ids) = (Vec::new(), FxHashMap::default());
+        let _ = call.to_operation(&mut |target| {
+            targets.push(target.clone());
+            Ok::<_, ()>(String::new())
+        });
+        for target in targets {
+            let id = self.id_now(world, ledger, &FxHashMap::default(), &target).await?;
+            ids.extend(id.map(|id| (target, id)));
         }
-        let (method_name, arguments) = (call.method.to_string(), arguments.into_iter().collect());
-        Ok(match &call.receiver {
-            Receiver::Object(target) => {
-                let target_id = self.id_now(world, ledger, &extra, target).await?;
-                target_id.map(|target_id| Operation::CallSyncMethod { target_id, method_name, arguments })
-            }
-            Receiver::Static(name) => {
-                Some(Operation::CallStaticSyncMethod { target_type: name.to_string(), method_name, arguments })
-            }
-        })
+        Ok(call.to_operation(&mut |target| ids.get(target).cloned().ok_or(())).ok())
     }
 
     /// The ID of a declared object, of one in `extra`, or of a member of either.

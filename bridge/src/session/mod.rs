@@ -8,12 +8,12 @@ mod engine;
 mod status;
 mod undo;
 
+use resobridge_bindings::Support;
 use resobridge_link::{Client, ROOT_SLOT_ID, Timeouts};
 use resobridge_scene::{Diagnostic, NodeId, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::assets::Waiting;
-use self::engine::EngineTypes;
 use crate::error::{Error, Result};
 use crate::ledger::{Failure, Ledger, Registry, find_slot};
 use crate::plan::{Defaults, Halt, Pass, Progressed};
@@ -54,7 +54,7 @@ pub(crate) struct Session {
     pass: Option<Pass>,
     waiting: Waiting,
     defaults: Defaults,
-    engine: EngineTypes,
+    support: Support,
     /// From passes that a newer save cut short.
     counts: Counts,
     notes: Vec<Diagnostic>,
@@ -79,7 +79,7 @@ impl Session {
             pass: None,
             waiting: Waiting::default(),
             defaults: Defaults::default(),
-            engine: EngineTypes::default(),
+            support: Support::default(),
             counts: Counts::default(),
         }
     }
@@ -124,7 +124,7 @@ impl Session {
         if let (Some(name), Body::Slot(root)) = (&request.name, &mut snapshot.objects[ROOT].body) {
             root.name.clone_from(name);
         }
-        diagnostics.extend(self.engine.prune(&self.world.client, &mut snapshot).await?);
+        diagnostics.extend(engine::prune(&mut self.support, &self.world.client, &mut snapshot).await?);
         assets::hash_sources(&snapshot);
         let mut pass = Pass::new(snapshot, ledger, diagnostics);
         pass.reverting =

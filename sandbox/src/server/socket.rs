@@ -131,8 +131,10 @@ impl Connection {
             if engine.faults.is_silent {
                 return Verdict::Ignore;
             }
+            let failed_before = engine.counts.failed;
             let reply = engine.answer(received, imported);
-            if engine.faults.cut_after.strikes() { Verdict::Cut } else { Verdict::Answer(reply) }
+            let is_fatal = engine.counts.failed > failed_before && std::mem::take(&mut engine.faults.cuts_after_failure);
+            if engine.faults.cut_after.strikes() || is_fatal { Verdict::Cut } else { Verdict::Answer(reply) }
         })
     }
 

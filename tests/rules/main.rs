@@ -1,0 +1,14 @@
+//! The sync's rules, through the library, on scenes that the tests build and edit in memory.
+
+#![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
+
+mod broken;
+mod converters;
+mod faults;
+mod foreign;
+mod identity;
+mod random;
+mod replacing;
+mod stage;
+mod stored;
+mod values;
