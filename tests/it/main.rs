@@ -4,7 +4,9 @@
 
 mod animation;
 mod choices;
+mod commands;
+mod connection;
 mod looks;
 mod scenes;
-#[allow(dead_code, unused_imports)]
 mod support;
+mod watch;

@@ -34,7 +34,7 @@ fn a_texture_that_was_never_sent_has_a_placeholder_until_it_is_repaired() {
     stage.assert_settled();
     stage.model().paints[2].texture = Some(Ok(9));
     assert_eq!(stage.writes().len(), 2);
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn nothing_below_an_incomplete_node_is_removed() {
     stage.assert_settled();
     stage.model().item(0).is_incomplete = false;
     stage.sync();
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn an_object_that_the_world_keeps_refusing_does_not_stop_the_rest() {
     assert_eq!((report.worst(), report.counts.uploads), (Some(Severity::Error), 2));
     stage.world.clear_faults();
     stage.sync();
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]

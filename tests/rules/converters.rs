@@ -72,7 +72,7 @@ fn a_drive_is_released_before_another_takes_its_field() {
     redeclare(&stage, |context| spin(context, "second", context.node_id()));
     stage.reload();
     stage.sync();
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
     stage.assert_settled();
 }
 
@@ -84,7 +84,7 @@ fn a_driven_field_is_no_edit_and_returns_to_rest_with_its_drive_gone() {
     assert_eq!(stage.run(async |bridge| bridge.status(false).await).unwrap().edits, []);
     redeclare(&stage, |_| {});
     assert_eq!(reported(&stage.sync(), "conflict"), [""; 0]);
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]
@@ -152,9 +152,15 @@ fn a_refused_effect_is_reported_and_only_a_revert_tries_it_again() {
     let mut stage = stage_with(call_once);
     stage.world.fail_writes_where(|entry| entry.action == Action::CallMethod);
     let report = stage.sync();
-    assert!(report.diagnostics.iter().any(|diagnostic| diagnostic.remedy.as_deref() == Some("do it by hand")), "{report:?}");
+    assert!(
+        report.diagnostics.iter().any(|diagnostic| diagnostic.remedy.as_deref() == Some("do it by hand")),
+        "{report:?}"
+    );
     stage.world.clear_faults();
     stage.assert_settled();
-    assert_eq!(reported(&stage.run(async |bridge: &mut Bridge| bridge.revert(None).await).unwrap(), "call-refused"), [""; 0]);
+    assert_eq!(
+        reported(&stage.run(async |bridge: &mut Bridge| bridge.revert(None).await).unwrap(), "call-refused"),
+        [""; 0]
+    );
     stage.component("Scene/Thing", "ReferenceField<IWorldElement>");
 }

@@ -25,8 +25,10 @@ fn converges(prepare: fn() -> Stage, fault: Fault, afterwards: fn(&mut Stage)) {
         }
         afterwards(&mut stage);
         stage.sync();
-        assert_eq!(stage.lines(), expected, "struck at {nth}");
-        let markers = stage.world.read(|world| world.root().walk().filter(|slot| slot.tag().is_some_and(|tag| !tag.contains(":page:"))).count());
+        stage.assert_lines(&expected, &format!("struck at {nth}"));
+        let markers = stage.world.read(|world| {
+            world.root().walk().filter(|slot| slot.tag().is_some_and(|tag| !tag.contains(":page:"))).count()
+        });
         assert_eq!(markers, 3, "a registry, a listing and a ledger; struck at {nth}");
         stage.assert_settled();
     }
@@ -115,7 +117,7 @@ fn an_edit_that_is_taken_back_after_a_cut_is_taken_back_in_the_world() {
         }
         *stage.model() = model;
         stage.sync();
-        assert_eq!(stage.lines(), expected, "cut at {nth}");
+        stage.assert_lines(&expected, &format!("cut at {nth}"));
     }
 }
 
@@ -130,7 +132,11 @@ fn no_cut_repeats_an_effect() {
         }
         stage.reload();
         stage.sync();
-        assert_eq!(stage.world.take_log().iter().filter(|entry| entry.action == Action::CallMethod).count(), 1, "cut at {nth}");
+        assert_eq!(
+            stage.world.take_log().iter().filter(|entry| entry.action == Action::CallMethod).count(),
+            1,
+            "cut at {nth}"
+        );
         assert!(stage.world.tree().contains("[Comment, BoxCollider, ReferenceField<IWorldElement>]"), "cut at {nth}");
     }
 }
@@ -147,7 +153,11 @@ fn an_unload_that_is_disturbed_anywhere_can_be_finished() {
                 break;
             }
             let _ = outcome.or_else(|_| stage.run(Bridge::unload));
-            assert_eq!(stage.world.read(|world| world.root().walk().map(|slot| slot.name().to_owned()).collect::<Vec<_>>()), ["Root", "Note"], "struck at {nth}");
+            assert_eq!(
+                stage.world.read(|world| world.root().walk().map(|slot| slot.name().to_owned()).collect::<Vec<_>>()),
+                ["Root", "Note"],
+                "struck at {nth}"
+            );
         }
     }
 }
@@ -172,7 +182,7 @@ fn two_bridges_on_one_scene_make_one_copy() {
         stage.model().add(2 + height as usize, item("Vase").at(height));
         let (one, other) = stage.runtime.block_on(async { tokio::join!(first.sync(), second.sync()) });
         assert!(one.is_ok() && other.is_ok());
-        assert_eq!(stage.lines(), stage.fresh_lines());
+        stage.assert_like_fresh();
     }
     stage.assert_settled();
 }

@@ -43,7 +43,7 @@ fn a_slot_with_a_foreign_component_stays_emptied_and_is_taken_up_again() {
     stage.sync();
     assert_eq!(stage.slot("Scene/Table/Cup"), cup);
     stage.delete_component(&own);
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_duplicate_keeps_its_assets_until_it_goes_too() {
 
     stage.model().remove(2);
     stage.sync();
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_deleted_root_means_a_fresh_copy() {
     let mut stage = Stage::room();
     stage.delete_slot(&stage.slot("Scene"));
     stage.sync();
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
     stage.assert_settled();
 }
 
@@ -107,7 +107,8 @@ fn scenes_share_a_world_without_touching_each_other() {
 fn options_are_remembered() {
     let mut stage = Stage::new([shape("Table", 1, &[0])]);
     stage.add_slot("Root", "Shelf");
-    (stage.settings.options.parent, stage.settings.options.position) = (Some("Shelf".to_owned()), Some([1.0, 2.0, 3.0]));
+    (stage.settings.options.parent, stage.settings.options.position) =
+        (Some("Shelf".to_owned()), Some([1.0, 2.0, 3.0]));
     stage.sync();
     assert_eq!(stage.position(&stage.slot("Shelf/Scene")), Vec3::new(1.0, 2.0, 3.0));
     stage.settings.options = Default::default();
@@ -141,14 +142,19 @@ fn a_parent_and_its_child_can_trade_places() {
         model.item(1).parent = None;
         model.item(0).parent = Some(1);
     });
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]
 fn look_alikes_are_told_apart_by_place_and_content() {
     for name in ["", "Crate"] {
-        let crates = || Stage::synced([shape(name, 1, &[0]).at(1.0), shape(name, 1, &[0]).at(2.0), shape(name, 2, &[0]).at(3.0)]);
-        assert_eq!(keeps_slots(&mut crates(), |model| model.order = vec![2, 0, 1]), [format!("UpdateSlot Scene/{name} {{orderOffset}}")]);
+        let crates = || {
+            Stage::synced([shape(name, 1, &[0]).at(1.0), shape(name, 1, &[0]).at(2.0), shape(name, 2, &[0]).at(3.0)])
+        };
+        assert_eq!(
+            keeps_slots(&mut crates(), |model| model.order = vec![2, 0, 1]),
+            [format!("UpdateSlot Scene/{name} {{orderOffset}}")]
+        );
         assert_eq!(keeps_slots(&mut crates(), |model| model.item(0).position.x = 9.0).len(), 1);
         keeps_slots(&mut crates(), |model| model.remove(0));
         keeps_slots(&mut crates(), |model| model.item(2).parent = Some(0));
@@ -159,7 +165,10 @@ fn look_alikes_are_told_apart_by_place_and_content() {
             model.add(3, shape(name, 3, &[0]).at(4.0));
             model.order.rotate_right(1);
         });
-        assert!(writes.iter().all(|write| !write.starts_with("UpdateSlot") && !write.starts_with("Remove")), "{writes:#?}");
+        assert!(
+            writes.iter().all(|write| !write.starts_with("UpdateSlot") && !write.starts_with("Remove")),
+            "{writes:#?}"
+        );
     }
 }
 
@@ -199,7 +208,7 @@ fn equal_content_travels_once() {
     stage.model().add(2, shape("C", 1, &[0]));
     stage.restart();
     assert_eq!(stage.sync().counts.uploads, 0);
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]

@@ -60,16 +60,36 @@ fn slot<'w>(world: &'w World, id: &str) -> SlotView<'w> {
 }
 
 fn names_and_stickers(top: SlotView<'_>) -> (BTreeSet<String>, BTreeSet<i32>) {
-    let originals = || top.walk().filter(|slot| !slot.ancestors().any(|above| above.id() != slot.id() && above.tag() == Some("copy")));
-    let stickers = originals().filter(|slot| slot.tag() != Some("copy")).flat_map(SlotView::components).filter(|component| component.is("Spinner"));
-    (originals().map(|slot| slot.name().to_owned()).collect(), stickers.filter_map(|sticker| sticker.get("UpdateOrder")).collect())
+    let originals = || {
+        top.walk().filter(|slot| !slot.ancestors().any(|above| above.id() != slot.id() && above.tag() == Some("copy")))
+    };
+    let stickers = originals()
+        .filter(|slot| slot.tag() != Some("copy"))
+        .flat_map(SlotView::components)
+        .filter(|component| component.is("Spinner"));
+    (
+        originals().map(|slot| slot.name().to_owned()).collect(),
+        stickers.filter_map(|sticker| sticker.get("UpdateOrder")).collect(),
+    )
 }
 
 impl Run {
     fn new(seed: u64) -> Self {
         let (known, touched, foreign, stickers, sent) = Default::default();
         let (stage, rng, has_ids) = (Stage::new([]), Rng::with_seed(seed), seed.is_multiple_of(2));
-        Self { stage, rng, has_ids, next_number: 0, sent, known, touched, was_cut: false, foreign, stickers, has_copied: false }
+        Self {
+            stage,
+            rng,
+            has_ids,
+            next_number: 0,
+            sent,
+            known,
+            touched,
+            was_cut: false,
+            foreign,
+            stickers,
+            has_copied: false,
+        }
     }
 
     fn fresh_number(&mut self) -> usize {
@@ -78,7 +98,11 @@ impl Run {
     }
 
     fn name(&mut self) -> String {
-        if self.has_ids { ["", "Box", "Crate"][self.rng.usize(..3)].to_owned() } else { format!("Node {}", self.fresh_number()) }
+        if self.has_ids {
+            ["", "Box", "Crate"][self.rng.usize(..3)].to_owned()
+        } else {
+            format!("Node {}", self.fresh_number())
+        }
     }
 
     fn materials(&mut self) -> Vec<usize> {
@@ -93,7 +117,8 @@ impl Run {
     fn insert(&mut self) {
         let (number, name, materials) = (self.fresh_number(), self.name(), self.materials());
         let (parent, id) = (self.any_node().filter(|_| self.rng.bool()), self.has_ids.then(|| number.to_string()));
-        let item = Item { parent, id, light: Some(1.0), ..shape(&name, self.rng.u8(1..4), &materials).at(number as f32) };
+        let item =
+            Item { parent, id, light: Some(1.0), ..shape(&name, self.rng.u8(1..4), &materials).at(number as f32) };
         let mut model = self.stage.model();
         model.add(number, item);
         let (last, place) = (model.order.len() - 1, self.rng.usize(..model.order.len()));
@@ -120,7 +145,10 @@ impl Run {
             5 => model.item(number).materials = materials,
             6 => model.paints[materials[0]].red = f32::from(small) / 4.0,
             7 => model.paints[2].texture = Some(Ok(small)),
-            8 => model.item(number).parent = Some(other).filter(|&other| model.ancestors(other).all(|above| above != number)),
+            8 => {
+                model.item(number).parent =
+                    Some(other).filter(|&other| model.ancestors(other).all(|above| above != number))
+            }
             _ => {
                 drop(model);
                 return self.insert();
@@ -138,7 +166,11 @@ impl Run {
         let (Some(id), true) = (self.stage.slots_of(number).pop(), self.known.contains_key(&number)) else { return };
         let (serial, action) = (self.fresh_number(), self.rng.u8(..8));
         let (stage, own_value) = (&self.stage, 100.0 + serial as f32);
-        let component = |slot_id: &str, kind| stage.world.read(|world| slot(world, slot_id).components().into_iter().rfind(|found| found.is(kind)).map(|found| found.id()));
+        let component = |slot_id: &str, kind| {
+            stage.world.read(|world| {
+                slot(world, slot_id).components().into_iter().rfind(|found| found.is(kind)).map(|found| found.id())
+            })
+        };
         let known = self.known.get_mut(&number).unwrap();
         match action {
             0 => {
@@ -181,13 +213,22 @@ impl Run {
     fn delete(&mut self, id: &str) {
         let (names, stickers) = self.stage.world.read(|world| names_and_stickers(slot(world, id)));
         let tags: Vec<usize> = self.stage.world.read(|world| {
-            let originals = slot(world, id).walk().filter(|slot| slot.ancestors().all(|above| above.tag() != Some("copy")));
+            let originals =
+                slot(world, id).walk().filter(|slot| slot.ancestors().all(|above| above.tag() != Some("copy")));
             originals.filter_map(|slot| slot.tag()?.parse().ok()).collect()
         });
         self.stage.delete_slot(id);
         self.foreign.retain(|name, _| !names.contains(name));
         self.stickers.retain(|sticker| !stickers.contains(sticker));
-        for number in self.stage.model().order.clone().into_iter().filter(|&number| self.stage.slots_of(number).is_empty()).chain(tags) {
+        for number in self
+            .stage
+            .model()
+            .order
+            .clone()
+            .into_iter()
+            .filter(|&number| self.stage.slots_of(number).is_empty())
+            .chain(tags)
+        {
             self.known.entry(number).and_modify(|known| *known = Known { is_deleted: true, ..Known::default() });
             self.foreign.values_mut().filter(|target| **target == Some(number)).for_each(|target| *target = None);
         }
@@ -207,7 +248,11 @@ impl Run {
         self.was_cut = true;
         for (number, item) in &self.stage.model().items {
             let (Some(sent), Some(known)) = (self.sent.items.get(number), self.known.get_mut(number)) else { continue };
-            known.in_doubt.extend([Aspect::Height, Aspect::Intensity].into_iter().filter(|&aspect| value(item, aspect) != value(sent, aspect)));
+            known.in_doubt.extend(
+                [Aspect::Height, Aspect::Intensity]
+                    .into_iter()
+                    .filter(|&aspect| value(item, aspect) != value(sent, aspect)),
+            );
         }
     }
 
@@ -232,7 +277,9 @@ impl Run {
     fn check_node(&mut self, model: &Model, number: usize, has_removed: bool) {
         let (item, sent, slots) = (&model.items[&number], self.sent.items.get(&number), self.stage.slots_of(number));
         let is_related = |&other: &usize| {
-            model.items.contains_key(&other) && (model.ancestors(other).any(|above| above == number) || model.ancestors(number).any(|above| above == other))
+            model.items.contains_key(&other)
+                && (model.ancestors(other).any(|above| above == number)
+                    || model.ancestors(number).any(|above| above == other))
         };
         let is_untouched = !self.touched.iter().any(is_related);
         let has_changed = |aspect| sent.is_some_and(|sent| value(sent, aspect) != value(item, aspect));
@@ -241,7 +288,10 @@ impl Run {
         assert!(slots.len() <= 1, "node {number} is doubled");
         let Some(id) = slots.first() else {
             assert!(known.is_deleted || (self.was_cut && sent.is_none()), "node {number} is missing");
-            assert!(self.was_cut || !(has_changed(Aspect::Height) || has_changed(Aspect::Intensity)), "node {number} changed, but stays deleted");
+            assert!(
+                self.was_cut || !(has_changed(Aspect::Height) || has_changed(Aspect::Intensity)),
+                "node {number} changed, but stays deleted"
+            );
             return known.is_deleted = true;
         };
         assert!(!(known.is_deleted && is_untouched), "node {number} came back unchanged");
@@ -251,16 +301,25 @@ impl Run {
             assert_eq!(slot.name(), item.name);
             assert!(!known.is_tagged || slot.tag() == Some(&number.to_string()), "node {number} lost its slot");
             let actual_parent = slot.parent().unwrap();
-            let is_in_place = parent.map_or(actual_parent.name() == "Scene", |parent| parent.is_none_or(|parent| parent == actual_parent.id()));
+            let is_in_place = parent.map_or(actual_parent.name() == "Scene", |parent| {
+                parent.is_none_or(|parent| parent == actual_parent.id())
+            });
             assert!(is_in_place || known.is_displaced, "node {number} has the wrong parent");
             // A slot that is moved out of a removed one gets another local pose.
             let may_be_rescued = any_displaced && has_removed || self.was_cut && has_removed;
-            for (aspect, actual) in [(Aspect::Height, slot.position().y), (Aspect::Intensity, slot.component("Light").unwrap().get("Intensity").unwrap())] {
+            for (aspect, actual) in [
+                (Aspect::Height, slot.position().y),
+                (Aspect::Intensity, slot.component("Light").unwrap().get("Intensity").unwrap()),
+            ] {
                 let (source, edit) = (value(item, aspect), known.edits.remove(&aspect));
                 let predicted = edit.filter(|_| !has_changed(aspect)).unwrap_or(source);
                 let is_either = known.in_doubt.remove(&aspect) && (actual == source || Some(actual) == edit);
-                let is_excused = aspect == Aspect::Height && (may_be_rescued || any_displaced && actual == source && !self.touched.is_empty());
-                assert!(actual == predicted || is_either || is_excused, "node {number} has {aspect:?} {actual}, not {predicted}");
+                let is_excused = aspect == Aspect::Height
+                    && (may_be_rescued || any_displaced && actual == source && !self.touched.is_empty());
+                assert!(
+                    actual == predicted || is_either || is_excused,
+                    "node {number} has {aspect:?} {actual}, not {predicted}"
+                );
                 known.edits.extend((actual != source).then_some((aspect, actual)));
             }
             check_renderer(slot, item, model);
@@ -288,16 +347,27 @@ impl Run {
     fn check_leftovers(&self, model: &Model) {
         self.stage.world.read(|world| {
             let renderers = world.components("MeshRenderer");
-            let used: BTreeSet<String> = renderers.iter().filter_map(|renderer| Some(renderer.target("Mesh")?.slot().id())).collect();
+            let used: BTreeSet<String> =
+                renderers.iter().filter_map(|renderer| Some(renderer.target("Mesh")?.slot().id())).collect();
             let has_deleted = self.known.values().any(|known| known.is_deleted);
-            let unused = world.components("StaticMesh").into_iter().filter(|mesh| !used.contains(&mesh.slot().id())).count();
+            let unused =
+                world.components("StaticMesh").into_iter().filter(|mesh| !used.contains(&mesh.slot().id())).count();
             assert!(unused == 0 || has_deleted || self.has_copied, "a mesh is orphaned");
             for paint in &model.paints {
-                assert!(self.has_copied || world.find_all(&format!("Scene/Scene assets/Material: {}", paint.name)).len() <= 1, "a material is doubled");
+                assert!(
+                    self.has_copied
+                        || world.find_all(&format!("Scene/Scene assets/Material: {}", paint.name)).len() <= 1,
+                    "a material is doubled"
+                );
             }
             let scene = world.find("Scene").unwrap();
-            let is_users = |slot: &SlotView<'_>| slot.ancestors().any(|above| above.name().starts_with("Own") || above.name() == "Scene assets");
-            let empty = scene.walk().skip(1).filter(|slot| !slot.is_marker() && !is_users(slot) && slot.components().is_empty());
+            let is_users = |slot: &SlotView<'_>| {
+                slot.ancestors().any(|above| above.name().starts_with("Own") || above.name() == "Scene assets")
+            };
+            let empty = scene
+                .walk()
+                .skip(1)
+                .filter(|slot| !slot.is_marker() && !is_users(slot) && slot.components().is_empty());
             assert!(has_deleted || empty.count() == 0, "a slot is orphaned");
         });
     }
@@ -323,12 +393,17 @@ impl Run {
 fn check_renderer(slot: SlotView<'_>, item: &Item, model: &Model) {
     let renderers: Vec<_> = slot.components().into_iter().filter(|component| component.is("MeshRenderer")).collect();
     let [renderer] = renderers[..] else { panic!("{} renderers on {}", renderers.len(), slot.path()) };
-    let Some(Asset::Mesh(mesh)) = renderer.target("Mesh").unwrap().component().unwrap().asset() else { panic!("no mesh") };
+    let Some(Asset::Mesh(mesh)) = renderer.target("Mesh").unwrap().component().unwrap().asset() else {
+        panic!("no mesh")
+    };
     assert!(mesh.positions().contains(&(Vec3::Y * f32::from(item.mesh.unwrap()))), "an old mesh");
     let reds = renderer.member("Materials").unwrap().elements().into_iter().map(|element| {
         element.target().unwrap().component().unwrap().get::<resobridge::link::ColorX>("AlbedoColor").unwrap().r
     });
-    assert_eq!(reds.collect::<Vec<_>>(), item.materials.iter().map(|&paint| model.paints[paint].red).collect::<Vec<_>>());
+    assert_eq!(
+        reds.collect::<Vec<_>>(),
+        item.materials.iter().map(|&paint| model.paints[paint].red).collect::<Vec<_>>()
+    );
 }
 
 #[test]

@@ -33,7 +33,11 @@ fn a_replacement_takes_over_edits_and_references() {
     let old = stage.component("Scene/Table/Cup", "MeshRenderer");
     let own = stage.add_component("Root", "UnlitMaterial");
     stage.set(&old, "SortingOrder", 4);
-    stage.set(&old, "Materials", Content::List(vec![reference(&own).into(), stage.elements(&old, "Materials")[1].content.clone().into()]));
+    stage.set(
+        &old,
+        "Materials",
+        Content::List(vec![reference(&own).into(), stage.elements(&old, "Materials")[1].content.clone().into()]),
+    );
     let to_component = stage.add_reference(&stage.slot("Scene/Rug"), &old);
     let to_member = stage.add_reference(&stage.slot("Scene/Rug"), &stage.member(&old, "Enabled").id.unwrap());
     stage.model().item(1).materials.pop();
@@ -42,7 +46,10 @@ fn a_replacement_takes_over_edits_and_references() {
     let new = stage.component("Scene/Table/Cup", "MeshRenderer");
     assert_ne!(new, old);
     assert_eq!(stage.get(&new, "SortingOrder"), 4.into());
-    assert_eq!(stage.elements(&new, "Materials").into_iter().map(|element| element.content).collect::<Vec<_>>(), [reference(&own)]);
+    assert_eq!(
+        stage.elements(&new, "Materials").into_iter().map(|element| element.content).collect::<Vec<_>>(),
+        [reference(&own)]
+    );
     assert_eq!(stage.get(&to_component, "Reference"), reference(&new));
     assert_eq!(stage.get(&to_member, "Reference"), reference(&stage.member(&new, "Enabled").id.unwrap()));
     stage.assert_settled();
@@ -51,12 +58,16 @@ fn a_replacement_takes_over_edits_and_references() {
 #[test]
 fn references_follow_a_material_that_changes_its_family() {
     let mut stage = Stage::room();
-    let user = stage.add_reference(&stage.slot("Scene"), &stage.component("Scene/Scene assets/Material: Oak", "PBS_Metallic"));
+    let user =
+        stage.add_reference(&stage.slot("Scene"), &stage.component("Scene/Scene assets/Material: Oak", "PBS_Metallic"));
     stage.model().paints[0].shader = Some("glTF/unlit");
     stage.sync();
-    assert_eq!(stage.get(&user, "Reference"), reference(&stage.component("Scene/Scene assets/Material: Oak", "UnlitMaterial")));
+    assert_eq!(
+        stage.get(&user, "Reference"),
+        reference(&stage.component("Scene/Scene assets/Material: Oak", "UnlitMaterial"))
+    );
     stage.delete_component(&user);
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]

@@ -10,8 +10,8 @@ use resobridge::link::{Component, Content, Endpoint, Member, Members, Operation,
 use resobridge::sandbox::{Options, Sandbox};
 use resobridge::scene::components::{Beam, Brightness, Light, MeshRenderer, SkinnedMeshRenderer};
 use resobridge::scene::{
-    AssetError, BlendShapeDeltas, Color, Files, Image, Material, Mesh, MeshData, MeshPart, Node, NodeId, Pixels, Property,
-    Scene, SourceComponent, Texture,
+    AssetError, BlendShapeDeltas, Color, Files, Image, Material, Mesh, MeshData, MeshPart, Node, NodeId, Pixels,
+    Property, Scene, SourceComponent, Texture,
 };
 use resobridge::{
     Bridge, ComponentConverter, Context, ConvertError, Error, Rank, Registry, Report, SceneOptions, Settings, Source,
@@ -73,7 +73,8 @@ impl Model {
 
     /// Removes a node with everything below it.
     pub fn remove(&mut self, number: usize) {
-        let gone: Vec<usize> = self.order.iter().copied().filter(|&other| self.ancestors(other).any(|above| above == number)).collect();
+        let gone: Vec<usize> =
+            self.order.iter().copied().filter(|&other| self.ancestors(other).any(|above| above == number)).collect();
         self.order.retain(|other| !gone.contains(other));
         self.items.retain(|other, _| !gone.contains(other));
     }
@@ -93,7 +94,8 @@ impl Model {
 
 fn material(paint: &Paint) -> Material {
     let color = Property::Color(Color::Linear(Vec4::new(paint.red, 0.0, 0.0, 1.0)));
-    let material = Material::new(&paint.name, paint.shader.unwrap_or("glTF/pbrMetallicRoughness")).with("baseColorFactor", color);
+    let material =
+        Material::new(&paint.name, paint.shader.unwrap_or("glTF/pbrMetallicRoughness")).with("baseColorFactor", color);
     let image = match paint.texture {
         None => return material,
         Some(Ok(grey)) => Image::from_pixels(&paint.name, Pixels::from_fn(UVec2::ONE, |_, _| [grey, grey, grey, 255])),
@@ -116,7 +118,8 @@ fn node(number: usize, item: &Item, materials: &[Arc<Material>]) -> Node {
         part.blend_shapes = vec![BlendShapeDeltas::default(); item.shapes.len()];
         let mut mesh = Mesh::from_data("", MeshData::new(vec![part; item.materials.len()]));
         mesh.blend_shapes = item.shapes.iter().map(|(name, _)| name.to_string()).collect();
-        let renderer = MeshRenderer::new(Arc::new(mesh), item.materials.iter().map(|&index| materials[index].clone()).collect());
+        let renderer =
+            MeshRenderer::new(Arc::new(mesh), item.materials.iter().map(|&index| materials[index].clone()).collect());
         if item.shapes.is_empty() {
             node.add(renderer);
         } else {
@@ -273,24 +276,53 @@ impl Stage {
         }
     }
 
-    /// What a first sync of the source as it is now gives, without its sort keys and in no particular order.
-    pub fn fresh_lines(&self) -> Vec<String> {
+    /// The world is what a first sync of the source as it is now would give, but for its order.
+    #[track_caller]
+    pub fn assert_like_fresh(&self) {
         let mut fresh = Self::new([]);
         *fresh.model() = self.model().clone();
         fresh.settings.registry = self.settings.registry.clone();
         fresh.sync();
-        fresh.lines()
+        self.assert_lines(&fresh.lines(), "unlike a fresh copy");
+    }
+
+    #[track_caller]
+    pub fn assert_lines(&self, expected: &[String], occasion: &str) {
+        let lines = self.lines();
+        let only_in = |one: &[String], other: &[String]| {
+            one.iter().filter(|line| !other.contains(line)).cloned().collect::<Vec<_>>()
+        };
+        assert!(
+            lines == expected,
+            "{occasion}: extra {:#?}, missing {:#?}",
+            only_in(&lines, expected),
+            only_in(expected, &lines)
+        );
     }
 
     /// Each line of the detailed tree, prefixed with those above it.
     pub fn lines(&self) -> Vec<String> {
         let (tree, mut above, mut lines) = (self.world.detailed_tree(), Vec::<(usize, String)>::new(), Vec::new());
-        let is_incidental = |line: &str| ["orderOffset", "position = (0, 0, 0)", "rotation = (0, 0, 0, 1)", "scale = (1, 1, 1)", "isActive = true"].iter().any(|text| line.contains(text));
+        let is_incidental = |line: &str| {
+            [
+                "orderOffset",
+                "position = (0, 0, 0)",
+                "rotation = (0, 0, 0, 1)",
+                "scale = (1, 1, 1)",
+                "isActive = true",
+                "Type = Static",
+            ]
+            .iter()
+            .any(|text| line.contains(text))
+        };
         for line in tree.lines().filter(|line| !is_incidental(line)) {
             let indent = line.len() - line.trim_start().len();
             above.retain(|(depth, _)| *depth < indent);
             // Unnamed meshes are numbered in the order of their arrival.
-            above.push((indent, (2..9).fold(line.trim().to_owned(), |line, number| line.replace(&format!("#{number}"), ""))));
+            above.push((
+                indent,
+                (2..9).fold(line.trim().to_owned(), |line, number| line.replace(&format!("#{number}"), "")),
+            ));
             lines.push(above.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join(" > "));
         }
         lines.sort();
@@ -307,19 +339,24 @@ impl Stage {
 
     #[track_caller]
     pub fn component(&self, path: &str, type_name: &str) -> String {
-        self.world.component_id(path, type_name).unwrap_or_else(|| panic!("no {type_name} on {path} in\n{}", self.world.tree()))
+        self.world
+            .component_id(path, type_name)
+            .unwrap_or_else(|| panic!("no {type_name} on {path} in\n{}", self.world.tree()))
     }
 
     /// The first slot whose tag starts so.
     pub fn marker(&self, tag: &str) -> String {
-        self.world.read(|world| world.root().walk().find(|slot| slot.tag().is_some_and(|own| own.starts_with(tag))).unwrap().id())
+        self.world.read(|world| {
+            world.root().walk().find(|slot| slot.tag().is_some_and(|own| own.starts_with(tag))).unwrap().id()
+        })
     }
 
     /// The slots that carry an item's number.
     pub fn slots_of(&self, number: usize) -> Vec<String> {
         self.world.read(|world| {
             let comments = world.components("Comment").into_iter();
-            let own = comments.filter(|comment| comment.member("Text").and_then(|text| text.text()) == Some(&number.to_string()));
+            let own = comments
+                .filter(|comment| comment.member("Text").and_then(|text| text.text()) == Some(&number.to_string()));
             let originals = own.filter(|comment| !comment.slot().ancestors().any(|slot| slot.tag() == Some("copy")));
             originals.map(|comment| comment.slot().id()).collect()
         })

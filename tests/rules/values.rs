@@ -29,7 +29,8 @@ fn an_edit_stays_until_that_very_value_changes_in_the_source() {
 #[test]
 fn each_element_of_a_list_is_a_value_of_its_own() {
     let mut stage = Stage::room();
-    let (renderer, own) = (stage.component("Scene/Table/Cup", "MeshRenderer"), stage.add_component("Root", "UnlitMaterial"));
+    let (renderer, own) =
+        (stage.component("Scene/Table/Cup", "MeshRenderer"), stage.add_component("Root", "UnlitMaterial"));
     let brass = stage.component("Scene/Scene assets/Material: Brass", "PBS_Metallic");
     stage.set(&renderer, "Materials", Content::List(vec![reference(&own).into(), reference(&brass).into()]));
     stage.model().item(1).materials = vec![0, 2];
@@ -56,7 +57,7 @@ fn a_slot_that_a_user_moved_under_its_new_child_does_not_make_a_cycle() {
     stage.set_slot(&stage.slot("Scene/Rug"), "parent", reference(&stage.slot("Scene/Table")));
     stage.model().item(0).parent = Some(3);
     stage.sync();
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
 }
 
 #[test]
@@ -72,7 +73,7 @@ fn what_was_deleted_stays_deleted_until_its_source_changes() {
     assert_eq!(stage.world.slot_id("Scene/Table"), None);
     stage.model().item(0).position.y = 1.0;
     stage.sync();
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
     stage.assert_settled();
 }
 
@@ -81,7 +82,10 @@ fn a_changed_node_brings_back_only_the_bare_slots_above_it() {
     let mut stage = Stage::room();
     stage.delete_slot(&stage.slot("Scene/Table"));
     stage.model().item(2).light = Some(5.0);
-    assert_eq!(reported(&stage.sync(), "deleted-in-world"), ["Table/Cup", "Table (Comment)", "Table (MeshRenderer)", "Table (MeshCollider)"]);
+    assert_eq!(
+        reported(&stage.sync(), "deleted-in-world"),
+        ["Table/Cup", "Table (Comment)", "Table (MeshRenderer)", "Table (MeshCollider)"]
+    );
     assert_eq!(stage.get(&stage.component("Scene/Table/Lamp", "Light"), "Intensity"), 5.0_f32.into());
     stage.assert_settled();
 }
@@ -96,7 +100,10 @@ fn a_deleted_material_is_relinked_where_nothing_has_taken_its_place() {
     stage.model().paints[0].red = 0.75;
     stage.sync();
     let oak = stage.component("Scene/Scene assets/Material: Oak", "PBS_Metallic");
-    assert_eq!(stage.elements(&stage.component("Scene/Table/Cup", "MeshRenderer"), "Materials")[0].content, reference(&oak));
+    assert_eq!(
+        stage.elements(&stage.component("Scene/Table/Cup", "MeshRenderer"), "Materials")[0].content,
+        reference(&oak)
+    );
     assert_eq!(stage.elements(&table, "Materials")[0].content, reference(&own));
     stage.assert_settled();
 }
@@ -119,7 +126,8 @@ fn status_lists_edits_and_conflicts_without_writing() {
     stage.model().item(2).light = Some(2.0);
     stage.reload();
     let status = stage.run(async |bridge| bridge.status(false).await).unwrap();
-    let mut edits: Vec<_> = status.edits.iter().map(|edit| (edit.object.as_str(), edit.kind, edit.in_world.as_deref())).collect();
+    let mut edits: Vec<_> =
+        status.edits.iter().map(|edit| (edit.object.as_str(), edit.kind, edit.in_world.as_deref())).collect();
     edits.sort_by_key(|(object, ..)| *object);
     let expected = [
         ("Rug", EditKind::Deleted, None),
@@ -133,20 +141,26 @@ fn status_lists_edits_and_conflicts_without_writing() {
     assert_eq!(stage.world.take_log(), []);
 
     let thorough = stage.run(async |bridge| bridge.status(true).await).unwrap();
-    let further: Vec<_> = thorough.edits.iter().filter(|edit| !status.edits.contains(edit)).map(|edit| edit.member.as_deref()).collect();
+    let further: Vec<_> =
+        thorough.edits.iter().filter(|edit| !status.edits.contains(edit)).map(|edit| edit.member.as_deref()).collect();
     assert_eq!(further, [Some("SortingOrder")]);
 }
 
 #[test]
 fn revert_restores_everything_and_keeps_what_was_added() {
     let mut stage = edited_room();
-    let (table, note) = (stage.component("Scene/Table", "MeshRenderer"), stage.add_slot(&stage.slot("Scene/Table"), "Note"));
+    let (table, note) =
+        (stage.component("Scene/Table", "MeshRenderer"), stage.add_slot(&stage.slot("Scene/Table"), "Note"));
     let oak = stage.component("Scene/Scene assets/Material: Oak", "PBS_Metallic");
     stage.set(&table, "Materials", Content::List(vec![reference(&oak).into(); 3]));
-    stage.set(&stage.component("Scene/Scene assets/Texture: Cloth", "StaticTexture2D"), "URL", resobridge::link::Value::Uri(None));
+    stage.set(
+        &stage.component("Scene/Scene assets/Texture: Cloth", "StaticTexture2D"),
+        "URL",
+        resobridge::link::Value::Uri(None),
+    );
     stage.run(async |bridge| bridge.revert(None).await).unwrap();
     stage.delete_slot(&note);
-    assert_eq!(stage.lines(), stage.fresh_lines());
+    stage.assert_like_fresh();
     stage.assert_settled();
 }
 

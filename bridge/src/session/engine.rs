@@ -13,7 +13,10 @@ use crate::snapshot::{Body, Snapshot};
 
 pub(super) async fn prune(support: &mut Support, client: &Client, snapshot: &mut Snapshot) -> Result<Vec<Diagnostic>> {
     let mut types = FxHashSet::default();
-    types.extend((snapshot.node_count..snapshot.objects.len()).filter_map(|index| Some(&*snapshot.component(index)?.binding.type_name)));
+    types.extend(
+        (snapshot.node_count..snapshot.objects.len())
+            .filter_map(|index| Some(&*snapshot.component(index)?.binding.type_name)),
+    );
     support.learn(client, &Vec::from_iter(types)).await?;
     let (mut gaps, mut supported_layouts) = (BTreeSet::new(), FxHashSet::default());
     for object in &mut snapshot.objects[snapshot.node_count..] {
@@ -39,6 +42,7 @@ pub(super) async fn prune(support: &mut Support, client: &Client, snapshot: &mut
 fn flat_layout(binding: &Binding) -> Option<u64> {
     binding.members.iter().try_fold(FxBuildHasher.hash_one(&binding.type_name), |hash, (name, setting)| {
         let content = if let Setting::List(elements) = setting { elements.first() } else { Some(setting) };
-        (!matches!(content, Some(Setting::Object(_) | Setting::Dictionary { .. }))).then(|| FxBuildHasher.hash_one((hash, name)))
+        (!matches!(content, Some(Setting::Object(_) | Setting::Dictionary { .. })))
+            .then(|| FxBuildHasher.hash_one((hash, name)))
     })
 }

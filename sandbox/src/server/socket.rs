@@ -133,7 +133,8 @@ impl Connection {
             }
             let failed_before = engine.counts.failed;
             let reply = engine.answer(received, imported);
-            let is_fatal = engine.counts.failed > failed_before && std::mem::take(&mut engine.faults.cuts_after_failure);
+            let is_fatal =
+                engine.counts.failed > failed_before && std::mem::take(&mut engine.faults.cuts_after_failure);
             if engine.faults.cut_after.strikes() || is_fatal { Verdict::Cut } else { Verdict::Answer(reply) }
         })
     }

@@ -1,5 +1,6 @@
 //! A folder, a world and the binary, for one test.
 
+mod model;
 mod reference;
 mod watch;
 
@@ -11,6 +12,7 @@ use resobridge::sandbox::{Options, Sandbox};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use self::model::{Model, png};
 pub use self::reference::{ReferenceWorld, shared};
 pub use self::watch::Watch;
 

@@ -1,0 +1,117 @@
+//! Times syncs of generated scenes against a sandbox in its own process, beside a floor and a baseline.
+//!
+//! `cargo bench --bench sync -- [nodes] [assets] [scaling] [memory]` runs some of the cases. Memory is read from
+//! `/proc`, so those figures need Linux.
+
+mod processes;
+mod references;
+mod scenes;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use processes::{Server, Watch};
+
+const RUNS: usize = 5;
+const RENDERERS: usize = 50_000;
+
+fn main() -> Result<()> {
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let cases =
+        [("nodes", nodes as fn(&Path) -> Result<()>), ("assets", assets), ("scaling", scaling), ("memory", memory)];
+    for (name, case) in cases.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|own| own == name))
+    {
+        println!("\n== {name}");
+        case(tempfile::tempdir()?.path())?;
+    }
+    Ok(())
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+/// The medians of figures that are measured together, so that a busy moment hits them all alike.
+fn medians<const N: usize>(runs: usize, mut measure: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
+    let samples = (0..runs).map(|_| measure()).collect::<Result<Vec<_>>>()?;
+    Ok(std::array::from_fn(|figure| median(samples.iter().map(|run| run[figure]).collect())))
+}
+
+fn nodes(folder: &Path) -> Result<()> {
+    let scene = scenes::renderers(folder, RENDERERS, 0.0)?;
+    let recording = references::record(&scene)?;
+    let [first, floor, baseline, bytes, moved, moved_bytes, sandbox_cpu] = medians(RUNS, || {
+        scenes::renderers(folder, RENDERERS, 0.0)?;
+        let server = Server::start()?;
+        let mut watch = Watch::start(&scene, &server, &["--raw-imports"])?;
+        let (first, bytes, sandbox_cpu) = (watch.next_sync()?, server.text_bytes()?, server.cpu_seconds()?);
+        std::thread::sleep(Duration::from_millis(500));
+        scenes::renderers(folder, RENDERERS, 1.0)?;
+        let (moved, moved_bytes) = (watch.next_sync()?, server.text_bytes()? - bytes);
+        drop((watch, server));
+        let (floor, baseline) = (recording.replay(&Server::start()?)?, recording.baseline(&Server::start()?, &[])?);
+        Ok([first, floor, baseline, bytes, moved, moved_bytes, sandbox_cpu])
+    })?;
+    println!(
+        "first sync {first:.2} s, floor {floor:.2} s ({:.2} x), baseline {baseline:.2} s ({:.1} x as fast)",
+        first / floor,
+        baseline / first
+    );
+    println!("{:.0} bytes per node; the sandbox used {sandbox_cpu:.2} s of CPU", bytes / RENDERERS as f64);
+    println!("one node moved {moved:.3} s (1/{:.1} of the first sync), {moved_bytes} bytes", first / moved);
+    Ok(())
+}
+
+fn assets(folder: &Path) -> Result<()> {
+    let scene = scenes::textured(folder, 200, 100, scenes::Picture::Photo)?;
+    let (recording, images) = (references::record(&scene)?, references::images(&scene)?);
+    let [raw, replay, decode, baseline, restart, files, sandbox_cpu] = medians(3, || {
+        let server = Server::start()?;
+        let (raw, sandbox_cpu) =
+            (Watch::start(&scene, &server, &["--raw-imports"])?.next_sync()?, server.cpu_seconds()?);
+        let (imports, started) = (server.imports()?, Instant::now());
+        processes::sync_again(&scene, &server)?;
+        let restart = started.elapsed().as_secs_f64();
+        anyhow::ensure!(server.imports()? == imports, "the restart uploaded something");
+        let files = Watch::start(&scene, &Server::start()?, &[])?.next_sync()?;
+        let (replay, baseline) =
+            (recording.replay(&Server::start()?)?, recording.baseline(&Server::start()?, &images)?);
+        Ok([raw, replay, references::decode_on_all_cores(&images), baseline, restart, files, sandbox_cpu])
+    })?;
+    let floor = replay.max(decode);
+    println!("floor {floor:.2} s (replay {replay:.2} s, decoding {decode:.2} s), baseline {baseline:.2} s");
+    for (name, time) in [("raw imports", raw), ("file imports", files)] {
+        println!(
+            "{name} {time:.2} s ({:.2} x the floor, {:.1} x as fast as the baseline)",
+            time / floor,
+            baseline / time
+        );
+    }
+    println!("the sandbox used {sandbox_cpu:.2} s of CPU for the raw imports");
+    println!("restart {restart:.3} s (1/{:.0} of the first sync)", raw / restart);
+    Ok(())
+}
+
+fn scaling(folder: &Path) -> Result<()> {
+    let measure = |count: usize| -> Result<(f64, f64)> {
+        let server = Server::start()?;
+        let mut watch = Watch::start(&scenes::renderers(folder, count, 0.0)?, &server, &[])?;
+        Ok((watch.next_sync()?, watch.peak_megabytes()?))
+    };
+    let [small_time, small_memory, time, memory] = medians(RUNS, || {
+        let (small, large) = (measure(10_000)?, measure(100_000)?);
+        Ok([small.0, small.1, large.0, large.1])
+    })?;
+    println!("10,000 nodes {small_time:.2} s, {small_memory:.0} MB; 100,000 nodes {time:.2} s, {memory:.0} MB");
+    println!("{:.1} x the time, {:.1} x the memory", time / small_time, memory / small_memory);
+    Ok(())
+}
+
+fn memory(folder: &Path) -> Result<()> {
+    let (scene, server) = (scenes::textured(folder, 64, 64, scenes::Picture::Huge)?, Server::start()?);
+    let mut watch = Watch::start(&scene, &server, &["--raw-imports"])?;
+    println!("4 GiB of decoded textures {:.1} s, peak {:.0} MB", watch.next_sync()?, watch.peak_megabytes()?);
+    Ok(())
+}

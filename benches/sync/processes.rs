@@ -1,0 +1,120 @@
+//! The sandbox and the sync, each in a process of its own.
+
+use std::io::{BufRead, BufReader, Lines, Read, Write};
+use std::net::TcpStream;
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+/// About a frame of the engine.
+pub const REPLY_DELAY: Duration = Duration::from_millis(8);
+pub const IMPORT_DELAY: Duration = Duration::from_millis(50);
+const CLOCK_TICKS_PER_SECOND: f64 = 100.0;
+
+struct Process {
+    child: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Process {
+    fn start(command: &mut Command) -> Result<Self> {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        Ok(Self { lines: BufReader::new(child.stdout.take().context("no stdout")?).lines(), child })
+    }
+
+    fn line(&mut self) -> Result<String> {
+        Ok(self.lines.next().context("the process ended")??)
+    }
+
+    fn proc_file(&self, name: &str) -> Result<String> {
+        Ok(std::fs::read_to_string(format!("/proc/{}/{name}", self.child.id()))?)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub struct Server {
+    process: Process,
+    pub url: String,
+}
+
+impl Server {
+    pub fn start() -> Result<Self> {
+        let [reply, import] = [REPLY_DELAY, IMPORT_DELAY].map(|delay| delay.as_millis().to_string());
+        let arguments = ["sandbox", "--discard-assets", "--reply-ms", &reply, "--import-ms", &import];
+        let mut process = Process::start(Command::new(env!("CARGO_BIN_EXE_resobridge")).args(arguments))?;
+        Ok(Self { url: process.line()?, process })
+    }
+
+    fn count(&self, name: &str) -> Result<f64> {
+        let host = self.url.trim_start_matches("ws://");
+        let (mut stream, mut response) = (TcpStream::connect(host)?, String::new());
+        write!(stream, "GET /stats HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n")?;
+        stream.read_to_string(&mut response)?;
+        let stats: Value = serde_json::from_str(response.split_once("\r\n\r\n").context("no body")?.1)?;
+        ensure!(stats["violations"] == serde_json::json!([]), "violations: {}", stats["violations"]);
+        stats["counts"][name].as_f64().context("no such count")
+    }
+
+    pub fn text_bytes(&self) -> Result<f64> {
+        self.count("textBytes")
+    }
+
+    pub fn imports(&self) -> Result<f64> {
+        self.count("imports")
+    }
+
+    pub fn cpu_seconds(&self) -> Result<f64> {
+        let stat = self.process.proc_file("stat")?;
+        let user_and_system = stat.split_whitespace().skip(13).take(2).map(str::parse::<f64>);
+        Ok(user_and_system.sum::<Result<f64, _>>()? / CLOCK_TICKS_PER_SECOND)
+    }
+}
+
+fn sync_command(scene: &Path, server: &Server) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_resobridge"));
+    command.arg("sync").arg(scene).args([
+        "--url",
+        &server.url,
+        "--json",
+        "--as",
+        "world",
+        "--discovery",
+        "127.0.0.1:0",
+    ]);
+    command.env("RESOBRIDGE_HOME", scene.with_file_name(server.url.replace([':', '/'], "")));
+    command
+}
+
+pub fn sync_again(scene: &Path, server: &Server) -> Result<()> {
+    ensure!(sync_command(scene, server).output()?.status.success(), "the sync failed");
+    Ok(())
+}
+
+pub struct Watch(Process);
+
+impl Watch {
+    /// It has no cache yet, as each server gets a home of its own.
+    pub fn start(scene: &Path, server: &Server, flags: &[&str]) -> Result<Self> {
+        Process::start(sync_command(scene, server).arg("--watch").args(flags)).map(Self)
+    }
+
+    /// Seconds from starting to read the source to the last acknowledgement.
+    pub fn next_sync(&mut self) -> Result<f64> {
+        serde_json::from_str::<Value>(&self.0.line()?)?["seconds"].as_f64().context("no time")
+    }
+
+    pub fn peak_megabytes(&self) -> Result<f64> {
+        let status = self.0.proc_file("status")?;
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
+        Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0 / 1e6)
+    }
+}
