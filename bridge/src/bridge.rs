@@ -6,13 +6,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use resobridge_link::{Client, Discovery, Endpoint, Timeouts};
-use resobridge_scene::Files;
+use resobridge_scene::{Files, Scene};
 
 use crate::error::{Error, Result};
 use crate::local::{HashCache, SceneLock};
+use crate::pull::{Claim, WorldCopy};
 use crate::report::{Event, Report, Status};
 use crate::session::{Request, Session, discard};
 use crate::source::{Loaded, identity_hash};
+use crate::staging::settle_storages;
 use crate::watch::Watcher;
 use crate::{Registry, SceneOptions, Source};
 
@@ -127,6 +129,30 @@ impl Bridge {
         session.status(&request, &loaded, options, is_thorough).await
     }
 
+    /// The scene's copy as data, to write its edits back. Like a thorough [`status`](Self::status), this adds and
+    /// removes scratch components.
+    pub async fn read_copy(&mut self) -> Result<(Arc<Scene>, WorldCopy)> {
+        let (mut session, request, loaded, options) = self.open_to_read().await?;
+        let copy = session.read_copy(&request, &loaded, options).await?;
+        Ok((loaded.scene, copy))
+    }
+
+    /// Calls `save`, which changes the source to describe these objects, then makes them ours and syncs. No watch in
+    /// another process can sync between the two, and add them a second time.
+    pub async fn claim(
+        &mut self,
+        claims: &[Claim],
+        save: impl FnOnce() -> std::result::Result<(), crate::SourceError>,
+    ) -> Result<Report> {
+        let (mut session, mut request, ..) = self.open_to_read().await?;
+        let lock = self.lock(&request.scene).await?;
+        session.find_copy(&mut request).await?;
+        save().map_err(Error::Source)?;
+        session.claim(claims).await?;
+        drop(lock);
+        self.sync().await
+    }
+
     /// Removes the scene and its assets. What is not ours stays, with whatever it uses. The source need not exist.
     pub async fn unload(&mut self) -> Result<Report> {
         let loaded = self.load(self.settings.options.clone()).await.ok();
@@ -234,11 +260,12 @@ impl Bridge {
         request: &mut Request,
         loaded: &mut Loaded,
     ) -> Result<SceneOptions> {
-        let options = session.find_copy(request).await?;
+        let mut options = session.find_copy(request).await?;
         self.settings.adopt = None;
         if !loaded.suits(&options) {
             *loaded = self.load(options.clone()).await?;
         }
+        settle_storages(&mut options, &loaded.scene, session.has_copy())?;
         Ok(options)
     }
 

@@ -4,6 +4,8 @@ use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
 use resobridge_scene::{Bounds, Scene};
 use serde::{Deserialize, Serialize};
 
+use crate::staging::Pools;
+
 /// A scene that is longer than this in any direction is taken for a place to walk in.
 const LARGEST_PROP_METRES: f32 = 10.0;
 
@@ -41,6 +43,17 @@ pub struct SceneOptions {
     pub clips: Option<Vec<String>>,
     /// Whether the scene's sky and ambient light replace the whole world's. Without it, they are not sent.
     pub environment: Option<bool>,
+    /// Storages to load as well. A first sync that names none loads all; one that names some loads only those.
+    #[serde(skip)]
+    pub load_storages: Vec<String>,
+    /// Storages to take out of the world.
+    #[serde(skip)]
+    pub unload_storages: Vec<String>,
+    /// The storages that are loaded. Without it, all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) storages: Option<std::collections::BTreeSet<String>>,
+    #[serde(skip_serializing_if = "Pools::is_empty")]
+    pub(crate) pools: Pools,
 }
 
 impl SceneOptions {
@@ -56,6 +69,10 @@ impl SceneOptions {
             variant: self.variant.or(remembered.variant),
             clips: self.clips.or(remembered.clips),
             environment: self.environment.or(remembered.environment),
+            load_storages: self.load_storages,
+            unload_storages: self.unload_storages,
+            storages: remembered.storages,
+            pools: remembered.pools,
         }
     }
 

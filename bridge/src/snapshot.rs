@@ -87,6 +87,8 @@ pub(crate) struct Snapshot {
     pub indices: FxHashMap<Key, Index>,
     /// Converters that failed somewhere.
     pub failed_scopes: FxHashSet<Scope>,
+    /// Components as they were declared, before another converter changed or withdrew them.
+    pub unrevised: FxHashMap<Index, Binding>,
     /// Nodes that could not be read whole.
     pub incomplete: Vec<Index>,
     /// Shared slots that hold a placeholder, because their material failed.

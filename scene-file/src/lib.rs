@@ -2,8 +2,6 @@
 //!
 //! Linking this crate registers the importer for `*.scene.toml` and the converters for the engine components in them.
 
-#![allow(dead_code)]
-
 mod draft;
 mod edit;
 mod engine;
@@ -14,6 +12,6 @@ mod importer;
 mod path;
 mod place;
 
-pub use edit::{Changes, detach, extract};
+pub use edit::{Changes, Destination, Pull, detach, extract};
 pub use error::Error;
 pub use importer::is_scene_file;

@@ -82,12 +82,21 @@ impl Revert {
 
 #[derive(Args)]
 pub struct Unload {
+    /// Remove only this storage, and sync the rest. Repeat it for several.
+    #[arg(long = "storage", value_name = "NAME")]
+    storages: Vec<String>,
     #[command(flatten)]
     copy: Copy,
 }
 
 impl Unload {
     pub async fn run(self) -> Result<ExitCode> {
+        if !self.storages.is_empty() {
+            let mut settings = self.copy.target.settings().await?;
+            settings.options.unload_storages = self.storages;
+            let report = self.copy.scene.bridge(settings, Progress::new(self.copy.reporting, false)).sync().await?;
+            return Ok(self.copy.reporting.show(&report));
+        }
         let mut report = self.copy.bridge().await?.unload().await?;
         report.scene = self.copy.scene.scene.display().to_string();
         Ok(self.copy.reporting.show(&report))

@@ -8,6 +8,7 @@ mod preview;
 mod progress;
 mod sandbox;
 mod scene;
+mod scene_files;
 mod sync;
 mod target;
 mod types;
@@ -34,10 +35,16 @@ enum Command {
     Sync(sync::Sync),
     /// List what was edited in the world, and what the next sync would do.
     Status(edits::Status),
+    /// Write what was edited in the world into the scene file.
+    Pull(scene_files::Pull),
     /// Undo what was edited or deleted in the world.
     Revert(edits::Revert),
     /// Remove a scene and its assets from a world. What others added to it stays.
     Unload(edits::Unload),
+    /// Turn an instance in a scene file into plain nodes.
+    Detach(scene_files::Detach),
+    /// Save a node of a scene file as a new scene file, and leave an instance of that.
+    Extract(scene_files::Extract),
     /// Show which converter takes what, and what is lost. Needs no world.
     Inspect(inspect::Inspect),
     /// List the worlds that announce themselves.
@@ -57,6 +64,9 @@ impl Command {
         match self {
             Self::Sync(command) => command.run().await,
             Self::Status(command) => command.run().await,
+            Self::Pull(command) => command.run().await,
+            Self::Detach(command) => command.run(),
+            Self::Extract(command) => command.run(),
             Self::Revert(command) => command.run().await,
             Self::Unload(command) => command.run().await,
             Self::Inspect(command) => command.run(),

@@ -30,6 +30,9 @@ pub struct Sync {
     /// Take over a copy of the scene, such as one spawned from the inventory: its root's ID or path.
     #[arg(long, value_name = "SLOT")]
     adopt: Option<String>,
+    /// Load this storage too. Repeat it for several. A first sync without it loads all, and with it only these.
+    #[arg(long = "storage", value_name = "NAME")]
+    storages: Vec<String>,
     /// Send images and sounds decoded, and never ask the engine to open our files.
     #[arg(long)]
     raw_imports: bool,
@@ -53,6 +56,7 @@ impl Sync {
         };
         settings.discovery = settings.discovery.filter(|_| embedded.is_none());
         settings.options = self.shape.options();
+        settings.options.load_storages.clone_from(&self.storages);
         settings.adopt.clone_from(&self.adopt);
         settings.file_imports = !self.raw_imports;
         if self.serve_videos {

@@ -7,6 +7,7 @@ mod choices;
 mod commands;
 mod connection;
 mod looks;
+mod scene_files;
 mod scenes;
 mod support;
 mod watch;

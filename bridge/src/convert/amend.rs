@@ -1,4 +1,6 @@
 //! Finding and changing what other converters have declared.
+//!
+//! Changes take effect once every converter has run, so that what each one sees does not depend on their order.
 
 use std::borrow::Cow;
 
@@ -8,31 +10,51 @@ use rustc_hash::FxHashMap;
 
 use super::builder::part_key;
 use super::{Context, Declared};
-use crate::snapshot::{Body, Identity, Index};
+use crate::snapshot::{Body, Identity, Index, Snapshot};
 
-/// Each node's parts in the order of their declaration. It is only built for scenes that ask.
 #[derive(Default)]
-pub(super) struct PartsByOwner {
-    keys: FxHashMap<Index, Vec<Key>>,
-    /// How many of the snapshot's objects have been looked at.
+pub(super) struct Revisions {
+    /// Each node's parts in the order of their declaration. It is only built for scenes that ask.
+    parts: FxHashMap<Index, Vec<Key>>,
+    /// How many of the snapshot's objects `parts` covers.
     seen: usize,
-    pub has_withdrawn: bool,
+    settings: Vec<(Key, Cow<'static, str>, Setting)>,
+    withdrawals: Vec<Key>,
+}
+
+impl Revisions {
+    pub fn apply_to(self, snapshot: &mut Snapshot) {
+        let changes = self.settings.into_iter().map(|(key, member, setting)| (key, Some((member, setting))));
+        for (key, change) in changes.chain(self.withdrawals.iter().map(|key| (*key, None))) {
+            let Some(index) = snapshot.find(key) else { continue };
+            let body = &mut snapshot.objects[index].body;
+            let Body::Component(component) = body else { continue };
+            snapshot.unrevised.entry(index).or_insert_with(|| component.binding.clone());
+            match change {
+                Some((member, setting)) => component.binding.insert(member, setting),
+                None => *body = Body::Withdrawn,
+            }
+        }
+        if !self.withdrawals.is_empty() {
+            snapshot.withdraw_unused_shared();
+        }
+    }
 }
 
 /// Changing others' work. See [`Stage::Last`](super::Stage::Last).
 impl Context<'_> {
     /// The components that all converters have declared for `node` so far, on its slot or on helper slots, in order.
     pub fn declared_on(&mut self, node: NodeId) -> Vec<Declared<'_>> {
-        let (snapshot, parts) = (&self.builder.snapshot, &mut self.builder.parts);
-        for object in &snapshot.objects[parts.seen..] {
+        let (snapshot, revisions) = (&self.builder.snapshot, &mut self.builder.revisions);
+        for object in &snapshot.objects[revisions.seen..] {
             if let Identity::Part { owner, local, .. } = object.identity
                 && owner < snapshot.node_count
             {
-                parts.keys.entry(owner).or_default().push(part_key(Key(owner as u64), local));
+                revisions.parts.entry(owner).or_default().push(part_key(Key(owner as u64), local));
             }
         }
-        parts.seen = snapshot.objects.len();
-        let keys = self.builder.parts.keys.get(&node.index()).into_iter().flatten();
+        revisions.seen = snapshot.objects.len();
+        let keys = self.builder.revisions.parts.get(&node.index()).into_iter().flatten();
         keys.filter_map(|key| self.declared_at(*key)).collect()
     }
 
@@ -41,22 +63,13 @@ impl Context<'_> {
         self.declared_at(target.object)
     }
 
-    /// Sets a member of a declared component, unchecked.
+    /// Sets a member of a declared component, unchecked, once every converter has run.
     pub fn amend(&mut self, component: &Target, member: impl Into<Cow<'static, str>>, setting: Setting) {
-        let snapshot = &mut self.builder.snapshot;
-        if let Some(Body::Component(body)) =
-            snapshot.find(component.object).map(|index| &mut snapshot.objects[index].body)
-        {
-            body.binding.insert(member, setting);
-        }
+        self.builder.revisions.settings.push((component.object, member.into(), setting));
     }
 
-    /// Takes a declared component back. References to it become null, and assets that only it used go too.
+    /// Takes a declared component back, once every converter has run. Assets that only it used go too.
     pub fn withdraw(&mut self, component: &Target) {
-        let snapshot = &mut self.builder.snapshot;
-        if let Some(index) = snapshot.find(component.object).filter(|&index| snapshot.component(index).is_some()) {
-            snapshot.objects[index].body = Body::Withdrawn;
-            self.builder.parts.has_withdrawn = true;
-        }
+        self.builder.revisions.withdrawals.push(component.object);
     }
 }

@@ -46,11 +46,11 @@ pub(crate) fn local_hash(key: &str, ordinal: u64) -> u64 {
     xxh3_64_with_seed(key.as_bytes(), ordinal)
 }
 
-pub(crate) fn part_key(owner: Key, local: u64) -> Key {
+pub(super) fn part_key(owner: Key, local: u64) -> Key {
     Key(xxh3_64(bytemuck::bytes_of(&[owner.0, local])) | NOT_A_NODE)
 }
 
-pub(super) fn scope_of(converter_name: &str) -> Scope {
+pub(crate) fn scope_of(converter_name: &str) -> Scope {
     xxh3_64(converter_name.as_bytes()) as Scope
 }
 
@@ -73,7 +73,7 @@ pub(super) struct Builder {
     /// For each repacked image, the colour to show while its inputs are missing.
     pub stand_ins: FxHashMap<usize, [u8; 4]>,
     pub kept_alive: Vec<Arc<dyn Send + Sync>>,
-    pub parts: super::amend::PartsByOwner,
+    pub revisions: super::amend::Revisions,
     assets_slot: Option<Index>,
 }
 
@@ -145,7 +145,8 @@ impl Builder {
     }
 
     pub fn finish(&mut self) {
-        if !self.snapshot.failed_scopes.is_empty() || self.parts.has_withdrawn {
+        std::mem::take(&mut self.revisions).apply_to(&mut self.snapshot);
+        if !self.snapshot.failed_scopes.is_empty() {
             self.snapshot.withdraw_unused_shared();
         }
         self.keep_helper_names_apart();

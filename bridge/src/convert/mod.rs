@@ -13,9 +13,10 @@ mod registry;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use resobridge_scene::{Diagnostic, NodeId, Scene, SourceComponent, Transform};
+use resobridge_scene::{Diagnostic, NodeId, Scene, SourceComponent, Transform, grouping};
 
-use self::builder::{Builder, Owner, scope_of};
+pub(crate) use self::builder::scope_of;
+use self::builder::{Builder, Owner};
 pub use self::context::{Context, Declared};
 pub use self::converter::{
     ComponentConverter, ConvertError, MaterialConverter, MaterialHandle, SceneRoot, Stage, Surface,
@@ -104,7 +105,13 @@ fn convert_with(
 fn tasks_of<'a>(inputs: Inputs<'a>, node: NodeId, tasks: &mut Vec<Task<'a>>) {
     tasks.clear();
     let scene_root = (node == NodeId::ROOT).then_some(&SceneRoot as &dyn SourceComponent);
-    for source in inputs.scene[node].components.iter().map(Box::as_ref).chain(scene_root) {
+    for source in inputs.scene[node]
+        .components
+        .iter()
+        .map(Box::as_ref)
+        .filter(|source| !grouping::is_mark(*source))
+        .chain(scene_root)
+    {
         let ordinal = tasks.iter().filter(|earlier| earlier.source.kind() == source.kind()).count() as u64;
         tasks.push(Task { node, source, converter: inputs.registry.converter_for(source), ordinal });
     }

@@ -5,6 +5,7 @@
 mod assets;
 mod effects;
 mod engine;
+mod pull;
 mod status;
 mod undo;
 
@@ -20,6 +21,7 @@ use crate::plan::{Defaults, Halt, Pass, Progressed};
 use crate::report::{Action, Counts, PlannedChange, Report, Status};
 use crate::snapshot::{Body, Index, ROOT};
 use crate::source::Loaded;
+use crate::staging::{Staged, finish_resets};
 use crate::uploads::{Arrival, Uploads};
 use crate::world::{SlotExt, World, move_slot};
 use crate::{SceneOptions, convert};
@@ -120,7 +122,8 @@ impl Session {
         ledger: &mut Ledger,
     ) -> Result<Pass> {
         self.notes.extend(options.settle_usage(&loaded.scene));
-        let (mut snapshot, mut diagnostics) = convert::convert(&loaded.scene, &loaded.registry, options);
+        let staged = Staged::new(&loaded.scene, options);
+        let (mut snapshot, mut diagnostics) = convert::convert(&staged.scene, &loaded.registry, options);
         if let (Some(name), Body::Slot(root)) = (&request.name, &mut snapshot.objects[ROOT].body) {
             root.name.clone_from(name);
         }
@@ -129,6 +132,7 @@ impl Session {
         let mut pass = Pass::new(snapshot, ledger, diagnostics);
         pass.reverting =
             request.revert.as_ref().map_or(Ok(FxHashSet::default()), |path| undo::scope(&pass.snapshot, path))?;
+        pass.reverting.extend(staged.objects_to_reset(&pass.snapshot));
         Ok(pass)
     }
 
@@ -214,7 +218,7 @@ impl Session {
             pass.forget_for_revert(&self.world, &mut ledger).await?;
         }
         pass.reconcile(&self.world, &mut ledger, &mut self.defaults, self.is_fresh).await?;
-        if has_new_options && ledger.head.revision == revision {
+        if finish_resets(&mut ledger.head.options.pools) || (has_new_options && ledger.head.revision == revision) {
             ledger.write_head(&self.world).await?;
         }
         self.waiting.schedule(&self.world, &mut ledger, pass, &mut self.uploads).await?;

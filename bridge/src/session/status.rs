@@ -107,7 +107,7 @@ fn whole(kind: EditKind, object: String) -> Edit {
     Edit { kind, object, member: None, in_world: None, in_source: None }
 }
 
-fn differs_from_default(name: &str, current: &Member, defaults: Option<&Members>, has_asset: bool) -> bool {
+pub(super) fn differs_from_default(name: &str, current: &Member, defaults: Option<&Members>, has_asset: bool) -> bool {
     match (defaults.and_then(|defaults| defaults.get(name)), name) {
         // Saving a world rewrites URLs, so only a cleared one is known to be an edit.
         (_, "URL") => has_asset && current.content == resobridge_link::Value::Uri(None).into(),

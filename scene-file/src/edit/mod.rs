@@ -3,6 +3,7 @@
 mod detach;
 mod document;
 mod extract;
+mod pull;
 mod spell;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use resobridge_scene::{Files, NodeId, Scene};
 
 pub use self::detach::detach;
 pub use self::extract::extract;
+pub use self::pull::{Destination, Pull};
 use crate::draft::Origin;
 use crate::error::{Error, Result};
 use crate::expand::{Composed, Expander, Mention};
@@ -61,13 +63,18 @@ impl Changes {
 
     /// The scene at `path` as it is once these changes are saved.
     fn compose(&self, path: &Path) -> Result<Composed> {
-        if !is_scene_file(path) {
-            let remedy = "make a scene file with `base = \"...\"` that names it";
-            return Err(Error::new(format_args!("model files are never written; {remedy}: {}", path.display())));
-        }
+        check_is_scene_file(path)?;
         let unsaved = self.files().map(|(path, content)| (path.to_owned(), content.to_owned())).collect();
         Expander::new(&Files::default(), &ImportOptions::default()).with_unsaved(unsaved).compose(path)
     }
+}
+
+fn check_is_scene_file(path: &Path) -> Result<()> {
+    if !is_scene_file(path) {
+        let remedy = "make a scene file with `base = \"...\"` that names it";
+        return Err(Error::new(format_args!("model files are never written; {remedy}: {}", path.display())));
+    }
+    Ok(())
 }
 
 fn write_beside(path: &Path, content: &str) -> std::io::Result<tempfile::NamedTempFile> {

@@ -19,13 +19,13 @@ impl ComponentConverter for Attach {
     type Source = EngineComponents;
 
     fn name(&self) -> &str {
-        "engine components"
+        super::CONVERTER
     }
 
     fn convert(&self, source: &EngineComponents, context: &mut Context<'_>) -> Result<(), ConvertError> {
         for (key, binding) in keys(&source.0).iter().zip(&source.0) {
             let mut plain = Binding::clone(binding);
-            plain.members.retain(|(_, setting)| with_targets(setting, &|_| None).is_some());
+            plain.members.iter_mut().for_each(|(_, setting)| set_targets(setting, &mut |_| None));
             context.add(key, plain);
         }
         Ok(())
@@ -81,9 +81,15 @@ fn is_incomplete(context: &Context<'_>, node: NodeId) -> bool {
 
 fn set_members(context: &mut Context<'_>, component: &Target, written: &Written) {
     let targets: Vec<Option<Target>> = written.links.iter().map(|link| resolve(context, link)).collect();
-    let target_of = |index: Key| targets.get(index.0 as usize)?.clone();
     for (name, setting) in &written.binding.members {
-        if let Some(setting) = with_targets(setting, &target_of) {
+        let (mut setting, mut is_whole) = (setting.clone(), true);
+        set_targets(&mut setting, &mut |index| {
+            let target = targets.get(index.0 as usize).cloned().flatten();
+            is_whole &= target.is_some();
+            target
+        });
+        // An edit that cannot be made whole leaves what was there.
+        if is_whole || written.action == Action::Attach {
             context.amend(component, name.clone(), setting);
         }
     }
@@ -166,20 +172,14 @@ fn setting_at<'a>(context: &'a Context<'_>, target: &Target) -> Option<&'a Setti
     })
 }
 
-/// `setting` with each link's index replaced by its target, unless one has none.
-fn with_targets(setting: &Setting, target_of: &impl Fn(Key) -> Option<Target>) -> Option<Setting> {
-    let each = |entries: &resobridge_bindings::Settings| -> Option<_> {
-        entries.iter().map(|(key, inner)| Some((key.clone(), with_targets(inner, target_of)?))).collect()
-    };
-    Some(match setting {
-        Setting::Reference(Some(link)) => Setting::Reference(Some(target_of(link.object)?)),
-        Setting::List(elements) => {
-            Setting::List(elements.iter().map(|inner| with_targets(inner, target_of)).collect::<Option<_>>()?)
+/// Replaces each link's index by its target.
+fn set_targets(setting: &mut Setting, target_of: &mut impl FnMut(Key) -> Option<Target>) {
+    match setting {
+        Setting::Reference(link) => *link = link.take().and_then(|link| target_of(link.object)),
+        Setting::List(elements) => elements.iter_mut().for_each(|inner| set_targets(inner, target_of)),
+        Setting::Object(entries) | Setting::Dictionary { entries, .. } => {
+            entries.iter_mut().for_each(|(_, inner)| set_targets(inner, target_of));
         }
-        Setting::Object(members) => Setting::Object(each(members)?),
-        Setting::Dictionary { key_type, entries } => {
-            Setting::Dictionary { key_type: key_type.clone(), entries: each(entries)? }
-        }
-        Setting::Field(_) | Setting::Reference(None) => setting.clone(),
-    })
+        Setting::Field(_) => {}
+    }
 }

@@ -14,6 +14,9 @@ use self::address::Address;
 pub use self::read::part_names;
 use crate::place::Place;
 
+/// The converter that attaches written components. Worlds remember its name.
+pub const CONVERTER: &str = "engine components";
+
 /// A `component` or `edit` table, checked against the schema.
 #[derive(Clone, Debug)]
 pub struct Written {

@@ -16,7 +16,7 @@ use crate::format::v1::{self, MaterialChoice};
 use crate::format::values::{self, COLOR_FORMS, Members};
 use crate::place::Place;
 
-const DEFAULT_SHADER: &str = "glTF/pbrMetallicRoughness";
+pub const DEFAULT_SHADER: &str = "glTF/pbrMetallicRoughness";
 /// The properties of glTF's core, against which near misses are reported.
 const CORE_PROPERTIES: [&str; 13] = [
     "shader",
@@ -180,12 +180,13 @@ fn properties(expander: &mut Expander<'_>, shader: &str, members: &Members, plac
 
 fn property(expander: &mut Expander<'_>, name: &str, value: &toml::Value, place: &Place) -> Result<Property> {
     let lowercase = name.to_lowercase();
-    let is_color = lowercase.ends_with("color") || lowercase.ends_with("colorfactor") || name == "emissiveFactor";
+    let is_color =
+        ["color", "colorfactor", "tint"].iter().any(|end| lowercase.ends_with(end)) || name == "emissiveFactor";
     let color = || values::color(value).map(Property::Color).ok_or_else(|| place.error(COLOR_FORMS));
     Ok(match value {
         toml::Value::Boolean(flag) if !is_color => Property::Bool(*flag),
         toml::Value::String(text) if is_color || text.starts_with('#') => color()?,
-        toml::Value::String(file) if lowercase.ends_with("texture") => {
+        toml::Value::String(file) if lowercase.ends_with("texture") || name.ends_with("Tex") => {
             Property::Texture(Texture::new(expander.image(place, file)))
         }
         toml::Value::String(_) if name.ends_with("Factor") => {

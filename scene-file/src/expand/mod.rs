@@ -1,6 +1,7 @@
 //! Composes a scene file and everything that it names into one scene.
 
 mod components;
+mod content;
 mod materials;
 mod nodes;
 mod settle;
@@ -11,7 +12,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use resobridge_importers::{ImportOptions, images, import};
-use resobridge_scene::{Diagnostic, Files, Image, NodeId, Scene};
+use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, Mesh, NodeId, Property, Scene};
 
 use self::nodes::FileExpansion;
 use crate::draft::Draft;
@@ -60,6 +61,11 @@ pub struct Expander<'a> {
     unsaved: BTreeMap<PathBuf, String>,
     sources: BTreeMap<(PathBuf, Option<String>), Result<Rc<Draft>>>,
     images: BTreeMap<PathBuf, Arc<Image>>,
+    clips: BTreeMap<PathBuf, Arc<AudioClip>>,
+    /// By the shape's description.
+    shapes: BTreeMap<String, Arc<Mesh>>,
+    /// What shapes are drawn with unless the file says.
+    plain_material: Arc<Material>,
     /// The scene files being expanded, outermost first.
     chain: Vec<PathBuf>,
     diagnostics: Vec<Diagnostic>,
@@ -69,8 +75,22 @@ pub struct Expander<'a> {
 
 impl<'a> Expander<'a> {
     pub fn new(files: &'a Files, options: &'a ImportOptions) -> Self {
-        let (unsaved, sources, images, chain, diagnostics, mentions) = Default::default();
-        Self { files, options, unsaved, sources, images, chain, diagnostics, mentions, copied_nodes: 0 }
+        let (unsaved, sources, images, clips, shapes, chain, diagnostics, mentions) = Default::default();
+        let plain = Material::new("Plain", materials::DEFAULT_SHADER).with("metallicFactor", Property::Float(0.0));
+        Self {
+            files,
+            options,
+            unsaved,
+            sources,
+            images,
+            clips,
+            shapes,
+            plain_material: Arc::new(plain),
+            chain,
+            diagnostics,
+            mentions,
+            copied_nodes: 0,
+        }
     }
 
     /// Reads these texts, by their files' [`identity`], in place of what is saved.

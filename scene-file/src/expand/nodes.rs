@@ -139,7 +139,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         Ok(())
     }
 
-    fn mark_unreadable(&mut self, id: NodeId, place: &Place, cause: impl std::fmt::Display) {
+    pub fn mark_unreadable(&mut self, id: NodeId, place: &Place, cause: impl std::fmt::Display) {
         self.draft.nodes[id].incomplete = true;
         let warning = place.warning("instance-unreadable", cause).remedy("what the world has of it stays");
         self.expander.diagnostics.push(warning);
@@ -172,6 +172,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         } else if !table.instance.is_empty() && !node.incomplete {
             return Err(place.key("instance").error("only a node with `prototype = true` has instances"));
         }
+        self.add_content(id, table, place)?;
         self.add_components(id, table, place)?;
         self.add_engine_components(id, table, place)?;
         self.draft.meta_mut(id).is_removed |= table.remove;

@@ -21,6 +21,8 @@ pub(super) struct Unsettled<'a> {
     referring: Vec<NodeId>,
     instances: Vec<(NodeId, &'a [v1::Node], Place)>,
     parts: Vec<Part>,
+    /// Tables whose components name other nodes.
+    linking: Vec<(NodeId, &'a v1::Node, Place)>,
 }
 
 /// A node that carries the components of one node of a model, whose references are still the model's.
@@ -34,6 +36,7 @@ impl<'a> Unsettled<'a> {
     pub fn add(&mut self, id: NodeId, table: &'a v1::Node, place: &Place) {
         self.moves.extend(table.parent.as_deref().map(|path| (id, path, place.key("parent"))));
         self.referring.extend((!table.component.is_empty() || !table.edit.is_empty()).then_some(id));
+        self.linking.extend((table.lod.is_some() || table.skybox.is_some()).then(|| (id, table, place.clone())));
         if !table.instance.is_empty() {
             self.instances.push((id, &table.instance, place.key("instance")));
         }
@@ -50,6 +53,9 @@ impl<'a> FileExpansion<'a, '_> {
         loop {
             self.move_nodes();
             self.connect_parts();
+            for (id, table, place) in std::mem::take(&mut self.unsettled.linking) {
+                self.link_content(id, table, &place);
+            }
             self.resolve_references(false);
             let waiting = self.unsettled.instances.iter().enumerate().rev();
             let Some((deepest, _)) = waiting.max_by_key(|(_, (id, ..))| self.draft.ancestors(*id).count()) else {

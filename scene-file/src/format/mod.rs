@@ -22,6 +22,7 @@ macro_rules! words {
 }
 
 pub mod components;
+pub mod content;
 #[cfg(test)]
 mod json_schema;
 pub mod v1;

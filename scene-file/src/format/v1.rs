@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::components::{Camera, Collider, Light};
+use super::content::{Ambient, Grabbable, Lod, Media, Mirror, Particles, Probe, Shape, Skybox, Spawn, Text};
 use super::values::{Free, Members, Rotation, Scale, Vector};
 
 record! {
@@ -74,6 +75,30 @@ record! {
         camera: Option<Camera>,
         /// Something to touch or walk on.
         collider: Option<Collider>,
+        /// A simple mesh.
+        shape: Option<Shape>,
+        /// Text in the world.
+        text: Option<Text>,
+        /// A sound.
+        audio: Option<Media>,
+        /// A video.
+        video: Option<Media>,
+        /// The world's sky.
+        skybox: Option<Skybox>,
+        /// The world's ambient light.
+        ambient: Option<Ambient>,
+        /// A reflection probe.
+        probe: Option<Probe>,
+        /// A mirror.
+        mirror: Option<Mirror>,
+        /// A particle system.
+        particles: Option<Particles>,
+        /// A spawn point.
+        spawn: Option<Spawn>,
+        /// Lets users pick the node up.
+        grabbable: Option<Grabbable>,
+        /// Levels of detail.
+        lod: Option<Lod>,
         /// Components for custom converters, by name.
         data: IndexMap<String, Free>,
         /// Engine components, attached as written.

@@ -152,3 +152,45 @@ pub fn json(value: &toml::Value) -> serde_json::Value {
         toml::Value::Table(table) => table.iter().map(|(key, value)| (key.clone(), json(value))).collect(),
     }
 }
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "expected a finite number, or the least and the greatest")]
+pub enum Range {
+    Fixed(Number),
+    /// A random value between the two.
+    Between(Vector<2>),
+}
+
+impl From<Range> for [f32; 2] {
+    fn from(range: Range) -> Self {
+        match range {
+            Range::Fixed(number) => [number.0; 2],
+            Range::Between(ends) => ends.0,
+        }
+    }
+}
+
+macro_rules! unwrap_into {
+    ($($wrapper:ty => $plain:ty),*) => {$(
+        impl From<$wrapper> for $plain {
+            fn from(value: $wrapper) -> Self {
+                value.0.into()
+            }
+        }
+    )*};
+}
+
+unwrap_into!(Vector<2> => glam::Vec2, Vector<3> => Vec3);
+
+impl From<Number> for f32 {
+    fn from(number: Number) -> Self {
+        number.0
+    }
+}
+
+impl From<Color> for resobridge_scene::Color {
+    fn from(color: Color) -> Self {
+        color.0
+    }
+}

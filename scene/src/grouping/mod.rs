@@ -5,6 +5,13 @@ mod spawner;
 pub use self::spawner::{InstanceId, SpawnError, Spawner};
 use crate::{NodeId, SourceComponent};
 
+/// Whether `component` is one of this module's, which no converter is offered.
+pub fn is_mark(component: &dyn SourceComponent) -> bool {
+    component.downcast::<Storage>().is_some()
+        || component.downcast::<Prototype>().is_some()
+        || component.downcast::<Instance>().is_some()
+}
+
 /// This node and those below it are only in the world while the storage of this name is loaded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

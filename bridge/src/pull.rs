@@ -1,0 +1,87 @@
+//! A scene's copy in a world as data, for code that writes in-world edits back into a source.
+
+use std::borrow::Cow;
+
+use resobridge_bindings::{Binding, Key};
+use resobridge_link::Members;
+use resobridge_scene::NodeId;
+
+/// Everything in a scene's copy: what the source declares, and what was added to it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WorldCopy {
+    /// In the order of their declaration, nodes first.
+    pub declared: Vec<DeclaredObject>,
+    /// Slots come before their components and children.
+    pub added: Vec<LiveObject>,
+    /// The IDs of the slots that are below the scene's root, parents first, each with its parent's.
+    pub hierarchy: Vec<(String, String)>,
+    /// Values that have changed both in the world and in the source, described for a person.
+    pub conflicts: Vec<String>,
+}
+
+/// A slot or component that the source declares.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeclaredObject {
+    /// What references in bindings call it.
+    pub key: Key,
+    /// The source's node that it is, or belongs to. Assets and pooled copies have none.
+    pub node: Option<NodeId>,
+    /// Whether it is that node's own slot.
+    pub is_node: bool,
+    /// For a component: as its converter declared it, before any other changed it.
+    pub binding: Option<Binding>,
+    /// `None` if it is not in the world.
+    pub live: Option<LiveObject>,
+    /// Whether a user deleted it, rather than a slot above it.
+    pub is_deleted: bool,
+    /// Whether it provides an asset, and its address is not the one that was sent.
+    pub has_other_asset: bool,
+    /// Names it for a person.
+    pub label: String,
+    pub(crate) local: Option<u64>,
+    pub(crate) serial: Option<crate::ledger::digest::Serial>,
+}
+
+impl DeclaredObject {
+    /// Whether the first source component of its kind on the node declared it under `key`.
+    pub fn is_declared_as(&self, key: &str) -> bool {
+        self.local == Some(crate::convert::local_hash(key, 0))
+    }
+}
+
+/// A slot or component as the world has it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LiveObject {
+    /// Its engine ID.
+    pub id: String,
+    /// For an added object: the ID of the slot that it is in.
+    pub container: String,
+    /// `None` for a slot.
+    pub type_name: Option<String>,
+    /// All of them.
+    pub members: Members,
+    /// The members that differ from the source, or else from a new object's. Driven ones do not count.
+    pub edited: Vec<Cow<'static, str>>,
+}
+
+/// Something in the world that the source now describes as it is.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Claim {
+    /// A slot of ours whose `edited` members are in the source now, or an added one that is a node now.
+    Slot(LiveObject),
+    /// A slot that a user deleted, and that the source leaves out now.
+    Deletion(DeclaredObject),
+    /// An added component that `converter` now declares under `key`.
+    Component {
+        /// It is on the slot of a node.
+        object: LiveObject,
+        /// The converter's name.
+        converter: &'static str,
+        /// See [`DeclaredObject::is_declared_as`].
+        key: String,
+    },
+}

@@ -1,0 +1,147 @@
+//! How a scene file names each of a world's objects and members.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use resobridge_bindings::{Key, Setting};
+use resobridge_bridge::pull::{DeclaredObject, LiveObject};
+use resobridge_link::{Content, Member};
+use resobridge_scene::NodeId;
+
+use super::Puller;
+use crate::engine::address::{Address, Hop, short};
+
+/// A node, and the way on from it unless its slot is meant.
+pub type Name = (NodeId, Option<Address>);
+
+#[derive(Default)]
+pub struct Targets<'a> {
+    /// By engine ID.
+    pub by_id: BTreeMap<&'a str, Name>,
+    pub by_key: BTreeMap<Key, (NodeId, Address)>,
+    counts: BTreeMap<(NodeId, String), usize>,
+}
+
+impl<'a> Targets<'a> {
+    pub fn new(puller: &Puller<'a>, added: &[(NodeId, &'a LiveObject)]) -> Self {
+        let (mut targets, declared) = (Self::default(), &puller.copy.declared);
+        let mut pending = VecDeque::new();
+        for object in declared {
+            if let (Some(node), Some(binding)) = (object.node, &object.binding) {
+                let node = puller.before.draft_ids[node.index()];
+                let address = targets.next_address(node, &binding.type_name);
+                targets.by_key.insert(object.key, (node, address));
+                // What is in the world goes first, so that no asset is named by way of something that is gone.
+                if object.live.is_some() {
+                    pending.push_back(object);
+                }
+            }
+        }
+        // Assets belong to no node, so they go by the references that lead to them.
+        let by_key: BTreeMap<Key, &DeclaredObject> = declared.iter().map(|object| (object.key, object)).collect();
+        while let Some(object) = pending.pop_front() {
+            let (node, mut address) = targets.by_key[&object.key].clone();
+            for (name, setting) in object.binding.iter().flat_map(|binding| &binding.members) {
+                walk_setting(Hop::Member(name.to_string()), setting, &mut address, &mut |key, address| {
+                    if let Some(asset) =
+                        by_key.get(&key).filter(|asset| asset.binding.is_some() && !targets.by_key.contains_key(&key))
+                    {
+                        targets.by_key.insert(key, (node, address.then(Hop::Follow)));
+                        pending.push_back(asset);
+                    }
+                });
+            }
+        }
+
+        let ours = || declared.iter().filter_map(|object| Some((object.key, object.live.as_ref()?)));
+        let mut wanted = BTreeSet::new();
+        for object in ours().map(|(_, live)| live).chain(&puller.copy.added) {
+            object
+                .edited
+                .iter()
+                .filter_map(|name| object.members.get(name))
+                .for_each(|member| wanted.extend(references(member)));
+        }
+        let mut objects: Vec<(&LiveObject, Name)> = Vec::new();
+        for (key, live) in ours() {
+            objects.extend(targets.by_key.get(&key).map(|(node, address)| (live, (*node, Some(address.clone())))));
+        }
+        for &(node, live) in added {
+            objects
+                .push((live, (node, Some(targets.next_address(node, live.type_name.as_deref().unwrap_or_default())))));
+        }
+        for live in ours().map(|(_, live)| live).chain(&puller.copy.added) {
+            objects.extend(puller.nodes.get(live.id.as_str()).map(|node| (live, (*node, None))));
+        }
+        for (live, (node, address)) in objects {
+            let mut inner = address.clone().unwrap_or_else(|| Address::new("Slot".into(), 1));
+            for (name, member) in &live.members {
+                walk_member(Hop::Member(name.to_string()), member, &mut inner, &mut |id, address| {
+                    targets.by_id.extend(wanted.contains(id).then(|| (id, (node, Some(address.clone())))));
+                });
+            }
+            targets.by_id.insert(&live.id, (node, address));
+        }
+        targets
+    }
+
+    fn next_address(&mut self, node: NodeId, type_name: &str) -> Address {
+        let name = short(type_name);
+        let count = self.counts.entry((node, name.clone())).or_default();
+        *count += 1;
+        Address::new(name, *count)
+    }
+}
+
+impl Address {
+    fn then(&self, hop: Hop) -> Self {
+        let mut longer = self.clone();
+        longer.hops.push(hop);
+        longer
+    }
+}
+
+/// The IDs that `member`, and the members inside it, refer to.
+pub fn references(member: &Member) -> Vec<&str> {
+    match &member.content {
+        Content::Reference(target) => target.as_deref().into_iter().collect(),
+        Content::List(elements) => elements.iter().flat_map(references).collect(),
+        Content::SyncObject(parts) | Content::Dictionary { elements: parts, .. } => {
+            parts.values().flat_map(references).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn walk_setting(hop: Hop, setting: &Setting, address: &mut Address, visit: &mut impl FnMut(Key, &Address)) {
+    address.hops.push(hop);
+    let mut inner = |hop, setting| walk_setting(hop, setting, address, visit);
+    match setting {
+        Setting::Reference(Some(target)) if target.path.is_empty() => visit(target.object, address),
+        Setting::List(elements) => {
+            (0..).zip(elements).for_each(|(index, it): (usize, _)| inner(Hop::Element(index.to_string()), it))
+        }
+        Setting::Object(members) => members.iter().for_each(|(name, it)| inner(Hop::Member(name.to_string()), it)),
+        Setting::Dictionary { entries, .. } => {
+            entries.iter().for_each(|(key, it)| inner(Hop::Element(key.to_string()), it))
+        }
+        _ => {}
+    }
+    address.hops.pop();
+}
+
+fn walk_member<'a>(hop: Hop, member: &'a Member, address: &mut Address, visit: &mut impl FnMut(&'a str, &Address)) {
+    address.hops.push(hop);
+    member.id.iter().for_each(|id| visit(id, address));
+    let mut inner = |hop, member| walk_member(hop, member, address, visit);
+    match &member.content {
+        Content::List(elements) => {
+            (0..).zip(elements).for_each(|(index, it): (usize, _)| inner(Hop::Element(index.to_string()), it))
+        }
+        Content::SyncObject(members) => members.iter().for_each(|(name, it)| inner(Hop::Member(name.to_string()), it)),
+        Content::Dictionary { elements, .. } => {
+            elements.iter().for_each(|(key, it)| inner(Hop::Element(key.to_string()), it))
+        }
+        _ => {}
+    }
+    address.hops.pop();
+}
