@@ -8,6 +8,8 @@ use resobridge_scene::{AssetError, Files, Scene};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ImportOptions {
+    /// The Blender that reads `.blend` files. Without it, `RESOBRIDGE_BLENDER`, `PATH` and the usual places are tried.
+    pub blender: Option<PathBuf>,
     /// The name of the material variant to show, for a file that has some.
     pub variant: Option<String>,
 }

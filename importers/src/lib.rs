@@ -3,6 +3,7 @@
 //! [`import`] picks an [`Importer`] by the file's extension. Any crate can add one with [`register_importer!`].
 
 pub mod audio;
+pub mod blender;
 mod fbx;
 mod gltf;
 pub mod images;

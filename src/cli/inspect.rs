@@ -18,6 +18,9 @@ use crate::FileSource;
 pub struct Inspect {
     /// The scene's file.
     scene: PathBuf,
+    /// The Blender that reads .blend files. Without it, RESOBRIDGE_BLENDER, PATH and the usual places are tried.
+    #[arg(long, value_name = "PROGRAM")]
+    blender: Option<PathBuf>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -28,6 +31,7 @@ impl Inspect {
     pub fn run(self) -> Result<ExitCode> {
         let (options, mut registry) = (self.shape.options(), Registry::discover());
         let scene = FileSource::new(&self.scene)
+            .with_blender(self.blender)
             .load(&Files::default(), &options, &mut registry)
             .map_err(|error| anyhow!(error))?;
         let inspection = inspect(&scene, &registry, &options);

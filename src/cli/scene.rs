@@ -17,6 +17,12 @@ pub struct SceneArgs {
     /// The scene's identity in the world and the name of its root. Without it, the file's path is its identity.
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     name: Option<String>,
+    /// SCENE is a copy of this file, such as an editor's unsaved state, and is the same scene in the world.
+    #[arg(long, value_name = "FILE", hide_short_help = true)]
+    copy_of: Option<PathBuf>,
+    /// The Blender that reads .blend files. Without it, RESOBRIDGE_BLENDER, PATH and the usual places are tried.
+    #[arg(long, value_name = "PROGRAM")]
+    blender: Option<PathBuf>,
     #[arg(skip)]
     pub(super) videos: Option<VideoServer>,
 }
@@ -25,8 +31,8 @@ impl SceneArgs {
     pub fn bridge(&self, mut settings: Settings, mut progress: Progress) -> Bridge {
         settings.name.clone_from(&self.name);
         settings.home = home();
-        Bridge::new(FileSource::new(&self.scene).serving(self.videos.clone()), settings)
-            .observe(move |event| progress.show(event))
+        let source = FileSource::new(&self.scene).copy_of(self.copy_of.as_deref()).with_blender(self.blender.clone());
+        Bridge::new(source.serving(self.videos.clone()), settings).observe(move |event| progress.show(event))
     }
 }
 

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
 
 mod animation;
+mod blender;
 mod choices;
 mod commands;
 mod connection;

@@ -28,6 +28,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use resobridge_scene::{Diagnostic, Files, Image, Material, NodeId, Scene};
 
 use crate::{ImportFailure, ImportOptions, Importer, Registration};
@@ -52,26 +53,36 @@ impl Importer for Gltf {
     }
 
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> std::result::Result<Scene, ImportFailure> {
-        let (document, binary) = container::parse(&files.read(path)?).map_err(ImportFailure::Broken)?;
-        let folder = path.parent().unwrap_or(Path::new(""));
-        let parents = hierarchy::parents(&document).map_err(ImportFailure::Broken)?;
-        let import = Import {
-            document: &document,
-            folder,
-            files,
-            buffers: Buffers::new(&document, binary, folder, files),
-            mirror: vrm::mirror_for(&document, &parents),
-            scene: Scene::new(path.file_name().unwrap_or_default().to_string_lossy()),
-            parents,
-            node_ids: vec![None; document.nodes.len()],
-            materials: vec![None; document.materials.len()],
-            default_material: materials::default_material(),
-            images: vec![None; document.images.len()],
-            renderers: HashMap::new(),
-            variant: None,
-        };
-        import.run(options).map_err(ImportFailure::Broken)
+        read(&files.read(path)?, path, files, options)
     }
+}
+
+/// Reads `bytes` as if they were the file at `path`.
+pub(crate) fn read(
+    bytes: &Bytes,
+    path: &Path,
+    files: &Files,
+    options: &ImportOptions,
+) -> std::result::Result<Scene, ImportFailure> {
+    let (document, binary) = container::parse(bytes).map_err(ImportFailure::Broken)?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let parents = hierarchy::parents(&document).map_err(ImportFailure::Broken)?;
+    let import = Import {
+        document: &document,
+        folder,
+        files,
+        buffers: Buffers::new(&document, binary, folder, files),
+        mirror: vrm::mirror_for(&document, &parents),
+        scene: Scene::new(path.file_name().unwrap_or_default().to_string_lossy()),
+        parents,
+        node_ids: vec![None; document.nodes.len()],
+        materials: vec![None; document.materials.len()],
+        default_material: materials::default_material(),
+        images: vec![None; document.images.len()],
+        renderers: HashMap::new(),
+        variant: None,
+    };
+    import.run(options).map_err(ImportFailure::Broken)
 }
 
 /// One import under way. Its lists go by glTF index, and are filled in as the scene needs their entries.
