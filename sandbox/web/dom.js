@@ -7,9 +7,9 @@
  * @param {(Node | string)[]} children
  */
 export function element(tag, properties = {}, children = []) {
-  const made = Object.assign(document.createElement(tag), properties);
+  const made = document.createElement(tag);
   fill(made, children);
-  return made;
+  return Object.assign(made, properties);
 }
 
 /** There may be more children than a call takes arguments. @param {Element} parent @param {(Node | string)[]} children */

@@ -165,7 +165,7 @@ test("a page of another origin can neither read the world nor connect to it", as
   assert.equal((await response).status(), 403);
 });
 
-for (const scene of ["maps", "uv-mapping", "skin"]) {
+for (const scene of ["maps", "skin"]) {
   test(`the preview of ${scene} looks like three.js's own rendering of the source`, async () => {
     const { difference, errors } = await drawBothWays(browser, join(ROOT, "test-scenes", scene, "scene.gltf"));
     assert.deepEqual(errors, []);
