@@ -13,6 +13,7 @@ mod assets;
 mod avatar;
 mod engine;
 mod error;
+mod export;
 mod faults;
 mod log;
 mod options;
@@ -25,6 +26,7 @@ mod world;
 
 pub use assets::{Asset, Deltas, Mesh, Texture};
 pub use error::Error;
+pub use export::Export;
 pub use log::{Action, Counts, Entry, Recorded};
 pub use options::Options;
 pub use sandbox::Sandbox;

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod edits;
+mod export;
 mod inspect;
 mod output;
 mod preview;
@@ -47,6 +48,8 @@ enum Command {
     Extract(scene_files::Extract),
     /// Show which converter takes what, and what is lost. Needs no world.
     Inspect(inspect::Inspect),
+    /// Convert a scene, and write the resulting world as glTF. Needs no world.
+    Export(export::Export),
     /// List the worlds that announce themselves.
     Worlds(target::Worlds),
     /// Serve an embedded world. The first line printed is its address.
@@ -70,6 +73,7 @@ impl Command {
             Self::Revert(command) => command.run().await,
             Self::Unload(command) => command.run().await,
             Self::Inspect(command) => command.run(),
+            Self::Export(command) => command.run().await,
             Self::Worlds(command) => command.run().await,
             Self::Sandbox(command) => command.run().await,
             Self::Types(command) => command.run(),

@@ -7,6 +7,7 @@ mod blender;
 mod choices;
 mod commands;
 mod connection;
+mod export;
 mod looks;
 mod scene_files;
 mod scenes;

@@ -1,0 +1,63 @@
+//! `resobridge export`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::Args;
+use indicatif::HumanBytes;
+use resobridge_bridge::{Bridge, Settings};
+use resobridge_link::Endpoint;
+use resobridge_sandbox::{Options, Sandbox};
+
+use super::output::{Reporting, print_json, say, say_diagnostics};
+use super::scene::Shape;
+use super::{sandbox, unless_interrupted};
+use crate::FileSource;
+
+#[derive(Args)]
+pub struct Export {
+    /// The scene's file.
+    scene: PathBuf,
+    /// The file to write.
+    #[arg(long, short, value_name = "FILE.glb", value_parser = glb_path)]
+    output: PathBuf,
+    #[command(flatten)]
+    reporting: Reporting,
+    #[command(flatten)]
+    shape: Shape,
+}
+
+impl Export {
+    pub async fn run(self) -> Result<ExitCode> {
+        let output = self.output.display();
+        let source = self.scene.canonicalize().ok();
+        let is_source = source.is_some() && source == self.output.canonicalize().ok();
+        ensure!(!is_source, "{output} is the scene itself, and an export loses things. Choose another name");
+
+        let world = Sandbox::start(sandbox::long_running(Options::default()))?;
+        let mut settings = Settings::new(Endpoint::local(world.port()));
+        settings.discovery = None;
+        settings.options = self.shape.options();
+        // The sandbox takes some image files on trust, and would have no pixels for them.
+        settings.file_imports = false;
+        let mut bridge = Bridge::new(FileSource::new(&self.scene), settings);
+        let mut report = unless_interrupted(bridge.sync()).await.context("interrupted; nothing was written")??;
+        sandbox::conclude(&world, false)?;
+
+        let export = world.read(|world| world.export())?;
+        std::fs::write(&self.output, &export.glb).map_err(|error| anyhow!("cannot write {output}: {error}"))?;
+        report.diagnostics.extend(export.diagnostics);
+        say_diagnostics(&report.diagnostics);
+        if self.reporting.json {
+            print_json(&report);
+        }
+        say(format_args!("wrote {output} ({})", HumanBytes(export.glb.len() as u64)));
+        Ok(self.reporting.exit_code(report.worst()))
+    }
+}
+
+fn glb_path(text: &str) -> Result<PathBuf, &'static str> {
+    let is_glb = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb"));
+    Some(PathBuf::from(text)).filter(is_glb).ok_or("only binary glTF is written, so the name must end in .glb")
+}
