@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
 
 mod animation;
+mod avatars;
 mod blender;
 mod choices;
 mod commands;
@@ -12,4 +13,5 @@ mod looks;
 mod scene_files;
 mod scenes;
 mod support;
+mod unity_shaders;
 mod watch;

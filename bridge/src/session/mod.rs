@@ -6,6 +6,7 @@ mod assets;
 mod effects;
 mod engine;
 mod pull;
+mod restructured;
 mod status;
 mod undo;
 

@@ -17,6 +17,7 @@ impl Pass {
     pub(super) async fn edits(&self, world: &World, ledger: &mut Ledger, defaults: &Defaults) -> Result<Vec<Edit>> {
         let slots = world.scan(&ledger.location.root, &ledger.location.ledger, true).await?;
         let mut edits = self.additions(ledger, &slots);
+        let (wrapped, affected) = (self.wrapped_slots(ledger, &slots), self.affected_nodes(ledger));
         let mut observed: FxHashMap<RecordIndex, Members> = FxHashMap::default();
         let ours = ledger.by_id();
         for mut slot in slots {
@@ -52,7 +53,16 @@ impl Pass {
                     Some(sent) => !sent.describes(current, &|id| serials.get(id).copied()),
                     None => differs_from_default(name, current, defaults, record.entry.upload.is_some()),
                 };
-                if !is_edited || now == Some(&Digest::Driven) {
+                let is_set_up = match sent {
+                    Some(_) => {
+                        wrapped.contains(&index) && ["parent", "position", "rotation", "scale"].contains(&&**name)
+                    }
+                    None => {
+                        matches!(current.content, Content::Reference(_))
+                            && affected.contains(&self.snapshot.owner(index))
+                    }
+                };
+                if !is_edited || is_set_up || now == Some(&Digest::Driven) {
                     continue;
                 }
                 let setting = settings.iter().find(|(own, _)| own == name);

@@ -57,7 +57,13 @@ pub(super) fn scope(snapshot: &Snapshot, path: &str) -> Result<FxHashSet<Index>>
 
 impl Pass {
     /// Has refused calls made again, and assets sent again whose URLs are not provably ours.
-    pub(super) async fn forget_for_revert(&self, world: &World, ledger: &mut Ledger) -> Progressed<()> {
+    ///
+    /// What a call has rearranged is spared, and its follow-up runs again.
+    pub(super) async fn forget_for_revert(&mut self, world: &World, ledger: &mut Ledger) -> Progressed<()> {
+        if !self.affected_nodes(ledger).is_empty() {
+            let slots = world.scan(&ledger.location.root, &ledger.location.ledger, false).await?;
+            self.reverting = &self.reverting - &self.wrapped_slots(ledger, &slots);
+        }
         let providers = assets::jobs(&self.snapshot)
             .filter(|(index, job)| self.reverting.contains(index) && job.content_id().is_ok());
         let providers: Vec<_> = providers.filter_map(|(index, _)| self.pairing.record_of[index]).collect();
@@ -67,6 +73,7 @@ impl Pass {
             let url = observed.get(&position).map(|members| text_of(members, "URL").map(hash_text));
             match (entry.kind, entry.upload) {
                 (Kind::Effect(Progress::Refused), _) => entry.kind = Kind::Effect(Progress::Waiting),
+                (Kind::Effect(Progress::Done), _) => entry.kind = Kind::Effect(Progress::Called),
                 (_, Some(upload)) if url.is_some_and(|url| url != Some(upload.url)) => {
                     entry = Entry { upload: None, ..entry }
                 }
