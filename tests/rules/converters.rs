@@ -129,7 +129,7 @@ pub fn call_once(context: &mut Context<'_>) {
     let collider = context.add("box", BoxCollider::new().size(Vec3::ONE));
     let (slot, call) = (context.slot(), BoxCollider::call_set_from_local_bounds(&collider));
     let effect = Effect::call(call).if_refused("do it by hand").then(move |follow_up| {
-        if follow_up.find::<ReferenceField<IWorldElement>>().is_empty() {
+        if follow_up.find::<ReferenceField<IWorldElement>>(&slot).is_empty() {
             follow_up.add(&slot, ReferenceField::<IWorldElement>::new().reference(&collider));
         }
     });
