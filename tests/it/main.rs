@@ -8,6 +8,7 @@ mod blender;
 mod choices;
 mod commands;
 mod connection;
+mod content;
 mod export;
 mod looks;
 mod scene_files;

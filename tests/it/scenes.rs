@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::support::{Studio, test_scene};
 
 fn scene_in(folder: &Path) -> PathBuf {
-    let mut candidates = ["scene.gltf", "scene.obj"].into_iter().map(|name| folder.join(name));
+    let mut candidates = ["scene.gltf", "scene.obj", "scene.scene.toml"].into_iter().map(|name| folder.join(name));
     candidates.find(|path| path.exists()).unwrap_or_else(|| panic!("{} has no scene", folder.display()))
 }
 
@@ -17,7 +17,8 @@ fn every_scene_gives_its_expected_tree() {
     assert!(!folders.is_empty());
     for folder in folders {
         let studio = Studio::new();
-        studio.sync(scene_in(&folder), &[]);
+        let flags = fs::read_to_string(folder.join("flags.txt")).unwrap_or_default();
+        studio.sync(scene_in(&folder), &flags.split_whitespace().collect::<Vec<_>>());
         let (actual, file) = (studio.world.detailed_tree(), folder.join("expected.txt"));
         if std::env::var_os("UPDATE_EXPECTED").is_some() {
             fs::write(&file, &actual).unwrap();
