@@ -22,6 +22,9 @@ pub struct Export {
     /// The file to write.
     #[arg(long, short, value_name = "FILE.glb", value_parser = glb_path)]
     output: PathBuf,
+    /// The Blender that reads .blend files. Without it, RESOBRIDGE_BLENDER, PATH and the usual places are tried.
+    #[arg(long, value_name = "PROGRAM")]
+    blender: Option<PathBuf>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -41,7 +44,7 @@ impl Export {
         settings.options = self.shape.options();
         // The sandbox takes some image files on trust, and would have no pixels for them.
         settings.file_imports = false;
-        let mut bridge = Bridge::new(FileSource::new(&self.scene), settings);
+        let mut bridge = Bridge::new(FileSource::new(&self.scene).with_blender(self.blender), settings);
         let mut report = unless_interrupted(bridge.sync()).await.context("interrupted; nothing was written")??;
         sandbox::conclude(&world, false)?;
 
