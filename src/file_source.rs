@@ -59,6 +59,7 @@ impl Source for FileSource {
         let mut import_options = ImportOptions::default();
         import_options.blender.clone_from(&self.blender);
         import_options.variant.clone_from(&options.variant);
+        import_options.entry.clone_from(&options.entry);
         let mut scene = import(&self.path, files, &import_options)?;
         self.videos.iter().for_each(|server| server.publish(&mut scene));
         Ok(Arc::new(scene))

@@ -31,7 +31,7 @@ pub use resobridge_scene as scene;
 pub use resobridge_scene_file as scene_file;
 pub use resobridge_schema as schema;
 // A crate that is never named is not linked, and registers nothing.
-use {resobridge_converters as _, resobridge_material_converters as _};
+use {resobridge_converters as _, resobridge_material_converters as _, resobridge_unity as _};
 
 pub use self::cli::run;
 pub use self::file_source::FileSource;

@@ -39,6 +39,8 @@ pub struct SceneOptions {
     pub exposure: Option<f32>,
     /// The material variant to show.
     pub variant: Option<String>,
+    /// The scene to read, for a package that holds several.
+    pub entry: Option<String>,
     /// The animation clips to send, by name, or `all` or `none`. Without it, the first one.
     pub clips: Option<Vec<String>>,
     /// Whether the scene's sky and ambient light replace the whole world's. Without it, they are not sent.
@@ -67,6 +69,7 @@ impl SceneOptions {
             max_texture_size: self.max_texture_size.or(remembered.max_texture_size),
             exposure: self.exposure.or(remembered.exposure),
             variant: self.variant.or(remembered.variant),
+            entry: self.entry.or(remembered.entry),
             clips: self.clips.or(remembered.clips),
             environment: self.environment.or(remembered.environment),
             load_storages: self.load_storages,

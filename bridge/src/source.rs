@@ -42,7 +42,7 @@ pub(crate) struct Loaded {
 impl Loaded {
     /// Whether reading with `options` would give the same scene.
     pub fn suits(&self, options: &SceneOptions) -> bool {
-        self.options.variant == options.variant
+        self.options.variant == options.variant && self.options.entry == options.entry
     }
 }
 

@@ -12,6 +12,8 @@ pub struct ImportOptions {
     pub blender: Option<PathBuf>,
     /// The name of the material variant to show, for a file that has some.
     pub variant: Option<String>,
+    /// The scene to read, for a package that holds several: its path in there, or the end of that.
+    pub entry: Option<String>,
 }
 
 /// Reads one file format.

@@ -12,6 +12,10 @@ mod lfs;
 mod names;
 mod repair;
 
+#[doc(hidden)]
+pub use fbx::EmbeddedModel;
 pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, Registration, import, importers};
 #[doc(hidden)]
 pub use inventory as __inventory;
+#[doc(hidden)]
+pub use names::unique as unique_names;

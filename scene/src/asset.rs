@@ -39,13 +39,27 @@ impl ContentId {
 
 /// Why an asset's data cannot be had. The message names the cause and the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct AssetError(String);
+#[error("{message}")]
+pub struct AssetError {
+    message: String,
+    is_reported: bool,
+}
 
 impl AssetError {
     /// An error with this message.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(message.to_string())
+        Self { message: message.to_string(), is_reported: false }
+    }
+
+    /// Marks it as being among the scene's diagnostics already, so that a sync does not repeat it.
+    #[must_use]
+    pub fn reported(self) -> Self {
+        Self { is_reported: true, ..self }
+    }
+
+    /// See [`reported`](Self::reported).
+    pub fn is_reported(&self) -> bool {
+        self.is_reported
     }
 }
 

@@ -70,12 +70,19 @@ pub struct Material {
     pub shader: String,
     /// By the names that the shader uses.
     pub properties: BTreeMap<String, Property>,
+    /// False if it could not be read. What the world already holds for it stays, or else a plain one stands in.
+    pub is_available: bool,
 }
 
 impl Material {
     /// A material without properties.
     pub fn new(name: impl Into<String>, shader: impl Into<String>) -> Self {
-        Self { name: name.into(), shader: shader.into(), properties: BTreeMap::new() }
+        Self { name: name.into(), shader: shader.into(), properties: BTreeMap::new(), is_available: true }
+    }
+
+    /// A material that is missing or broken. The importer reports why.
+    pub fn unavailable(name: impl Into<String>) -> Self {
+        Self { is_available: false, ..Self::new(name, "") }
     }
 
     /// Sets a property.

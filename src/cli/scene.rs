@@ -73,6 +73,9 @@ pub struct Shape {
     /// The material variant to show.
     #[arg(long, value_name = "NAME")]
     variant: Option<String>,
+    /// The scene or prefab to read from a Unity package that holds several.
+    #[arg(long, value_name = "PATH")]
+    entry: Option<String>,
     /// An animation clip to send, or `all` or `none`. Repeat it for several. Without it, the first clip.
     #[arg(long = "clip", value_name = "NAME")]
     clips: Vec<String>,
@@ -94,6 +97,7 @@ impl Shape {
         options.max_texture_size = self.max_texture_size;
         options.exposure = self.exposure;
         options.variant.clone_from(&self.variant);
+        options.entry.clone_from(&self.entry);
         options.clips = (!self.clips.is_empty()).then(|| self.clips.clone());
         options.environment = self.environment;
         options

@@ -14,5 +14,6 @@ mod looks;
 mod scene_files;
 mod scenes;
 mod support;
+mod unity;
 mod unity_shaders;
 mod watch;

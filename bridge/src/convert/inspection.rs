@@ -79,7 +79,9 @@ pub fn inspect(scene: &Scene, registry: &Registry, options: &SceneOptions) -> In
     let snapshot: &Snapshot = &builder.snapshot;
     let indices = || 0..snapshot.objects.len();
     let jobs: Vec<_> = indices().filter_map(|index| snapshot.component(index)?.asset()).collect();
-    let unreadable = jobs.iter().filter_map(|job| Some(job.unreadable(&job.content_id().err()?)));
+    let unreadable = jobs
+        .iter()
+        .filter_map(|job| Some(job.unreadable(&job.content_id().err().filter(|error| !error.is_reported())?)));
     Inspection {
         slots: indices().filter_map(|index| snapshot.slot(index)).count(),
         components: indices().filter_map(|index| snapshot.component(index)).count(),

@@ -77,6 +77,7 @@ pub(super) fn prepare(
     let owner = builder.declare_shared("Material", &material.name, scope);
     let (mut recipe, mut losses) = (PartRecipe::default(), Vec::new());
     let converted = match bids.winner {
+        _ if !material.is_available => Err(ConvertError::new("it could not be read")),
         Some(converter) => builder.attempt(scope, |builder| {
             let context = Context { builder, inputs, node: NodeId::ROOT, owner };
             converter
@@ -98,7 +99,10 @@ pub(super) fn prepare(
         }
         Err(error) => {
             losses = vec![format!("everything: {error}")];
-            placeholder(&mut context, owner, winner.as_deref(), &error)
+            if material.is_available {
+                report_failure(&mut context, winner.as_deref(), &error);
+            }
+            placeholder(&mut context, owner)
         }
     };
     let (name, shader) = (material.name.clone(), material.shader.clone());
@@ -109,15 +113,13 @@ pub(super) fn prepare(
     prepared
 }
 
-fn placeholder(
-    context: &mut Context<'_>,
-    owner: Owner,
-    winner: Option<&str>,
-    error: &ConvertError,
-) -> PreparedMaterial {
+fn report_failure(context: &mut Context<'_>, winner: Option<&str>, error: &ConvertError) {
     let message = winner.map_or_else(|| error.to_string(), |winner| format!("{winner} failed: {error}"));
     let remedy = "its last good version stays, or else a plain material stands in";
     context.report(Diagnostic::warning("material-failed", message).remedy(remedy));
+}
+
+fn placeholder(context: &mut Context<'_>, owner: Owner) -> PreparedMaterial {
     context.builder.snapshot.placeholders.push(owner.index);
     let grey = PbsMetallic::new().albedo_color(ColorX::linear(0.5, 0.5, 0.5, 1.0)).metallic(0.0).smoothness(0.0);
     PreparedMaterial { handle: context.add("material", grey).upcast(), recipe: PartRecipe::default() }

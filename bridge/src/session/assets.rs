@@ -88,6 +88,7 @@ impl Waiting {
         self.providers.clear();
         let (mut wanted, mut diagnostics) = (Vec::new(), Vec::new());
         for (index, job, content) in pass.outdated(ledger).filter(|(index, ..)| pass.record(ledger, *index).is_some()) {
+            let is_reported = content.as_ref().is_err_and(|error| error.is_reported());
             match content
                 .map_err(|error| job.unreadable(&error))
                 .and_then(|content| self.failed.get(&content).cloned().map_or(Ok(content), Err))
@@ -97,7 +98,7 @@ impl Waiting {
                     wanted.push((content, job.clone()));
                 }
                 Err(diagnostic) => {
-                    diagnostics.push(diagnostic);
+                    diagnostics.extend((!is_reported).then_some(diagnostic));
                     wanted.extend(self.fall_back(ledger, pass, index));
                 }
             }

@@ -331,6 +331,7 @@ impl Session {
                     object: pass.snapshot.path(index),
                     members: Vec::new(),
                 }),
+                Err(error) if error.is_reported() => {}
                 Err(error) => unreadable.push(job.unreadable(&error)),
             }
         }

@@ -51,14 +51,23 @@ impl Source {
     }
 
     /// Reads the file as OBJ if its name says so, and otherwise as FBX.
-    pub fn load(path: &Path, files: &Files, mut options: LoadOpts<'_>) -> Result<Self, ImportFailure> {
-        let bytes = files.read(path)?;
-        crate::lfs::refuse_stub(&bytes).map_err(ImportFailure::Broken)?;
-        let bytes = without_mark(&bytes);
+    pub fn load(path: &Path, files: &Files, options: LoadOpts<'_>) -> Result<Self, ImportFailure> {
+        Self::parse(&files.read(path)?, path, Some(files), options)
+    }
+
+    /// Without `files`, an OBJ's material libraries are not looked for.
+    pub fn parse(
+        bytes: &[u8],
+        path: &Path,
+        files: Option<&Files>,
+        mut options: LoadOpts<'_>,
+    ) -> Result<Self, ImportFailure> {
+        crate::lfs::refuse_stub(bytes).map_err(ImportFailure::Broken)?;
+        let bytes = without_mark(bytes);
         let is_obj = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
         let mut libraries = Libraries::default();
         if is_obj {
-            libraries.read_all(bytes, path, files);
+            files.into_iter().for_each(|files| libraries.read_all(bytes, path, files));
             options.file_format = FileFormat::Obj;
             options.obj_mtl_data = ufbx::BlobOpt::Owned(libraries.text);
         }

@@ -4,6 +4,7 @@
 //! caller, so that formats which embed models can lay them out in their own way.
 
 mod components;
+mod embedded;
 mod geometry;
 mod load;
 mod materials;
@@ -21,6 +22,7 @@ use resobridge_scene::animation::Animation;
 use resobridge_scene::{Diagnostic, Files, Image, Material, Mesh, Node, NodeId, Scene};
 
 use crate::{ImportFailure, ImportOptions, Importer, Registration};
+pub use embedded::EmbeddedModel;
 pub(crate) use load::Source;
 pub(crate) use space::Space;
 
@@ -107,25 +109,35 @@ impl Importer for Obj {
     }
 }
 
+impl Model<'_> {
+    /// Every node with what it carries, and the scene's node for each of the file's.
+    fn hierarchy(&mut self) -> (Scene, Vec<Option<NodeId>>) {
+        let source = self.source;
+        let mut scene = Scene::new(source.path.file_name().unwrap_or_default().to_string_lossy());
+        let mut ids = vec![None; source.scene.nodes.len()];
+        let mut pending = vec![(source.scene.root_node.as_ref(), NodeId::ROOT)];
+        while let Some((parent, id)) = pending.pop() {
+            ids[parent.element.typed_id as usize] = Some(id);
+            for child in &parent.children {
+                let mut node = Node::new(&*child.element.name).at(self.space.transform(&child.local_transform));
+                node.active = child.visible;
+                pending.push((child, scene.add(id, node)));
+            }
+        }
+        let node_map = |node: &ufbx::Node| ids[node.element.typed_id as usize];
+        for node in &source.scene.nodes {
+            if let Some(id) = node_map(node) {
+                self.add_components(node, &mut scene[id], &node_map);
+            }
+        }
+        (scene, ids)
+    }
+}
+
 fn scene(source: &Source, files: &Files) -> Scene {
     let mut model = Model::new(source, files, Space { scale: 1.0 });
-    let mut scene = Scene::new(source.path.file_name().unwrap_or_default().to_string_lossy());
-    let mut ids = vec![None; source.scene.nodes.len()];
-    let mut pending = vec![(source.scene.root_node.as_ref(), NodeId::ROOT)];
-    while let Some((parent, id)) = pending.pop() {
-        ids[parent.element.typed_id as usize] = Some(id);
-        for child in &parent.children {
-            let mut node = Node::new(&*child.element.name).at(model.space.transform(&child.local_transform));
-            node.active = child.visible;
-            pending.push((child, scene.add(id, node)));
-        }
-    }
+    let (mut scene, ids) = model.hierarchy();
     let node_map = |node: &ufbx::Node| ids[node.element.typed_id as usize];
-    for node in &source.scene.nodes {
-        if let Some(id) = node_map(node) {
-            model.add_components(node, &mut scene[id], &node_map);
-        }
-    }
     let clips: Vec<_> = source.scene.anim_stacks.iter().filter_map(|take| model.clip(take, &node_map)).collect();
     if !clips.is_empty() {
         scene[NodeId::ROOT].add(Animation::new(clips));

@@ -45,7 +45,7 @@ impl Model<'_> {
             let paths = [&*texture.relative_filename, &*texture.absolute_filename];
             let file = source.scene.texture_files.get(texture.file_index as usize);
             let content = file.map_or(&texture.content, |file| &file.content);
-            if !content.is_empty() {
+            if !content.is_empty() || source.folders.is_empty() {
                 let name =
                     paths.iter().filter_map(|path| path.rsplit(['/', '\\']).next()).find(|name| !name.is_empty());
                 return images::from_bytes(name.unwrap_or_default(), Bytes::copy_from_slice(content));

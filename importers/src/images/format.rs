@@ -8,7 +8,7 @@ use glam::UVec2;
 use image::{ImageFormat, ImageReader, Limits};
 use resobridge_scene::{HdrPixels, Pixels};
 
-use super::{MAX_HDR_PIXELS, MAX_SIDE};
+use super::{MAX_HDR_PIXELS, MAX_SIDE, psd};
 
 const KTX2_SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
 const KTX2_INFLATED_LENGTH_OFFSET: usize = 96;
@@ -19,6 +19,7 @@ const JPEG_END: &[u8] = b"\xFF\xD9";
 pub(super) enum Format {
     Raster(ImageFormat),
     Ktx2,
+    Psd,
 }
 
 /// The format and size. The bytes decide; `name` only matters for TGA.
@@ -29,11 +30,17 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
     let format = match (image::guess_format(&start), ImageFormat::from_path(name)) {
         _ if start.is_empty() => return Err("the file is empty".into()),
         _ if start.starts_with(KTX2_SIGNATURE) => Format::Ktx2,
+        _ if start.starts_with(psd::SIGNATURE) => Format::Psd,
         (Ok(format), _) if format.reading_enabled() => Format::Raster(format),
         (_, Ok(format @ ImageFormat::Tga)) => Format::Raster(format),
-        _ => return Err("it is not PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, HDR or EXR (save it as one of these)".into()),
+        _ => {
+            return Err(
+                "it is not PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, PSD, HDR or EXR (save it as one of these)".into()
+            );
+        }
     };
     let size = match format {
+        Format::Psd => psd::size(&start),
         Format::Ktx2 => match start.as_chunks().0 {
             [_, _, _, _, _, width, height, ..] => Some([*width, *height].map(u32::from_le_bytes).into()),
             _ => None,
@@ -83,6 +90,7 @@ impl Format {
                 (image.dimensions().into(), image.into_raw())
             }
             Self::Ktx2 => decode_ktx2(bytes)?,
+            Self::Psd => psd::decode(bytes)?,
         };
         Pixels::new(size, rgba).map_err(|error| error.to_string())
     }

@@ -1,8 +1,9 @@
-//! Lazy images from files or embedded bytes: PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, Radiance HDR and OpenEXR.
+//! Lazy images from files or embedded bytes: PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, PSD, HDR and OpenEXR.
 //!
 //! Only the header is read here. An image that is missing or broken is [`Image::unavailable`].
 
 mod format;
+mod psd;
 
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};

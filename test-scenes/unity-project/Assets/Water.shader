@@ -1,0 +1,3 @@
+// Shader "Not this one"
+Shader "Studio/Water" {
+}

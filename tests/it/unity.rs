@@ -1,0 +1,95 @@
+//! Unity scenes through the real binary.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::support::{ReferenceWorld, Studio, shared, test_scene};
+
+fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_below(&path) } else { vec![path] }).collect()
+}
+
+fn scenes_below(folder: &Path) -> Vec<PathBuf> {
+    let is_scene = |path: &PathBuf| path.extension().is_some_and(|end| end == "unity" || end == "prefab");
+    files_below(folder).into_iter().filter(is_scene).collect()
+}
+
+fn studio_with_project() -> Studio {
+    let (studio, project) = (Studio::new(), test_scene("unity-project"));
+    for file in files_below(&project) {
+        let copy = studio.path("").join(file.strip_prefix(&project).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        fs::copy(file, copy).unwrap();
+    }
+    studio
+}
+
+fn replace(studio: &Studio, name: &str, from: &str, to: &str) {
+    let text = fs::read_to_string(studio.path(name)).unwrap();
+    assert!(text.contains(from), "{name} lacks {from}");
+    studio.save(name, text.replace(from, to));
+}
+
+#[test]
+fn every_scene_converts_and_then_has_nothing_to_send() {
+    let scenes = scenes_below(&test_scene("unity-project"));
+    assert!(!scenes.is_empty());
+    for scene in scenes {
+        let studio = Studio::new();
+        let stderr = studio.sync(&scene, &["--environment"]).stderr;
+        assert!(!stderr.contains("-failed]") && !stderr.contains("-unreadable]"), "{stderr}");
+        studio.take_writes();
+        studio.sync(&scene, &[]);
+        assert_eq!(studio.take_writes(), (Vec::new(), 0), "{}", scene.display());
+    }
+}
+
+#[test]
+fn a_saved_position_updates_one_slot_and_a_saved_material_one_component() {
+    let studio = studio_with_project();
+    let mut watch = studio.watch("Assets/World.unity", &[]);
+    replace(&studio, "Assets/World.unity", "{x: 2, y: 0.5, z: 0}", "{x: 3, y: 0.5, z: 0}");
+    watch.next_report();
+    let (writes, _) = studio.take_writes();
+    assert!(matches!(&writes[..], [only] if only.contains("UpdateSlot") && only.contains("Crate")), "{writes:?}");
+
+    replace(&studio, "Assets/Materials/Red.mat", "{r: 1, g: 0, b: 0", "{r: 0, g: 0, b: 1");
+    watch.next_report();
+    let (writes, _) = studio.take_writes();
+    assert!(matches!(&writes[..], [only] if only.contains("UpdateComponent") && only.contains("Red")), "{writes:?}");
+}
+
+#[test]
+fn files_that_break_leave_the_world_as_it_was() {
+    let studio = studio_with_project();
+    studio.sync("Assets/Materials.unity", &[]);
+    studio.take_writes();
+    studio.save("Assets/Materials/Specular.mat", "");
+    studio.save("Assets/Textures/Tiles.png", "version https://git-lfs.github.com/spec/v1\n");
+    let stderr = studio.sync("Assets/Materials.unity", &[]).stderr;
+    assert_eq!((stderr.matches("Specular.mat").count(), stderr.matches("Tiles.png").count()), (1, 1), "{stderr}");
+    assert_eq!(studio.take_writes().0, [""; 0]);
+
+    studio.sync("Assets/Prefabs.unity", &[]);
+    studio.take_writes();
+    fs::remove_file(studio.path("Assets/Models/Lamp.fbx")).unwrap();
+    studio.sync("Assets/Prefabs.unity", &[]);
+    assert_eq!(studio.take_writes().0, [""; 0]);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_sample_syncs_into_the_reference_world_once() {
+    let scenes = scenes_below(&shared("scenes/unity"));
+    assert!(!scenes.is_empty());
+    for scene in scenes {
+        let (studio, world) = (Studio::new(), ReferenceWorld::start(&[]));
+        let sync = || {
+            studio.run_offline(&["sync", scene.to_str().unwrap(), "--environment", "--url", &world.url]).ok();
+            world.writes()
+        };
+        let first = sync();
+        assert!(first > 0 && sync() == first, "{}", scene.display());
+    }
+}

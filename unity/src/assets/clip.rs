@@ -1,0 +1,137 @@
+//! Animation clips, from `.anim` files and from models. They name what they move by its path below the Animator.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use glam::{EulerRot, Quat, Vec3, Vec4};
+use resobridge_scene::animation::{Curve, Interpolation, NodeProperty};
+
+use super::Assets;
+use crate::format::{Reference, Value};
+use crate::project::Problem;
+
+const SAMPLES_PER_SECOND: f32 = 30.0;
+const MAX_SAMPLES_BETWEEN_KEYS: f32 = 256.0;
+
+/// From Unity's numbers to the scene model's.
+type Conversion = fn(Vec4) -> Vec4;
+
+#[derive(Default)]
+pub(crate) struct Motion {
+    pub name: String,
+    pub duration: f32,
+    pub loops: bool,
+    pub tracks: Vec<(String, NodeProperty, Curve)>,
+    pub losses: BTreeSet<String>,
+}
+
+impl Assets {
+    /// What the first layer of a controller plays at the start, if anything.
+    pub fn default_motion(&mut self, mut controller: Reference) -> Result<Option<Rc<Motion>>, Problem> {
+        let overrides = self.fields(controller, "AnimatorOverrideController").unwrap_or_default();
+        controller = overrides["m_Controller"].reference().unwrap_or(controller);
+        let layers = self.fields(controller, "AnimatorController")?;
+        let mut fields = layers["m_AnimatorLayers"].items().first().cloned().unwrap_or_default();
+        for (field, class) in [("m_StateMachine", "AnimatorStateMachine"), ("m_DefaultState", "AnimatorState")] {
+            let Some(next) = fields[field].reference() else { return Ok(None) };
+            fields = self.fields(next, class)?;
+        }
+        let Some(mut clip) = fields["m_Motion"].reference() else { return Ok(None) };
+        // A blend tree's first child is what it plays at rest.
+        if let Ok(tree) = self.fields(clip, "BlendTree") {
+            clip = tree["m_Childs"].items().first().and_then(|child| child["m_Motion"].reference()).unwrap_or(clip);
+        }
+        let replaced =
+            overrides["m_Clips"].items().iter().find(|pair| pair["m_OriginalClip"].reference() == Some(clip));
+        self.motion(replaced.and_then(|pair| pair["m_OverrideClip"].reference()).unwrap_or(clip)).map(Some)
+    }
+
+    pub fn motion(&mut self, clip: Reference) -> Result<Rc<Motion>, Problem> {
+        if let Some(known) = self.clips.get(&clip) {
+            return known.clone();
+        }
+        let motion = self.file_of(clip).and_then(|file| match &file.model {
+            Some(model) => model.motion(clip.id).ok_or_else(|| self.lacks(file.key, "AnimationClip")),
+            None => self.fields(clip, "AnimationClip").map(|fields| serialized(&fields)),
+        });
+        self.clips.entry(clip).or_insert(motion.map(Rc::new)).clone()
+    }
+}
+
+pub(crate) fn rotation_from_euler(degrees: Vec3) -> Quat {
+    let radians = degrees.map(f32::to_radians);
+    Quat::from_euler(EulerRot::YXZ, radians.y, radians.x, radians.z)
+}
+
+fn serialized(fields: &Value) -> Motion {
+    let settings = &fields["m_AnimationClipSettings"];
+    let (name, loops) = (fields["m_Name"].text().into(), settings["m_LoopTime"].flag_or(false));
+    let loops = loops || fields["m_WrapMode"].int() == Some(2);
+    let mut motion = Motion { name, loops, duration: settings["m_StopTime"].float_or(0.0), ..Motion::default() };
+    let keep = |value| value;
+    let from_euler = |value: Vec4| rotation_from_euler(value.truncate()).into();
+    let transforms: [(_, _, Conversion); 4] = [
+        ("m_PositionCurves", NodeProperty::Position, keep),
+        ("m_RotationCurves", NodeProperty::Rotation, keep),
+        ("m_EulerCurves", NodeProperty::Rotation, from_euler),
+        ("m_ScaleCurves", NodeProperty::Scale, keep),
+    ];
+    for (list, property, convert) in transforms {
+        fields[list].items().iter().for_each(|curve| motion.add(curve, property.clone(), convert));
+    }
+    for curve in fields["m_FloatCurves"].items() {
+        match (curve["classID"].int_or(0), curve["attribute"].text()) {
+            (1, "m_IsActive") => motion.add(curve, NodeProperty::Active, keep),
+            (108, "m_Intensity") => motion.add(curve, NodeProperty::LightBrightness, keep),
+            (108, "m_Range") => motion.add(curve, NodeProperty::LightRange, keep),
+            (108, "m_SpotAngle") => motion.add(curve, NodeProperty::SpotAngle, |angle| angle.map(f32::to_radians)),
+            (95, _) => drop(motion.losses.insert("humanoid muscles and Animator parameters".into())),
+            (_, attribute) => match attribute.strip_prefix("blendShape.") {
+                Some(shape) => motion.add(curve, NodeProperty::BlendShape(shape.into()), |weight| weight / 100.0),
+                None => drop(motion.losses.insert(format!("{attribute} of {:?}", curve["path"].text()))),
+            },
+        }
+    }
+    for (list, what) in [("m_PPtrCurves", "swapped assets"), ("m_CompressedRotationCurves", "compressed rotations")] {
+        motion.losses.extend((!fields[list].items().is_empty()).then(|| what.into()));
+    }
+    motion
+}
+
+impl Motion {
+    /// Samples the Hermite keys: one axis can step while another glides, and Euler angles must be mixed as angles.
+    fn add(&mut self, source: &Value, property: NodeProperty, convert: Conversion) {
+        let numbers = |value: &Value| match value.number() {
+            Some(number) => Vec4::new(number, 0.0, 0.0, 0.0),
+            None => ["x", "y", "z", "w"].map(|axis| value[axis].number().unwrap_or(0.0)).into(),
+        };
+        let keys = source["curve"]["m_Curve"].items().iter();
+        let keys: Vec<_> = keys
+            .map(|key| (key["time"].float_or(0.0), ["inSlope", "value", "outSlope"].map(|n| numbers(&key[n]))))
+            .collect();
+        let is_switch = property == NodeProperty::Active;
+        let mut samples = Vec::new();
+        for pair in keys.windows(2) {
+            let ((start, [_, from, leaving]), (end, [arriving, to, _])) = (pair[0], pair[1]);
+            let (span, glides) = (end - start, (leaving + arriving).is_finite_mask());
+            let count =
+                (span * SAMPLES_PER_SECOND).ceil().clamp(1.0, if is_switch { 1.0 } else { MAX_SAMPLES_BETWEEN_KEYS });
+            let last = count as usize + usize::from(!glides.all() && !is_switch);
+            for t in (0..last).map(|sample| sample as f32 / count) {
+                let bend = span * t * (1.0 - t) * (leaving * (1.0 - t) - arriving * t);
+                let value = Vec4::select(glides, from.lerp(to, t * t * (3.0 - 2.0 * t)) + bend, from);
+                samples.push(((start + span * t).min(end), convert(value)));
+            }
+        }
+        samples.extend(keys.last().map(|(time, [_, value, _])| (*time, convert(*value))));
+        let (times, values): (Vec<f32>, _) = samples.into_iter().unzip();
+        let (path, end) = (source["path"].text(), times.last().copied().unwrap_or(0.0));
+        match Curve::new(if is_switch { Interpolation::Step } else { Interpolation::Linear }, times, values) {
+            Ok(curve) => {
+                self.duration = self.duration.max(end);
+                self.tracks.push((path.into(), property, curve));
+            }
+            Err(cause) => drop(self.losses.insert(format!("a curve of {path:?} ({cause})"))),
+        }
+    }
+}

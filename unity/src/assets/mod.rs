@@ -1,0 +1,185 @@
+//! What a scene refers to: other files, meshes, materials, images and clips. Each is read once.
+
+pub(crate) mod clip;
+mod material;
+mod mesh;
+mod primitives;
+mod shader;
+mod texture;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use resobridge_scene::{AssetError, AudioClip, Diagnostic, Material, Mesh, Texture};
+
+use crate::format::{self, Damage, Document, FileKey, Guid, Reference, Target, Value};
+use crate::model::{self, Model};
+use crate::project::{Problem, Project};
+use crate::report::Report;
+
+/// A serialized file, or a model in the form of one.
+pub(crate) struct AssetFile {
+    pub key: FileKey,
+    pub documents: Vec<Document>,
+    pub is_damaged: bool,
+    pub model: Option<Model>,
+    by_id: HashMap<i64, usize>,
+}
+
+impl AssetFile {
+    pub fn document(&self, id: i64) -> Option<&Document> {
+        self.by_id.get(&id).map(|index| &self.documents[*index])
+    }
+
+    /// The name of a document, or of the GameObject that it is on.
+    fn name_of(&self, id: i64) -> Option<&str> {
+        let fields = &self.document(id)?.fields;
+        let owner = fields["m_GameObject"].reference().and_then(|owner| self.document(owner.id));
+        Some(owner.map_or(fields, |owner| &owner.fields)["m_Name"].text()).filter(|name| !name.is_empty())
+    }
+}
+
+pub(crate) struct Assets {
+    pub project: Project,
+    pub report: Report,
+    files: HashMap<FileKey, Result<Rc<AssetFile>, Problem>>,
+    /// With the number of submeshes that are kept.
+    meshes: HashMap<(Reference, usize), Result<Arc<Mesh>, Problem>>,
+    materials: HashMap<Option<Reference>, (Arc<Material>, Option<Problem>)>,
+    textures: HashMap<Reference, (Texture, Option<Problem>)>,
+    sounds: HashMap<Reference, (Arc<AudioClip>, Option<Problem>)>,
+    shaders: HashMap<Guid, Option<String>>,
+    clips: HashMap<Reference, Result<Rc<clip::Motion>, Problem>>,
+}
+
+impl Assets {
+    pub fn new(project: Project) -> Self {
+        let (report, files, meshes, materials, textures, sounds, shaders, clips) = Default::default();
+        Self { project, report, files, meshes, materials, textures, sounds, shaders, clips }
+    }
+
+    pub fn finish(mut self) -> Vec<Diagnostic> {
+        for path in &self.project.duplicates {
+            let finding = Diagnostic::warning("unity-duplicate-guid", "another file has the same GUID and is used");
+            self.report.add(finding.remedy("open the project in Unity, which gives one a new GUID"), path, None);
+        }
+        self.report.finish()
+    }
+
+    /// The file that a reference points into. One to a file's own contents only works for a file that was read.
+    pub fn locate(&mut self, reference: Reference) -> Result<FileKey, Problem> {
+        match reference.target {
+            Target::Local(file) => Ok(file),
+            Target::External(guid) => self.project.find(guid),
+        }
+    }
+
+    /// One spelling for the references to one object from inside and outside its file.
+    fn normalise(&mut self, reference: Reference) -> Reference {
+        let file = (!reference.is_built_in()).then(|| self.locate(reference).ok()).flatten();
+        Reference { target: file.map_or(reference.target, Target::Local), ..reference }
+    }
+
+    pub fn file_of(&mut self, reference: Reference) -> Result<Rc<AssetFile>, Problem> {
+        self.locate(reference).and_then(|file| self.file(file))
+    }
+
+    pub fn file(&mut self, key: FileKey) -> Result<Rc<AssetFile>, Problem> {
+        if let Some(known) = self.files.get(&key) {
+            return known.clone();
+        }
+        let file = self.read_file(key).map(Rc::new);
+        self.files.insert(key, file.clone());
+        file
+    }
+
+    fn read_file(&mut self, key: FileKey) -> Result<AssetFile, Problem> {
+        let (documents, damage, model) = if model::EXTENSIONS.contains(&self.project.extension(key).as_str()) {
+            let (documents, model) = model::read(self, key)?;
+            (documents, Vec::new(), Some(model))
+        } else {
+            let parsed =
+                format::parse(&self.project.read(key)?, key).map_err(|cause| self.project.broken(key, cause))?;
+            (parsed.documents, parsed.damage, None)
+        };
+        let by_id = documents.iter().enumerate().map(|(index, document)| (document.id, index)).collect();
+        let file = AssetFile { key, documents, is_damaged: !damage.is_empty(), model, by_id };
+        for damage in damage {
+            self.report_damage(key, damage.id.and_then(|id| file.name_of(id)), damage);
+        }
+        Ok(file)
+    }
+
+    fn report_damage(&mut self, file: FileKey, object: Option<&str>, damage: Damage) {
+        let finding = if damage.is_conflict {
+            Diagnostic::warning("unity-merge-conflict", "the first side of each merge conflict is used")
+                .remedy("resolve the conflicts")
+        } else {
+            Diagnostic::warning("unity-broken-object", "objects that cannot be read are left out")
+        };
+        let label = self.project.label(file);
+        self.report.add(finding, object.unwrap_or(label), Some(format!("{} ({label})", damage.cause)));
+    }
+
+    /// The fields of an object of class `class` in a serialized file.
+    pub fn fields(&mut self, reference: Reference, class: &str) -> Result<Value, Problem> {
+        let file = self.file_of(reference)?;
+        let document = file.document(reference.id).filter(|document| document.class == class);
+        document.map(|document| document.fields.clone()).ok_or_else(|| self.lacks(file.key, class))
+    }
+
+    fn lacks(&self, file: FileKey, class: &str) -> Problem {
+        self.project.broken(file, format!("the file does not hold the {class} that is asked for"))
+    }
+
+    /// The settings under `importer` in the file's `.meta`. Without them, Unity's defaults apply.
+    pub fn settings(&mut self, file: FileKey, importer: &str) -> Value {
+        let Some(bytes) = self.project.read_meta(file) else { return Value::Null };
+        let (meta, damage) = match format::parse_meta(&bytes, file) {
+            Ok((meta, is_conflict)) => (meta, is_conflict.then(|| ("there is a merge conflict".into(), true))),
+            Err(cause) => (Value::Null, Some((cause, false))),
+        };
+        if let Some((cause, is_conflict)) = damage {
+            self.report_damage(file, None, Damage { id: None, cause: format!("{cause} in the .meta"), is_conflict });
+        }
+        meta[importer].clone()
+    }
+
+    pub fn sound(&mut self, reference: Reference, user: &dyn Fn() -> String) -> Arc<AudioClip> {
+        if !self.sounds.contains_key(&reference) {
+            let sound = match self.read_sound(reference) {
+                Ok(sound) => (Arc::new(sound), None),
+                Err(problem) => {
+                    (Arc::new(AudioClip::unavailable(self.name(reference), error(&problem))), Some(problem))
+                }
+            };
+            self.sounds.insert(reference, sound);
+        }
+        let (sound, problem) = &self.sounds[&reference];
+        problem.iter().for_each(|problem| self.report.problem("sound", problem, &user()));
+        Arc::clone(sound)
+    }
+
+    fn read_sound(&mut self, reference: Reference) -> Result<AudioClip, Problem> {
+        let file = self.locate(reference)?;
+        self.project.check(file)?;
+        Ok(match self.project.disk_path(file) {
+            Some(path) => resobridge_importers::audio::from_file(path, &self.project.files),
+            None => resobridge_importers::audio::from_bytes(self.project.file_name(file), self.project.read(file)?),
+        })
+    }
+
+    /// The name of the file that a reference points into, or else its GUID.
+    fn name(&mut self, reference: Reference) -> String {
+        match self.locate(reference) {
+            Ok(file) => self.project.file_name(file).into(),
+            Err(_) => reference.guid().map(|guid| guid.to_string()).unwrap_or_default(),
+        }
+    }
+}
+
+/// For an asset whose problem is in the grouped report.
+fn error(problem: &Problem) -> AssetError {
+    AssetError::new(problem).reported()
+}

@@ -1,0 +1,75 @@
+//! What an Animator or a legacy Animation plays at the start.
+
+use std::collections::HashSet;
+
+use resobridge_scene::NodeId;
+use resobridge_scene::animation::{Animation, Clip, NodeProperty, Target, Track};
+use resobridge_scene::components::{Light, SkinnedMeshRenderer};
+
+use super::Component;
+use crate::assets::clip::Motion;
+
+impl Component<'_> {
+    pub(super) fn animator(&mut self) {
+        let is_humanoid = self.humanoid();
+        match self.fields["m_Controller"].reference().filter(|_| self.is_enabled()) {
+            None => {}
+            Some(_) if is_humanoid => self.not_converted("animator controller of a humanoid, which its wearer moves"),
+            Some(controller) => {
+                let motion = self.assets.default_motion(controller);
+                self.or_report("animation", motion).flatten().into_iter().for_each(|motion| self.play(&motion));
+            }
+        }
+    }
+
+    pub(super) fn legacy_animation(&mut self) {
+        let plays = self.is_enabled() && self.fields["m_PlayAutomatically"].flag_or(true);
+        if let Some(clip) = self.fields["m_Animation"].reference().filter(|_| plays) {
+            let motion = self.assets.motion(clip);
+            self.or_report("animation", motion).into_iter().for_each(|motion| self.play(&motion));
+        }
+    }
+
+    fn descendant(&self, path: &str) -> Option<NodeId> {
+        let scene = &self.tree.scene;
+        let child =
+            |node: NodeId, name| scene[node].children().iter().copied().find(|child| scene[*child].name == name);
+        path.split('/').filter(|name| !name.is_empty()).try_fold(self.node, child)
+    }
+
+    fn has_property(&self, node: NodeId, property: &NodeProperty) -> bool {
+        let node = &self.tree.scene[node];
+        match property {
+            NodeProperty::Position | NodeProperty::Rotation | NodeProperty::Scale | NodeProperty::Active => true,
+            NodeProperty::BlendShape(name) => node
+                .component::<SkinnedMeshRenderer>()
+                .is_some_and(|skin| skin.renderer.mesh.blend_shapes.contains(name)),
+            _ => node.component::<Light>().is_some(),
+        }
+    }
+
+    fn play(&mut self, motion: &Motion) {
+        let (mut tracks, mut taken, mut unmatched) = (Vec::new(), HashSet::new(), 0);
+        for (path, property, curve) in &motion.tracks {
+            match self.descendant(path).filter(|node| self.has_property(*node, property)) {
+                Some(node) if taken.insert((node, property)) => {
+                    tracks.push(Track::new(Target::Node(node, property.clone()), curve.clone()));
+                }
+                _ => unmatched += 1,
+            }
+        }
+        if unmatched > 0 {
+            self.approximated("curves for objects that are not below the Animator are ignored, as in Unity");
+        }
+        if tracks.is_empty() {
+            return motion.losses.iter().for_each(|loss| self.not_converted(&format!("animation of {loss}")));
+        }
+        if !motion.loops && motion.duration > 0.0 {
+            self.approximated("a clip that plays once is looped");
+        }
+        let mut clip = Clip::new(&motion.name, tracks);
+        clip.duration = motion.duration;
+        clip.losses = motion.losses.iter().cloned().collect();
+        self.add(Animation::new(vec![clip]));
+    }
+}

@@ -1,0 +1,122 @@
+//! Lights, cameras, reflection probes, and a scene's sky and ambient light.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use resobridge_scene::Cubemap;
+use resobridge_scene::components::{
+    AmbientLight, Beam, Brightness, Camera, Light, ProbeSource, Projection, ReflectionProbe, Skybox,
+};
+
+use super::Component;
+
+const SOLID_COLOR: i64 = 2;
+
+impl Component<'_> {
+    pub(super) fn light(&mut self) {
+        let fields = self.fields;
+        let beam = match fields["m_Type"].int_or(2) {
+            0 => Beam::Spot { full_angle_radians: fields["m_SpotAngle"].float_or(30.0).to_radians() },
+            1 => Beam::Directional,
+            2 => Beam::Point,
+            _ => {
+                self.approximated("an area light becomes a wide spot light");
+                Beam::Spot { full_angle_radians: 160_f32.to_radians() }
+            }
+        };
+        let mut light = Light::new(beam, Brightness::Engine(fields["m_Intensity"].float_or(1.0)));
+        let shadows = &fields["m_Shadows"];
+        light.color = fields["m_Color"].color();
+        light.range = Some(fields["m_Range"].float_or(10.0));
+        light.shadows = Some(shadows["m_Type"].flag_or(false));
+        light.hard_shadows = shadows["m_Type"].int() == Some(1);
+        light.shadow_strength = shadows["m_Strength"].float_or(1.0);
+        light.enabled = self.is_enabled();
+        self.add(light);
+        if fields["m_Lightmapping"].int() == Some(2) {
+            self.approximated("a baked light shines in real time");
+        }
+        if fields["m_Cookie"].reference().is_some() {
+            self.not_converted("light cookie");
+        }
+        if fields["m_UseColorTemperature"].flag_or(false) {
+            self.not_converted("colour temperature of a light");
+        }
+    }
+
+    pub(super) fn camera(&mut self) {
+        let fields = self.fields;
+        let projection = if fields["orthographic"].flag_or(false) {
+            Projection::Orthographic { half_height: fields["orthographic size"].float_or(5.0) }
+        } else {
+            Projection::Perspective { vertical_fov_radians: fields["field of view"].float_or(60.0).to_radians() }
+        };
+        let mut camera = Camera::new(projection, fields["near clip plane"].float_or(0.3));
+        camera.far = Some(fields["far clip plane"].float_or(1000.0));
+        camera.background =
+            (fields["m_ClearFlags"].int() == Some(SOLID_COLOR)).then(|| fields["m_BackGroundColor"].color());
+        self.add(camera);
+    }
+
+    pub(super) fn reflection_probe(&mut self) {
+        let fields = self.fields;
+        let mut probe = ReflectionProbe::default();
+        // A scene's text does not say which baked picture is whose, so the engine renders those again.
+        probe.source = match (fields["m_Mode"].int_or(0), fields["m_CustomBakedTexture"].reference()) {
+            (1, _) if fields["m_RefreshMode"].int() == Some(1) => ProbeSource::Realtime,
+            (2, Some(picture)) => {
+                let image = self.assets.texture(picture, &self.tree.scene.path(self.node)).image;
+                ProbeSource::Baked(Arc::new(Cubemap::from_image(image)))
+            }
+            _ => ProbeSource::OnChanges,
+        };
+        probe.size = fields["m_BoxSize"].vec3_or(probe.size);
+        probe.offset = fields["m_BoxOffset"].vec3_or(Vec3::ZERO);
+        probe.box_projection = fields["m_BoxProjection"].flag_or(false);
+        probe.blend_distance = fields["m_BlendDistance"].float_or(probe.blend_distance);
+        probe.importance = fields["m_Importance"].int_or(1) as i32;
+        probe.intensity = fields["m_IntensityMultiplier"].float_or(1.0);
+        probe.resolution = fields["m_Resolution"].int_or(128).clamp(16, 2048) as u32;
+        probe.hdr = fields["m_HDR"].flag_or(true);
+        probe.near = fields["m_NearClip"].float_or(probe.near);
+        probe.far = fields["m_FarClip"].float_or(probe.far);
+        probe.background =
+            (fields["m_ClearFlags"].int() == Some(SOLID_COLOR)).then(|| fields["m_BackGroundColor"].color());
+        probe.enabled = self.is_enabled();
+        self.add(probe);
+    }
+
+    pub(super) fn render_settings(&mut self) {
+        let fields = self.fields;
+        let has_sky = fields["m_SkyboxMaterial"].reference().is_some();
+        if has_sky {
+            let mut skybox = Skybox::new(self.material(&fields["m_SkyboxMaterial"]));
+            // Without a chosen sun, Unity takes the brightest directional light.
+            let suns = self.tree.scene.nodes().filter_map(|(id, node)| match node.component::<Light>()? {
+                Light { beam: Beam::Directional, brightness: Brightness::Engine(value), .. } => Some((id, *value)),
+                _ => None,
+            });
+            skybox.sun = self.node_at(&fields["m_Sun"]).or(suns.max_by(|a, b| a.1.total_cmp(&b.1)).map(|sun| sun.0));
+            self.add(skybox);
+        }
+        let sky = fields["m_AmbientSkyColor"].color();
+        self.add(match fields["m_AmbientMode"].int_or(0) {
+            0 if has_sky => AmbientLight::Sky { intensity: fields["m_AmbientIntensity"].float_or(1.0) },
+            1 => {
+                let (horizon, ground) =
+                    (fields["m_AmbientEquatorColor"].color(), fields["m_AmbientGroundColor"].color());
+                AmbientLight::Gradient { sky, horizon, ground }
+            }
+            _ => AmbientLight::Flat(sky),
+        });
+        if fields["m_Fog"].flag_or(false) {
+            self.not_converted("fog");
+        }
+    }
+
+    pub(super) fn lightmap_settings(&mut self) {
+        if self.fields["m_LightingDataAsset"].reference().is_some_and(|data| !data.is_built_in()) {
+            self.not_converted("baked lightmaps and light probes");
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Scripts. Well-known ones are recognised without their packages, and any other becomes a generic component.
+
+use resobridge_scene::components::{Generic, Grabbable, Mirror, SpawnPoint};
+use serde_json::json;
+
+use super::{Component, Pass};
+use crate::format::{Reference, Value};
+
+/// The fields that every script has.
+const BOOKKEEPING: [&str; 11] = [
+    "m_ObjectHideFlags",
+    "m_CorrespondingSourceObject",
+    "m_PrefabInstance",
+    "m_PrefabAsset",
+    "m_PrefabParentObject",
+    "m_PrefabInternal",
+    "m_GameObject",
+    "m_EditorHideFlags",
+    "m_Script",
+    "m_Name",
+    "m_EditorClassIdentifier",
+];
+const SOURCE_FILE_SCRIPT: i64 = 11_500_000;
+
+/// A class in a library has an ID that is hashed from its name. One in a source file has that file's GUID.
+fn well_known(fields: &Value) -> Option<&'static str> {
+    let script = fields["m_Script"].reference()?;
+    Some(match (script.id, script.guid()?.number()) {
+        (542_108_242, _) => "VRCAvatarDescriptor",
+        (1_661_641_543, _) => "VRCPhysBone",
+        (-1_631_200_402, _) => "VRCPhysBoneCollider",
+        (-1_450_912_254, _) => "VRCContactReceiver",
+        (-802_764_141, _) => "VRCContactSender",
+        (-17_141_911, _) => "VRCSceneDescriptor",
+        (1_804_438_810, _) => "VRCPickup",
+        (-160_369_383, _) => "VRCMirrorReflection",
+        (1_073_094_524, _) => "VRCStation",
+        (-1_783_056_023, _) => "VRCObjectSync",
+        (-617_992_517, _) => "VRCSpatialAudioSource",
+        (-1_427_037_861, _) => "PipelineManager",
+        (_, 0x45115577ef41a5b4ca741ed302693907) => "UdonBehaviour",
+        (_, 0x9541d86e2fd84c1d9990edf0852d74ab) => "TextMeshPro",
+        (_, 0xf4688fdb7df04437aeb418b961361dc5) => "TextMeshProUGUI",
+        _ => return None,
+    })
+}
+
+pub(super) fn is_text(fields: &Value) -> bool {
+    well_known(fields) == Some("TextMeshPro")
+}
+
+pub(super) fn pass(fields: &Value) -> Pass {
+    if matches!(well_known(fields), Some("VRCAvatarDescriptor" | "VRCPhysBone")) { Pass::Third } else { Pass::First }
+}
+
+impl Component<'_> {
+    pub(super) fn script(&mut self) {
+        match well_known(self.fields) {
+            Some("VRCAvatarDescriptor") => self.avatar_descriptor(),
+            Some("VRCPhysBone") => self.phys_bone(),
+            Some("VRCPhysBoneCollider") => self.phys_bone_collider(),
+            Some("VRCSceneDescriptor") => self.scene_descriptor(),
+            Some("VRCPickup") => self.pickup(),
+            Some("VRCMirrorReflection") => self.mirror(),
+            Some("TextMeshPro") => self.text_mesh_pro(false),
+            Some("TextMeshProUGUI") => self.text_mesh_pro(true),
+            Some("UdonBehaviour") => self.not_converted("Udon program"),
+            // It only holds the ID of an upload.
+            Some("PipelineManager") => {}
+            Some(name) => self.generic(name.into()),
+            None => match self.fields["m_Script"].reference() {
+                Some(script) => {
+                    let name = self.script_name(script);
+                    self.generic(name);
+                }
+                None => self.not_converted("component whose script was deleted"),
+            },
+        }
+    }
+
+    fn script_name(&mut self, script: Reference) -> String {
+        let class = self.fields["m_EditorClassIdentifier"].text().rsplit([':', '.']).next().unwrap_or_default();
+        let file = match self.assets.locate(script) {
+            Ok(file) if script.id == SOURCE_FILE_SCRIPT => return self.assets.project.stem(file).into(),
+            _ if !class.is_empty() => return class.into(),
+            Ok(library) => self.assets.project.stem(library).into(),
+            Err(problem) => {
+                self.assets.report.problem("script", &problem, &self.tree.scene.path(self.node));
+                script.guid().map(|guid| guid.to_string()).unwrap_or_default()
+            }
+        };
+        if script.id == SOURCE_FILE_SCRIPT { file } else { format!("{file}#{}", script.id) }
+    }
+
+    fn generic(&mut self, name: String) {
+        let describe = |reference: Reference| match self.node_at(&Value::Reference(reference)) {
+            Some(node) => json!({ "node": self.tree.scene.path(node), "stableId": self.tree.scene[node].stable_id }),
+            None => json!({ "fileID": reference.id, "guid": reference.guid().map(|guid| guid.to_string()) }),
+        };
+        let own = self.fields.fields().iter().filter(|(key, _)| !BOOKKEEPING.contains(&key.as_str()));
+        let fields = own.map(|(key, value)| (key.as_str(), value.to_json(&describe))).collect();
+        self.add(Generic::new(name, fields));
+    }
+
+    fn scene_descriptor(&mut self) {
+        let mut spawns: Vec<_> = self.fields["spawns"].items().iter().filter_map(|spawn| self.node_at(spawn)).collect();
+        spawns.extend(spawns.is_empty().then_some(self.node));
+        spawns.sort();
+        spawns.dedup();
+        for node in spawns {
+            let mut spawn = SpawnPoint::default();
+            spawn.radius = self.fields["spawnRadius"].float_or(0.0);
+            self.tree.scene[node].add(spawn);
+        }
+    }
+
+    fn pickup(&mut self) {
+        let mut grabbable = Grabbable::default();
+        grabbable.enabled = self.is_enabled() && self.fields["pickupable"].flag_or(true);
+        self.add(grabbable);
+    }
+
+    fn mirror(&mut self) {
+        let mut mirror = Mirror::default();
+        mirror.enabled = self.is_enabled();
+        mirror.pixel_lights = !self.fields["m_DisablePixelLights"].flag_or(true);
+        if let Some(pixels @ 16..=4096) = self.fields["mirrorResolution"].int() {
+            mirror.resolution = pixels as u32;
+        }
+        self.add(mirror);
+    }
+}

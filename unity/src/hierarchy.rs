@@ -1,0 +1,158 @@
+//! The tree of GameObjects, in Unity's order.
+
+use std::collections::HashMap;
+
+use glam::{Vec2, Vec3};
+use resobridge_scene::{Diagnostic, Node, NodeId, Scene, Transform};
+
+use crate::format::Value;
+use crate::prefab::{Expanded, ObjectId};
+use crate::report::Report;
+
+const MAX_DEPTH: usize = 1000;
+
+pub(crate) struct Tree {
+    pub scene: Scene,
+    /// For each GameObject and component that is part of the scene, its node.
+    pub node_of: Vec<Option<NodeId>>,
+    /// For each node, its components.
+    pub components: Vec<Vec<ObjectId>>,
+    /// The rectangles of the nodes that have a RectTransform.
+    pub rectangles: HashMap<NodeId, Rectangle>,
+}
+
+/// In its node's space.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rectangle {
+    pub min: Vec2,
+    pub size: Vec2,
+}
+
+pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Result<Tree, String> {
+    let objects = &expanded.objects;
+    let (scene, node_of) = (Scene::new(name), vec![None; objects.len()]);
+    let mut tree = Tree { scene, node_of, components: Vec::new(), rectangles: HashMap::new() };
+    let mut children = vec![Vec::new(); objects.len()];
+    let (mut roots, mut unplaced) = (Vec::new(), 0);
+    for (id, object) in objects.iter().enumerate().filter(|(_, object)| object.is_transform()) {
+        unplaced += 1;
+        match object.fields.get("m_Father").map(|father| (father.reference(), expanded.follow(id, father))) {
+            Some((None, _)) => roots.push(id),
+            Some((_, Some(father))) => children[father].push(id),
+            _ => {}
+        }
+    }
+    let root_list = objects.iter().position(|object| object.class == "SceneRoots");
+    let (roots, mut has_gaps) = match root_list {
+        Some(list) => in_order(expanded, list, &objects[list].fields["m_Roots"], roots),
+        None => in_order(expanded, 0, &Value::Null, roots),
+    };
+
+    let mut pending: Vec<_> = roots.into_iter().rev().map(|root| (root, Some(NodeId::ROOT), 1)).collect();
+    while let Some((transform, parent, depth)) = pending.pop() {
+        if depth > MAX_DEPTH {
+            return Err(format!("its objects are nested deeper than the limit of {MAX_DEPTH}"));
+        }
+        unplaced -= 1;
+        let listed = &objects[transform].fields["m_Children"];
+        let (below, lacks_children) = in_order(expanded, transform, listed, std::mem::take(&mut children[transform]));
+        let owner = expanded.owner(transform);
+        has_gaps |= owner.is_none();
+        let is_kept = |&owner: &ObjectId| {
+            !objects[owner].removed
+                && !objects[transform].removed
+                && objects[owner].fields["m_TagString"].text() != "EditorOnly"
+        };
+        let node = parent.zip(owner.filter(is_kept)).map(|(parent, owner)| {
+            let node = tree.add(expanded, parent, owner, transform);
+            let mut components = objects[owner].fields["m_Component"].items().iter().flat_map(Value::fields);
+            if lacks_children || components.any(|(_, pointer)| is_dangling(expanded, owner, pointer)) {
+                tree.scene[node].incomplete = true;
+                report.add(cut_short(), &tree.scene.path(node), None);
+            }
+            node
+        });
+        pending.extend(below.into_iter().rev().map(|child| (child, node, depth + 1)));
+    }
+    if has_gaps || unplaced > 0 {
+        report.add(cut_short(), name, None);
+    }
+    tree.scene[NodeId::ROOT].incomplete = expanded.damaged || has_gaps || unplaced > 0;
+    tree.attach_components(expanded);
+    Ok(tree)
+}
+
+fn cut_short() -> Diagnostic {
+    Diagnostic::warning("unity-dangling-reference", "parts that the file refers to are not in it, and are left out")
+        .remedy("if the file was cut short or merged by hand, open it in Unity and save it")
+}
+
+fn is_dangling(expanded: &Expanded, holder: ObjectId, pointer: &Value) -> bool {
+    pointer.reference().is_some() && expanded.follow(holder, pointer).is_none()
+}
+
+/// Sorts siblings as `holder` lists them, then places those that it does not list. Also tells if a listed one is lost.
+fn in_order(expanded: &Expanded, holder: ObjectId, listed: &Value, siblings: Vec<ObjectId>) -> (Vec<ObjectId>, bool) {
+    let listed = listed.items().iter();
+    let has_gaps = listed.clone().any(|pointer| is_dangling(expanded, holder, pointer));
+    if siblings.len() < 2 {
+        return (siblings, has_gaps);
+    }
+    let places: HashMap<ObjectId, usize> = listed.filter_map(|item| expanded.follow(holder, item)).zip(0..).collect();
+    let (mut ordered, mut added): (Vec<_>, Vec<_>) = siblings.into_iter().partition(|id| places.contains_key(id));
+    ordered.sort_by_cached_key(|id| places[id]);
+    added.sort_by_cached_key(|&id| {
+        let object = &expanded.objects[id];
+        (object.addition.map(|(order, _)| order), object.fields["m_RootOrder"].int())
+    });
+    for id in added {
+        let index = expanded.objects[id].addition.and_then(|(_, index)| index);
+        ordered.insert(index.unwrap_or(usize::MAX).min(ordered.len()), id);
+    }
+    (ordered, has_gaps)
+}
+
+impl Tree {
+    fn add(&mut self, expanded: &Expanded, parent: NodeId, game_object: ObjectId, transform: ObjectId) -> NodeId {
+        let (object, pose) = (&expanded.objects[game_object], &expanded.objects[transform].fields);
+        let mut node = Node::new(object.fields["m_Name"].text()).at(Transform::new(
+            pose["m_LocalPosition"].vec3_or(Vec3::ZERO),
+            pose["m_LocalRotation"].rotation(),
+            pose["m_LocalScale"].vec3_or(Vec3::ONE),
+        ));
+        node.stable_id = Some(expanded.stable_id(game_object));
+        node.active = object.fields["m_IsActive"].flag_or(true);
+        node.incomplete = object.incomplete;
+        let id = self.scene.add(parent, node);
+        if expanded.objects[transform].class == "RectTransform" {
+            self.place_rectangle(id, parent, pose);
+        }
+        self.node_of[game_object] = Some(id);
+        id
+    }
+
+    /// A RectTransform's saved x and y are stale: they follow from its anchors in the parent's rectangle.
+    fn place_rectangle(&mut self, node: NodeId, parent: NodeId, fields: &Value) {
+        let outer = self.rectangles.get(&parent).copied().unwrap_or_default();
+        let anchor = |name| outer.min + outer.size * fields[name].vec2_or(Vec2::splat(0.5));
+        let (min, max, pivot) =
+            (anchor("m_AnchorMin"), anchor("m_AnchorMax"), fields["m_Pivot"].vec2_or(Vec2::splat(0.5)));
+        let size = max - min + fields["m_SizeDelta"].vec2_or(Vec2::ZERO);
+        let position = &mut self.scene[node].transform.position;
+        *position = (min + (max - min) * pivot + fields["m_AnchoredPosition"].vec2_or(Vec2::ZERO)).extend(position.z);
+        self.rectangles.insert(node, Rectangle { min: -size * pivot, size });
+    }
+
+    fn attach_components(&mut self, expanded: &Expanded) {
+        self.components = vec![Vec::new(); self.scene.node_count()];
+        for (id, object) in expanded.objects.iter().enumerate() {
+            if object.class != "GameObject"
+                && !object.removed
+                && let Some(node) = expanded.owner(id).and_then(|owner| self.node_of[owner])
+            {
+                self.node_of[id] = Some(node);
+                self.components[node.index()].extend((!object.is_transform()).then_some(id));
+            }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Reads Unity scenes, prefabs and packages without the Unity editor.
+//!
+//! Linking this crate (`use resobridge_unity as _;`) adds `.unity`, `.prefab` and `.unitypackage` to
+//! [`resobridge_importers::import`]. Unity's axes and units are Resonite's, so only models are converted.
+
+mod assets;
+mod components;
+mod entry;
+mod format;
+mod hierarchy;
+mod model;
+mod prefab;
+mod project;
+mod report;
+
+#[cfg(test)]
+mod samples;
+
+use std::path::Path;
+
+use resobridge_importers::{ImportFailure, ImportOptions, Importer, register_importer};
+use resobridge_scene::{Files, Scene};
+
+use crate::assets::Assets;
+use crate::format::FileKey;
+use crate::project::{Problem, Project};
+
+struct Unity;
+
+register_importer!(Unity);
+
+impl Importer for Unity {
+    fn name(&self) -> &str {
+        "Unity"
+    }
+
+    fn extensions(&self) -> &[&str] {
+        &["unity", "prefab", "unitypackage"]
+    }
+
+    fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {
+        let (project, entry) = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("unitypackage")) {
+            let project = Project::unpack(&files.read(path)?, files).map_err(ImportFailure::Broken)?;
+            let entry = entry::choose(&project, options.entry.as_deref()).map_err(ImportFailure::Broken)?;
+            (project, entry)
+        } else {
+            Project::around(path, files)
+        };
+        read(project, entry).map_err(ImportFailure::Broken)
+    }
+}
+
+fn read(project: Project, entry: FileKey) -> Result<Scene, String> {
+    let is_packed = project.disk_path(entry).is_none();
+    let mut assets = Assets::new(project);
+    let file = assets.file(entry).map_err(|problem| match problem {
+        Problem::Broken(_, cause) if !is_packed => cause,
+        problem => problem.to_string(),
+    })?;
+    let expanded = prefab::expand(&mut assets, &file)?;
+    let mut tree = hierarchy::build(&expanded, assets.project.stem(entry), &mut assets.report)?;
+    components::add_all(&expanded, &mut tree, &mut assets);
+    tree.scene.diagnostics = assets.finish();
+    Ok(tree.scene)
+}
+
+/// Parses a serialized or `.meta` file and does nothing else. The benchmark compares an import with this.
+#[doc(hidden)]
+pub fn parses(bytes: &[u8]) -> bool {
+    match bytes.first() {
+        Some(b'%' | 0) => format::parse(bytes, FileKey(0)).is_ok(),
+        _ => format::parse_meta(bytes, FileKey(0)).is_ok(),
+    }
+}

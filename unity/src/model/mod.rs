@@ -1,0 +1,147 @@
+//! Models as Unity imports them. Their nodes become the same objects as a prefab's, so that overrides apply to both.
+
+mod blender;
+pub(crate) mod ids;
+mod materials;
+mod objects;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use resobridge_importers::{EmbeddedModel, ImportOptions};
+use resobridge_scene::animation::{Curve, Interpolation, Target};
+use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Material, Mesh, MeshData, NodeId, Scene};
+
+use crate::assets::Assets;
+use crate::assets::clip::Motion;
+use crate::format::{Document, FileKey, Value};
+use crate::project::Problem;
+use ids::Ids;
+
+pub(crate) const EXTENSIONS: [&str; 12] =
+    ["fbx", "obj", "blend", "dae", "3ds", "dxf", "max", "ma", "mb", "glb", "gltf", "vrm"];
+
+/// What a model has beside its objects.
+#[derive(Default)]
+pub(crate) struct Model {
+    /// Further IDs of objects, each with the one that its document has.
+    pub aliases: Vec<(i64, i64)>,
+    pub meshes: HashMap<i64, Arc<Mesh>>,
+    pub materials: HashMap<i64, Arc<Material>>,
+    pub settings: Value,
+    /// The take and its settings, by clip ID.
+    clips: HashMap<i64, (String, Value)>,
+    source: Option<(EmbeddedModel, NodeId)>,
+}
+
+pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>, Model), Problem> {
+    let settings = assets.settings(file, "ModelImporter");
+    let (project, meshes, extension) = (&assets.project, &settings["meshes"], assets.project.extension(file));
+    let (label, scale) = (project.label(file).to_owned(), meshes["globalScale"].float_or(1.0));
+    project.check(file)?;
+    let (scene, source) = match (extension.as_str(), project.disk_path(file)) {
+        ("fbx" | "obj", path) => {
+            let (files, use_unit) = (path.map(|_| &project.files), meshes["useFileScale"].flag_or(true));
+            let source = EmbeddedModel::read(
+                &project.read(file)?,
+                path.unwrap_or(Path::new(&label)),
+                files,
+                scale.into(),
+                use_unit,
+            );
+            let source = source.map_err(|cause| project.broken(file, cause))?;
+            (source.scene.clone(), Some(source))
+        }
+        ("blend", Some(path)) => {
+            let scene = resobridge_importers::import(path, &project.files, &ImportOptions::default());
+            (blender::as_unity_exports(scene.map_err(|cause| project.broken(file, cause))?, scale), None)
+        }
+        ("blend", None) => return Err(project.broken(file, "Blender needs it as a file (unpack the package)")),
+        _ => return Err(project.broken(file, format!("models in .{extension} files are not read (export it as FBX)"))),
+    };
+    if source.as_ref().is_some_and(|source| !source.is_y_up) || meshes["bakeAxisConversion"].flag_or(false) {
+        assets.report.approximated("the model is not Y-up or has its axes baked, so parts may be turned", &label);
+    }
+    if meshes["swapUVChannels"].flag_or(false) || settings["tangentSpace"]["normalImportMode"].int_or(0) != 0 {
+        assets.report.approximated("the model keeps its own normals and order of UV sets", &label);
+    }
+    for mut finding in scene.diagnostics.iter().cloned() {
+        let part = finding.object.take();
+        assets.report.add(finding, &label, part);
+    }
+    let root = match scene[NodeId::ROOT].children() {
+        [only] if extension != "obj" && !meshes["preserveHierarchy"].flag_or(false) => *only,
+        _ => NodeId::ROOT,
+    };
+    let mut ids = Ids::new(&settings);
+    let mut model = Model { settings, ..Model::default() };
+    let documents = objects::build(assets, file, &scene, root, &mut ids, &mut model);
+    if let Some(source) = source {
+        model.list_clips(&source, &mut ids);
+        model.source = Some((source, root));
+    }
+    Ok((documents, model))
+}
+
+impl Model {
+    fn list_clips(&mut self, source: &EmbeddedModel, ids: &mut Ids) {
+        let cut = self.settings["animations"]["clipAnimations"].items().iter();
+        let cut = cut.map(|clip| (clip["name"].text(), clip["takeName"].text(), clip.clone()));
+        for (name, take, clip) in cut.chain(source.take_names().map(|take| (take, take, Value::Null))) {
+            for id in ids.next("AnimationClip", name, None).into_iter().chain(clip["internalID"].int()) {
+                self.clips.entry(id).or_insert_with(|| (take.into(), clip.clone()));
+            }
+        }
+    }
+
+    pub fn motion(&self, id: i64) -> Option<Motion> {
+        let ((source, root), (take, settings)) = (self.source.as_ref()?, self.clips.get(&id)?);
+        let (clip, range) =
+            source.take(take, ["firstFrame", "lastFrame"].map(|frame| settings[frame].float_or(0.0)))?;
+        let [start, end] = if range[0] < range[1] { range } else { [0.0, clip.duration] };
+        let tracks = clip.tracks.iter().filter_map(|track| {
+            let Target::Node(node, property) = &track.target else { return None };
+            let inside = track.curve.times().iter().copied().filter(|time| start < *time && *time < end);
+            let keys = [start].into_iter().chain(inside).chain([end]).map(|time| (time - start, track.value_at(time)));
+            let (times, values) = keys.unzip();
+            let is_step = track.curve.interpolation() == Interpolation::Step;
+            let curve = Curve::new(if is_step { Interpolation::Step } else { Interpolation::Linear }, times, values);
+            Some((path_below(&source.scene, *root, *node), property.clone(), curve.ok()?))
+        });
+        Some(Motion {
+            name: Some(settings["name"].text()).filter(|name| !name.is_empty()).unwrap_or(take).into(),
+            duration: end - start,
+            loops: settings["loopTime"].flag_or(false),
+            tracks: tracks.collect(),
+            losses: clip.losses.iter().cloned().collect(),
+        })
+    }
+}
+
+fn path_below(scene: &Scene, root: NodeId, node: NodeId) -> String {
+    let mut names: Vec<&str> = scene.ancestors(node).take_while(|id| *id != root).map(|id| &*scene[id].name).collect();
+    names.reverse();
+    names.join("/")
+}
+
+/// `mesh` with `change` made to its data when that is loaded. `recipe` must tell different changes apart.
+pub(crate) fn reshaped(mesh: &Mesh, recipe: String, change: impl Fn(&mut MeshData) + Send + Sync + 'static) -> Mesh {
+    struct Reshaped<F>(Asset<MeshData>, String, F);
+
+    impl<F: Fn(&mut MeshData) + Send + Sync> AssetSource<MeshData> for Reshaped<F> {
+        fn content_id(&self) -> Result<ContentId, AssetError> {
+            Ok(self.0.content_id()?.and(self.1.as_bytes()))
+        }
+
+        fn load(&self) -> Result<MeshData, AssetError> {
+            let mut data = self.0.load()?;
+            (self.2)(&mut data);
+            Ok(data)
+        }
+    }
+
+    let mut changed = mesh.clone();
+    changed.data = Asset::new(Reshaped(mesh.data.clone(), recipe, change));
+    changed
+}

@@ -1,0 +1,274 @@
+//! Walking a file's prefab instances.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use resobridge_scene::Diagnostic;
+
+use super::{Expanded, Object, ObjectId, Scope, overrides, placeholder};
+use crate::assets::{AssetFile, Assets};
+use crate::format::{Document, FileKey, Target, Value};
+use crate::project::Problem;
+
+/// The most GameObjects and components that a scene may expand to.
+const MAX_OBJECTS: usize = 4_000_000;
+/// How many prefabs may lie inside one another.
+const MAX_NESTING: usize = 64;
+
+/// Fails only past a limit. Whatever cannot be read is reported and left out.
+pub(crate) fn expand(assets: &mut Assets, file: &Rc<AssetFile>) -> Result<Expanded, String> {
+    let spare_elements = overrides::MAX_ADDED_ELEMENTS;
+    let mut expander = Expander { assets, out: Expanded::default(), open: Vec::new(), spare_elements };
+    expander.measure(file, &mut HashMap::new(), 0)?;
+    expander.add_file(file, None, String::new())?;
+    expander.out.damaged = file.is_damaged;
+    Ok(expander.out)
+}
+
+struct Expander<'a> {
+    assets: &'a mut Assets,
+    out: Expanded,
+    /// The files that are being expanded, outermost first.
+    open: Vec<FileKey>,
+    spare_elements: usize,
+}
+
+/// An expanded instance.
+#[derive(Clone, Copy)]
+struct Instance {
+    scope: usize,
+    root: ObjectId,
+}
+
+fn is_instance(document: &Document) -> bool {
+    let is_asset = document.fields["m_IsPrefabParent"].or(&document.fields["m_IsPrefabAsset"]).flag_or(false);
+    matches!(document.class.as_str(), "PrefabInstance" | "Prefab") && !is_asset && !document.stripped
+}
+
+/// The instance that a document belongs to, and the object of the prefab that it stands for.
+fn origin(document: &Document) -> Option<(i64, i64)> {
+    let fields = &document.fields;
+    let source = fields["m_CorrespondingSourceObject"].or(&fields["m_PrefabParentObject"]).reference()?;
+    Some((fields["m_PrefabInstance"].or(&fields["m_PrefabInternal"]).reference()?.id, source.id))
+}
+
+fn check_limits(objects: usize, nesting: usize) -> Result<(), String> {
+    match (objects, nesting) {
+        (..=MAX_OBJECTS, ..=MAX_NESTING) => Ok(()),
+        (_, ..=MAX_NESTING) => Err(format!("its prefabs expand to more than the limit of {MAX_OBJECTS} objects")),
+        _ => Err(format!("its prefabs are nested deeper than the limit of {MAX_NESTING}")),
+    }
+}
+
+impl Expander<'_> {
+    fn source(&mut self, instance: &Document) -> Option<Result<Rc<AssetFile>, Problem>> {
+        let source = instance.fields["m_SourcePrefab"].or(&instance.fields["m_ParentPrefab"]).reference()?;
+        Some(self.assets.file_of(source))
+    }
+
+    /// Counts the objects without making them, so that a few files that multiply each other are refused at once.
+    fn measure(
+        &mut self,
+        file: &AssetFile,
+        sizes: &mut HashMap<FileKey, usize>,
+        depth: usize,
+    ) -> Result<usize, String> {
+        if let Some(size) = sizes.get(&file.key) {
+            return Ok(*size);
+        }
+        sizes.insert(file.key, 0);
+        let mut size = file.documents.len();
+        for instance in file.documents.iter().filter(|document| is_instance(document)) {
+            check_limits(size, depth)?;
+            if let Some(Ok(source)) = self.source(instance) {
+                size += self.measure(&source, sizes, depth + 1)?;
+            }
+        }
+        sizes.insert(file.key, size);
+        check_limits(size, depth).map(|()| size)
+    }
+
+    fn add_scope(&mut self, file: FileKey, parent: Option<usize>, path: String, has_gaps: bool) -> usize {
+        self.out.scopes.push(Scope { file, parent, path, ids: HashMap::new(), has_gaps });
+        self.out.scopes.len() - 1
+    }
+
+    fn add_object(&mut self, scope: usize, class: &str, id: i64, fields: Value) -> ObjectId {
+        let (class, index) = (class.into(), self.out.objects.len());
+        let (removed, incomplete) = (false, false);
+        self.out.objects.push(Object { class, fields, removed, incomplete, addition: None, id, scope, root_of: None });
+        self.out.scopes[scope].ids.insert(id, index);
+        index
+    }
+
+    fn add_file(&mut self, file: &AssetFile, parent: Option<usize>, path: String) -> Result<usize, String> {
+        check_limits(self.out.objects.len() + self.out.scopes.len(), self.open.len())?;
+        self.open.push(file.key);
+        let scope = self.add_scope(file.key, parent, path, file.is_damaged);
+        self.out.scopes[scope].ids.reserve(file.documents.len());
+        // Very old scenes hold a full copy of each instance.
+        let mut copied = HashSet::new();
+        for document in file.documents.iter().filter(|document| !document.stripped && !is_instance(document)) {
+            self.add_object(scope, &document.class, document.id, document.fields.clone());
+            copied.extend(origin(document).filter(|_| document.class == "GameObject").map(|(instance, _)| instance));
+        }
+        for (alias, id) in file.model.iter().flat_map(|model| &model.aliases) {
+            let ids = &mut self.out.scopes[scope].ids;
+            if let Some(object) = ids.get(id).copied() {
+                ids.entry(*alias).or_insert(object);
+            }
+        }
+
+        let documents = || file.documents.iter().filter(|doc| is_instance(doc) && !copied.contains(&doc.id));
+        let mut instances = HashMap::new();
+        for document in documents() {
+            instances.insert(document.id, self.add_instance(file, scope, document)?);
+        }
+        for document in file.documents.iter().filter(|document| document.stripped) {
+            if let Some((instance, source)) = origin(document)
+                && let Some(object) = instances.get(&instance).and_then(|found| self.alias(*found, source, document))
+            {
+                self.out.scopes[scope].ids.insert(document.id, object);
+            }
+        }
+        for document in documents() {
+            for (order, added) in document.fields["m_Modification"]["m_AddedGameObjects"].items().iter().enumerate() {
+                if let Some(object) = self.find(scope, &added["addedObject"]) {
+                    let index = added["insertIndex"].int().and_then(|index| index.try_into().ok());
+                    self.out.objects[object].addition = Some((order, index));
+                }
+            }
+        }
+        self.open.pop();
+        Ok(scope)
+    }
+
+    fn find(&self, scope: usize, pointer: &Value) -> Option<ObjectId> {
+        self.out.scopes[scope].ids.get(&pointer.reference()?.id).copied()
+    }
+
+    /// What a stripped document stands for. Whatever was added to an object that is gone stays with the instance.
+    fn alias(&self, instance: Instance, source: i64, stripped: &Document) -> Option<ObjectId> {
+        let scope = &self.out.scopes[instance.scope];
+        scope.ids.get(&source).copied().or_else(|| match stripped.class.as_str() {
+            "Transform" | "RectTransform" => Some(instance.root),
+            "GameObject" if scope.has_gaps => self.out.owner(instance.root),
+            _ => None,
+        })
+    }
+
+    fn add_instance(&mut self, file: &AssetFile, outer: usize, document: &Document) -> Result<Instance, String> {
+        let changes = &document.fields["m_Modification"];
+        let path = match self.out.scopes[outer].path.as_str() {
+            "" => document.id.to_string(),
+            path => format!("{path}/{}", document.id),
+        };
+        let source = self.source(document).unwrap_or_else(|| Err(self.broken(file, "an instance names no prefab")));
+        let expanded = match source {
+            Ok(source) if self.open.contains(&source.key) => Err(self.broken(&source, "it contains itself")),
+            Ok(source) => self.add_source(&source, outer, path.clone())?,
+            Err(problem) => Err(problem),
+        };
+        let instance = match &expanded {
+            Ok(instance) => *instance,
+            Err(_) => self.add_placeholder(outer, path, document),
+        };
+        let unmatched = self.apply(instance, changes);
+        *overrides::field(&mut self.out.objects[instance.root].fields, "m_Father") =
+            changes["m_TransformParent"].clone();
+
+        let has_gaps = self.out.scopes[instance.scope].has_gaps;
+        if let Some(root) = self.out.owner(instance.root) {
+            self.out.objects[root].root_of = Some(instance.scope);
+            let name = self.out.objects[root].fields["m_Name"].text();
+            if let Err(problem) = &expanded {
+                self.assets.report.problem("prefab or model", problem, name);
+            }
+            for property in unmatched.into_iter().filter(|_| !has_gaps) {
+                let message = "overrides of objects that the prefab no longer has are ignored";
+                self.assets.report.add(Diagnostic::warning("unity-stale-override", message), name, Some(property));
+            }
+        }
+        self.expose(instance, outer, document.id);
+        Ok(instance)
+    }
+
+    fn broken(&self, file: &AssetFile, cause: &str) -> Problem {
+        self.assets.project.broken(file.key, cause)
+    }
+
+    fn add_source(
+        &mut self,
+        file: &AssetFile,
+        outer: usize,
+        path: String,
+    ) -> Result<Result<Instance, Problem>, String> {
+        let first = self.out.objects.len();
+        let scope = self.add_file(file, Some(outer), path)?;
+        let is_root = |&object: &ObjectId| {
+            let found = &self.out.objects[object];
+            found.is_transform() && found.fields.get("m_Father") == Some(&Value::Null)
+        };
+        let root = (first..self.out.objects.len()).find(is_root);
+        let Some((root, game_object)) = root.and_then(|root| Some((root, self.out.owner(root)?))) else {
+            self.out.objects.truncate(first);
+            return Ok(Err(self.broken(file, "it has no root object")));
+        };
+        self.out.objects[game_object].incomplete |= file.is_damaged;
+        Ok(Ok(Instance { scope, root }))
+    }
+
+    fn add_placeholder(&mut self, outer: usize, path: String, document: &Document) -> Instance {
+        let (game_object, transform) =
+            placeholder::root_ids(document.fields["m_Modification"]["m_Modifications"].items());
+        // Its one reference is marked with a file that no project has.
+        let own = FileKey(usize::MAX);
+        let scope = self.add_scope(own, Some(outer), path, true);
+        let owner = Value::pointer(game_object, Target::Local(own));
+        let root = self.add_object(scope, "Transform", transform, Value::map([("m_GameObject", owner)]));
+        let fields = Value::map([("m_Name", Value::Text("Missing Prefab".into()))]);
+        let game_object = self.add_object(scope, "GameObject", game_object, fields);
+        self.out.objects[game_object].incomplete = true;
+        Instance { scope, root }
+    }
+
+    /// Applies overrides and removals, and returns the properties whose targets do not exist.
+    fn apply(&mut self, instance: Instance, changes: &Value) -> Vec<String> {
+        let mut modifications: Vec<&Value> = changes["m_Modifications"].items().iter().collect();
+        // An array gets its size before its elements, and so before the arrays inside those.
+        modifications.sort_by_cached_key(|modification| {
+            let path = modification["propertyPath"].text();
+            if path.ends_with(".Array.size") { path.len() } else { usize::MAX }
+        });
+        let mut unmatched = Vec::new();
+        for modification in modifications {
+            match self.find(instance.scope, &modification["target"]) {
+                Some(target) => {
+                    overrides::apply(&mut self.out.objects[target].fields, modification, &mut self.spare_elements);
+                }
+                None => unmatched.push(modification["propertyPath"].text().into()),
+            }
+        }
+        for removed in changes["m_RemovedComponents"].items().iter().chain(changes["m_RemovedGameObjects"].items()) {
+            if let Some(object) = self.find(instance.scope, removed) {
+                self.out.objects[object].removed = true;
+            }
+        }
+        unmatched
+    }
+
+    /// Gives an instance's objects the IDs by which files further out know them.
+    fn expose(&mut self, instance: Instance, outer: usize, instance_id: i64) {
+        let Ok([inner, outer]) = self.out.scopes.get_disjoint_mut([instance.scope, outer]) else { return };
+        outer.has_gaps |= inner.has_gaps;
+        outer.ids.insert(instance_id, instance.root);
+        if outer.parent.is_some() {
+            let mut derived: Vec<(i64, ObjectId)> =
+                inner.ids.iter().map(|(id, object)| ((id ^ instance_id) & i64::MAX, *object)).collect();
+            derived.sort_unstable();
+            for (id, object) in derived {
+                outer.ids.entry(id).or_insert(object);
+            }
+        }
+    }
+}

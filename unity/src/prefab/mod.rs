@@ -1,0 +1,94 @@
+//! Prefab expansion: a file and the prefabs and models that it instances become one list of objects.
+//!
+//! Each use of a file is a scope with its own table of IDs. Fields are shared between uses and references are never
+//! rewritten: a reference knows the file that it was written in, and is looked up in the nearest scope of that file.
+
+mod expand;
+mod overrides;
+mod placeholder;
+
+use std::collections::HashMap;
+
+use smol_str::SmolStr;
+
+use crate::format::{FileKey, Reference, Target, Value};
+pub(crate) use expand::expand;
+
+/// An index into [`Expanded::objects`].
+pub(crate) type ObjectId = usize;
+
+#[derive(Debug)]
+pub(crate) struct Object {
+    pub class: SmolStr,
+    pub fields: Value,
+    pub removed: bool,
+    /// It stands in for a prefab that cannot be read, or comes first in a damaged one.
+    pub incomplete: bool,
+    /// For a transform added to an instance: its place in the list of additions, and the sibling index it asks for.
+    pub addition: Option<(usize, Option<usize>)>,
+    id: i64,
+    scope: usize,
+    /// The outermost instance that it is the root of.
+    root_of: Option<usize>,
+}
+
+impl Object {
+    pub fn is_transform(&self) -> bool {
+        matches!(self.class.as_str(), "Transform" | "RectTransform")
+    }
+}
+
+#[derive(Debug)]
+struct Scope {
+    file: FileKey,
+    parent: Option<usize>,
+    /// The IDs of the instances that lead here, joined by slashes.
+    path: String,
+    ids: HashMap<i64, ObjectId>,
+    /// Something in it could not be read, so an ID that matches nothing is no news.
+    has_gaps: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Expanded {
+    pub objects: Vec<Object>,
+    /// Part of the outermost file could not be read.
+    pub damaged: bool,
+    scopes: Vec<Scope>,
+}
+
+impl Expanded {
+    /// The object that a field of `holder` points to, if that is part of the expansion.
+    pub fn follow(&self, holder: ObjectId, field: &Value) -> Option<ObjectId> {
+        self.resolve(holder, field.reference()?)
+    }
+
+    pub fn resolve(&self, holder: ObjectId, reference: Reference) -> Option<ObjectId> {
+        let Target::Local(file) = reference.target else { return None };
+        let mut scopes = std::iter::successors(Some(self.objects[holder].scope), |&scope| self.scopes[scope].parent);
+        let scope = scopes.find(|&scope| self.scopes[scope].file == file)?;
+        self.scopes[scope].ids.get(&reference.id).copied()
+    }
+
+    /// The GameObject that a component is on. A GameObject is its own.
+    pub fn owner(&self, object: ObjectId) -> Option<ObjectId> {
+        let owner = self.follow(object, &self.objects[object].fields["m_GameObject"]).unwrap_or(object);
+        (self.objects[owner].class == "GameObject").then_some(owner)
+    }
+
+    /// Unique in the scene, and kept by Unity through edits. An instance's root goes by the instance alone, so that
+    /// it is the same whether or not its prefab can be read.
+    pub fn stable_id(&self, object: ObjectId) -> String {
+        let object = &self.objects[object];
+        match (object.root_of, self.scopes[object.scope].path.as_str()) {
+            (Some(scope), _) => self.scopes[scope].path.clone(),
+            (None, "") => object.id.to_string(),
+            (None, path) => format!("{path}/{}", object.id),
+        }
+    }
+
+    /// Whether the object is written in the outermost file itself.
+    pub fn is_outermost(&self, object: ObjectId) -> bool {
+        self.objects[object].scope == 0
+    }
+}

@@ -1,0 +1,150 @@
+//! Finding a file by its GUID. Folders are searched only until the GUID turns up, and anew for each import.
+
+use std::collections::{HashMap, VecDeque};
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+use resobridge_scene::Files;
+
+use crate::format::Guid;
+
+/// Symbolic links are followed, as Unity follows them, but not from inside more than this many others.
+const MAX_LINK_DEPTH: usize = 2;
+
+pub(super) struct Index {
+    /// Where assets are, with the most trusted first. A `.meta` may outlive its file.
+    found: HashMap<Guid, Vec<PathBuf>>,
+    /// Groups of folders that have not been searched yet.
+    pending: VecDeque<Vec<PathBuf>>,
+}
+
+/// The nearest folder above `file` that holds `Assets`. For a bare folder of assets, the top of that.
+pub(super) fn project_root(file: &Path) -> &Path {
+    let folders = || file.ancestors().skip(1);
+    let holds_assets = |folder: &&Path| {
+        let top = file.strip_prefix(folder).ok().and_then(|inside| inside.iter().next()).unwrap_or_default();
+        ["Assets", "Packages", "Library"].iter().any(|name| top.eq_ignore_ascii_case(name))
+            && folder.join("Assets").is_dir()
+    };
+    let is_inside_assets =
+        |folder: &&Path| meta_path(folder).is_file() || is_hidden(folder) && has_metas_beside(folder);
+    folders().find(holds_assets).or_else(|| folders().find(|folder| !is_inside_assets(folder))).unwrap_or(file)
+}
+
+fn has_metas_beside(folder: &Path) -> bool {
+    let siblings = folder.parent().and_then(|parent| fs::read_dir(parent).ok()).into_iter().flatten().flatten();
+    siblings.into_iter().any(|entry| is_meta(&entry.path()))
+}
+
+pub(super) fn meta_path(asset: &Path) -> PathBuf {
+    asset.with_added_extension("meta")
+}
+
+fn is_meta(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("meta"))
+}
+
+/// Unity does not look into these.
+fn is_hidden(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(b".") || name.ends_with(b"~")
+}
+
+impl Index {
+    pub fn new(root: &Path, entry: &Path, files: &Files) -> Self {
+        let pending = if ["Assets", "Packages", "Library"].iter().any(|name| entry.starts_with(root.join(name))) {
+            let mut packages = vec![root.join("Packages")];
+            packages.extend(local_packages(&root.join("Packages"), files));
+            vec![vec![root.join("Assets")], packages, vec![root.join("Library/PackageCache")]]
+        } else {
+            vec![vec![root.to_owned()]]
+        };
+        Self { found: HashMap::new(), pending: pending.into() }
+    }
+
+    /// The paths of the assets found so far, in no order. They include all of `Assets`.
+    pub fn assets(&mut self) -> impl Iterator<Item = &PathBuf> {
+        if self.found.is_empty() {
+            self.search_next();
+        }
+        self.found.values().flatten()
+    }
+
+    /// Every path whose `.meta` claims this GUID, in the first group of folders that has any.
+    pub fn find(&mut self, guid: Guid) -> &[PathBuf] {
+        while !self.found.contains_key(&guid) && !self.pending.is_empty() {
+            self.search_next();
+        }
+        self.found.get(&guid).map_or(&[], Vec::as_slice)
+    }
+
+    fn search_next(&mut self) {
+        let (mut metas, hidden) = list_metas(self.pending.pop_front().unwrap_or_default());
+        self.pending.extend((!hidden.is_empty()).then_some(hidden));
+        metas.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        let mut found: HashMap<Guid, Vec<PathBuf>> = HashMap::new();
+        for (guid, meta) in read_guids(&metas).into_iter().zip(metas) {
+            if let Some(guid) = guid.filter(|guid| !self.found.contains_key(guid)) {
+                found.entry(guid).or_default().push(meta.with_extension(""));
+            }
+        }
+        self.found.extend(found);
+    }
+}
+
+/// The packages that the manifest names by a path.
+fn local_packages(packages: &Path, files: &Files) -> Vec<PathBuf> {
+    let manifest = files.read(&packages.join("manifest.json")).unwrap_or_default();
+    let manifest = manifest.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&manifest);
+    let manifest: serde_json::Value = serde_json::from_slice(manifest).unwrap_or_default();
+    let sources = manifest["dependencies"].as_object().into_iter().flat_map(|packages| packages.values());
+    let folders = sources.filter_map(|source| Some(packages.join(source.as_str()?.strip_prefix("file:")?)));
+    folders.filter(|folder| folder.join("package.json").is_file()).collect()
+}
+
+/// The `.meta` files below these folders, and the folders ending in `~` that were passed over.
+fn list_metas(folders: Vec<PathBuf>) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let (mut metas, mut hidden) = (Vec::new(), Vec::new());
+    let mut pending: Vec<(PathBuf, usize)> = folders.into_iter().map(|folder| (folder, 0)).collect();
+    while let Some((folder, links)) = pending.pop() {
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
+            let leads_elsewhere = || {
+                let ends = path.canonicalize().ok().zip(folder.canonicalize().ok());
+                links < MAX_LINK_DEPTH
+                    && ends.is_some_and(|(target, here)| target.is_dir() && !here.starts_with(target))
+            };
+            if is_meta(&path) && (kind.is_file() || path.is_file()) {
+                metas.push(path);
+            } else if kind.is_dir() || kind.is_symlink() && leads_elsewhere() {
+                match entry.file_name().as_encoded_bytes() {
+                    [b'.', ..] => {}
+                    [.., b'~'] => hidden.extend((!kind.is_symlink()).then_some(path)),
+                    _ => pending.push((path, links + usize::from(kind.is_symlink()))),
+                }
+            }
+        }
+    }
+    (metas, hidden)
+}
+
+fn read_guids(metas: &[PathBuf]) -> Vec<Option<Guid>> {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = metas.len().div_ceil(threads).max(256);
+    let mut guids = vec![None; metas.len()];
+    std::thread::scope(|scope| {
+        for (metas, guids) in metas.chunks(share).zip(guids.chunks_mut(share)) {
+            scope.spawn(move || metas.iter().zip(guids).for_each(|(meta, guid)| *guid = read_guid(meta)));
+        }
+    });
+    guids
+}
+
+fn read_guid(meta: &Path) -> Option<Guid> {
+    let mut start = [0; 256];
+    let length = File::open(meta).ok()?.read(&mut start).ok()?;
+    let value = &start[memmem::find(&start[..length], b"guid:")? + 5..];
+    Guid::parse(value.trim_ascii_start().get(..32)?)
+}

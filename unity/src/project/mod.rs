@@ -1,0 +1,202 @@
+//! The files of a project, whether they lie in a folder or in a package.
+
+mod index;
+mod package;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use resobridge_scene::Files;
+
+use crate::format::{FileKey, Guid};
+use index::Index;
+
+/// Why a file cannot be used. Findings with equal causes are reported together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Problem {
+    /// No `.meta` file has this GUID.
+    Unknown(Guid),
+    /// Only the `.meta` of this file is there.
+    Absent(String),
+    LfsStub(String),
+    /// A file, and what is wrong with it.
+    Broken(String, String),
+}
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Unknown(guid) => write!(f, "no file in the project has the GUID {guid}"),
+            Self::Absent(path) => write!(f, "the file is missing: {path}"),
+            Self::LfsStub(path) => write!(f, "the file is a Git LFS stub (run `git lfs pull`): {path}"),
+            Self::Broken(path, cause) => write!(f, "{cause}: {path}"),
+        }
+    }
+}
+
+enum Content {
+    Disk(PathBuf),
+    Packed { asset: Bytes, meta: Option<Bytes> },
+}
+
+struct ProjectFile {
+    /// From the project's root, with forward slashes.
+    label: String,
+    content: Content,
+}
+
+pub(crate) struct Project {
+    pub files: Files,
+    /// `None` for a package.
+    folder: Option<(PathBuf, Index)>,
+    known: Vec<ProjectFile>,
+    by_guid: HashMap<Guid, FileKey>,
+    by_label: HashMap<String, FileKey>,
+    /// Files that were passed over because another has their GUID.
+    pub duplicates: Vec<String>,
+}
+
+impl Project {
+    fn empty(files: &Files) -> Self {
+        let (by_guid, by_label) = Default::default();
+        Self { files: files.clone(), folder: None, known: Vec::new(), by_guid, by_label, duplicates: Vec::new() }
+    }
+
+    /// The project that `entry` lies in.
+    pub fn around(entry: &Path, files: &Files) -> (Self, FileKey) {
+        let entry = std::path::absolute(entry).unwrap_or_else(|_| entry.into());
+        let has_dots = entry.components().any(|part| part == std::path::Component::ParentDir);
+        let entry = entry.canonicalize().ok().filter(|_| has_dots).unwrap_or(entry);
+        let root = index::project_root(&entry);
+        let mut project = Self { folder: Some((root.into(), Index::new(root, &entry, files))), ..Self::empty(files) };
+        let key = project.add_path(entry);
+        (project, key)
+    }
+
+    pub fn unpack(package: &[u8], files: &Files) -> Result<Self, String> {
+        let mut project = Self::empty(files);
+        for (guid, packed) in package::unpack(package)? {
+            if let Some(asset) = packed.asset {
+                let key = project.add(packed.path, Content::Packed { asset, meta: packed.meta });
+                project.by_guid.insert(guid, key);
+            }
+        }
+        Ok(project)
+    }
+
+    fn add(&mut self, label: String, content: Content) -> FileKey {
+        let key = FileKey(self.known.len());
+        self.by_label.insert(label.clone(), key);
+        self.known.push(ProjectFile { label, content });
+        key
+    }
+
+    fn label_of(&self, path: &Path) -> String {
+        let inside = self.folder.as_ref().and_then(|(root, _)| path.strip_prefix(root).ok());
+        inside.unwrap_or(path).to_string_lossy().replace('\\', "/")
+    }
+
+    fn add_path(&mut self, path: PathBuf) -> FileKey {
+        let label = self.label_of(&path);
+        self.by_label.get(&label).copied().unwrap_or_else(|| self.add(label, Content::Disk(path)))
+    }
+
+    pub fn find(&mut self, guid: Guid) -> Result<FileKey, Problem> {
+        if let Some(key) = self.by_guid.get(&guid) {
+            return Ok(*key);
+        }
+        let mut paths = self.folder.as_mut().map_or(Vec::new(), |(_, index)| index.find(guid).to_vec());
+        if paths.len() > 1 && paths.iter().any(|path| path.exists()) {
+            paths.retain(|path| path.exists());
+            let others: Vec<String> = paths.iter().skip(1).map(|path| self.label_of(path)).collect();
+            self.duplicates.extend(others);
+        }
+        let path = paths.into_iter().next().ok_or(Problem::Unknown(guid))?;
+        let key = self.add_path(path);
+        self.by_guid.insert(guid, key);
+        Ok(key)
+    }
+
+    /// The file at this path from the project's root, if there is one.
+    pub fn find_path(&mut self, label: &str) -> Option<FileKey> {
+        let Some((root, _)) = &self.folder else { return self.by_label.get(label).copied() };
+        let path = root.join(label);
+        self.files.open(&path).ok().map(|_| self.add_path(path))
+    }
+
+    /// The file called `name`, in any letter case, that lies nearest to `beside`.
+    pub fn find_named(&mut self, name: &str, beside: FileKey) -> Option<FileKey> {
+        let here = PathBuf::from(self.label(beside));
+        let has_name = |path: &Path| path.file_name().is_some_and(|found| found.eq_ignore_ascii_case(name));
+        let labels: Vec<String> = match &mut self.folder {
+            Some((_, index)) => {
+                let paths: Vec<PathBuf> = index.assets().filter(|path| has_name(path)).cloned().collect();
+                paths.iter().map(|path| self.label_of(path)).collect()
+            }
+            None => self.known.iter().map(|file| file.label.clone()).filter(|label| has_name(label.as_ref())).collect(),
+        };
+        let shared = |label: &str| Path::new(label).iter().zip(&here).take_while(|(a, b)| a == b).count();
+        let nearest = labels.into_iter().min_by_key(|label| (std::cmp::Reverse(shared(label)), label.clone()))?;
+        self.find_path(&nearest)
+    }
+
+    /// The files met so far, which for a package is all of them.
+    pub fn keys(&self) -> impl Iterator<Item = FileKey> + use<> {
+        (0..self.known.len()).map(FileKey)
+    }
+
+    pub fn label(&self, file: FileKey) -> &str {
+        &self.known[file.0].label
+    }
+
+    pub fn file_name(&self, file: FileKey) -> &str {
+        self.label(file).rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The file's name without its extension.
+    pub fn stem(&self, file: FileKey) -> &str {
+        Path::new(self.label(file)).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+    }
+
+    /// In lower case.
+    pub fn extension(&self, file: FileKey) -> String {
+        Path::new(self.label(file)).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    /// `None` for a file in a package.
+    pub fn disk_path(&self, file: FileKey) -> Option<&Path> {
+        if let Content::Disk(path) = &self.known[file.0].content { Some(path) } else { None }
+    }
+
+    pub fn broken(&self, file: FileKey, cause: impl ToString) -> Problem {
+        Problem::Broken(self.label(file).into(), cause.to_string())
+    }
+
+    /// Fails if the file is absent or a stub, without reading a large one.
+    pub fn check(&self, file: FileKey) -> Result<(), Problem> {
+        let is_large = |path: &Path| self.files.open(path).is_ok_and(|opened| opened.size() > 1024);
+        if self.disk_path(file).is_some_and(is_large) { Ok(()) } else { self.read(file).map(drop) }
+    }
+
+    pub fn read(&self, file: FileKey) -> Result<Bytes, Problem> {
+        let bytes = match &self.known[file.0].content {
+            Content::Packed { asset, .. } => asset.clone(),
+            Content::Disk(path) => self.files.read(path).map_err(|error| match path.exists() {
+                true => self.broken(file, error),
+                false => Problem::Absent(self.label(file).into()),
+            })?,
+        };
+        if bytes.starts_with(b"version https://git-lfs") {
+            return Err(Problem::LfsStub(self.label(file).into()));
+        }
+        Ok(bytes)
+    }
+
+    pub fn read_meta(&self, file: FileKey) -> Option<Bytes> {
+        match &self.known[file.0].content {
+            Content::Packed { meta, .. } => meta.clone(),
+            Content::Disk(path) => self.files.read(&index::meta_path(path)).ok(),
+        }
+    }
+}
