@@ -9,13 +9,17 @@ use resobridge_scene::{Files, Scene};
 
 use crate::video_server::VideoServer;
 
-/// A file in any format that a registered importer takes.
+/// The folder beside a scene in which scripts are found.
+pub(crate) const SCRIPTS_FOLDER: &str = "converters";
+
+/// A file in any format that a registered importer takes, with the scripts in the folder `converters` beside it.
 #[derive(Clone, Debug)]
 pub struct FileSource {
     path: PathBuf,
     /// The path that identifies the scene.
     original: PathBuf,
     blender: Option<PathBuf>,
+    script_folders: Vec<PathBuf>,
     videos: Option<VideoServer>,
 }
 
@@ -23,13 +27,20 @@ impl FileSource {
     /// The file need not exist yet.
     pub fn new(path: impl AsRef<Path>) -> Self {
         let path = absolute(path.as_ref());
-        Self { original: path.clone(), path, blender: None, videos: None }
+        Self { original: path.clone(), path, blender: None, script_folders: Vec::new(), videos: None }
     }
 
     /// Reads `.blend` files with this Blender, rather than one that is found.
     #[must_use]
     pub fn with_blender(self, blender: Option<PathBuf>) -> Self {
         Self { blender, ..self }
+    }
+
+    /// Also runs the scripts in these folders. Of two scripts with one name, the one in the earlier folder counts.
+    #[must_use]
+    pub fn with_scripts(mut self, folders: &[PathBuf]) -> Self {
+        self.script_folders.extend_from_slice(folders);
+        self
     }
 
     pub(crate) fn copy_of(self, original: Option<&Path>) -> Self {
@@ -55,13 +66,15 @@ impl Source for FileSource {
         resolved.as_ref().unwrap_or(&self.original).to_string_lossy().into_owned().into_bytes()
     }
 
-    fn load(&self, files: &Files, options: &SceneOptions, _: &mut Registry) -> Result<Arc<Scene>, SourceError> {
+    fn load(&self, files: &Files, options: &SceneOptions, registry: &mut Registry) -> Result<Arc<Scene>, SourceError> {
         let mut import_options = ImportOptions::default();
         import_options.blender.clone_from(&self.blender);
         import_options.variant.clone_from(&options.variant);
         import_options.entry.clone_from(&options.entry);
         let mut scene = import(&self.path, files, &import_options)?;
         self.videos.iter().for_each(|server| server.publish(&mut scene));
+        let folders = [self.script_folders.as_slice(), &[self.original.with_file_name(SCRIPTS_FOLDER)]].concat();
+        resobridge_scripts::load(&folders, &mut scene, files, registry)?;
         Ok(Arc::new(scene))
     }
 }

@@ -19,6 +19,7 @@
 
 mod cli;
 mod file_source;
+pub mod testing;
 mod video_server;
 
 pub use glam;
@@ -30,6 +31,7 @@ pub use resobridge_sandbox as sandbox;
 pub use resobridge_scene as scene;
 pub use resobridge_scene_file as scene_file;
 pub use resobridge_schema as schema;
+pub use resobridge_scripts as scripts;
 // A crate that is never named is not linked, and registers nothing.
 use {resobridge_converters as _, resobridge_material_converters as _, resobridge_unity as _};
 

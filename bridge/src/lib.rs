@@ -30,7 +30,7 @@ pub use convert::{
     MaterialContext, MaterialConverter, MaterialHandle, PreparedMaterial, Rank, Registry, SceneRoot, Stage, Surface,
     inspect,
 };
-pub use convert::{Effect, FollowUp, Found};
+pub use convert::{Effect, FollowUp, Found, ListedAsset, list_assets};
 pub use error::Error;
 pub use options::{SceneOptions, Usage};
 pub use report::{Action, Counts, Edit, EditKind, Event, PlannedChange, Report, Status};

@@ -78,6 +78,8 @@ pub struct Report {
     pub counts: Counts,
     /// An estimate of the video memory that the scene's assets take.
     pub video_memory_bytes: u64,
+    /// The converters that ran without failing, sorted. A script goes by its file's name.
+    pub converters: Vec<String>,
     /// From reading the source to the last acknowledgement.
     #[serde(rename = "seconds", serialize_with = "as_seconds")]
     pub duration: Duration,

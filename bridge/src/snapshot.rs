@@ -85,6 +85,8 @@ pub(crate) struct Snapshot {
     pub node_count: usize,
     /// Every object that is not a node. An index serves as a key too, and is a node's only one.
     pub indices: FxHashMap<Key, Index>,
+    /// The names of the converters that succeeded somewhere.
+    pub converters: FxHashSet<String>,
     /// Converters that failed somewhere.
     pub failed_scopes: FxHashSet<Scope>,
     /// Components as they were declared, before another converter changed or withdrew them.

@@ -76,7 +76,7 @@ impl Watcher {
                 let _ = timeout_at(watcher.next_look, watcher.stirred.notified()).await;
             }
             let (paths, seen): (Vec<PathBuf>, Stamps) = files.dependencies().into_iter().unzip();
-            let current: Stamps = paths.iter().map(|path| FileStamp::of(path).ok()).collect();
+            let current: Stamps = paths.iter().map(|path| files.current_stamp(path)).collect();
             let is_saved = watcher.unsettled.take().is_some_and(|previous| previous == current) && current != seen;
             watcher.unsettled = (!is_saved && current != seen).then_some(current);
             watcher.next_look = Instant::now() + if watcher.unsettled.is_some() { QUIET } else { POLL };

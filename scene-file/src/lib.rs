@@ -11,6 +11,7 @@ mod format;
 mod importer;
 mod path;
 mod place;
+pub mod spelling;
 
 pub use edit::{Changes, Destination, Pull, detach, extract};
 pub use error::Error;

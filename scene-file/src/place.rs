@@ -54,6 +54,11 @@ impl Place {
         Self { text: Arc::clone(text), route: Arc::new([]) }
     }
 
+    /// For values that come from no file. Its errors name no place.
+    pub fn nowhere() -> Self {
+        Self::top(&Text::new(PathBuf::new(), String::new()))
+    }
+
     pub fn key(&self, key: &str) -> Self {
         self.turn(Turn::Key(key.to_owned()))
     }
@@ -67,6 +72,9 @@ impl Place {
     }
 
     pub fn error(&self, message: impl fmt::Display) -> Error {
+        if self.text.path.as_os_str().is_empty() {
+            return Error::new(message);
+        }
         Error::new(format_args!("{self}: {message}"))
     }
 

@@ -1,6 +1,6 @@
 //! File access that records what a scene depends on, so that a watcher knows what to follow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -34,6 +34,12 @@ impl FileStamp {
         Ok(Self { length: metadata.len(), modified: metadata.modified().ok(), changed: change_time(&metadata) })
     }
 
+    /// A hash of the names stands in for the length.
+    fn of_listing(paths: &[PathBuf]) -> Self {
+        let hash = paths.iter().fold(ContentId::of(&[]), |hash, path| hash.and(path.as_os_str().as_encoded_bytes()));
+        Self { length: u128::from_le_bytes(*hash.as_bytes()) as u64, modified: None, changed: None }
+    }
+
     fn is_settled(&self) -> bool {
         self.modified.max(self.changed).and_then(|time| time.elapsed().ok()).is_some_and(|age| age > CLOCK_RESOLUTION)
     }
@@ -49,6 +55,21 @@ fn change_time(metadata: &fs::Metadata) -> Option<SystemTime> {
 #[cfg(not(unix))]
 fn change_time(metadata: &fs::Metadata) -> Option<SystemTime> {
     metadata.created().ok()
+}
+
+fn matching(pattern: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = match fs::read_dir(pattern.parent().unwrap_or(pattern)) {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
+        entries => entries?.map(|entry| entry.map(|entry| entry.path())).collect::<io::Result<_>>()?,
+    };
+    paths.retain(|path| {
+        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let fits =
+            path.extension().zip(pattern.extension()).is_some_and(|(own, wanted)| own.eq_ignore_ascii_case(wanted));
+        fits && !is_hidden && !path.is_dir()
+    });
+    paths.sort();
+    Ok(paths)
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -70,6 +91,8 @@ impl FileHashes {
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     opened: Arc<Mutex<BTreeMap<PathBuf, Option<FileStamp>>>>,
+    /// Those of `opened` that stand for a listing, as `folder/*.extension`.
+    listed: Arc<Mutex<BTreeSet<PathBuf>>>,
     hashes: FileHashes,
 }
 
@@ -79,7 +102,7 @@ impl Files {
 
     /// An empty record that looks hashes up in `hashes`, and adds to them.
     pub fn with_hashes(hashes: FileHashes) -> Self {
-        Self { opened: Arc::default(), hashes }
+        Self { hashes, ..Self::default() }
     }
 
     /// Notes a dependency on `path`, also if it is absent, without reading it yet.
@@ -99,7 +122,26 @@ impl Files {
         self.open(path)?.read()
     }
 
-    /// Every absolute path asked for, with its stamp at that time, or `None` if it was absent.
+    /// The files in `folder` with this extension in any letter case, sorted, without hidden ones. Notes a dependency on
+    /// which there are. An absent folder is an empty one.
+    pub fn list(&self, folder: &Path, extension: &str) -> Result<Vec<PathBuf>, AssetError> {
+        let failed =
+            |error: io::Error| AssetError::new(format!("cannot read the folder: {error}: {}", folder.display()));
+        let pattern = std::path::absolute(folder).map_err(failed)?.join(format!("*.{extension}"));
+        let paths = matching(&pattern);
+        lock(&self.listed).insert(pattern.clone());
+        lock(&self.opened).entry(pattern).or_insert(paths.as_deref().ok().map(FileStamp::of_listing));
+        paths.map_err(failed)
+    }
+
+    /// The stamp that one of the [`dependencies`](Self::dependencies) has now.
+    pub fn current_stamp(&self, path: &Path) -> Option<FileStamp> {
+        let is_listing = lock(&self.listed).contains(path);
+        if is_listing { matching(path).as_deref().ok().map(FileStamp::of_listing) } else { FileStamp::of(path).ok() }
+    }
+
+    /// Every absolute path asked for, with its stamp at that time, or `None` if it was absent. A listing is
+    /// `folder/*.extension`.
     pub fn dependencies(&self) -> BTreeMap<PathBuf, Option<FileStamp>> {
         lock(&self.opened).clone()
     }

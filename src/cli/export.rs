@@ -11,9 +11,8 @@ use resobridge_link::Endpoint;
 use resobridge_sandbox::{Options, Sandbox};
 
 use super::output::{Reporting, print_json, say, say_diagnostics};
-use super::scene::Shape;
+use super::scene::{Reading, Shape};
 use super::{sandbox, unless_interrupted};
-use crate::FileSource;
 
 #[derive(Args)]
 pub struct Export {
@@ -22,9 +21,8 @@ pub struct Export {
     /// The file to write.
     #[arg(long, short, value_name = "FILE.glb", value_parser = glb_path)]
     output: PathBuf,
-    /// The Blender that reads .blend files. Without it, RESOBRIDGE_BLENDER, PATH and the usual places are tried.
-    #[arg(long, value_name = "PROGRAM")]
-    blender: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -44,7 +42,7 @@ impl Export {
         settings.options = self.shape.options();
         // The sandbox takes some image files on trust, and would have no pixels for them.
         settings.file_imports = false;
-        let mut bridge = Bridge::new(FileSource::new(&self.scene).with_blender(self.blender), settings);
+        let mut bridge = Bridge::new(self.reading.source(&self.scene), settings);
         let mut report = unless_interrupted(bridge.sync()).await.context("interrupted; nothing was written")??;
         sandbox::conclude(&world, false)?;
 

@@ -11,16 +11,14 @@ use resobridge_bridge::{ComponentChoice, Inspection, MaterialChoice, Registry, S
 use resobridge_scene::Files;
 
 use super::output::{Reporting, count, print, print_json, say_diagnostics};
-use super::scene::Shape;
-use crate::FileSource;
+use super::scene::{Reading, Shape};
 
 #[derive(Args)]
 pub struct Inspect {
     /// The scene's file.
     scene: PathBuf,
-    /// The Blender that reads .blend files. Without it, RESOBRIDGE_BLENDER, PATH and the usual places are tried.
-    #[arg(long, value_name = "PROGRAM")]
-    blender: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -30,8 +28,9 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result<ExitCode> {
         let (options, mut registry) = (self.shape.options(), Registry::discover());
-        let scene = FileSource::new(&self.scene)
-            .with_blender(self.blender)
+        let scene = self
+            .reading
+            .source(&self.scene)
             .load(&Files::default(), &options, &mut registry)
             .map_err(|error| anyhow!(error))?;
         let inspection = inspect(&scene, &registry, &options);

@@ -1,9 +1,11 @@
 //! The command line. Commands get their results from the library as data, and only format them.
 
+mod assets;
 mod bindings;
 mod edits;
 mod export;
 mod inspect;
+mod new;
 mod output;
 mod preview;
 mod progress;
@@ -50,6 +52,11 @@ enum Command {
     Inspect(inspect::Inspect),
     /// Convert a scene, and write the resulting world as glTF. Needs no world.
     Export(export::Export),
+    /// List a scene's assets with their sizes and users, or make a sheet of thumbnails. Needs no world.
+    Assets(assets::Assets),
+    /// Write a converter script to start from.
+    #[command(subcommand)]
+    New(new::New),
     /// List the worlds that announce themselves.
     Worlds(target::Worlds),
     /// Serve an embedded world. The first line printed is its address.
@@ -74,6 +81,8 @@ impl Command {
             Self::Unload(command) => command.run().await,
             Self::Inspect(command) => command.run(),
             Self::Export(command) => command.run().await,
+            Self::Assets(command) => command.run(),
+            Self::New(command) => command.run(),
             Self::Worlds(command) => command.run().await,
             Self::Sandbox(command) => command.run().await,
             Self::Types(command) => command.run(),

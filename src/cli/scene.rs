@@ -1,8 +1,8 @@
 //! The arguments that name a scene and shape it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::builder::NonEmptyStringValueParser;
+use clap::builder::{NonEmptyStringValueParser, PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use resobridge_bridge::{Bridge, SceneOptions, Settings, Usage};
 
@@ -20,9 +20,8 @@ pub struct SceneArgs {
     /// SCENE is a copy of this file, such as an editor's unsaved state, and is the same scene in the world.
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     copy_of: Option<PathBuf>,
-    /// The Blender that reads .blend files. Without it, RESOBRIDGE_BLENDER, PATH and the usual places are tried.
-    #[arg(long, value_name = "PROGRAM")]
-    blender: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
     #[arg(skip)]
     pub(super) videos: Option<VideoServer>,
 }
@@ -31,9 +30,29 @@ impl SceneArgs {
     pub fn bridge(&self, mut settings: Settings, mut progress: Progress) -> Bridge {
         settings.name.clone_from(&self.name);
         settings.home = home();
-        let source = FileSource::new(&self.scene).copy_of(self.copy_of.as_deref()).with_blender(self.blender.clone());
+        let source = self.reading.source(&self.scene).copy_of(self.copy_of.as_deref());
         Bridge::new(source.serving(self.videos.clone()), settings).observe(move |event| progress.show(event))
     }
+}
+
+#[derive(Args)]
+pub struct Reading {
+    /// The Blender that reads .blend files. Without it, RESOBRIDGE_BLENDER, PATH and the usual places are tried.
+    #[arg(long, value_name = "PROGRAM")]
+    blender: Option<PathBuf>,
+    /// A folder of converter scripts, in addition to `converters` beside the scene. Repeat it for several.
+    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
+    converters: Vec<PathBuf>,
+}
+
+impl Reading {
+    pub fn source(&self, scene: &Path) -> FileSource {
+        FileSource::new(scene).with_blender(self.blender.clone()).with_scripts(&self.converters)
+    }
+}
+
+fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if path.is_dir() { Ok(path) } else { Err("there is no such folder") }
 }
 
 fn home() -> Option<PathBuf> {

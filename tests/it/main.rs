@@ -3,16 +3,19 @@
 #![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
 
 mod animation;
+mod assets;
 mod avatars;
 mod blender;
 mod choices;
 mod commands;
 mod connection;
 mod content;
+mod custom_converters;
 mod export;
 mod looks;
 mod scene_files;
 mod scenes;
+mod scripts;
 mod support;
 mod unity;
 mod unity_shaders;

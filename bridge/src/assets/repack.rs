@@ -104,7 +104,7 @@ impl Repack {
         self.channels.each_ref().map(|channel| channel.apply(u8::MAX))
     }
 
-    fn inputs(&self) -> Vec<&Arc<Image>> {
+    pub(crate) fn inputs(&self) -> Vec<&Arc<Image>> {
         let mut inputs: Vec<&Arc<Image>> = Vec::new();
         for (image, _) in self.channels.iter().filter_map(|channel| channel.source.as_ref()) {
             if !inputs.iter().any(|known| Arc::ptr_eq(known, image)) {

@@ -144,6 +144,12 @@ impl Builder {
         result
     }
 
+    pub fn credit(&mut self, converter_name: &str) {
+        if !self.snapshot.converters.contains(converter_name) {
+            self.snapshot.converters.insert(converter_name.to_owned());
+        }
+    }
+
     pub fn finish(&mut self) {
         std::mem::take(&mut self.revisions).apply_to(&mut self.snapshot);
         if !self.snapshot.failed_scopes.is_empty() {

@@ -89,6 +89,7 @@ pub(super) fn prepare(
     let winner = bids.winner.map(|converter| converter.name().to_owned());
     let prepared = match converted {
         Ok(handle) => {
+            winner.iter().for_each(|winner| context.builder.credit(winner));
             if let (false, Some(winner)) = (bids.exact, &winner) {
                 let message =
                     format!("the shader {:?} is unknown, so its look is a guess by {winner}", material.shader);

@@ -1,6 +1,7 @@
 //! Phase 1: runs the converters over a scene. Assets are named here, never decoded.
 
 mod amend;
+mod asset_list;
 mod builder;
 mod context;
 mod converter;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 use resobridge_scene::{Diagnostic, NodeId, Scene, SourceComponent, Transform, grouping};
 
+pub use self::asset_list::{ListedAsset, list_assets};
 pub(crate) use self::builder::scope_of;
 use self::builder::{Builder, Owner};
 pub use self::context::{Context, Declared};
@@ -134,5 +136,7 @@ fn run(builder: &mut Builder, inputs: Inputs<'_>, task: &Task<'_>, converter: &d
         let message = format!("{} failed: {error}", converter.name());
         let diagnostic = Diagnostic::warning("converter-failed", message).remedy("its last good version stays");
         builder.diagnostics.push(diagnostic.about(inputs.scene.path(task.node)));
+    } else {
+        builder.credit(converter.name());
     }
 }

@@ -302,6 +302,8 @@ impl Session {
         if let Some(mut pass) = self.pass.take() {
             report.scene = pass.snapshot.path(ROOT);
             report.counts += pass.counts;
+            report.converters = pass.snapshot.converters.iter().cloned().collect();
+            report.converters.sort();
             report.video_memory_bytes = assets::jobs(&pass.snapshot).map(|(_, job)| job.video_memory_bytes()).sum();
             report.diagnostics.append(&mut pass.diagnostics);
             discard(pass);

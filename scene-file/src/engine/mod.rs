@@ -11,6 +11,7 @@ use resobridge_scene::{Node, NodeId, SourceComponent};
 use resobridge_schema::TypeRef;
 
 use self::address::Address;
+pub use self::convert::set_targets;
 pub use self::read::part_names;
 use crate::place::Place;
 

@@ -30,7 +30,7 @@ impl Written {
         Ok(Self { action: if table.remove { Action::Remove(address) } else { Action::Change(address) }, ..written })
     }
 
-    fn read(type_name: &str, members: &Members, place: Place) -> Result<Self> {
+    pub fn read(type_name: &str, members: &Members, place: Place) -> Result<Self> {
         let mut binding = Binding::by_name(type_name).map_err(|cause| place.key("type").error(cause))?;
         let own_type = schema().parse_type(&binding.type_name).map_err(|cause| place.key("type").error(cause))?;
         let mut reader = Reader { links: Vec::new() };

@@ -1,0 +1,206 @@
+//! Checks a script's requests against the schema, and declares them.
+
+use std::collections::BTreeSet;
+
+use resobridge_bindings::engine::{self, IAssetProvider, Slot};
+use resobridge_bindings::{Binding, EngineType, Handle, Setting, Step, Target, schema};
+use resobridge_bridge::{Context, ConvertError, MaterialHandle, Surface, TextureRole};
+use resobridge_scene::{Diagnostic, NodeId};
+use resobridge_scene_file::spelling;
+use resobridge_schema::{Content, Shape, TypeRef};
+use rhai::Position;
+
+use crate::api::{Members, Request};
+use crate::script::located;
+use crate::values::HANDLE_MARK;
+
+/// What a request gave.
+#[derive(Clone)]
+struct Given {
+    target: Target,
+    shape: Shape,
+}
+
+impl Given {
+    fn object(target: Target, type_name: &str) -> Result<Self, String> {
+        let own_type = schema().parse_type(type_name).map_err(|error| error.to_string())?;
+        Ok(Self { target, shape: Shape::new(own_type, Content::Object) })
+    }
+
+    fn typed<T: EngineType>(handle: Handle<T>) -> Result<Self, String> {
+        Self::object(handle.into_target(), &T::type_name())
+    }
+
+    fn inside(&self, step: Step, shape: Shape) -> Self {
+        let mut target = self.target.clone();
+        target.path.push(step);
+        Self { target, shape }
+    }
+
+    fn fit(&self, wanted: &TypeRef) -> Result<Target, String> {
+        if schema().is_assignable(&self.shape.own_type, wanted) {
+            return Ok(self.target.clone());
+        }
+        Err(format!("the handle is to a {}, where a {} is wanted", self.shape.own_type.short(), wanted.short()))
+    }
+
+    fn handle<T: EngineType>(&self) -> Result<Handle<T>, String> {
+        self.fit(&schema().parse_type(&T::type_name()).map_err(|error| error.to_string())?).map(Handle::new)
+    }
+}
+
+/// The outcome of one call's requests.
+#[derive(Default)]
+pub struct Declarations {
+    given: Vec<Given>,
+    keys: BTreeSet<String>,
+    /// Changes to components, or their removal. They wait for the end, since a failure does not take them back.
+    changes: Vec<(Target, Option<Binding>)>,
+    /// The UV set of a normal map that was asked for.
+    pub tangents_from: Option<usize>,
+    pub warnings: Vec<String>,
+}
+
+impl Declarations {
+    pub fn make(
+        script_name: &str,
+        requests: &[(Position, Request)],
+        context: &mut Context<'_>,
+    ) -> Result<Self, ConvertError> {
+        let mut made = Self::default();
+        for (position, request) in requests {
+            let given = made.answer(request, context).map_err(|cause| located(script_name, *position, &cause))?;
+            made.given.push(given);
+        }
+        for (component, change) in std::mem::take(&mut made.changes) {
+            match change {
+                Some(binding) => {
+                    binding.members.into_iter().for_each(|(name, value)| context.amend(&component, name, value))
+                }
+                None => context.withdraw(&component),
+            }
+        }
+        Ok(made)
+    }
+
+    pub fn material(&self, index: usize) -> Result<MaterialHandle, String> {
+        self.given[index].handle::<IAssetProvider<engine::Material>>()
+    }
+
+    pub fn report_warnings(self, context: &mut Context<'_>) {
+        self.warnings.into_iter().for_each(|message| context.report(Diagnostic::warning("script-warning", message)));
+    }
+
+    fn answer(&mut self, request: &Request, context: &mut Context<'_>) -> Result<Given, String> {
+        if let Request::Add { key, .. } | Request::AddSlot { key, .. } | Request::Draw { key, .. } = request
+            && !self.keys.insert(key.clone())
+        {
+            return Err(format!("the key {key:?} is declared twice"));
+        }
+        match request {
+            Request::OwnSlot => Given::typed(context.slot()),
+            Request::SlotOf(node) => Given::typed(context.slot_of(*node)),
+            Request::Member(of, name) => self.member(*of, name),
+            Request::Element(of, index) => self.element(*of, *index, context),
+            Request::Declared(node, type_name) => declared(*node, type_name, context),
+            Request::Add { slot, key, type_name, members } => {
+                let (slot, binding) = (self.given[*slot].handle::<Slot>()?, self.binding(type_name, members)?);
+                let type_name = binding.type_name.clone();
+                Given::object(context.add_to(&slot, key, binding).into_target(), &type_name)
+            }
+            Request::AddSlot { parent, key, name, transform } => {
+                Given::typed(context.add_slot(&self.given[*parent].handle()?, key, name, *transform))
+            }
+            Request::Set(component, members) => self.change(*component, Some(members), context),
+            Request::Remove(component) => self.change(*component, None, context),
+            Request::Texture(texture, role) => {
+                self.tangents_from = (*role == TextureRole::Normal).then_some(texture.uv_set).or(self.tangents_from);
+                Given::typed(context.texture(&texture.image, texture.sampler, *role))
+            }
+            Request::Cubemap(cubemap) => Given::typed(context.cubemap(cubemap)),
+            Request::Audio(clip) => Given::typed(context.audio_clip(clip)),
+            Request::Mesh(mesh) => Given::typed(context.mesh(mesh, &[])),
+            Request::Material(material) => {
+                let handle = context.material(material, Surface::default()).handle;
+                let declared = context.declared_as(handle.target()).ok_or("the material gave no component")?;
+                Given::object(declared.target(), &declared.binding().type_name)
+            }
+            Request::Draw { key, mesh, materials } => {
+                let parts = materials.iter().zip(&mesh.submeshes);
+                let prepared = parts.map(|(material, part)| context.material(material, part.into()));
+                let (materials, recipes): (Vec<_>, Vec<_>) = prepared.map(|made| (made.handle, made.recipe)).unzip();
+                let renderer = engine::MeshRenderer::new().mesh(context.mesh(mesh, &recipes)).materials(materials);
+                Given::typed(context.add(key, renderer))
+            }
+            Request::Warn(message) => {
+                self.warnings.push(message.clone());
+                Given::typed(context.slot())
+            }
+        }
+    }
+
+    fn binding(&self, type_name: &str, members: &Members) -> Result<Binding, String> {
+        let mut references = 0;
+        let target_of = |text: &str, wanted: &TypeRef| {
+            references += 1;
+            let given = text.strip_prefix(HANDLE_MARK).and_then(|index| self.given.get(index.parse::<usize>().ok()?));
+            given.ok_or_else(|| format!("expected a handle to a {}, got {text:?}", wanted.short()))?.fit(wanted)
+        };
+        let binding = spelling::component(type_name, &members.values, target_of).map_err(|error| error.to_string());
+        match binding {
+            Ok(_) if references < members.handles => {
+                Err("a handle is given to a member that is not a reference".into())
+            }
+            _ => binding,
+        }
+    }
+
+    fn member(&self, of: usize, name: &str) -> Result<Given, String> {
+        let of = &self.given[of];
+        let shape = match &of.shape.content {
+            Content::Object => schema().member(&of.shape.own_type, name).map_err(|error| error.to_string())?.shape,
+            _ => return Err(format!("a {} has no members", of.shape.own_type.short())),
+        };
+        Ok(of.inside(Step::Member(name.to_owned().into()), shape))
+    }
+
+    fn element(&self, of: usize, index: usize, context: &Context<'_>) -> Result<Given, String> {
+        let of = &self.given[of];
+        let Content::List(shape) = &of.shape.content else {
+            return Err(format!("a {} is not a list", of.shape.own_type.short()));
+        };
+        let element = of.inside(Step::Element(index), Shape::clone(shape));
+        setting_at(&element.target, context).ok_or_else(|| format!("the list has no element {index}"))?;
+        Ok(element)
+    }
+
+    fn change(&mut self, component: usize, members: Option<&Members>, context: &Context<'_>) -> Result<Given, String> {
+        let given = self.given[component].clone();
+        let declared = context.declared_as(&given.target).filter(|_| given.target.path.is_empty());
+        let type_name = &declared.ok_or("expected a handle to a component")?.binding().type_name;
+        let change = members.map(|members| self.binding(type_name, members)).transpose()?;
+        self.changes.push((given.target.clone(), change));
+        Ok(given)
+    }
+}
+
+fn setting_at<'a>(target: &Target, context: &'a Context<'_>) -> Option<&'a Setting> {
+    let [Step::Member(first), rest @ ..] = target.path.as_slice() else { return None };
+    rest.iter().try_fold(context.declared_as(target)?.binding().get(first)?, |setting, step| match (setting, step) {
+        (Setting::List(elements), Step::Element(index)) => elements.get(*index),
+        (Setting::Object(members), Step::Member(name)) => {
+            members.iter().find(|(key, _)| key == name).map(|(_, inner)| inner)
+        }
+        _ => None,
+    })
+}
+
+fn declared(node: NodeId, type_name: &str, context: &mut Context<'_>) -> Result<Given, String> {
+    let wanted = schema().resolve(type_name).map_err(|error| error.to_string())?;
+    let path = context.scene().path(node);
+    let all = context.declared_on(node);
+    let mut all = all.iter().filter_map(|found| Given::object(found.target(), &found.binding().type_name).ok());
+    all.find(|given| given.fit(&wanted).is_ok()).ok_or_else(|| {
+        format!("{path} has no {} so far; with `const STAGE = \"late\";` others run first", wanted.short())
+    })
+}

@@ -1,0 +1,153 @@
+//! Small pictures of models, meshes and textures.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use glam::{Affine3A, Mat4, Vec3, Vec4};
+use image::{RgbaImage, imageops};
+use resobridge_bridge::ListedAsset;
+use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
+use resobridge_scene::{Asset, Bounds, Diagnostic, Image, Material, Mesh, MeshData, MeshPart, Scene, Topology};
+
+use super::models::Model;
+use super::raster::{Canvas, Vertex, viewed};
+
+const SIDE: u32 = 128;
+const COLOR_NAMES: [&str; 4] = ["baseColorFactor", "_BaseColor", "_Color", "color"];
+const TEXTURE_NAMES: [&str; 4] = ["baseColorTexture", "_BaseMap", "_MainTex", "texture"];
+
+/// One mesh in a picture.
+struct Placed<'a> {
+    mesh: &'a Arc<Mesh>,
+    materials: &'a [Arc<Material>],
+    pose: Affine3A,
+    bones: Vec<Affine3A>,
+}
+
+/// Its caches go by address, so what it is shown must outlive it.
+pub struct Thumbnails<'a> {
+    /// What each mesh is first drawn with.
+    materials: BTreeMap<*const Mesh, &'a [Arc<Material>]>,
+    images: BTreeMap<*const Image, Option<RgbaImage>>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a> Thumbnails<'a> {
+    pub fn new(scene: &'a Scene) -> Self {
+        let materials = drawn(scene).iter().rev().map(|placed| (Arc::as_ptr(placed.mesh), placed.materials)).collect();
+        Self { materials, images: BTreeMap::new(), diagnostics: Vec::new() }
+    }
+
+    pub fn of_model(&mut self, model: &Model) -> Option<RgbaImage> {
+        self.render(&drawn(&model.scene))
+    }
+
+    pub fn of_asset(&mut self, asset: &ListedAsset) -> Option<RgbaImage> {
+        let Some(mesh) = &asset.mesh else { return self.image(asset.image.as_ref()?).cloned() };
+        let materials = self.materials.get(&Arc::as_ptr(mesh)).copied().unwrap_or_default();
+        self.render(&[Placed { mesh, materials, pose: Affine3A::IDENTITY, bones: Vec::new() }])
+    }
+
+    fn load<T: 'static>(&mut self, name: &str, asset: &Asset<T>) -> Option<T> {
+        // One that has no ID is reported already.
+        asset.content_id().ok()?;
+        let cause = match catch_unwind(AssertUnwindSafe(|| asset.load())) {
+            Ok(Ok(data)) => return Some(data),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "the decoder panicked".to_owned(),
+        };
+        let warning = Diagnostic::warning("thumbnail-failed", cause).about(name);
+        self.diagnostics.extend((!self.diagnostics.contains(&warning)).then_some(warning));
+        None
+    }
+
+    fn image(&mut self, image: &Arc<Image>) -> Option<&RgbaImage> {
+        let address = Arc::as_ptr(image);
+        if !self.images.contains_key(&address) {
+            let small = self.load(&image.name, &image.data).and_then(|pixels| {
+                let size = pixels.size();
+                let whole = RgbaImage::from_raw(size.x, size.y, pixels.into_rgba())?;
+                let small = (size.as_u64vec2() * u64::from(SIDE) / u64::from(size.max_element())).as_uvec2();
+                let is_large = size.max_element() > SIDE;
+                Some(if is_large { imageops::thumbnail(&whole, small.x.max(1), small.y.max(1)) } else { whole })
+            });
+            self.images.insert(address, small);
+        }
+        self.images.get(&address)?.as_ref()
+    }
+
+    fn render(&mut self, all: &[Placed<'_>]) -> Option<RgbaImage> {
+        let mut meshes = BTreeMap::new();
+        for Placed { mesh, .. } in all {
+            meshes.entry(Arc::as_ptr(mesh)).or_insert_with(|| self.load(&mesh.name, &mesh.data));
+        }
+        let parts = || {
+            let loaded =
+                all.iter().filter_map(|placed| Some((placed, meshes.get(&Arc::as_ptr(placed.mesh))?.as_ref()?)));
+            loaded.flat_map(|(placed, data)| {
+                let parts = data.parts.iter().enumerate();
+                parts.map(move |(index, part)| (part, placed.materials.get(index), placed.positions(data, part)))
+            })
+        };
+        let bounds = Bounds::around(parts().flat_map(|(_, _, positions)| positions).filter(|point| point.is_finite()))?;
+        let mut canvas = Canvas::new(SIDE * 2, bounds);
+        parts().for_each(|(part, material, positions)| self.draw(&mut canvas, part, material, &positions));
+        Some(imageops::thumbnail(&canvas.image, SIDE, SIDE))
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas, part: &MeshPart, material: Option<&Arc<Material>>, positions: &[Vec3]) {
+        let color =
+            COLOR_NAMES.iter().find_map(|name| material?.color(name)).map_or(Vec4::ONE, |color| color.to_linear());
+        let texture = TEXTURE_NAMES.iter().find_map(|name| material?.texture(name));
+        let uv = |index: usize| Some(texture?.transform.transform_point2(*part.uvs.get(texture?.uv_set)?.get(index)?));
+        let vertex = |index: &u32| {
+            let index = *index as usize;
+            let color = color.with_w(1.0) * part.colors.get(index).map_or(Vec4::ONE, |own| own.with_w(1.0));
+            Some(Vertex { position: *positions.get(index)?, uv: uv(index).unwrap_or_default(), color })
+        };
+        if part.topology == Topology::Points {
+            return part.indices.iter().filter_map(vertex).for_each(|point| canvas.point(point));
+        }
+        let image = texture.and_then(|texture| self.image(&texture.image));
+        for [a, b, c] in part.indices.as_chunks().0 {
+            if let (Some(a), Some(b), Some(c)) = (vertex(a), vertex(b), vertex(c)) {
+                canvas.triangle([a, b, c], image);
+            }
+        }
+    }
+}
+
+impl Placed<'_> {
+    /// In the view's axes.
+    fn positions(&self, data: &MeshData, part: &MeshPart) -> Vec<Vec3> {
+        let skin: Vec<Mat4> =
+            self.bones.iter().zip(&data.bind_poses).map(|(bone, bind)| Mat4::from(*bone) * *bind).collect();
+        let posed = |(index, position): (usize, &Vec3)| {
+            let skinned = part.influences.get(index).and_then(|influence| {
+                let moved =
+                    |(bone, weight): &(u32, f32)| Some(skin.get(*bone as usize)?.transform_point3(*position) * *weight);
+                influence.iter().map(moved).sum::<Option<Vec3>>()
+            });
+            viewed(skinned.unwrap_or_else(|| self.pose.transform_point3(*position)))
+        };
+        part.positions.iter().enumerate().map(posed).collect()
+    }
+}
+
+/// What is switched on.
+fn drawn(scene: &Scene) -> Vec<Placed<'_>> {
+    let mut all = Vec::new();
+    for (id, node) in scene.nodes().filter(|(id, _)| scene.ancestors(*id).all(|above| scene[above].active)) {
+        let rigid = node.components_of::<MeshRenderer>().map(|renderer| (renderer, &[][..]));
+        let skinned =
+            node.components_of::<SkinnedMeshRenderer>().map(|skinned| (&skinned.renderer, &skinned.bones[..]));
+        all.extend(rigid.chain(skinned).filter(|(renderer, _)| renderer.enabled).map(|(renderer, bones)| Placed {
+            mesh: &renderer.mesh,
+            materials: &renderer.materials,
+            pose: scene.root_from_node(id),
+            bones: bones.iter().map(|bone| scene.root_from_node(*bone)).collect(),
+        }));
+    }
+    all
+}
