@@ -52,7 +52,7 @@ pub fn parse(text: &Arc<Text>) -> Result<v1::File> {
         Some(Some(newer)) if newer > VERSION => Err(place.error(format_args!(
             "this scene file has version {newer}, and this resobridge reads up to version {VERSION}; update resobridge"
         ))),
-        _ => Err(place.error(format_args!("a scene file starts with `version = {VERSION}`"))),
+        _ => Err(place.error(format_args!("a scene file starts with `version = {VERSION}`, without quotes"))),
     }
 }
 
