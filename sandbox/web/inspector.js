@@ -8,12 +8,15 @@ import { nameOf } from "./world.js";
 const SHOWN_DIGITS = 5;
 /** A longer list is built only when it is unfolded. */
 const SHORT_LIST = 4;
+/** The sandbox sends keys in alphabetical order. */
+const PART_ORDER = ["x", "y", "z", "w", "r", "g", "b", "a", "profile", "min", "max"];
 
 /** @param {unknown} value @returns {string} */
 function format(value) {
   if (typeof value === "number") return String(Number.isInteger(value) ? value : +value.toPrecision(SHOWN_DIGITS));
-  if (typeof value === "object" && value !== null) return `(${Object.values(value).map(format).join(", ")})`;
-  return String(value);
+  if (typeof value !== "object" || value === null) return String(value);
+  const parts = Object.entries(value).sort(([a], [b]) => PART_ORDER.indexOf(a) - PART_ORDER.indexOf(b));
+  return `(${parts.map(([, part]) => format(part)).join(", ")})`;
 }
 
 export class Inspector {
