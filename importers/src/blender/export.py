@@ -143,18 +143,17 @@ def report_losses(objects: list[Any], report: Report) -> None:
 def stand_in_for_missing_images(folder: Path) -> dict[str, str]:
     """The exporter would drop their textures. Gives each stand-in's name with the path that it stands for."""
     missing = {image: path for image, path in external_images().items() if not os.path.isfile(path)}
-    trees = [*bpy.data.node_groups, *(material.node_tree for material in bpy.data.materials)]
-    nodes = [node for tree in trees if tree for node in tree.nodes if node.type == "TEX_IMAGE"]
     paths: dict[str, str] = {}
     for index, (image, path) in enumerate(missing.items()):
         name = f"resobridge_missing_{index}_"
         stand_in = bpy.data.images.new(name, 1, 1)
         stand_in.filepath_raw = str(folder / f"{name}.png")
         stand_in.save()
-        # `user_remap` would pass over linked materials.
-        for node in nodes:
-            if node.image == image:
-                node.image = stand_in
+        if image.library:
+            # Linked materials cannot be given a local image.
+            image.filepath = stand_in.filepath_raw
+        else:
+            image.user_remap(stand_in)
         paths[name] = path
     return paths
 
