@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use processes::{Server, Watch};
 
-const RUNS: usize = 5;
+const RUNS: usize = 3;
 const RENDERERS: usize = 50_000;
 
 fn main() -> Result<()> {
@@ -34,15 +34,15 @@ fn median(mut samples: Vec<f64>) -> f64 {
 }
 
 /// The medians of figures that are measured together, so that a busy moment hits them all alike.
-fn medians<const N: usize>(runs: usize, mut measure: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
-    let samples = (0..runs).map(|_| measure()).collect::<Result<Vec<_>>>()?;
+fn medians<const N: usize>(mut measure: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
+    let samples = (0..RUNS).map(|_| measure()).collect::<Result<Vec<_>>>()?;
     Ok(std::array::from_fn(|figure| median(samples.iter().map(|run| run[figure]).collect())))
 }
 
 fn nodes(folder: &Path) -> Result<()> {
     let scene = scenes::renderers(folder, RENDERERS, 0.0)?;
     let recording = references::record(&scene)?;
-    let [first, floor, baseline, bytes, moved, moved_bytes, sandbox_cpu] = medians(RUNS, || {
+    let [first, floor, baseline, bytes, moved, moved_bytes, sandbox_cpu] = medians(|| {
         scenes::renderers(folder, RENDERERS, 0.0)?;
         let server = Server::start()?;
         let mut watch = Watch::start(&scene, &server, &["--raw-imports"])?;
@@ -67,7 +67,7 @@ fn nodes(folder: &Path) -> Result<()> {
 fn assets(folder: &Path) -> Result<()> {
     let scene = scenes::textured(folder, 200, 100, scenes::Picture::Photo)?;
     let (recording, images) = (references::record(&scene)?, references::images(&scene)?);
-    let [raw, replay, decode, baseline, restart, files, sandbox_cpu] = medians(3, || {
+    let [raw, replay, decode, baseline, restart, files, sandbox_cpu] = medians(|| {
         let server = Server::start()?;
         let (raw, sandbox_cpu) =
             (Watch::start(&scene, &server, &["--raw-imports"])?.next_sync()?, server.cpu_seconds()?);
@@ -100,7 +100,7 @@ fn scaling(folder: &Path) -> Result<()> {
         let mut watch = Watch::start(&scenes::renderers(folder, count, 0.0)?, &server, &[])?;
         Ok((watch.next_sync()?, watch.peak_megabytes()?))
     };
-    let [small_time, small_memory, time, memory] = medians(RUNS, || {
+    let [small_time, small_memory, time, memory] = medians(|| {
         let (small, large) = (measure(10_000)?, measure(100_000)?);
         Ok([small.0, small.1, large.0, large.1])
     })?;

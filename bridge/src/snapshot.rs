@@ -45,6 +45,7 @@ pub(crate) enum Body {
     Withdrawn,
 }
 
+#[derive(PartialEq)]
 pub(crate) struct SlotBody {
     /// Always lower than the slot's own index. `None` for the root.
     pub parent: Option<Index>,

@@ -16,6 +16,9 @@ use crate::assets::AssetJob;
 
 const WORKERS: usize = 8;
 
+/// This many of them start with the largest assets, so that decoding goes on while the small ones wait for replies.
+const WORKERS_FROM_THE_BACK: usize = 3;
+
 /// An edit must not wait for uploads that are under way, so it may start this many more.
 const EXTRA_WORKERS: usize = 2;
 
@@ -86,7 +89,8 @@ impl Uploads {
         while self.workers.try_join_next().is_some() {}
         for _ in 0..count.min(limit.saturating_sub(queue.workers)) {
             queue.workers += 1;
-            self.workers.spawn(Arc::clone(&self.shared).work());
+            let from_the_back = (WORKERS - WORKERS_FROM_THE_BACK + 1..=WORKERS).contains(&queue.workers);
+            self.workers.spawn(Arc::clone(&self.shared).work(from_the_back));
         }
     }
 
@@ -104,9 +108,9 @@ impl Shared {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn work(self: Arc<Self>) {
+    async fn work(self: Arc<Self>, from_the_back: bool) {
         let mut connection = self.queue().idle_connections.pop().filter(|client| !client.is_closed());
-        while let Some((content, job)) = self.next_job(&mut connection) {
+        while let Some((content, job)) = self.next_job(from_the_back, &mut connection) {
             let client = match connection.take() {
                 Some(client) => client,
                 // An engine that takes no further connection still gets every asset, one at a time.
@@ -120,9 +124,9 @@ impl Shared {
     }
 
     /// The next job, unless the worker should stop.
-    fn next_job(&self, connection: &mut Option<Client>) -> Option<(ContentId, AssetJob)> {
+    fn next_job(&self, from_the_back: bool, connection: &mut Option<Client>) -> Option<(ContentId, AssetJob)> {
         let mut queue = self.queue();
-        let job = queue.jobs.pop_front();
+        let job = if from_the_back { queue.jobs.pop_back() } else { queue.jobs.pop_front() };
         if job.is_none() {
             queue.workers -= 1;
             queue.idle_connections.extend(connection.take());

@@ -51,7 +51,7 @@ fn entry(snapshot: &Snapshot, index: Index) -> Option<Entry> {
     })
 }
 
-fn slot_digests(slot: &SlotBody) -> Digests {
+pub(super) fn slot_digests(slot: &SlotBody) -> Digests {
     let digests = [
         slot.parent.map_or(Digest::Null, |parent| Digest::Link(parent as Serial)),
         Digest::of(&Field::Value(Value::String(Some(slot.name.clone())))),

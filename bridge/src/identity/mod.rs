@@ -8,6 +8,7 @@ mod nodes;
 mod order;
 mod outline;
 mod shared;
+mod shortcut;
 
 use rustc_hash::FxHashSet;
 

@@ -88,7 +88,9 @@ impl Ledger {
             let receipt = self.receipt(&writes, changes, steps.peek().is_none());
             for message in [writes, receipt].into_iter().filter(|message| !message.operations.is_empty()) {
                 let batch = Batch::encode(&message.operations);
-                if let Some(failure) = settle(world, in_flight.take(), &mut committed).await? {
+                // It is freed only once the next is on its way.
+                let mut previous = in_flight.take();
+                if let Some(failure) = settle(world, previous.as_mut(), &mut committed).await? {
                     return Ok(Err(failure));
                 }
                 let reply = tokio::spawn(world.client.send_batch(STEP, batch));
@@ -96,7 +98,7 @@ impl Ledger {
                 tokio::task::yield_now().await;
             }
         }
-        Ok(settle(world, in_flight, &mut committed).await?.map_or(Ok(committed), Err))
+        Ok(settle(world, in_flight.as_mut(), &mut committed).await?.map_or(Ok(committed), Err))
     }
 
     /// Writes the head alone, for options that changed nothing else.
@@ -177,7 +179,11 @@ impl Ledger {
     }
 }
 
-async fn settle(world: &World, in_flight: Option<InFlight>, committed: &mut Committed) -> Result<Option<Box<Failure>>> {
+async fn settle(
+    world: &World,
+    in_flight: Option<&mut InFlight>,
+    committed: &mut Committed,
+) -> Result<Option<Box<Failure>>> {
     let Some(InFlight { reply, message }) = in_flight else { return Ok(None) };
     let mut outcomes = reply.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?;
     for outcome in &mut outcomes {
@@ -210,6 +216,6 @@ async fn settle(world: &World, in_flight: Option<InFlight>, committed: &mut Comm
                 .extend(object.filter(|_| !refusal.is_not_found()).map(|object| (object, refusal.to_string())));
         }
     }
-    failure.intent = message.intent;
+    failure.intent = std::mem::take(&mut message.intent);
     Ok(Some(Box::new(failure)))
 }

@@ -58,8 +58,14 @@ pub(crate) struct Pass {
 }
 
 impl Pass {
-    pub fn new(snapshot: Snapshot, ledger: &mut Ledger, diagnostics: Vec<Diagnostic>) -> Self {
-        let pairing = Pairing::new(&snapshot, ledger);
+    /// `previous` is the pass that was last finished with this very mirror of the ledger.
+    pub fn new(snapshot: Snapshot, ledger: &mut Ledger, diagnostics: Vec<Diagnostic>, previous: Option<Self>) -> Self {
+        let carried_over = previous.and_then(|previous| {
+            let pairing = previous.pairing.carried_over(&previous.snapshot, &snapshot);
+            crate::session::discard(previous.snapshot);
+            pairing
+        });
+        let pairing = carried_over.unwrap_or_else(|| Pairing::new(&snapshot, ledger));
         let (reverting, counts) = Default::default();
         Self { snapshot, pairing, reverting, counts, diagnostics, has_changed_components: false }
     }

@@ -113,11 +113,29 @@ impl Pass {
     }
 
     pub fn resolver<'a>(&'a self, ledger: &Ledger, observed: &'a Observed) -> Resolver<'a> {
-        let records = || self.pairing.record_of.iter().enumerate();
+        self.resolver_of(ledger, observed, 0..self.pairing.record_of.len())
+    }
+
+    /// One that knows only of `objects`, and of what they sit in and refer to.
+    fn resolver_for<'a>(&'a self, ledger: &Ledger, observed: &'a Observed, objects: &[Index]) -> Resolver<'a> {
+        self.resolver_of(ledger, observed, self.neighbours(objects.iter()).into_iter().chain(objects.iter().copied()))
+    }
+
+    fn resolver_of<'a>(
+        &'a self,
+        ledger: &Ledger,
+        observed: &'a Observed,
+        known: impl Iterator<Item = Index>,
+    ) -> Resolver<'a> {
+        let (mut ids, mut read) = (vec![None; self.pairing.record_of.len()], FxHashMap::default());
+        for (index, record) in known.filter_map(|index| Some((index, self.pairing.record_of[index]?))) {
+            ids[index] = ledger.id(record).cloned();
+            read.extend(observed.get(&record).map(|members| (index, members)));
+        }
         Resolver {
             snapshot: &self.snapshot,
-            ids: self.pairing.record_of.iter().map(|record| ledger.id((*record)?).cloned()).collect(),
-            read: records().filter_map(|(index, record)| Some((index, observed.get(record.as_ref()?)?))).collect(),
+            ids,
+            read,
             given: FxHashMap::default(),
             in_flux: Default::default(),
             has_deferred: false,
@@ -150,7 +168,7 @@ impl Pass {
             let Some(record) = self.record(ledger, index).filter(|record| record.entry.is_component()) else {
                 return false;
             };
-            let resolver = resolver.get_or_insert_with(|| self.resolver(ledger, observed));
+            let resolver = resolver.get_or_insert_with(|| self.resolver_for(ledger, observed, updates));
             self.merge(resolver, defaults, &|_| None, index, &record.entry)
                 .is_some_and(|merged| merged.needs_replacement)
         })
@@ -166,7 +184,7 @@ impl Pass {
         observed: &Observed,
     ) -> Progressed<bool> {
         let referred_to = adds::member_targets(&self.snapshot, new.iter().chain(updates).copied());
-        let mut resolver = self.resolver(ledger, observed);
+        let mut resolver = self.resolver_for(ledger, observed, &[new, updates].concat());
         for index in new {
             resolver.ids[*index] = None;
             resolver.read.remove(index);

@@ -98,14 +98,20 @@ impl Pass {
 
     /// The records that `survey`'s writes rely on being there.
     pub(super) fn relied_on(&self, survey: &Survey) -> Vec<RecordIndex> {
+        let neighbours = self.neighbours(survey.adds.iter().chain(&survey.updates));
+        neighbours.into_iter().filter_map(|index| self.pairing.record_of[index]).collect()
+    }
+
+    /// The slots that `users` sit in, and the objects that they refer to.
+    pub(super) fn neighbours<'a>(&self, users: impl Iterator<Item = &'a Index>) -> Vec<Index> {
         let mut objects = Vec::new();
-        for &index in survey.adds.iter().chain(&survey.updates) {
+        for &index in users {
             objects.extend(self.snapshot.container(index));
             if let Some(component) = self.snapshot.component(index) {
                 component.for_each_target(|target| objects.extend(self.snapshot.find(target.object)));
             }
         }
-        objects.into_iter().filter_map(|index| self.pairing.record_of[index]).collect()
+        objects
     }
 }
 

@@ -55,6 +55,7 @@ pub(crate) struct Session {
     setbacks: usize,
     objections: FxHashMap<Index, (usize, String)>,
     pass: Option<Pass>,
+    finished: Option<Pass>,
     waiting: Waiting,
     defaults: Defaults,
     support: Support,
@@ -80,6 +81,7 @@ impl Session {
             setbacks: 0,
             objections: FxHashMap::default(),
             pass: None,
+            finished: None,
             waiting: Waiting::default(),
             defaults: Defaults::default(),
             support: Support::default(),
@@ -130,7 +132,7 @@ impl Session {
         }
         diagnostics.extend(engine::prune(&mut self.support, &self.world.client, &mut snapshot).await?);
         assets::hash_sources(&snapshot);
-        let mut pass = Pass::new(snapshot, ledger, diagnostics);
+        let mut pass = Pass::new(snapshot, ledger, diagnostics, self.finished.take().filter(|_| !self.is_fresh));
         pass.reverting =
             request.revert.as_ref().map_or(Ok(FxHashSet::default()), |path| undo::scope(&pass.snapshot, path))?;
         pass.reverting.extend(staged.objects_to_reset(&pass.snapshot));
@@ -306,7 +308,7 @@ impl Session {
             report.converters.sort();
             report.video_memory_bytes = assets::jobs(&pass.snapshot).map(|(_, job)| job.video_memory_bytes()).sum();
             report.diagnostics.append(&mut pass.diagnostics);
-            discard(pass);
+            self.finished = Some(pass);
         }
         let mut seen = FxHashSet::default();
         report.diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));

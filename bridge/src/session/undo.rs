@@ -104,7 +104,7 @@ impl Session {
             ledger.repair(&self.world).await?;
             let (nothing, _) =
                 crate::convert::convert(&Scene::new(""), &crate::Registry::default(), &Default::default());
-            let pass = self.pass.insert(Pass::new(nothing, &mut ledger, Vec::new()));
+            let pass = self.pass.insert(Pass::new(nothing, &mut ledger, Vec::new(), None));
             pass.remove_unwanted(&self.world, &mut ledger, true).await?;
             let last = root_removal(&self.world, &ledger, pass).await?;
             // A listing whose root is gone is harmless. One whose root has lost its markers is not.
