@@ -62,7 +62,7 @@ pub fn redeclare(stage: &Stage, declare: fn(&mut Context<'_>)) {
 }
 
 pub fn spin(context: &mut Context<'_>, key: &str, node: NodeId) {
-    context.add(key, Spinner::new().target(&context.slot_of(node).member(Slot::ROTATION)));
+    context.add(key, Spinner::new().target(context.slot_of(node).member(Slot::ROTATION)));
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn components_can_refer_to_each_other_and_to_members_that_are_not_set() {
     let mut stage = stage_with(|context| {
         type Pointer = ReferenceField<IWorldElement>;
         let second = context.handle_to::<Pointer>("second");
-        let first = context.add("first", Pointer::new().reference(&second.member(Pointer::ENABLED)));
+        let first = context.add("first", Pointer::new().reference(second.member(Pointer::ENABLED)));
         context.add("second", Pointer::new().reference(&first));
     });
     stage.sync();

@@ -306,7 +306,7 @@ impl Run {
             });
             assert!(is_in_place || known.is_displaced, "node {number} has the wrong parent");
             // A slot that is moved out of a removed one gets another local pose.
-            let may_be_rescued = any_displaced && has_removed || self.was_cut && has_removed;
+            let may_be_rescued = has_removed && (any_displaced || self.was_cut);
             for (aspect, actual) in [
                 (Aspect::Height, slot.position().y),
                 (Aspect::Intensity, slot.component("Light").unwrap().get("Intensity").unwrap()),
