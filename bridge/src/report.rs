@@ -156,6 +156,8 @@ pub enum Event<'a> {
     SourceChanged,
     /// The source cannot be read, so the world stays as it is.
     SourceUnreadable(&'a crate::Error),
+    /// While watching: the world keeps refusing something that the sync needs. The next save tries again.
+    Refused(&'a crate::Error),
     /// The world has acknowledged the slots and components. Assets may still follow.
     StructureSent,
     /// Assets are on their way.

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use resobridge_link::{Bytes, Client, Import, Timeouts};
 use resobridge_scene::{AssetError, ContentId, SourceFile};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 
@@ -41,6 +41,8 @@ pub(crate) struct Uploads {
     arrivals: mpsc::UnboundedReceiver<Arrival>,
     /// Queued, under way, or arrived but not collected.
     expected: FxHashSet<ContentId>,
+    /// For expected content that was asked for again: its files may have been saved anew, which fails the first job.
+    newer: FxHashMap<ContentId, AssetJob>,
 }
 
 struct Shared {
@@ -72,7 +74,13 @@ impl Uploads {
             main,
             timeouts,
         };
-        Self { shared: Arc::new(shared), workers: JoinSet::new(), arrivals, expected: FxHashSet::default() }
+        Self {
+            shared: Arc::new(shared),
+            workers: JoinSet::new(),
+            arrivals,
+            expected: FxHashSet::default(),
+            newer: FxHashMap::default(),
+        }
     }
 
     /// Drops the queued jobs that are no longer wanted.
@@ -84,8 +92,11 @@ impl Uploads {
     pub fn push(&mut self, jobs: Vec<(ContentId, AssetJob)>) {
         let limit = if self.expected.is_empty() { WORKERS } else { WORKERS + EXTRA_WORKERS };
         let mut queue = self.shared.queue();
-        let new = jobs.into_iter().rev().filter(|(content, _)| self.expected.insert(*content));
-        let count = new.map(|job| queue.jobs.push_front(job)).count();
+        let (new, repeated): (Vec<_>, Vec<_>) =
+            jobs.into_iter().partition(|(content, _)| self.expected.insert(*content));
+        self.newer.extend(repeated);
+        let count = new.len();
+        new.into_iter().rev().for_each(|job| queue.jobs.push_front(job));
         while self.workers.try_join_next().is_some() {}
         for _ in 0..count.min(limit.saturating_sub(queue.workers)) {
             queue.workers += 1;
@@ -98,7 +109,13 @@ impl Uploads {
     pub async fn arrivals(&mut self) -> Vec<Arrival> {
         let mut arrived = Vec::new();
         self.arrivals.recv_many(&mut arrived, usize::MAX).await;
-        arrived.iter().for_each(|(content, _)| _ = self.expected.remove(content));
+        let mut again = Vec::new();
+        arrived.retain(|(content, delivery)| {
+            self.expected.remove(content);
+            let newer = self.newer.remove(content).filter(|_| matches!(delivery, Delivery::Unreadable(_)));
+            newer.map(|job| again.push((*content, job))).is_none()
+        });
+        self.push(again);
         arrived
     }
 }

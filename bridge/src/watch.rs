@@ -150,11 +150,15 @@ impl Bridge {
                         (is_behind, is_disconnected) = (false, false);
                         self.tell(Event::Synced(&Report { duration: started.elapsed(), ..report }));
                     }
-                    Err(error @ (Error::Link(_) | Error::Refused { .. })) if !is_disconnected => {
+                    Err(error @ Error::Link(_)) if !is_disconnected => {
                         is_disconnected = true;
                         self.tell(Event::Disconnected(&error));
                     }
-                    Err(Error::Link(_) | Error::Refused { .. }) => {}
+                    Err(Error::Link(_)) => {}
+                    Err(error @ Error::Refused { .. }) => {
+                        (is_behind, is_disconnected) = (false, false);
+                        self.tell(Event::Refused(&error));
+                    }
                     Err(error @ Error::Source(_)) => {
                         is_behind = false;
                         self.tell(Event::SourceUnreadable(&error));
@@ -177,7 +181,7 @@ impl Bridge {
                     (self.session, is_behind, is_disconnected) = (None, true, true);
                     self.tell(Event::Disconnected(&error.into()));
                 }
-                endpoint = finder.moved(&self.settings, client.is_some()) => self.settings.endpoint = endpoint,
+                endpoint = finder.moved(&self.settings, !is_disconnected) => self.settings.endpoint = endpoint,
                 () = sleep(RECONNECT), if is_disconnected => started = Instant::now(),
             }
         }

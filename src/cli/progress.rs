@@ -53,6 +53,7 @@ impl Progress {
             }
             Event::Disconnected(error) => say(format_args!("{error}; trying again")),
             Event::SourceChanged if self.is_disconnected => say("saved, but still disconnected; changes are waiting"),
+            Event::Refused(error) => say(format_args!("error: {error}\nthe next save tries again")),
             Event::WaitingForLock => say("another resobridge is working on this scene; waiting for it"),
             Event::SourceUnreadable(error) => {
                 say(format_args!("error: {error}\nthe world stays as it is until the next save"))

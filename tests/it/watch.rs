@@ -178,3 +178,20 @@ fn an_edit_is_not_held_up_by_an_upload() {
     assert_eq!(session.watch.next_report()["uploads"], 1);
     assert_eq!(world.counts().imports, 1);
 }
+
+#[test]
+fn textures_that_are_exported_again_during_their_upload_still_arrive() {
+    let mut session = Session::start();
+    let (world, old) = (&session.studio.world, session.texture_size());
+    world.hold_imports();
+    world.take_counts();
+    session.studio.save("rug.png", png(4));
+    assert!(world.wait_until(PATIENCE, || world.counts().imports == 1));
+    session.studio.save("rug.png", png(4));
+    session.model.json["nodes"][1]["name"] = json!("Mat");
+    session.model.save(&session.studio);
+    assert!(world.wait_until(PATIENCE, || world.slot_id("room.gltf/Mat").is_some()));
+    world.release_imports();
+    assert_eq!(session.watch.next_report()["diagnostics"], json!([]));
+    assert_ne!(session.texture_size(), old);
+}

@@ -89,3 +89,20 @@ fn damaged_markers_stop_the_sync_instead_of_doubling_the_scene() {
     assert!(matches!(stage.run(Bridge::sync), Err(Error::DamagedMarkers(_))));
     assert_eq!(stage.world.take_log(), []);
 }
+
+#[test]
+fn a_revert_whose_upload_fails_keeps_the_last_good_asset() {
+    let mut stage = Stage::room();
+    stage.reload();
+    let before = stage.lines();
+    stage.world.hold_imports();
+    let revert = async |bridge: &mut Bridge| {
+        let _ = tokio::time::timeout(std::time::Duration::from_secs(2), bridge.revert(Some("Rug"))).await;
+        Ok(())
+    };
+    stage.run(revert).unwrap();
+    stage.world.release_imports();
+    stage.model().paints[2].texture = Some(Err("gone"));
+    stage.sync();
+    stage.assert_lines(&before, "after the revert");
+}

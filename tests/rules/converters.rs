@@ -164,3 +164,13 @@ fn a_refused_effect_is_reported_and_only_a_revert_tries_it_again() {
     );
     stage.component("Scene/Thing", "ReferenceField<IWorldElement>");
 }
+
+#[test]
+fn an_effect_happens_again_on_a_node_that_comes_back() {
+    let mut stage = stage_with(call_once);
+    stage.sync();
+    stage.delete_slot(&stage.slot("Scene/Thing"));
+    stage.model().item(0).position.y = 1.0;
+    assert_eq!(stage.writes().iter().filter(|write| write.starts_with("CallMethod")).count(), 1);
+    stage.assert_settled();
+}

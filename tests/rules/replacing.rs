@@ -92,3 +92,22 @@ fn drives_and_edits_follow_blendshapes_by_name() {
     assert_eq!(stage.get(&blink, "Target"), Content::Reference(None));
     stage.assert_settled();
 }
+
+#[test]
+fn a_renamed_blendshape_keeps_its_edit() {
+    let mut stage = Stage::synced([face(&[("Smile", 0.0)])]);
+    stage.set(&renderer(&stage), "BlendShapeWeights", Content::List(vec![0.5_f32.into()]));
+    stage.model().item(0).shapes = vec![("Grin", 0.0)];
+    stage.sync();
+    assert_eq!(weights(&stage), [0.5_f32.into()]);
+    stage.assert_settled();
+}
+
+#[test]
+fn a_users_texture_that_a_new_material_type_has_no_place_for_is_reported() {
+    let mut stage = Stage::room();
+    let own = stage.add_component("Root", "StaticTexture2D");
+    stage.set(&stage.component("Scene/Scene assets/Material: Oak", "PBS_Metallic"), "HeightMap", reference(&own));
+    stage.model().paints[0].shader = Some("glTF/unlit");
+    assert_eq!(crate::stage::reported(&stage.sync(), "conflict"), ["Scene assets/Material: Oak (UnlitMaterial)"]);
+}

@@ -38,7 +38,6 @@ pub(crate) struct Merger<'a, 'b> {
 }
 
 /// What one top-level member's merge found on its way.
-#[derive(Default)]
 struct Findings {
     has_conflict: bool,
     drops_a_part: bool,
@@ -55,7 +54,8 @@ impl Merger<'_, '_> {
             if before == Some(digest) && !self.is_reverting {
                 continue;
             }
-            let mut findings = Findings::default();
+            let has_conflict = before.is_none() && !self.is_reverting && is_set_reference(name, current);
+            let mut findings = Findings { has_conflict, drops_a_part: false };
             let result = self.member(before, digest, setting, current, &mut findings);
             merged.needs_replacement |= findings.drops_a_part || shrinks(&result, current);
             if !is_in_place(&result, current) && *digest != Digest::Driven {
@@ -148,9 +148,9 @@ impl Merger<'_, '_> {
         findings: &mut Findings,
     ) -> Member {
         let mut elements = Vec::with_capacity(settings.len());
-        for (position, (setting, (label, digest))) in settings.iter().zip(new).enumerate() {
-            let in_place = old.get(position).filter(|(own, _)| own == label).map(|_| position);
-            elements.push(match in_place.or_else(|| old.iter().position(|(own, _)| own == label)) {
+        let formers = former_positions(old, new);
+        for ((setting, (_, digest)), former) in settings.iter().zip(new).zip(formers) {
+            elements.push(match former {
                 Some(former) => self.member(Some(&old[former].1), digest, setting, &live[former], findings),
                 None => self.resolver.build(setting, digest),
             });
@@ -195,4 +195,22 @@ impl Merger<'_, '_> {
 /// state in members whose names start with an underscore, and in references and lists that it fills by itself.
 pub(crate) fn is_users_to_edit(name: &str, default: &Member) -> bool {
     !name.starts_with('_') && name != "URL" && matches!(default.content, Content::Field(_) | Content::Reference(None))
+}
+
+/// For a member that we never set: whether someone has evidently pointed it somewhere.
+pub(super) fn is_set_reference(name: &str, member: &Member) -> bool {
+    !name.starts_with('_') && matches!(member.content, Content::Reference(Some(_)))
+}
+
+/// Where each element of a list used to be. An unknown name in the place of a vanished one is that element, renamed.
+pub(super) fn former_positions(old: &[(Label, Digest)], new: &[(Label, Digest)]) -> Vec<Option<usize>> {
+    let former = |(position, (label, _)): (usize, &(Label, Digest))| {
+        let was_here = old.get(position).map(|(own, _)| *own);
+        if was_here == Some(*label) {
+            return Some(position);
+        }
+        let renamed = || was_here.filter(|own| digest::find(new, *own).is_none()).map(|_| position);
+        old.iter().position(|(own, _)| own == label).or_else(renamed)
+    };
+    new.iter().enumerate().map(former).collect()
 }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Pass;
 use crate::error::Result;
 use crate::ledger::digest::{self, Digest, PARENT, POSE, Serial};
-use crate::ledger::{Entry, Ledger, RecordIndex, State, Step};
+use crate::ledger::{Entry, Kind, Ledger, Progress, RecordIndex, State, Step};
 use crate::members::{writable, writable_with};
 use crate::snapshot::{Index, ROOT};
 use crate::world::{Id, SlotExt, World};
@@ -29,6 +29,9 @@ impl Pass {
         for (index, record) in ledger.records() {
             if records.contains(&index) {
                 steps.push(note(index, Entry { state: State::Restoring, ..record.entry.clone() }));
+            } else if record.entry.is_effect() && serials.contains(&record.entry.owner()) {
+                // What the call made went with its owner.
+                steps.push(note(index, Entry { kind: Kind::Effect(Progress::Waiting), ..record.entry.clone() }));
             } else if record.entry.is_component() && record.entry.any_digest(is_waiting) {
                 let mut entry = record.entry.clone();
                 entry.for_each_leaf(|digest| {

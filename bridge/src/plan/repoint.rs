@@ -4,7 +4,7 @@ use resobridge_link::{Component, Content, Member, Members, Operation};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pass;
-use super::merge::Conflict;
+use super::merge::{Conflict, former_positions, is_set_reference};
 use crate::error::Result;
 use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, Label, Serial};
@@ -226,6 +226,14 @@ fn carried_edits(
             (Some(sent), Some(wanted), Some(fresh)) => carry(sent, was, wanted, fresh, serial_of, &mut is_overruled),
             // A fresh component shows the defaults, so what differs from it is someone's edit.
             (None, None, Some(_)) if same_type && was.content != Content::Reference(None) => writable(was),
+            // Another type has other defaults, so only a reference is known to be an edit.
+            (None, None, Some(fresh)) if is_set_reference(name, was) && fresh.type_hint == was.type_hint => {
+                writable(was)
+            }
+            (None, ..) => {
+                is_overruled = is_set_reference(name, was);
+                None
+            }
             (sent, ..) => {
                 is_overruled = sent.is_some_and(|sent| !sent.describes(was, serial_of));
                 None
@@ -250,12 +258,13 @@ fn carry(
     match (sent, &was.content, wanted, &fresh.content) {
         _ if sent.describes(was, serial_of) => writable(fresh),
         (Digest::List(old), Content::List(were), Digest::List(new), Content::List(are)) if were.len() >= old.len() => {
-            let ours = new.iter().zip(are).map(|((label, wanted), fresh)| {
-                match old.iter().position(|(own, _)| own == label) {
-                    Some(former) => carry(&old[former].1, &were[former], wanted, fresh, serial_of, is_overruled),
-                    None => writable(fresh),
-                }
-            });
+            let ours =
+                new.iter().zip(are).zip(former_positions(old, new)).map(
+                    |(((_, wanted), fresh), former)| match former {
+                        Some(former) => carry(&old[former].1, &were[former], wanted, fresh, serial_of, is_overruled),
+                        None => writable(fresh),
+                    },
+                );
             let elements = ours.chain(were[old.len()..].iter().map(writable)).collect::<Option<_>>()?;
             Some(Member::new(Content::List(elements)))
         }

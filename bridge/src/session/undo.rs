@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Session, assets};
 use crate::error::{Error, Result};
 use crate::ledger::digest::hash_text;
-use crate::ledger::{Entry, Kind, Ledger, Progress, Registry, Step};
+use crate::ledger::{Kind, Ledger, Progress, Registry, Step, Upload};
 use crate::members::text_of;
 use crate::plan::{Pass, Progressed, move_up};
 use crate::snapshot::{Index, ROOT, Snapshot, short_type_name};
@@ -75,7 +75,7 @@ impl Pass {
                 (Kind::Effect(Progress::Refused), _) => entry.kind = Kind::Effect(Progress::Waiting),
                 (Kind::Effect(Progress::Done), _) => entry.kind = Kind::Effect(Progress::Called),
                 (_, Some(upload)) if url.is_some_and(|url| url != Some(upload.url)) => {
-                    entry = Entry { upload: None, ..entry }
+                    entry.upload = Some(Upload { content: [0; 8], ..upload })
                 }
                 _ => return None,
             }
