@@ -224,6 +224,26 @@ fn the_export_for_unity_is_an_fbx_file_in_metres() {
 }
 
 #[test]
+#[ignore = "needs Blender"]
+fn a_blend_model_arrives_in_a_unity_prefab() {
+    const GUID: &str = "b1e2d000000000000000000000000001";
+    let studio = Studio::new();
+    studio.save(
+        "Assets/room.blend.meta",
+        format!("fileFormatVersion: 2\nguid: {GUID}\nModelImporter:\n  meshes:\n    globalScale: 1\n"),
+    );
+    Blender::with_room(&studio, "Assets/room.blend");
+    let instance = format!("PrefabInstance:\n  m_SourcePrefab: {{fileID: 100100000, guid: {GUID}, type: 3}}\n");
+    studio.save("Assets/Den.prefab", format!("%YAML 1.1\n--- !u!1001 &1\n{instance}"));
+    studio.sync("Assets/Den.prefab", &[]);
+    studio.world.read(|world| {
+        let chair = world.root().walk().find(|slot| slot.name() == "Chair").unwrap();
+        assert!(chair.world_matrix().w_axis.truncate().abs_diff_eq(Vec3::new(-1.0, 3.0, -2.0), 1e-5));
+        assert!(chair.component("MeshRenderer").is_some());
+    });
+}
+
+#[test]
 fn a_wrong_blender_and_an_lfs_stub_are_named() {
     let studio = Studio::new();
     studio.save("room.blend", "BLENDER");

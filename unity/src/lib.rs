@@ -46,13 +46,14 @@ impl Importer for Unity {
         } else {
             Project::around(path, files)
         };
-        read(project, entry).map_err(ImportFailure::Broken)
+        read(project, entry, options).map_err(ImportFailure::Broken)
     }
 }
 
-fn read(project: Project, entry: FileKey) -> Result<Scene, String> {
+fn read(project: Project, entry: FileKey, options: &ImportOptions) -> Result<Scene, String> {
     let is_packed = project.disk_path(entry).is_none();
     let mut assets = Assets::new(project);
+    assets.options = options.clone();
     let file = assets.file(entry).map_err(|problem| match problem {
         Problem::Broken(_, cause) if !is_packed => cause,
         problem => problem.to_string(),

@@ -43,6 +43,7 @@ impl AssetFile {
 pub(crate) struct Assets {
     pub project: Project,
     pub report: Report,
+    pub options: resobridge_importers::ImportOptions,
     files: HashMap<FileKey, Result<Rc<AssetFile>, Problem>>,
     /// With the number of submeshes that are kept.
     meshes: HashMap<(Reference, usize), Result<Arc<Mesh>, Problem>>,
@@ -55,8 +56,8 @@ pub(crate) struct Assets {
 
 impl Assets {
     pub fn new(project: Project) -> Self {
-        let (report, files, meshes, materials, textures, sounds, shaders, clips) = Default::default();
-        Self { project, report, files, meshes, materials, textures, sounds, shaders, clips }
+        let (report, options, files, meshes, materials, textures, sounds, shaders, clips) = Default::default();
+        Self { project, report, options, files, meshes, materials, textures, sounds, shaders, clips }
     }
 
     pub fn finish(mut self) -> Vec<Diagnostic> {

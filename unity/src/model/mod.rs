@@ -1,6 +1,5 @@
 //! Models as Unity imports them. Their nodes become the same objects as a prefab's, so that overrides apply to both.
 
-mod blender;
 pub(crate) mod ids;
 mod materials;
 mod objects;
@@ -9,7 +8,8 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use resobridge_importers::{EmbeddedModel, ImportOptions};
+use resobridge_importers::EmbeddedModel;
+use resobridge_importers::blender::export_as_unity;
 use resobridge_scene::animation::{Curve, Interpolation, Target};
 use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Material, Mesh, MeshData, NodeId, Scene};
 
@@ -40,33 +40,27 @@ pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>,
     let (project, meshes, extension) = (&assets.project, &settings["meshes"], assets.project.extension(file));
     let (label, scale) = (project.label(file).to_owned(), meshes["globalScale"].float_or(1.0));
     project.check(file)?;
-    let (scene, source) = match (extension.as_str(), project.disk_path(file)) {
-        ("fbx" | "obj", path) => {
-            let (files, use_unit) = (path.map(|_| &project.files), meshes["useFileScale"].flag_or(true));
-            let source = EmbeddedModel::read(
-                &project.read(file)?,
-                path.unwrap_or(Path::new(&label)),
-                files,
-                scale.into(),
-                use_unit,
-            );
-            let source = source.map_err(|cause| project.broken(file, cause))?;
-            (source.scene.clone(), Some(source))
-        }
+    let path = project.disk_path(file);
+    let (bytes, export_findings) = match (extension.as_str(), path) {
+        ("fbx" | "obj", _) => (project.read(file)?, Vec::new()),
         ("blend", Some(path)) => {
-            let scene = resobridge_importers::import(path, &project.files, &ImportOptions::default());
-            (blender::as_unity_exports(scene.map_err(|cause| project.broken(file, cause))?, scale), None)
+            let export = export_as_unity(path, &project.files, &assets.options);
+            export.map(|export| (export.bytes, export.diagnostics)).map_err(|cause| project.broken(file, cause))?
         }
         ("blend", None) => return Err(project.broken(file, "Blender needs it as a file (unpack the package)")),
         _ => return Err(project.broken(file, format!("models in .{extension} files are not read (export it as FBX)"))),
     };
-    if source.as_ref().is_some_and(|source| !source.is_y_up) || meshes["bakeAxisConversion"].flag_or(false) {
+    let (files, use_unit) = (path.map(|_| &project.files), meshes["useFileScale"].flag_or(true));
+    let source = EmbeddedModel::read(&bytes, path.unwrap_or(Path::new(&label)), files, scale.into(), use_unit);
+    let source = source.map_err(|cause| project.broken(file, cause))?;
+    let scene = &source.scene;
+    if !source.is_y_up || meshes["bakeAxisConversion"].flag_or(false) {
         assets.report.approximated("the model is not Y-up or has its axes baked, so parts may be turned", &label);
     }
     if meshes["swapUVChannels"].flag_or(false) || settings["tangentSpace"]["normalImportMode"].int_or(0) != 0 {
         assets.report.approximated("the model keeps its own normals and order of UV sets", &label);
     }
-    for mut finding in scene.diagnostics.iter().cloned() {
+    for mut finding in scene.diagnostics.iter().cloned().chain(export_findings) {
         let part = finding.object.take();
         assets.report.add(finding, &label, part);
     }
@@ -76,11 +70,9 @@ pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>,
     };
     let mut ids = Ids::new(&settings);
     let mut model = Model { settings, ..Model::default() };
-    let documents = objects::build(assets, file, &scene, root, &mut ids, &mut model);
-    if let Some(source) = source {
-        model.list_clips(&source, &mut ids);
-        model.source = Some((source, root));
-    }
+    let documents = objects::build(assets, file, scene, root, &mut ids, &mut model);
+    model.list_clips(&source, &mut ids);
+    model.source = Some((source, root));
     Ok((documents, model))
 }
 
