@@ -55,7 +55,7 @@ impl Refusal {
 
     /// Whether something that the request named by ID is not in the world. For a removal, that means done.
     pub fn is_not_found(&self) -> bool {
-        self.message.contains("not found")
+        self.message.contains("ID") && self.message.contains("not found")
     }
 
     /// The ID that was not found: the request's subject, or something that it refers to.

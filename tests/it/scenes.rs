@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::support::{Studio, test_scene};
+use crate::support::{ReferenceWorld, Studio, test_scene};
+
+const SHOWCASE: &str = "showcase/showcase.scene.toml";
 
 fn scene_in(folder: &Path) -> PathBuf {
     let mut candidates = ["scene.gltf", "scene.obj", "scene.scene.toml"].into_iter().map(|name| folder.join(name));
@@ -34,12 +36,25 @@ fn every_scene_gives_its_expected_tree() {
 #[test]
 fn the_showcase_arrives_whole_and_without_warnings() {
     let studio = Studio::new();
-    studio.sync(test_scene("showcase/showcase.gltf"), &["--strict"]);
+    studio.sync(test_scene(SHOWCASE), &["--strict"]);
     studio.world.read(|world| {
-        assert_eq!(world.components("Light").len(), 3);
+        let expected = [("Light", 4), ("TextRenderer", 1), ("AudioOutput", 1), ("Panner1D", 1), ("Spinner", 4)];
+        assert_eq!(expected.map(|(kind, _)| (kind, world.components(kind).len())), expected);
         for kind in ["StaticMesh", "StaticTexture2D"] {
             let providers = world.components(kind);
             assert!(!providers.is_empty() && providers.iter().all(|provider| provider.asset().is_some()));
         }
     });
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_showcase_breaks_no_rule_of_the_reference_world() {
+    let (studio, world, scene) = (Studio::new(), ReferenceWorld::start(&[]), test_scene(SHOWCASE));
+    let sync = || {
+        studio.run_offline(&["sync", scene.to_str().unwrap(), "--strict", "--url", &world.url]).ok();
+        world.writes()
+    };
+    let first = sync();
+    assert!(first > 0 && sync() == first);
 }

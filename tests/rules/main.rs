@@ -7,6 +7,7 @@ mod converters;
 mod faults;
 mod foreign;
 mod identity;
+mod lines;
 mod random;
 mod replacing;
 mod stage;

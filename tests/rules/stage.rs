@@ -300,33 +300,8 @@ impl Stage {
         );
     }
 
-    /// Each line of the detailed tree, prefixed with those above it.
     pub fn lines(&self) -> Vec<String> {
-        let (tree, mut above, mut lines) = (self.world.detailed_tree(), Vec::<(usize, String)>::new(), Vec::new());
-        let is_incidental = |line: &str| {
-            [
-                "orderOffset",
-                "position = (0, 0, 0)",
-                "rotation = (0, 0, 0, 1)",
-                "scale = (1, 1, 1)",
-                "isActive = true",
-                "Type = Static",
-            ]
-            .iter()
-            .any(|text| line.contains(text))
-        };
-        for line in tree.lines().filter(|line| !is_incidental(line)) {
-            let indent = line.len() - line.trim_start().len();
-            above.retain(|(depth, _)| *depth < indent);
-            // Unnamed meshes are numbered in the order of their arrival.
-            above.push((
-                indent,
-                (2..9).fold(line.trim().to_owned(), |line, number| line.replace(&format!("#{number}"), "")),
-            ));
-            lines.push(above.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join(" > "));
-        }
-        lines.sort();
-        lines
+        crate::lines::of(&self.world)
     }
 }
 
