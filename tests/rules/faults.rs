@@ -72,7 +72,14 @@ fn changed_drive() -> Stage {
     stage
 }
 
-const SYNCS: [fn() -> Stage; 4] = [first_sync, busy_edit, shifted_blendshapes, changed_drive];
+fn traded_places() -> Stage {
+    let stage = Stage::synced([item("Outer"), item("Inner").under(0)]);
+    stage.model().item(1).parent = None;
+    stage.model().item(0).parent = Some(1);
+    stage
+}
+
+const SYNCS: [fn() -> Stage; 5] = [first_sync, busy_edit, shifted_blendshapes, changed_drive, traded_places];
 
 #[test]
 fn a_cut_after_each_message() {

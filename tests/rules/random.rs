@@ -27,6 +27,8 @@ struct Known {
     /// A sync that was cut off may or may not have sent another value.
     in_doubt: BTreeSet<Aspect>,
     is_deleted: bool,
+    /// Something below it may have brought its slot back, without its components.
+    may_be_bare: bool,
     /// A user has moved its slot.
     is_displaced: bool,
     /// Its slot carries its number as a tag, which proves that the slot is kept.
@@ -124,6 +126,7 @@ impl Run {
         let (last, place) = (model.order.len() - 1, self.rng.usize(..model.order.len()));
         model.order.swap(place, last);
         self.touched.insert(number);
+        eprintln!("inserted {number} under {parent:?}");
     }
 
     fn edit_source(&mut self) {
@@ -134,6 +137,7 @@ impl Run {
         if stands_alone {
             self.sync_and_check();
         }
+        eprintln!("source edit {action} of {number}, other {other}");
         let name = self.name();
         let mut model = self.stage.model();
         match action {
@@ -171,6 +175,7 @@ impl Run {
                 slot(world, slot_id).components().into_iter().rfind(|found| found.is(kind)).map(|found| found.id())
             })
         };
+        eprintln!("world edit {action} of {number}, other {other}");
         let known = self.known.get_mut(&number).unwrap();
         match action {
             0 => {
@@ -242,7 +247,8 @@ impl Run {
             2 => world.fail_write(nth),
             _ => world.fail_import(1 + nth % 2),
         }
-        let _ = self.stage.run(Bridge::sync);
+        let outcome = self.stage.run(Bridge::sync).map(drop);
+        eprintln!("fault at {nth}: {outcome:?}");
         self.stage.world.clear_faults();
         self.stage.restart();
         self.was_cut = true;
@@ -258,6 +264,7 @@ impl Run {
 
     fn sync_and_check(&mut self) {
         self.stage.sync();
+        eprintln!("synced");
         let model = self.stage.model().clone();
         let has_removed = self.sent.items.keys().any(|number| !model.items.contains_key(number));
         model.order.iter().for_each(|&number| self.check_node(&model, number, has_removed));
@@ -289,9 +296,10 @@ impl Run {
         let Some(id) = slots.first() else {
             assert!(known.is_deleted || (self.was_cut && sent.is_none()), "node {number} is missing");
             assert!(
-                self.was_cut || !(has_changed(Aspect::Height) || has_changed(Aspect::Intensity)),
+                self.was_cut || known.may_be_bare || !(has_changed(Aspect::Height) || has_changed(Aspect::Intensity)),
                 "node {number} changed, but stays deleted"
             );
+            known.may_be_bare |= !is_untouched || self.was_cut;
             return known.is_deleted = true;
         };
         assert!(!(known.is_deleted && is_untouched), "node {number} came back unchanged");

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use resobridge_link::Members;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merge::{Merged, Merger};
 use super::prepare::note;
@@ -11,7 +11,7 @@ use super::resolve::{Resolver, settings_of};
 use super::survey::Survey;
 use super::{Defaults, Halt, Pass, Progressed, adds, repoint};
 use crate::error::Result;
-use crate::ledger::digest::{self, Digest, PARENT, Serial};
+use crate::ledger::digest::{self, Digest, PARENT, SLOT_MEMBERS, Serial};
 use crate::ledger::{Entry, Ledger, Record, RecordIndex, State, Step};
 use crate::report::{Action, PlannedChange};
 use crate::snapshot::Index;
@@ -206,6 +206,7 @@ impl Pass {
         let added = ledger.commit(world, &prefix, steps).await?.map_err(Halt::Refused)?.added;
 
         let (mut steps, mut conflicts, mut updated) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut earlier_steps, mut moved) = (Vec::new(), FxHashSet::default());
         let serials = LazyCell::new(|| ledger.serials_by_id());
         for &index in updates {
             let Some((position, record)) =
@@ -220,6 +221,16 @@ impl Pass {
             };
             conflicts.push((index, std::mem::take(&mut merged.conflicts)));
             updated.extend((!merged.writes.is_empty()).then_some(index));
+            if merged.writes.contains_key(SLOT_MEMBERS[PARENT]) && self.snapshot.slot(index).is_some() {
+                // If the move of a slot above it failed, this one could make a cycle. So it waits for that reply.
+                if std::iter::successors(Some(index), |&slot| self.snapshot.container(slot))
+                    .any(|slot| moved.contains(&slot))
+                {
+                    earlier_steps.push(std::mem::take(&mut steps));
+                    moved.clear();
+                }
+                moved.insert(index);
+            }
             steps.extend(self.update_step(position, record, index, merged));
         }
         let needs_more = resolver.has_deferred && !(added.is_empty() && steps.is_empty());
@@ -228,7 +239,9 @@ impl Pass {
         added.into_iter().for_each(|(index, record)| self.pairing.record_of[index] = Some(record));
         // A cut may lose the replies, but not the user's chance to hear of the conflict.
         conflicts.into_iter().for_each(|(index, conflicts)| self.report_conflicts(ledger, index, conflicts));
-        self.commit(world, ledger, steps).await?;
+        for steps in earlier_steps.into_iter().chain([steps]) {
+            self.commit(world, ledger, steps).await?;
+        }
         self.counts.updated += updated.len();
         self.has_changed_components |= updated.iter().any(|&index| self.snapshot.component(index).is_some());
         Ok(needs_more)
