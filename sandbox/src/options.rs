@@ -22,7 +22,8 @@ pub struct Options {
     pub log: bool,
     /// Whether to keep messages for [`take_recording`](crate::Sandbox::take_recording).
     pub record: bool,
-    /// Whether unset members read as the engine's default where that is known. All others read as zero.
+    /// Whether to fill in what is known of the engine: default values, and what avatar set-up does to a rig. Without
+    /// it, unset members read as zero and no method does anything.
     pub engine_defaults: bool,
     /// A loopback address to send discovery announcements to.
     pub announce_to: Option<SocketAddr>,

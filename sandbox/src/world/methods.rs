@@ -46,7 +46,9 @@ impl World {
         let rig = call.references.get("biped");
         require!(self.calls.iter().all(|earlier| earlier.references.get("biped") != rig), "avatar set up twice");
         self.calls.push(call);
-        self.imitate_avatar_setup()?;
+        if self.engine_defaults {
+            self.imitate_avatar_setup()?;
+        }
         Ok(ReplyBody::MethodResult { result: None })
     }
 
