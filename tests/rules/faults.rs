@@ -93,7 +93,21 @@ fn a_cut_after_each_message_and_then_a_reload() {
 
 #[test]
 fn a_failure_of_each_operation() {
-    SYNCS.into_iter().for_each(|prepare| converges(prepare, Sandbox::fail_write, Stage::restart));
+    for prepare in [first_sync, busy_edit, changed_drive, traded_places] {
+        converges(prepare, Sandbox::fail_write, Stage::restart);
+    }
+}
+
+/// Drives that trade places share a batch, so that no cut can lose them. If one is not released, the other is refused
+/// its field until the batch is sent again.
+#[test]
+fn a_failure_of_each_operation_while_drives_trade_places() {
+    let prepare = || {
+        let mut stage = shifted_blendshapes();
+        stage.excused = Some("already driven");
+        stage
+    };
+    converges(prepare, Sandbox::fail_write, Stage::restart);
 }
 
 #[test]

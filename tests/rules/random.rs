@@ -422,3 +422,8 @@ fn random_sequences_end_in_the_world_that_the_rules_predict() {
     let failed: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).filter(fails).take(5).collect();
     assert_eq!(failed, [0; 0], "these seeds fail");
 }
+
+#[test]
+fn a_refused_page_in_the_middle_of_restoring_a_node_does_not_split_it() {
+    [7102, 7335, 9666].into_iter().for_each(|seed| Run::new(seed).play());
+}

@@ -191,6 +191,8 @@ pub struct Stage {
     pub world: Sandbox,
     pub settings: Settings,
     pub runtime: Runtime,
+    /// The one violation that a test expects.
+    pub excused: Option<&'static str>,
     model: Arc<Mutex<Model>>,
     bridge: Option<Bridge>,
 }
@@ -208,7 +210,7 @@ impl Stage {
         settings.options.usage = Some(Usage::World);
         settings.registry.add_component_converter(NumberConverter, Rank::User);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        Self { world, settings, runtime, model: Arc::new(Mutex::new(model)), bridge: None }
+        Self { world, settings, runtime, excused: None, model: Arc::new(Mutex::new(model)), bridge: None }
     }
 
     /// Like [`Self::new`], after a first sync.
@@ -248,7 +250,9 @@ impl Stage {
         let mut bridge = self.bridge.take().unwrap_or_else(|| self.new_bridge());
         let outcome = self.runtime.block_on(command(&mut bridge));
         self.bridge = Some(bridge);
-        assert_eq!(self.world.violations(), [""; 0]);
+        let mut violations = self.world.violations();
+        violations.retain(|violation| self.excused.is_none_or(|excused| !violation.contains(excused)));
+        assert_eq!(violations, [""; 0]);
         outcome
     }
 

@@ -58,8 +58,13 @@ impl Ledger {
     ) -> Result<()> {
         let recent: Vec<RecordIndex> =
             self.records().filter(|(_, record)| record.entry.birth.revision >= since).map(|(index, _)| index).collect();
+        let known = self.record_limit();
         if let Some(adds) = adds {
             self.claim_by_id(world, adds, &recent).await?;
+        }
+        if self.record_limit() > known {
+            // The rest of the batch may sit in or refer to what has no entry, so all of it is done again.
+            recent.iter().for_each(|&index| self.disown(index));
         }
         let components: Vec<_> = recent
             .iter()
@@ -156,6 +161,14 @@ impl Ledger {
             self.correct(index, outcome);
         }
         Ok(())
+    }
+
+    fn disown(&mut self, index: RecordIndex) {
+        if let Some(record) = self.get(index).filter(|record| !record.entry.is_effect()) {
+            let stray = Entry { serial: self.head.next_serial, origin: Origin::Stray, ..record.entry.clone() };
+            self.head.next_serial += 1;
+            self.correct(index, Some(stray));
+        }
     }
 
     fn correct(&mut self, index: RecordIndex, entry: Option<Entry>) {
