@@ -24,7 +24,7 @@ pub(crate) use self::removal::move_up;
 pub(crate) use self::resolve::{member_of, members_of, settings_of};
 use crate::error::Error;
 use crate::identity::Pairing;
-use crate::ledger::{Failure, Ledger, State, Step};
+use crate::ledger::{Entry, Failure, Ledger, Origin, RecordIndex, State, Step};
 use crate::members::show;
 use crate::report::{Action, Counts, PlannedChange};
 use crate::snapshot::{Index, Snapshot};
@@ -84,6 +84,11 @@ impl Pass {
         if !is_fresh && relies_on_others && ledger.notice_deletions(world, &self.relied_on(&survey)).await? {
             survey = self.survey(ledger);
         }
+        // Components that were added without an entry go first, since nothing tells which drives they hold.
+        let is_stray = |entry: &Entry| entry.origin == Origin::Stray && entry.is_component();
+        let strays: Vec<_> =
+            ledger.records().filter(|(_, record)| is_stray(&record.entry)).map(|(index, _)| index).collect();
+        self.remove_components(world, ledger, &strays).await?;
         self.follow_up(world, ledger).await?;
         let mut rounds = 0;
         while self.round(world, ledger, defaults, &survey).await? {
@@ -107,10 +112,17 @@ impl Pass {
             let handover = self.handover_steps(world, ledger, &superseded).await?;
             self.commit(world, ledger, handover).await?;
             let old: Vec<_> = superseded.iter().map(|(record, _)| *record).collect();
-            let removal = removal::plan(world, ledger, &old, false).await?;
-            self.commit(world, ledger, removal.removals).await?;
+            self.remove_components(world, ledger, &old).await?;
         }
         Ok(())
+    }
+
+    async fn remove_components(&self, world: &World, ledger: &mut Ledger, records: &[RecordIndex]) -> Progressed<()> {
+        if records.is_empty() {
+            return Ok(());
+        }
+        let removal = removal::plan(world, ledger, records, false).await?;
+        self.commit(world, ledger, removal.removals).await
     }
 
     /// What stays for a user's sake is only looked at again along with other work, so that an idle sync writes nothing.
