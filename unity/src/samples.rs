@@ -12,7 +12,7 @@ use resobridge_scene::{Files, Mesh, Node, NodeId, Scene};
 use crate::assets::Assets;
 use crate::format::{self, Document, FileKey, Reference, Target, Value};
 use crate::prefab::{self, Expanded};
-use crate::project::Project;
+use crate::project::{Problem, Project};
 
 const SCALES: &str = "unidot-tests/Assets/fbxscaletest";
 const GIRL: &str = "unidot-tests/Assets/RotationCorrectionTest";
@@ -160,6 +160,20 @@ fn the_sdk_test_scene() {
     let expected =
         [(45, 13), (46, 59), (106, 1), (211, 2), (10750, 7), (10751, 1), (10752, 2), (10755, 9), (4800000, 5)];
     assert_eq!(tally(shaders), expected);
+
+    let (mut project, _) = Project::around(&path("resonite-sdk/Assets/Scenes/TestScene.unity"), &Files::default());
+    let in_project = files_below(&path("resonite-sdk"), "mat").into_iter().filter_map(|file| {
+        let shader = of_class(&documents(file.to_str().unwrap()), "Material").next()?["m_Shader"].reference()?;
+        let guid = shader.guid()?;
+        (shader.id == 4800000).then(|| project.find(guid).is_ok())
+    });
+    assert_eq!(tally(in_project), [(false, 1), (true, 4)]);
+    let media = ["blend", "exr", "fbx", "jpg", "mp3", "png", "usda", "usdc", "wav"];
+    let stubs = media.iter().flat_map(|extension| files_below(&path("resonite-sdk"), extension)).filter(|file| {
+        let (project, key) = Project::around(file, &Files::default());
+        matches!(project.check(key), Err(Problem::LfsStub(_)))
+    });
+    assert_eq!(stubs.count(), 47);
 
     let avatar = Sample::open("resonite-sdk/Assets/Scenes/TestAvatar.unity");
     let (instance, _) = avatar.scene.nodes().find(|(_, node)| node.incomplete).unwrap();
