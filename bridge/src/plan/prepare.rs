@@ -105,12 +105,9 @@ impl Pass {
     ) -> Result<Vec<Step>> {
         let id_of = |index: Index| self.record(ledger, index)?.id.clone();
         let is_moving = |&index: &Index| {
-            let entries = self.record(ledger, index).zip(self.pairing.wanted[index].as_ref());
             index != ROOT
-                && entries.is_some_and(|(record, wanted)| {
-                    !wanted.is_component()
-                        && (record.entry.members[PARENT] != wanted.members[PARENT] || self.reverting.contains(&index))
-                })
+                && self.snapshot.slot(index).is_some()
+                && (self.is_reparented(ledger, index) || self.reverting.contains(&index))
         };
         let moving: Vec<Index> = updates.iter().copied().filter(is_moving).collect();
         let above =

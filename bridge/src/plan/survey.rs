@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Pass;
-use crate::ledger::digest::{Digest, PARENT};
+use crate::ledger::digest::Digest;
 use crate::ledger::{Entry, Ledger, Record, RecordIndex, State};
 use crate::snapshot::Index;
 
@@ -74,11 +74,7 @@ impl Pass {
             }
         }
         returning.extend(survey.deleted.iter().filter(|&&index| owners.contains(&snapshot.owner(index))));
-        let is_moving = |index: &&Index| {
-            entries(**index).is_some_and(|(recorded, wanted)| {
-                !wanted.is_component() && recorded.members[PARENT] != wanted.members[PARENT]
-            }) || self.reverting.contains(index)
-        };
+        let is_moving = |index: &&Index| self.is_reparented(ledger, **index) || self.reverting.contains(index);
         let in_need: Vec<Index> = survey
             .deleted
             .iter()
