@@ -20,6 +20,8 @@ mod graph;
 pub mod grouping;
 mod hdr;
 mod image;
+#[doc(hidden)]
+pub mod limits;
 mod material;
 mod mesh;
 mod primitive;

@@ -12,6 +12,7 @@ mod connection;
 mod content;
 mod custom_converters;
 mod export;
+mod limits;
 mod looks;
 mod scene_files;
 mod scenes;

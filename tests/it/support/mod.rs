@@ -1,5 +1,6 @@
 //! A folder, a world and the binary, for one test.
 
+mod capped;
 mod model;
 mod reference;
 mod watch;
