@@ -33,7 +33,8 @@ impl Binding {
     }
 
     /// What was set, as the `members` of a request. `id_of` gives the engine ID of each target.
-    pub fn to_members<E>(&self, id_of: &mut impl FnMut(&Target) -> Result<String, E>) -> Result<Members, E> {
+    #[doc(hidden)]
+    pub fn to_members(&self, id_of: &mut impl FnMut(&Target) -> Option<String>) -> Members {
         to_members(&self.members, id_of)
     }
 }

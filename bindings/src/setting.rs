@@ -30,19 +30,18 @@ pub enum Setting {
 }
 
 impl Setting {
-    /// Its form on the wire. `id_of` gives the engine ID of each target, or the reason that there is none.
-    pub fn to_member<E>(&self, id_of: &mut impl FnMut(&Target) -> Result<String, E>) -> Result<Member, E> {
-        Ok(Member::new(match self {
+    /// Its form on the wire. `id_of` gives the engine ID of each target, and a target without one becomes null.
+    #[doc(hidden)]
+    pub fn to_member(&self, id_of: &mut impl FnMut(&Target) -> Option<String>) -> Member {
+        Member::new(match self {
             Self::Field(field) => Content::Field(field.clone()),
-            Self::Reference(target) => Content::Reference(target.as_ref().map(id_of).transpose()?),
-            Self::List(elements) => {
-                Content::List(elements.iter().map(|element| element.to_member(id_of)).collect::<Result<_, _>>()?)
-            }
-            Self::Object(members) => Content::SyncObject(to_members(members, id_of)?),
+            Self::Reference(target) => Content::Reference(target.as_ref().and_then(id_of)),
+            Self::List(elements) => Content::List(elements.iter().map(|element| element.to_member(id_of)).collect()),
+            Self::Object(members) => Content::SyncObject(to_members(members, id_of)),
             Self::Dictionary { key_type, entries } => {
-                Content::Dictionary { key_type: key_type.to_string(), elements: to_members(entries, id_of)? }
+                Content::Dictionary { key_type: key_type.to_string(), elements: to_members(entries, id_of) }
             }
-        }))
+        })
     }
 }
 
@@ -64,11 +63,8 @@ impl From<Null> for Setting {
     }
 }
 
-pub(crate) fn to_members<E>(
-    settings: &Settings,
-    id_of: &mut impl FnMut(&Target) -> Result<String, E>,
-) -> Result<Members, E> {
-    settings.iter().map(|(name, setting)| Ok((name.clone(), setting.to_member(id_of)?))).collect()
+pub(crate) fn to_members(settings: &Settings, id_of: &mut impl FnMut(&Target) -> Option<String>) -> Members {
+    settings.iter().map(|(name, setting)| (name.clone(), setting.to_member(id_of))).collect()
 }
 
 /// Sets `name`, in its old place if it was set before.

@@ -1,78 +1,29 @@
 //! The entry point: one scene, one world, and the commands that connect them.
 
-use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use resobridge_link::{Client, Discovery, Endpoint, Timeouts};
+use resobridge_link::Client;
 use resobridge_scene::{Files, Scene};
 
 use crate::error::{Error, Result};
-use crate::local::{HashCache, SceneLock};
+use crate::hash_cache::HashCache;
+use crate::lock::SceneLock;
 use crate::pull::{Claim, WorldCopy};
 use crate::report::{Event, Report, Status};
 use crate::session::{Request, Session, discard};
 use crate::source::{Loaded, identity_hash};
 use crate::staging::settle_storages;
 use crate::watch::Watcher;
-use crate::{Registry, SceneOptions, Source};
-
-/// How a [`Bridge`] works.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The world's address.
-    pub endpoint: Endpoint,
-    /// The world's name. With it, a watch finds the world again when it comes back on another port.
-    pub world_name: Option<String>,
-    /// Where a watch listens for worlds' announcements, if at all.
-    pub discovery: Option<SocketAddr>,
-    /// The scene's identity and the name of its root, in place of the source's.
-    pub name: Option<String>,
-    /// What shapes the result. The world remembers these.
-    pub options: SceneOptions,
-    /// The ID or path of a copy to take over.
-    pub adopt: Option<String>,
-    /// The converters.
-    pub registry: Registry,
-    /// The folder for caches. Without one, nothing is kept between runs.
-    pub home: Option<PathBuf>,
-    /// Whether to let the engine open unmodified images itself, if it can.
-    pub file_imports: bool,
-    /// How long to wait for the world.
-    pub timeouts: Timeouts,
-    /// How often a command starts again after losing its connection.
-    pub retries: u32,
-    /// The pause before the first of those, which then grows.
-    pub retry_pause: Duration,
-}
-
-impl Settings {
-    /// The defaults, with every registered converter and no cache.
-    pub fn new(endpoint: Endpoint) -> Self {
-        Self {
-            endpoint,
-            world_name: None,
-            discovery: Some(Discovery::DEFAULT_ADDRESS),
-            name: None,
-            options: SceneOptions::default(),
-            adopt: None,
-            registry: Registry::discover(),
-            home: None,
-            file_imports: true,
-            timeouts: Timeouts::default(),
-            retries: 3,
-            retry_pause: Duration::from_millis(250),
-        }
-    }
-}
+use crate::{SceneOptions, Settings, Source};
 
 /// Keeps one scene in one world.
 ///
 /// Any of its futures can be dropped at any point: the next sync converges.
 pub struct Bridge {
     source: Arc<dyn Source>,
+    /// Asked once, since a path may resolve differently while an editor is saving.
+    source_identity: String,
     pub(crate) settings: Settings,
     observer: Box<dyn FnMut(Event<'_>) + Send>,
     hashes: HashCache,
@@ -85,9 +36,11 @@ pub struct Bridge {
 impl Bridge {
     /// Nothing is read or connected to yet.
     pub fn new(source: impl Source, settings: Settings) -> Self {
-        let hashes = HashCache::open(settings.home.as_deref(), &identity_hash("source", &source.key()));
+        let source_identity = identity_hash("source", &source.key());
+        let hashes = HashCache::open(settings.home.as_deref(), &source_identity);
         Self {
             source: Arc::new(source),
+            source_identity,
             settings,
             observer: Box::new(|_| {}),
             files: hashes.files(),
@@ -301,7 +254,7 @@ impl Bridge {
     fn identity(&self, loaded: Option<&Loaded>) -> String {
         match self.settings.name.as_ref().or(loaded.and_then(|loaded| loaded.scene.id.as_ref())) {
             Some(name) => identity_hash("name", name.as_bytes()),
-            None => identity_hash("source", &self.source.key()),
+            None => self.source_identity.clone(),
         }
     }
 

@@ -7,15 +7,17 @@ mod assets;
 mod bridge;
 mod convert;
 mod error;
+mod hash_cache;
 mod identity;
 mod ledger;
-mod local;
+mod lock;
 mod members;
 mod options;
 mod plan;
 pub mod pull;
 mod report;
 mod session;
+mod settings;
 mod snapshot;
 mod source;
 mod staging;
@@ -24,7 +26,7 @@ mod watch;
 mod world;
 
 pub use assets::{AssetKind, Channel, PartRecipe, Repack, TextureRole, UvSource};
-pub use bridge::{Bridge, Settings};
+pub use bridge::Bridge;
 pub use convert::{
     AssetSummary, ComponentChoice, ComponentConverter, Context, ConvertError, Declared, Inspection, MaterialChoice,
     MaterialContext, MaterialConverter, MaterialHandle, PreparedMaterial, Rank, Registry, SceneRoot, Stage, Surface,
@@ -34,6 +36,7 @@ pub use convert::{Effect, FollowUp, Found, ListedAsset, list_assets};
 pub use error::Error;
 pub use options::{SceneOptions, Usage};
 pub use report::{Action, Counts, Edit, EditKind, Event, PlannedChange, Report, Status};
+pub use settings::Settings;
 pub use source::{Source, SourceError};
 
 #[doc(hidden)]

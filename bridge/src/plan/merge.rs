@@ -202,15 +202,19 @@ pub(super) fn is_set_reference(name: &str, member: &Member) -> bool {
     !name.starts_with('_') && matches!(member.content, Content::Reference(Some(_)))
 }
 
-/// Where each element of a list used to be. An unknown name in the place of a vanished one is that element, renamed.
+/// Where each element of a list used to be.
 pub(super) fn former_positions(old: &[(Label, Digest)], new: &[(Label, Digest)]) -> Vec<Option<usize>> {
-    let former = |(position, (label, _)): (usize, &(Label, Digest))| {
-        let was_here = old.get(position).map(|(own, _)| *own);
-        if was_here == Some(*label) {
-            return Some(position);
-        }
-        let renamed = || was_here.filter(|own| digest::find(new, *own).is_none()).map(|_| position);
-        old.iter().position(|(own, _)| own == label).or_else(renamed)
-    };
-    new.iter().enumerate().map(former).collect()
+    let [old, new]: [Vec<Label>; 2] = [old, new].map(|parts| parts.iter().map(|(label, _)| *label).collect());
+    (0..new.len()).map(|position| counterpart(position, &new, &old)).collect()
+}
+
+/// Where an element of `own` is in another version of the list. An unknown name in the place of a vanished one is that
+/// element, renamed.
+pub(super) fn counterpart(position: usize, own: &[Label], other: &[Label]) -> Option<usize> {
+    let (label, in_its_place) = (own.get(position)?, other.get(position));
+    if in_its_place == Some(label) {
+        return Some(position);
+    }
+    let renamed = || in_its_place.filter(|stranger| !own.contains(stranger)).map(|_| position);
+    other.iter().position(|candidate| candidate == label).or_else(renamed)
 }

@@ -21,7 +21,7 @@ pub(crate) use self::defaults::Defaults;
 use self::merge::Conflict;
 pub(crate) use self::merge::is_users_to_edit;
 pub(crate) use self::removal::move_up;
-pub(crate) use self::resolve::{member_of, members_of, settings_of};
+pub(crate) use self::resolve::settings_of;
 use crate::error::Error;
 use crate::identity::Pairing;
 use crate::ledger::{Entry, Failure, Ledger, Origin, RecordIndex, State, Step};

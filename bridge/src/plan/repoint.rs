@@ -4,7 +4,7 @@ use resobridge_link::{Component, Content, Member, Members, Operation};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pass;
-use super::merge::{Conflict, former_positions, is_set_reference};
+use super::merge::{Conflict, counterpart, former_positions, is_set_reference};
 use crate::error::Result;
 use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, Label, Serial};
@@ -178,10 +178,10 @@ fn pair_members(
 }
 
 fn new_position(position: usize, former: &[Label], current: &[Label]) -> Option<usize> {
-    let Some(label) = former.get(position) else { return Some(position - former.len() + current.len()) };
-    // An unknown name in the place of a vanished one is that element, renamed.
-    let renamed = || current.get(position).filter(|label| !former.contains(label)).map(|_| position);
-    current.iter().position(|own| own == label).or_else(renamed)
+    match position.checked_sub(former.len()) {
+        Some(beyond_ours) => Some(current.len() + beyond_ours),
+        None => counterpart(position, former, current),
+    }
 }
 
 fn accepts(reference: &Member, component_type: &str) -> bool {

@@ -32,23 +32,6 @@ pub(crate) fn settings_of<'a>(snapshot: &'a Snapshot, index: Index, wanted: &Ent
     Cow::Owned(SLOT_MEMBERS.into_iter().map(Cow::Borrowed).zip(settings).collect())
 }
 
-/// The member that `setting` stands for. `id_of` gives the ID of a reference's target.
-pub(crate) fn member_of(setting: &Setting, id_of: &mut impl FnMut(&Target) -> Option<String>) -> Member {
-    Member::new(match setting {
-        Setting::Field(field) => Content::Field(field.clone()),
-        Setting::Reference(target) => Content::Reference(target.as_ref().and_then(id_of)),
-        Setting::List(elements) => Content::List(elements.iter().map(|element| member_of(element, id_of)).collect()),
-        Setting::Object(parts) => Content::SyncObject(members_of(parts, id_of)),
-        Setting::Dictionary { key_type, entries } => {
-            Content::Dictionary { key_type: key_type.to_string(), elements: members_of(entries, id_of) }
-        }
-    })
-}
-
-pub(crate) fn members_of(settings: &Settings, id_of: &mut impl FnMut(&Target) -> Option<String>) -> Members {
-    settings.iter().map(|(name, setting)| (name.clone(), member_of(setting, id_of))).collect()
-}
-
 /// Knows the IDs of declared objects and their members, as far as they exist at this point of a commit.
 pub(crate) struct Resolver<'a> {
     pub snapshot: &'a Snapshot,
@@ -80,7 +63,7 @@ impl Resolver<'_> {
 
     /// The member to send. `digest` starts as the wanted one, and ends as what is really sent.
     pub fn build(&mut self, setting: &Setting, digest: &mut Digest) -> Member {
-        let member = member_of(setting, &mut |target| self.id_of(target));
+        let member = setting.to_member(&mut |target| self.id_of(target));
         note_unlinked(&member, digest);
         member
     }

@@ -9,7 +9,7 @@ use crate::convert::{Amendment, ForeignComponent};
 use crate::error::Result;
 use crate::ledger::{Entry, Kind, Ledger, Progress, Step};
 use crate::members::member_at;
-use crate::plan::{Halt, Pass, Progressed, members_of};
+use crate::plan::{Halt, Pass, Progressed};
 use crate::snapshot::{Body, Index, for_each_target};
 use crate::world::{self, Id, SlotExt, World, random_prefix};
 use crate::{Effect, FollowUp};
@@ -159,7 +159,7 @@ impl Pass {
                 ids.push(self.id_now(world, ledger, &extra, target).await?);
             }
             let mut ids = ids.into_iter();
-            let members = members_of(&binding.members, &mut |_| ids.next().flatten());
+            let members = binding.to_members(&mut |_| ids.next().flatten());
             let added_key = if let Amendment::Add { key, .. } = amendment { Some(key) } else { None };
             let operation = match amendment {
                 Amendment::Set { .. } => world::update_component(&host, members),

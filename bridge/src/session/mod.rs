@@ -1,37 +1,31 @@
 //! One connection's work on one scene: finds its copy, and runs the three phases until the world has caught up.
-//!
-//! There is one way to deal with anything that goes wrong: forget the mirror, load the ledger again, and go on.
 
 mod assets;
+mod dry_run;
 mod effects;
 mod engine;
 mod pull;
 mod restructured;
+mod setbacks;
 mod status;
 mod undo;
 
 use resobridge_bindings::Support;
 use resobridge_link::{Client, ROOT_SLOT_ID, Timeouts};
-use resobridge_scene::{Diagnostic, NodeId, Severity};
+use resobridge_scene::{Diagnostic, NodeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::assets::Waiting;
 use crate::error::{Error, Result};
 use crate::ledger::{Failure, Ledger, Registry, find_slot};
-use crate::plan::{Defaults, Halt, Pass, Progressed};
-use crate::report::{Action, Counts, PlannedChange, Report, Status};
+use crate::plan::{Defaults, Pass, Progressed};
+use crate::report::{Counts, Report};
 use crate::snapshot::{Body, Index, ROOT};
 use crate::source::Loaded;
 use crate::staging::{Staged, finish_resets};
 use crate::uploads::{Arrival, Uploads};
 use crate::world::{SlotExt, World, move_slot};
 use crate::{SceneOptions, convert};
-
-/// How many refusals in a row end a sync.
-const MAX_SETBACKS: usize = 8;
-
-/// How often the engine may object to one object before the rest is synced without it.
-const MAX_OBJECTIONS: usize = 2;
 
 /// Which copy to work on, and how.
 #[derive(Clone)]
@@ -147,45 +141,6 @@ impl Session {
         self.persevere(outcome, request, loaded, options).await
     }
 
-    /// Starts the pass again for as long as there is hope.
-    async fn persevere(
-        &mut self,
-        mut outcome: Progressed<()>,
-        request: &Request,
-        loaded: &Loaded,
-        options: &SceneOptions,
-    ) -> Result<()> {
-        while let Err(halt) = outcome {
-            self.note_setback(halt)?;
-            outcome = match self.load_ledger(&request.scene).await {
-                Ok(()) => self.try_structure(request, loaded, options.clone()).await,
-                Err(error) => Err(error.into()),
-            };
-        }
-        Ok(())
-    }
-
-    fn note_setback(&mut self, halt: Halt) -> Result<()> {
-        self.ledger = None;
-        self.setbacks += 1;
-        match halt {
-            Halt::Refused(failure) => {
-                tracing::debug!(cause = failure.cause, "the world refused an operation");
-                for (index, cause) in &failure.objections {
-                    let (count, last_cause) = self.objections.entry(*index).or_default();
-                    (*count, *last_cause) = (*count + 1, cause.clone());
-                    // Giving up on an object is progress.
-                    self.setbacks *= usize::from(*count != MAX_OBJECTIONS);
-                }
-                let error = Error::refused("sending changes", &failure.cause);
-                self.failure = Some(failure);
-                if self.setbacks < MAX_SETBACKS { Ok(()) } else { Err(error) }
-            }
-            Halt::Error(Error::Refused { .. }) if self.setbacks < MAX_SETBACKS => Ok(()),
-            Halt::Error(error) => Err(error),
-        }
-    }
-
     async fn try_structure(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Progressed<()> {
         self.retire_pass();
         let mut ledger = match self.ledger.take() {
@@ -207,15 +162,7 @@ impl Session {
         let mut pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
         let (has_new_options, revision) = (ledger.head.options != options, ledger.head.revision);
         ledger.head.options = options;
-        let refused: std::collections::BTreeMap<_, _> =
-            self.objections.iter().filter(|(_, (count, _))| *count >= MAX_OBJECTIONS).collect();
-        for (&index, (_, cause)) in refused {
-            pass.pairing.frozen.insert(index);
-            pass.diagnostics.push(
-                Diagnostic::new(Severity::Error, "refused", format!("the world refuses it: {cause}"))
-                    .about(pass.snapshot.describe(index)),
-            );
-        }
+        self.freeze_refused(&mut pass);
         let pass = self.pass.insert(pass);
         if request.revert.is_some() {
             pass.forget_for_revert(&self.world, &mut ledger).await?;
@@ -314,62 +261,6 @@ impl Session {
         report.diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
         (self.setbacks, self.waiting) = (0, Waiting::default());
         report
-    }
-
-    /// What a sync would do. Call [`Self::find_copy`] first.
-    pub async fn dry_run(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Result<Report> {
-        let mut ledger = self.ledger.take().unwrap_or_else(Ledger::imagined);
-        let mut pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
-        let plan = self.preview(&mut pass, &mut ledger).await?;
-        self.pass = Some(pass);
-        Ok(Report { plan: Some(plan), ..self.report() })
-    }
-
-    async fn preview(&self, pass: &mut Pass, ledger: &mut Ledger) -> Result<Vec<PlannedChange>> {
-        let mut plan = pass.preview(&self.world, ledger).await?;
-        let mut unreadable = Vec::new();
-        for (index, job, content) in pass.outdated(ledger) {
-            match content {
-                Ok(_) => plan.push(PlannedChange {
-                    action: Action::Upload,
-                    object: pass.snapshot.path(index),
-                    members: Vec::new(),
-                }),
-                Err(error) if error.is_reported() => {}
-                Err(error) => unreadable.push(job.unreadable(&error)),
-            }
-        }
-        pass.diagnostics.append(&mut unreadable);
-        Ok(plan)
-    }
-
-    /// Call [`Self::find_copy`] first.
-    pub async fn status(
-        &mut self,
-        request: &Request,
-        loaded: &Loaded,
-        mut options: SceneOptions,
-        is_thorough: bool,
-    ) -> Result<Status> {
-        let mut ledger = self.ledger.take().ok_or(Error::NotInWorld)?;
-        let mut pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
-        if is_thorough {
-            let components = (0..pass.snapshot.objects.len()).filter_map(|index| pass.snapshot.component(index));
-            self.defaults
-                .learn(&self.world, &ledger, components.map(|component| &*component.binding.type_name).collect())
-                .await?;
-        }
-        let edits = pass.edits(&self.world, &mut ledger, &self.defaults).await?;
-        self.notes.clear();
-        Ok(Status { edits, pending: self.preview(&mut pass, &mut ledger).await? })
-    }
-
-    pub async fn unload(&mut self, scene: &str) -> Result<Report> {
-        while let Err(halt) = self.unload_once(scene).await {
-            self.note_setback(halt)?;
-            self.retire_pass();
-        }
-        Ok(self.report())
     }
 }
 

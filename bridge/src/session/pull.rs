@@ -16,7 +16,7 @@ use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, Label, ORDER, SLOT_MEMBERS, Serial, hash_text};
 use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex};
 use crate::members::{for_each_reference, is_in_place, text_of};
-use crate::plan::{Defaults, Pass, member_of, settings_of};
+use crate::plan::{Defaults, Pass, settings_of};
 use crate::pull::{Claim, DeclaredObject, LiveObject, WorldCopy};
 use crate::snapshot::{Identity, Index};
 use crate::source::Loaded;
@@ -228,7 +228,7 @@ impl Reading<'_> {
                     };
                     let in_source = settings.iter().find(|(own, _)| own == name && is_edited);
                     let in_source =
-                        in_source.map(|(_, setting)| member_of(setting, &mut |target| resolver.id_of(target)));
+                        in_source.map(|(_, setting)| setting.to_member(&mut |target| resolver.id_of(target)));
                     if !is_edited
                         || now == Some(&Digest::Driven)
                         || in_source.is_some_and(|source| is_in_place(&source, current))

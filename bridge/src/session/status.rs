@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::ledger::digest::{self, Digest};
 use crate::ledger::{Ledger, RecordIndex};
 use crate::members::{is_in_place, show};
-use crate::plan::{Defaults, Pass, is_users_to_edit, member_of, settings_of};
+use crate::plan::{Defaults, Pass, is_users_to_edit, settings_of};
 use crate::report::{Edit, EditKind};
 use crate::snapshot::{Index, short_type_name};
 use crate::world::{SlotExt, World};
@@ -66,7 +66,7 @@ impl Pass {
                     continue;
                 }
                 let setting = settings.iter().find(|(own, _)| own == name);
-                let in_source = setting.map(|(_, setting)| member_of(setting, &mut |target| resolver.id_of(target)));
+                let in_source = setting.map(|(_, setting)| setting.to_member(&mut |target| resolver.id_of(target)));
                 if !in_source.as_ref().is_some_and(|source| is_in_place(source, current)) {
                     edits.push(Edit {
                         member: Some(name.to_string()),

@@ -10,6 +10,7 @@ use crate::ledger::digest::hash_text;
 use crate::ledger::{Kind, Ledger, Progress, Registry, Step, Upload};
 use crate::members::text_of;
 use crate::plan::{Pass, Progressed, move_up};
+use crate::report::Report;
 use crate::snapshot::{Index, ROOT, Snapshot, short_type_name};
 use crate::world::{Id, SlotExt, World};
 
@@ -90,8 +91,16 @@ impl Pass {
 }
 
 impl Session {
+    pub async fn unload(&mut self, scene: &str) -> Result<Report> {
+        while let Err(halt) = self.unload_once(scene).await {
+            self.note_setback(halt)?;
+            self.retire_pass();
+        }
+        Ok(self.report())
+    }
+
     /// Removes everything but the root, then the root and its listing.
-    pub(super) async fn unload_once(&mut self, scene: &str) -> Progressed<()> {
+    async fn unload_once(&mut self, scene: &str) -> Progressed<()> {
         let registry = Registry::read(&self.world).await?;
         let mut removals = registry.removal(scene);
         if removals.is_empty() {

@@ -1,0 +1,59 @@
+//! Tells what a sync would do, without doing it.
+
+use super::{Request, Session};
+use crate::SceneOptions;
+use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+use crate::plan::Pass;
+use crate::report::{Action, PlannedChange, Report, Status};
+use crate::source::Loaded;
+
+impl Session {
+    /// What a sync would do. Call [`Self::find_copy`] first.
+    pub async fn dry_run(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Result<Report> {
+        let mut ledger = self.ledger.take().unwrap_or_else(Ledger::imagined);
+        let mut pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        let plan = self.preview(&mut pass, &mut ledger).await?;
+        self.pass = Some(pass);
+        Ok(Report { plan: Some(plan), ..self.report() })
+    }
+
+    async fn preview(&self, pass: &mut Pass, ledger: &mut Ledger) -> Result<Vec<PlannedChange>> {
+        let mut plan = pass.preview(&self.world, ledger).await?;
+        let mut unreadable = Vec::new();
+        for (index, job, content) in pass.outdated(ledger) {
+            match content {
+                Ok(_) => plan.push(PlannedChange {
+                    action: Action::Upload,
+                    object: pass.snapshot.path(index),
+                    members: Vec::new(),
+                }),
+                Err(error) if error.is_reported() => {}
+                Err(error) => unreadable.push(job.unreadable(&error)),
+            }
+        }
+        pass.diagnostics.append(&mut unreadable);
+        Ok(plan)
+    }
+
+    /// Call [`Self::find_copy`] first.
+    pub async fn status(
+        &mut self,
+        request: &Request,
+        loaded: &Loaded,
+        mut options: SceneOptions,
+        is_thorough: bool,
+    ) -> Result<Status> {
+        let mut ledger = self.ledger.take().ok_or(Error::NotInWorld)?;
+        let mut pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        if is_thorough {
+            let components = (0..pass.snapshot.objects.len()).filter_map(|index| pass.snapshot.component(index));
+            self.defaults
+                .learn(&self.world, &ledger, components.map(|component| &*component.binding.type_name).collect())
+                .await?;
+        }
+        let edits = pass.edits(&self.world, &mut ledger, &self.defaults).await?;
+        self.notes.clear();
+        Ok(Status { edits, pending: self.preview(&mut pass, &mut ledger).await? })
+    }
+}

@@ -1,0 +1,80 @@
+//! Notices when a scene's files are saved.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
+use resobridge_scene::{FileStamp, Files};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use crate::error::{Error, Result};
+
+/// Files must stand still for this long to count as saved.
+const QUIET: Duration = Duration::from_millis(100);
+
+/// Network drives and some containers send no events.
+const POLL: Duration = Duration::from_secs(2);
+
+/// Events only say when to look. What has changed is told by the files' stamps, so a save by rename, a file that
+/// appears, and a save during the import are all the same thing.
+pub(crate) struct Watcher {
+    watcher: RecommendedWatcher,
+    folders: BTreeSet<PathBuf>,
+    stirred: Arc<Notify>,
+    /// Stamps that differ from the last reading's, and may still be changing.
+    unsettled: Option<Stamps>,
+    next_look: Instant,
+}
+
+type Stamps = Vec<Option<FileStamp>>;
+
+impl Watcher {
+    pub fn new() -> Result<Self> {
+        let stirred = Arc::new(Notify::new());
+        let signal = stirred.clone();
+        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            if !event.is_ok_and(|event| event.kind.is_access()) {
+                signal.notify_one();
+            }
+        });
+        let watcher =
+            watcher.map_err(|error| Error::Local { action: "watch files", source: std::io::Error::other(error) })?;
+        Ok(Self { watcher, folders: BTreeSet::new(), stirred, unsettled: None, next_look: Instant::now() })
+    }
+
+    /// A folder that cannot be watched is still polled.
+    pub fn follow(&mut self, files: &Files) {
+        let folder_of = |path: &Path| path.ancestors().skip(1).find(|folder| folder.is_dir()).map(Path::to_owned);
+        let folders: BTreeSet<PathBuf> = files.dependencies().keys().filter_map(|path| folder_of(path)).collect();
+        self.folders.difference(&folders).for_each(|folder| _ = self.watcher.unwatch(folder));
+        folders
+            .difference(&self.folders)
+            .for_each(|folder| _ = self.watcher.watch(folder, RecursiveMode::NonRecursive));
+        self.folders = folders;
+        self.stirred.notify_one();
+    }
+
+    /// Waits until a file differs from what `files` saw, and has stopped changing. Gives `None` at once without a watcher.
+    /// A wait that is cancelled goes on where it was.
+    pub async fn next_save(watcher: Option<&mut Self>, files: &Files) -> Option<()> {
+        let watcher = watcher?;
+        loop {
+            if watcher.unsettled.is_some() {
+                sleep_until(watcher.next_look).await;
+            } else {
+                let _ = timeout_at(watcher.next_look, watcher.stirred.notified()).await;
+            }
+            let (paths, seen): (Vec<PathBuf>, Stamps) = files.dependencies().into_iter().unzip();
+            let current: Stamps = paths.iter().map(|path| files.current_stamp(path)).collect();
+            let is_saved = watcher.unsettled.take().is_some_and(|previous| previous == current) && current != seen;
+            watcher.unsettled = (!is_saved && current != seen).then_some(current);
+            watcher.next_look = Instant::now() + if watcher.unsettled.is_some() { QUIET } else { POLL };
+            if is_saved {
+                return Some(());
+            }
+        }
+    }
+}
