@@ -63,7 +63,9 @@ impl Source for FileSource {
             let rest = self.original.strip_prefix(existing).ok()?;
             Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect::<PathBuf>())
         });
-        resolved.as_ref().unwrap_or(&self.original).to_string_lossy().into_owned().into_bytes()
+        let path = resolved.as_ref().unwrap_or(&self.original).to_string_lossy();
+        let ignores_case = cfg!(any(windows, target_os = "macos"));
+        if ignores_case { path.to_lowercase() } else { path.into_owned() }.into_bytes()
     }
 
     fn load(&self, files: &Files, options: &SceneOptions, registry: &mut Registry) -> Result<Arc<Scene>, SourceError> {

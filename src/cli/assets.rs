@@ -11,29 +11,23 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use clap::Args;
 use indicatif::HumanBytes;
-use resobridge_bridge::{ListedAsset, Registry, Source, list_assets};
+use resobridge_bridge::{ListedAsset, list_assets};
 use resobridge_scene::Files;
 
 use self::thumbnails::Thumbnails;
-use super::output::{Reporting, count, print, print_json, say, say_diagnostics};
-use super::scene::{Reading, Shape};
+use super::output::{count, print, print_json, say, say_diagnostics};
+use super::scene::Offline;
 
 /// How many users or dependencies a line names. The JSON and the sheet have them all.
 const NAMED: usize = 8;
 
 #[derive(Args)]
 pub struct Assets {
-    /// The scene's file.
-    scene: PathBuf,
+    #[command(flatten)]
+    offline: Offline,
     /// Also write the list as one web page, with thumbnails.
     #[arg(long, value_name = "FILE", value_parser = page)]
     html: Option<PathBuf>,
-    #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    reporting: Reporting,
-    #[command(flatten)]
-    shape: Shape,
 }
 
 /// So that a slip cannot overwrite a model.
@@ -44,11 +38,10 @@ fn page(text: &str) -> Result<PathBuf, &'static str> {
 
 impl Assets {
     pub fn run(self) -> Result<ExitCode> {
-        let (options, mut registry, files) = (self.shape.options(), Registry::discover(), Files::default());
-        let scene =
-            self.reading.source(&self.scene).load(&files, &options, &mut registry).map_err(|error| anyhow!(error))?;
-        let (assets, mut diagnostics) = list_assets(&scene, &registry, &options);
-        let models = models::list(&std::path::absolute(&self.scene)?, &scene, &files);
+        let files = Files::default();
+        let (scene, registry) = self.offline.load(&files)?;
+        let (assets, mut diagnostics) = list_assets(&scene, &registry, &self.offline.shape.options());
+        let models = models::list(&std::path::absolute(&self.offline.scene)?, &scene, &files);
         let all: Vec<&ListedAsset> = models.iter().map(|model| &model.entry).chain(&assets).collect();
         if let Some(path) = &self.html {
             let mut thumbnails = Thumbnails::new(&scene);
@@ -59,7 +52,7 @@ impl Assets {
                 .map_err(|error| anyhow!("cannot write the sheet: {error}: {}", path.display()))?;
             diagnostics.extend(thumbnails.diagnostics);
         }
-        if self.reporting.json {
+        if self.offline.reporting.json {
             print_json(&serde_json::json!({ "assets": all, "diagnostics": diagnostics }));
         } else {
             all.iter().for_each(|asset| print_asset(asset));
@@ -71,7 +64,7 @@ impl Assets {
             count(assets.len(), "asset"),
             count(models.len(), "model")
         ));
-        Ok(self.reporting.exit_code(diagnostics.iter().map(|diagnostic| diagnostic.severity).max()))
+        Ok(self.offline.reporting.exit_code(diagnostics.iter().map(|diagnostic| diagnostic.severity).max()))
     }
 }
 

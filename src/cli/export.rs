@@ -10,39 +10,33 @@ use resobridge_bridge::{Bridge, Settings};
 use resobridge_link::Endpoint;
 use resobridge_sandbox::{Options, Sandbox};
 
-use super::output::{Reporting, print_json, say, say_diagnostics};
-use super::scene::{Reading, Shape};
+use super::output::{print_json, say, say_diagnostics};
+use super::scene::Offline;
 use super::{sandbox, unless_interrupted};
 
 #[derive(Args)]
 pub struct Export {
-    /// The scene's file.
-    scene: PathBuf,
+    #[command(flatten)]
+    offline: Offline,
     /// The file to write.
     #[arg(long, short, value_name = "FILE.glb", value_parser = glb_path)]
     output: PathBuf,
-    #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    reporting: Reporting,
-    #[command(flatten)]
-    shape: Shape,
 }
 
 impl Export {
     pub async fn run(self) -> Result<ExitCode> {
         let output = self.output.display();
-        let source = self.scene.canonicalize().ok();
+        let source = self.offline.scene.canonicalize().ok();
         let is_source = source.is_some() && source == self.output.canonicalize().ok();
         ensure!(!is_source, "{output} is the scene itself, and an export loses things. Choose another name");
 
         let world = Sandbox::start(sandbox::long_running(Options::default()))?;
         let mut settings = Settings::new(Endpoint::local(world.port()));
         settings.discovery = None;
-        settings.options = self.shape.options();
+        settings.options = self.offline.shape.options();
         // The sandbox takes some image files on trust, and would have no pixels for them.
         settings.file_imports = false;
-        let mut bridge = Bridge::new(self.reading.source(&self.scene), settings);
+        let mut bridge = Bridge::new(self.offline.source(), settings);
         let mut report = unless_interrupted(bridge.sync()).await.context("interrupted; nothing was written")??;
         sandbox::conclude(&world, false)?;
 
@@ -50,11 +44,11 @@ impl Export {
         std::fs::write(&self.output, &export.glb).map_err(|error| anyhow!("cannot write {output}: {error}"))?;
         report.diagnostics.extend(export.diagnostics);
         say_diagnostics(&report.diagnostics);
-        if self.reporting.json {
+        if self.offline.reporting.json {
             print_json(&report);
         }
         say(format_args!("wrote {output} ({})", HumanBytes(export.glb.len() as u64)));
-        Ok(self.reporting.exit_code(report.worst()))
+        Ok(self.offline.reporting.exit_code(report.worst()))
     }
 }
 

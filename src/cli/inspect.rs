@@ -1,46 +1,34 @@
 //! `resobridge inspect`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::Args;
 use indicatif::HumanBytes;
-use resobridge_bridge::{ComponentChoice, Inspection, MaterialChoice, Registry, Source, inspect};
+use resobridge_bridge::{ComponentChoice, Inspection, MaterialChoice, inspect};
 use resobridge_scene::Files;
 
-use super::output::{Reporting, count, print, print_json, say_diagnostics};
-use super::scene::{Reading, Shape};
+use super::output::{count, print, print_json, say_diagnostics};
+use super::scene::Offline;
 
 #[derive(Args)]
 pub struct Inspect {
-    /// The scene's file.
-    scene: PathBuf,
     #[command(flatten)]
-    reading: Reading,
-    #[command(flatten)]
-    reporting: Reporting,
-    #[command(flatten)]
-    shape: Shape,
+    offline: Offline,
 }
 
 impl Inspect {
     pub fn run(self) -> Result<ExitCode> {
-        let (options, mut registry) = (self.shape.options(), Registry::discover());
-        let scene = self
-            .reading
-            .source(&self.scene)
-            .load(&Files::default(), &options, &mut registry)
-            .map_err(|error| anyhow!(error))?;
-        let inspection = inspect(&scene, &registry, &options);
-        if self.reporting.json {
+        let (scene, registry) = self.offline.load(&Files::default())?;
+        let inspection = inspect(&scene, &registry, &self.offline.shape.options());
+        if self.offline.reporting.json {
             print_json(&inspection);
         } else {
             print_tables(&inspection);
         }
         say_diagnostics(&inspection.diagnostics);
-        Ok(self.reporting.exit_code(inspection.diagnostics.iter().map(|diagnostic| diagnostic.severity).max()))
+        Ok(self.offline.reporting.exit_code(inspection.diagnostics.iter().map(|diagnostic| diagnostic.severity).max()))
     }
 }
 

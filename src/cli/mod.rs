@@ -2,6 +2,7 @@
 
 mod assets;
 mod bindings;
+mod completions;
 mod edits;
 mod export;
 mod inspect;
@@ -12,6 +13,7 @@ mod progress;
 mod sandbox;
 mod scene;
 mod scene_files;
+mod shape;
 mod sync;
 mod target;
 mod types;
@@ -20,10 +22,22 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use tokio::signal::ctrl_c;
+
+macro_rules! examples {
+    ($($line:literal),+) => { concat!("Examples:" $(, "\n  resobridge ", $line)+) };
+}
+
+/// Some systems give the main thread only 1 MiB.
+const STACK_BYTES: usize = 16 << 20;
+
+/// What shells report for a program that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
 
 /// Puts local 3D content into a running Resonite world, and keeps it in sync.
 #[derive(Parser)]
 #[command(name = "resobridge", version)]
+#[command(after_help = examples!("sync chair.glb --sandbox", "sync chair.glb --watch --url 41234"))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -35,38 +49,53 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Put a scene into a world, or update the copy that is there.
+    #[command(after_help = examples!("sync chair.glb --sandbox", "sync chair.glb --watch --url 41234", "sync chair.glb --as prop --at 0,1,2 --url 41234"))]
     Sync(sync::Sync),
     /// List what was edited in the world, and what the next sync would do.
+    #[command(after_help = examples!("status chair.glb --url 41234"))]
     Status(edits::Status),
     /// Write what was edited in the world into the scene file.
+    #[command(after_help = examples!("pull lobby.scene.toml --dry-run --url 41234"))]
     Pull(scene_files::Pull),
     /// Undo what was edited or deleted in the world.
+    #[command(after_help = examples!("revert chair.glb --url 41234"))]
     Revert(edits::Revert),
     /// Remove a scene and its assets from a world. What others added to it stays.
+    #[command(after_help = examples!("unload chair.glb --url 41234"))]
     Unload(edits::Unload),
     /// Turn an instance in a scene file into plain nodes.
+    #[command(after_help = examples!("detach lobby.scene.toml \"Left crate\""))]
     Detach(scene_files::Detach),
     /// Save a node of a scene file as a new scene file, and leave an instance of that.
+    #[command(after_help = examples!("extract lobby.scene.toml Chair parts/chair.scene.toml"))]
     Extract(scene_files::Extract),
     /// Show which converter takes what, and what is lost. Needs no world.
+    #[command(after_help = examples!("inspect chair.glb"))]
     Inspect(inspect::Inspect),
     /// Convert a scene, and write the resulting world as glTF. Needs no world.
+    #[command(after_help = examples!("export lobby.scene.toml -o lobby.glb"))]
     Export(export::Export),
     /// List a scene's assets with their sizes and users, or make a sheet of thumbnails. Needs no world.
+    #[command(after_help = examples!("assets chair.glb --html assets.html"))]
     Assets(assets::Assets),
     /// Write a converter script to start from.
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples!("new converter spinner", "new material hologram"))]
     New(new::New),
     /// List the worlds that announce themselves.
+    #[command(after_help = examples!("worlds"))]
     Worlds(target::Worlds),
     /// Serve an embedded world. The first line printed is its address.
+    #[command(after_help = examples!("sandbox"))]
     Sandbox(sandbox::Serve),
     /// Look up the engine's types.
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples!("types find spinner", "types show MeshRenderer"))]
     Types(types::Types),
     /// Read the engine's types from a world, or turn them into Rust.
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples!("bindings dump --out my.schema --url 41234", "bindings generate --schema my.schema --out src/engine --component AudioReverbZone"))]
     Bindings(bindings::Bindings),
+    /// Print a script that completes commands and flags in your shell.
+    #[command(after_help = examples!("completions powershell"))]
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -87,34 +116,48 @@ impl Command {
             Self::Sandbox(command) => command.run().await,
             Self::Types(command) => command.run(),
             Self::Bindings(command) => command.run().await,
+            Self::Completions(command) => command.run(),
         }
     }
 }
 
 /// Runs the command line with the process's arguments. The status is 0 when done, 1 on failure, 2 for wrong usage.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
-    if cli.verbose {
-        let level = tracing_subscriber::filter::LevelFilter::DEBUG;
-        let _ = tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).try_init();
-    }
-    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
-        let outcome = runtime.block_on(cli.command.run());
-        // Decoders that are still running have nobody left to work for.
-        runtime.shutdown_background();
-        outcome
-    });
+    let outcome = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run_here) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(error) => Err(error.into()),
+    };
     outcome.unwrap_or_else(|error| {
         output::say(format_args!("error: {error}"));
         ExitCode::FAILURE
     })
 }
 
-/// Runs `work` to its end, or gives `None` at Ctrl-C.
-async fn unless_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
-    tokio::select! {
-        biased;
-        Ok(()) = tokio::signal::ctrl_c() => None,
-        outcome = work => Some(outcome),
+fn run_here() -> Result<ExitCode> {
+    let cli = Cli::parse();
+    if cli.verbose {
+        let level = tracing_subscriber::filter::LevelFilter::DEBUG;
+        let _ = tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).try_init();
     }
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(cli.command.run());
+    // Decoders that are still running have nobody left to work for.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// Runs `work` to its end, or gives `None` at Ctrl-C. A second Ctrl-C ends the process, even in mid-conversion.
+async fn unless_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
+    let insisting = tokio::spawn(async {
+        if ctrl_c().await.is_ok() && ctrl_c().await.is_ok() {
+            std::process::exit(INTERRUPTED);
+        }
+    });
+    let outcome = tokio::select! {
+        biased;
+        Ok(()) = ctrl_c() => None,
+        outcome = work => Some(outcome),
+    };
+    insisting.abort();
+    outcome
 }

@@ -9,7 +9,8 @@ use resobridge_link::Endpoint;
 
 use super::output::{Reporting, say};
 use super::progress::Progress;
-use super::scene::{SceneArgs, Shape};
+use super::scene::SceneArgs;
+use super::shape::Shape;
 use super::target::Target;
 use super::{preview, sandbox, unless_interrupted};
 use crate::video_server::VideoServer;
