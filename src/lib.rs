@@ -37,3 +37,11 @@ use {resobridge_converters as _, resobridge_material_converters as _, resobridge
 
 pub use self::cli::run;
 pub use self::file_source::FileSource;
+
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../docs/bindings.md")]
+    struct Bindings;
+    #[doc = include_str!("../docs/converters.md")]
+    struct Converters;
+}

@@ -183,7 +183,7 @@ fn a_local_video_is_served_in_parts_and_follows_edits() {
 #[test]
 fn the_manual_shows_the_protoflux_scene_that_is_tested() {
     let scene = include_str!("../../test-scenes/protoflux/scene.scene.toml");
-    assert!(include_str!("../../docs/content.md").contains(scene));
+    assert!(include_str!("../../docs/scene-files.md").contains(scene));
 }
 
 #[tokio::test(flavor = "multi_thread")]

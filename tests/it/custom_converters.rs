@@ -1,6 +1,5 @@
-//! The tutorials, and the program that the one for Rust builds.
+//! The example of a program with its own importer and converters.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -12,7 +11,7 @@ use crate::support::{Run, Studio};
 mod garden;
 
 /// `cargo test` builds it, unless it is told to build only some targets.
-fn example() -> Command {
+pub fn example() -> Command {
     let name = format!("examples/garden{}", std::env::consts::EXE_SUFFIX);
     let built = Path::new(env!("CARGO_BIN_EXE_resobridge")).with_file_name(name);
     if built.exists() {
@@ -39,21 +38,4 @@ fn the_example_is_a_whole_command_line_with_its_own_importer_converters_and_mesh
         assert!(mesh.asset().is_some());
         assert_eq!(world.components("UnlitMaterial").len(), 1);
     });
-}
-
-#[test]
-fn the_tutorials_quote_code_that_is_run() {
-    let read = |path: &str| fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    let scripts =
-        ["spin", "star", "glow"].map(|name| read(&format!("test-scenes/script-stars/converters/{name}.rhai")));
-    let pages = [
-        ("docs/converters.md", "```rust\n", read("examples/garden/main.rs")),
-        ("docs/scripts.md", "```rhai\n", scripts.concat()),
-    ];
-    for (page, fence, code) in pages {
-        let text = read(page);
-        let blocks: Vec<&str> = text.split(fence).skip(1).filter_map(|rest| rest.split("```").next()).collect();
-        assert!(blocks.len() >= 3, "{page}");
-        blocks.iter().for_each(|block| assert!(code.contains(block), "{page} differs from its example:\n{block}"));
-    }
 }
