@@ -7,12 +7,11 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 
 import { drawBothWays } from "./comparison.js";
-import { ROOT, THREE, drawn, launch, newPage, picture, scratch, until, watch } from "./support.js";
+import { CDN, ROOT, THREE, drawn, fromPackage, launch, newPage, picture, scratch, until, watch } from "./support.js";
 
 /** @import { TestContext } from "node:test" */
-/** @import { Page, Route } from "playwright-core" */
+/** @import { Page } from "playwright-core" */
 
-const CDN = "https://cdn.jsdelivr.net/**";
 const MARKUP = "<img src=x onerror=alert(1)> & <b>名前</b>";
 
 const browser = await launch();
@@ -56,12 +55,6 @@ async function middlePixel(page) {
   const { data, width, height } = await picture(page);
   const at = 4 * ((height >> 1) * width + (width >> 1));
   return [...data.subarray(at, at + 3)].join();
-}
-
-/** What the CDN would send for a request, taken from npm's copy. @param {Route} route */
-function fromPackage(route) {
-  const body = readFileSync(join(THREE, route.request().url().replace(/^.*\/three@[^/]+/, "")), "utf8");
-  return { body, contentType: "text/javascript", headers: { "access-control-allow-origin": "*" } };
 }
 
 test("a save changes the pixels, and a broken save leaves them and says why", async (t) => {

@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -12,10 +12,11 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 import { PNG } from "pngjs";
 
-/** @import { Browser, Page } from "playwright-core" */
+/** @import { Browser, Page, Route } from "playwright-core" */
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const THREE = join(ROOT, "node_modules/three");
+export const CDN = "https://cdn.jsdelivr.net/**";
 export const BINARY = process.env.RESOBRIDGE ?? join(ROOT, "target/debug/resobridge");
 /** Only a failing test waits this long. */
 const PATIENCE_MS = 120_000;
@@ -37,11 +38,11 @@ export function launch() {
 /**
  * Runs `sync --sandbox --watch` until its first sync is done.
  * @param {string} scene
- * @param {{three?: string, flags?: string[]}} options An empty `three` has the page ask the CDN.
+ * @param {{three?: string, flags?: string[], program?: string}} options An empty `three` has the page ask the CDN.
  */
-export async function watch(scene, { three = THREE, flags = [] } = {}) {
+export async function watch(scene, { three = THREE, flags = [], program = BINARY } = {}) {
   const env = { ...ENVIRONMENT, RESOBRIDGE_THREE: three };
-  const child = spawn(BINARY, ["sync", scene, "--sandbox", "--watch", "--json", ...flags], { env });
+  const child = spawn(program, ["sync", scene, "--sandbox", "--watch", "--json", ...flags], { env });
   const [said, reports] = [/** @type {string[]} */ ([]), /** @type {string[]} */ ([])];
   createInterface(child.stderr).on("line", (line) => said.push(line));
   createInterface(child.stdout).on("line", (line) => reports.push(line));
@@ -52,6 +53,12 @@ export async function watch(scene, { three = THREE, flags = [] } = {}) {
   const url = address();
   if (!url || !reports.length) throw new Error(`The first sync failed:\n${said.join("\n")}`);
   return { url, stop };
+}
+
+/** What the CDN would send for a request, taken from npm's copy. @param {Route} route */
+export function fromPackage(route) {
+  const body = readFileSync(join(THREE, route.request().url().replace(/^.*\/three@[^/]+/, "")), "utf8");
+  return { body, contentType: "text/javascript", headers: { "access-control-allow-origin": "*" } };
 }
 
 /** @param {() => unknown} condition */

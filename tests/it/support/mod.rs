@@ -75,9 +75,10 @@ impl Studio {
         std::fs::rename(self.path("saving.tmp"), self.path(name)).unwrap();
     }
 
-    /// The binary, with a home of its own and listening on loopback only.
+    /// The binary, with a home of its own and listening on loopback only. `RESOBRIDGE` names another build.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_resobridge"));
+        let program = std::env::var_os("RESOBRIDGE").unwrap_or_else(|| env!("CARGO_BIN_EXE_resobridge").into());
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(self.folder.path());
         command.env("RESOBRIDGE_HOME", self.path("home")).env("RESOBRIDGE_DISCOVERY", "127.0.0.1:0");
         // Lock files go with the folder.
