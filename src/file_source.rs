@@ -8,6 +8,7 @@ use resobridge_importers::{ImportOptions, import};
 use resobridge_scene::{Files, Scene};
 
 use crate::video_server::VideoServer;
+use crate::wrong_path;
 
 /// The folder beside a scene in which scripts are found.
 pub(crate) const SCRIPTS_FOLDER: &str = "converters";
@@ -32,14 +33,14 @@ impl FileSource {
 
     /// Reads `.blend` files with this Blender, rather than one that is found.
     #[must_use]
-    pub fn with_blender(self, blender: Option<PathBuf>) -> Self {
-        Self { blender, ..self }
+    pub fn with_blender(self, program: impl Into<PathBuf>) -> Self {
+        Self { blender: Some(program.into()), ..self }
     }
 
-    /// Also runs the scripts in these folders. Of two scripts with one name, the one in the earlier folder counts.
+    /// Also runs the scripts in this folder. Of two scripts with one name, the one whose folder was given first counts.
     #[must_use]
-    pub fn with_scripts(mut self, folders: &[PathBuf]) -> Self {
-        self.script_folders.extend_from_slice(folders);
+    pub fn with_scripts(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.script_folders.push(folder.into());
         self
     }
 
@@ -71,9 +72,11 @@ impl Source for FileSource {
     fn load(&self, files: &Files, options: &SceneOptions, registry: &mut Registry) -> Result<Arc<Scene>, SourceError> {
         let mut import_options = ImportOptions::default();
         import_options.blender.clone_from(&self.blender);
-        import_options.variant.clone_from(&options.variant);
+        import_options.variant = options.variant.clone().filter(|name| !name.is_empty());
         import_options.entry.clone_from(&options.entry);
-        let mut scene = import(&self.path, files, &import_options)?;
+        let mut scene = import(&self.path, files, &import_options).map_err(|error| {
+            wrong_path::explain(&self.path).map_or_else(|| SourceError::from(error), SourceError::from)
+        })?;
         self.videos.iter().for_each(|server| server.publish(&mut scene));
         let folders = [self.script_folders.as_slice(), &[self.original.with_file_name(SCRIPTS_FOLDER)]].concat();
         resobridge_scripts::load(&folders, &mut scene, files, registry)?;

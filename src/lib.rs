@@ -21,6 +21,7 @@ mod cli;
 mod file_source;
 pub mod testing;
 mod video_server;
+mod wrong_path;
 
 pub use glam;
 pub use resobridge_bindings as bindings;

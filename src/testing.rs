@@ -21,9 +21,15 @@ pub struct Converted {
 /// Syncs a [`FileSource`](crate::FileSource) or an `Arc<Scene>` into a new sandbox as a prop, with every registered
 /// converter. It fails if the source is unreadable, or if the sandbox gets a request that Resonite might refuse.
 pub fn convert(source: impl Source) -> Result<Converted, Error> {
+    convert_with(source, |_| {})
+}
+
+/// Like [`convert`], after `adjust` has changed the options or the converters.
+pub fn convert_with(source: impl Source, adjust: impl FnOnce(&mut Settings)) -> Result<Converted, Error> {
     let world = Sandbox::start(Options::default())?;
     let mut settings = Settings::new(Endpoint::local(world.port()));
     settings.options.usage = Some(Usage::Prop);
+    adjust(&mut settings);
     // On a thread of its own, so that the caller may be async or not.
     let sync = std::thread::spawn(move || -> Result<_, Error> {
         Ok(tokio::runtime::Runtime::new()?.block_on(async { Bridge::new(source, settings).sync().await })?)

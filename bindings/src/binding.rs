@@ -9,6 +9,7 @@ use crate::{Setting, Settings, Target};
 
 /// A component that holds only what was set. Any other member keeps the engine's default and is never sent.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Binding {
     /// The wire spelling of its type.
     pub type_name: Cow<'static, str>,

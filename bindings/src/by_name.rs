@@ -16,10 +16,13 @@ pub enum Error {
     #[error(transparent)]
     Schema(#[from] resobridge_schema::Error),
     #[error("{place}: {cause}")]
+    #[non_exhaustive]
     Inside { place: String, cause: Box<resobridge_schema::Error> },
     #[error("{place} expects {expected}, got {actual}")]
+    #[non_exhaustive]
     Mismatch { place: String, expected: String, actual: String },
     #[error("{place} ({holds}) cannot be written over ResoniteLink")]
+    #[non_exhaustive]
     NotWritable { place: String, holds: String },
 }
 

@@ -1,4 +1,4 @@
-//! What generated code is written in terms of. It changes together with the generator.
+//! What generated code is written in terms of. Users keep such code, so whatever it names must stay.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -11,11 +11,13 @@ pub use glam::{
 pub use resobridge_link::Field;
 use resobridge_link::Value;
 
+use crate::method::Argument;
+pub use crate::method::Receiver;
 pub use crate::primitives::VALUE_TYPES;
 use crate::setting::put;
 pub use crate::{__builder as builder, __enumeration as enumeration, __flags as flags, __is as is};
 pub use crate::{__marker as marker, __members as members, __methods as methods};
-use crate::{Argument, Setting, Settings};
+use crate::{Binding, MethodCall, Setting, Settings};
 pub use crate::{
     BoundingBox, Color, Color32, ColorX, DateTime, Decimal, DictionaryKey, EnumType, FieldValue, IntRect, Is, Playback,
     Primitive, Rect, ReferenceType, Refers, SphericalHarmonicsL1, SphericalHarmonicsL2, SphericalHarmonicsL3,
@@ -109,6 +111,14 @@ where
         given.into_iter().for_each(|(key, value)| put(&mut entries, key.into_key(), each(value)));
         Setting::Dictionary { key_type: K::KEY_TYPE.into(), entries }
     }
+}
+
+pub fn binding(type_name: Cow<'static, str>, members: Settings) -> Binding {
+    Binding { type_name, members }
+}
+
+pub fn call(receiver: Receiver, method: &'static str, arguments: Vec<(Cow<'static, str>, Argument)>) -> MethodCall {
+    MethodCall { receiver, method: method.into(), arguments }
 }
 
 pub fn argument(setting: Setting) -> Argument {

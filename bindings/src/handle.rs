@@ -14,6 +14,7 @@ pub struct Key(pub u64);
 
 /// What a reference points at: a slot or component, or something inside one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct Target {
     /// The slot or component.
     pub object: Key,
@@ -101,11 +102,6 @@ impl<T> Handle<T> {
     where
         T: Is<Wider>,
     {
-        self.cast_unchecked()
-    }
-
-    /// The same thing without its type.
-    pub fn untyped(&self) -> Handle {
         self.cast_unchecked()
     }
 

@@ -52,13 +52,14 @@ use std::sync::LazyLock;
 pub use binding::Binding;
 pub use by_name::Error;
 pub use handle::{Handle, Key, Member, Null, Refers, Step, Target};
-pub use method::{Argument, MethodCall, Receiver};
+pub use method::MethodCall;
 pub use primitives::{
     SphericalHarmonicsL1, SphericalHarmonicsL2, SphericalHarmonicsL3, SphericalHarmonicsL4, TextValue, TypeName, Uri,
 };
 pub use resobridge_link::{BoundingBox, Color, Color32, ColorX, DateTime, Decimal, IntRect, Playback, Rect, TimeSpan};
 use resobridge_schema::Schema;
 pub use setting::{Setting, Settings};
+#[doc(hidden)]
 pub use support::{Gap, Support};
 pub use traits::{Component, DictionaryKey, EngineType, EnumType, FieldValue, Is, Primitive, ReferenceType, ValueType};
 

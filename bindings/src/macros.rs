@@ -37,7 +37,7 @@ macro_rules! __builder {
             $name<$($parameter),*>: $crate::EngineType,
         {
             fn from(built: $name<$($parameter),*>) -> Self {
-                Self { type_name: <$name<$($parameter),*> as $crate::EngineType>::type_name(), members: built.0 }
+                $crate::generated::binding(<$name<$($parameter),*> as $crate::EngineType>::type_name(), built.0)
             }
         }
     };
@@ -156,8 +156,8 @@ macro_rules! __setter {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __methods {
-    (@receiver) => { $crate::Receiver::Static(<Self as $crate::EngineType>::type_name()) };
-    (@receiver $receiver:ident) => { $crate::Receiver::Object($receiver.target().clone()) };
+    (@receiver) => { $crate::generated::Receiver::Static(<Self as $crate::EngineType>::type_name()) };
+    (@receiver $receiver:ident) => { $crate::generated::Receiver::Object($receiver.target().clone()) };
     (
         $name:ident $(<$($parameter:ident),*>)?:
         $(
@@ -175,11 +175,11 @@ macro_rules! __methods {
                     $($receiver: &$crate::Handle<impl $crate::Is<Self>>,)?
                     $($argument: $input),*
                 ) -> $crate::MethodCall {
-                    $crate::MethodCall {
-                        receiver: $crate::__methods!(@receiver $($receiver)?),
-                        method: $wire.into(),
-                        arguments: ::std::vec![$(($key.into(), $crate::generated::argument($convert($argument)))),*],
-                    }
+                    $crate::generated::call(
+                        $crate::__methods!(@receiver $($receiver)?),
+                        $wire,
+                        ::std::vec![$(($key.into(), $crate::generated::argument($convert($argument)))),*],
+                    )
                 }
             )*
         }

@@ -9,12 +9,11 @@ use crate::Target;
 /// A call that has not been made yet. Generated types build one with their `call_` functions.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MethodCall {
-    /// What it is called on.
-    pub receiver: Receiver,
+    pub(crate) receiver: Receiver,
     /// The method's name on the wire.
     pub method: Cow<'static, str>,
-    /// The arguments, by parameter name.
-    pub arguments: Vec<(Cow<'static, str>, Argument)>,
+    /// By parameter name.
+    pub(crate) arguments: Vec<(Cow<'static, str>, Argument)>,
 }
 
 /// What a method is called on.
@@ -38,18 +37,20 @@ pub enum Argument {
 }
 
 impl MethodCall {
-    /// The request that makes the call. `id_of` gives the engine ID of each target.
-    pub fn to_operation<E>(&self, id_of: &mut impl FnMut(&Target) -> Result<String, E>) -> Result<Operation, E> {
+    /// The request that makes the call, if `id_of` gives an engine ID for each target.
+    #[doc(hidden)]
+    pub fn to_operation(&self, id_of: &mut impl FnMut(&Target) -> Option<String>) -> Option<Operation> {
         let arguments = self.arguments.iter().map(|(name, argument)| {
             let data = match argument {
                 Argument::Value(value) => Data::Value(value.clone()),
                 Argument::Nullable(kind, value) => Data::Nullable(*kind, value.clone()),
-                Argument::Reference(target) => Data::Reference(target.as_ref().map(&mut *id_of).transpose()?),
+                Argument::Reference(None) => Data::Reference(None),
+                Argument::Reference(Some(target)) => Data::Reference(Some(id_of(target)?)),
             };
-            Ok((name.to_string(), data))
+            Some((name.to_string(), data))
         });
-        let (method_name, arguments) = (self.method.to_string(), arguments.collect::<Result<_, E>>()?);
-        Ok(match &self.receiver {
+        let (method_name, arguments) = (self.method.to_string(), arguments.collect::<Option<_>>()?);
+        Some(match &self.receiver {
             Receiver::Object(target) => Operation::CallSyncMethod { target_id: id_of(target)?, method_name, arguments },
             Receiver::Static(name) => {
                 Operation::CallStaticSyncMethod { target_type: name.to_string(), method_name, arguments }

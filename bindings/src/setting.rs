@@ -11,6 +11,7 @@ pub type Settings = Vec<(Cow<'static, str>, Setting)>;
 
 /// What a member has been set to. Unlike a member on the wire, it knows no engine IDs.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Setting {
     /// Data.
     Field(Field),

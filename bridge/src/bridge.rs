@@ -73,17 +73,21 @@ impl Bridge {
         session.dry_run(&request, &loaded, options).await
     }
 
-    /// What was edited in the world, and what the next sync would do.
-    ///
-    /// Nothing is written unless `is_thorough`, which also finds edits to values that the source never sets, by adding
-    /// and removing a scratch component of each type.
-    pub async fn status(&mut self, is_thorough: bool) -> Result<Status> {
+    /// What was edited in the world, and what the next sync would do. Nothing is written.
+    pub async fn status(&mut self) -> Result<Status> {
         let (mut session, request, loaded, options) = self.open_to_read().await?;
-        session.status(&request, &loaded, options, is_thorough).await
+        session.status(&request, &loaded, options, false).await
     }
 
-    /// The scene's copy as data, to write its edits back. Like a thorough [`status`](Self::status), this adds and
-    /// removes scratch components.
+    /// Like [`Self::status`], but also finds edits to values that the source never sets, by adding and removing a
+    /// scratch component of each type.
+    pub async fn thorough_status(&mut self) -> Result<Status> {
+        let (mut session, request, loaded, options) = self.open_to_read().await?;
+        session.status(&request, &loaded, options, true).await
+    }
+
+    /// The scene's copy as data, to write its edits back. This adds and removes scratch components too.
+    #[doc(hidden)]
     pub async fn read_copy(&mut self) -> Result<(Arc<Scene>, WorldCopy)> {
         let (mut session, request, loaded, options) = self.open_to_read().await?;
         let copy = session.read_copy(&request, &loaded, options).await?;
@@ -92,6 +96,7 @@ impl Bridge {
 
     /// Calls `save`, which changes the source to describe these objects, then makes them ours and syncs. No watch in
     /// another process can sync between the two, and add them a second time.
+    #[doc(hidden)]
     pub async fn claim(
         &mut self,
         claims: &[Claim],
@@ -108,8 +113,11 @@ impl Bridge {
 
     /// Removes the scene and its assets. What is not ours stays, with whatever it uses. The source need not exist.
     pub async fn unload(&mut self) -> Result<Report> {
-        let loaded = self.load(self.settings.options.clone()).await.ok();
-        let scene = self.identity(loaded.as_ref());
+        let loaded = self.load(self.settings.options.clone()).await;
+        let scene = self.identity(loaded.as_ref().ok());
+        // A file that is there but broken may state an ID that we could not read.
+        let is_there = self.files.dependencies().values().any(Option::is_some);
+        let mut broken = loaded.err().filter(|_| is_there && self.settings.name.is_none());
         let mut attempt = 0;
         loop {
             let outcome = async {
@@ -119,7 +127,8 @@ impl Bridge {
             };
             match outcome.await {
                 // The reply to the last removal was lost.
-                Err(Error::NotInWorld) if attempt > 0 => return Ok(Report::default()),
+                Err(Error::NotInWorld { .. }) if attempt > 0 => return Ok(Report::default()),
+                Err(error @ Error::NotInWorld { .. }) => return Err(broken.take().unwrap_or(error)),
                 Err(error) => self.pause_before_retry(error, &mut attempt).await?,
                 report => return report,
             }
@@ -199,6 +208,7 @@ impl Bridge {
     ) -> Result<SceneOptions> {
         let options = self.find_copy(session, request, loaded).await?;
         if request.revert.is_some() && !session.has_copy() {
+            session.check_once_sent()?;
             request.revert = None;
         }
         session.send_structure(request, loaded, &options).await?;
@@ -272,7 +282,7 @@ impl Bridge {
 
     async fn connect(&mut self) -> Result<Session> {
         let client = Client::connect(&self.settings.endpoint, &self.settings.timeouts).await?;
-        self.tell(Event::Connected(&client));
+        self.tell(Event::Connected { endpoint: client.endpoint(), engine_version: &client.session().resonite_version });
         Ok(Session::new(client, &self.settings.timeouts, self.settings.file_imports))
     }
 

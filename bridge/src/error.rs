@@ -31,8 +31,12 @@ pub enum Error {
     #[error("this scene's markers have format version {0}, which this release does not know; update resobridge")]
     NewerMarkers(u32),
     /// The command needs a copy of the scene, and the world has none.
-    #[error("the world holds no copy of this scene; sync it first, with the same --name if it was sent under one")]
-    NotInWorld,
+    #[error("the world holds no copy of this scene; {}", advice(others))]
+    #[non_exhaustive]
+    NotInWorld {
+        /// The names of the scenes that it does hold.
+        others: Vec<String>,
+    },
     /// The user named a slot or a path that cannot be used.
     #[error("{0}")]
     BadTarget(String),
@@ -45,6 +49,13 @@ pub enum Error {
         /// The system's answer.
         source: io::Error,
     },
+}
+
+fn advice(others: &[String]) -> String {
+    match others {
+        [] => "sync it first".to_owned(),
+        _ => format!("it has {others:?}. Give the path or the --name that one was sent with"),
+    }
 }
 
 impl Error {

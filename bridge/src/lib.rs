@@ -14,6 +14,7 @@ mod lock;
 mod members;
 mod options;
 mod plan;
+#[doc(hidden)]
 pub mod pull;
 mod report;
 mod session;
@@ -32,7 +33,9 @@ pub use convert::{
     MaterialContext, MaterialConverter, MaterialHandle, PreparedMaterial, Rank, Registry, SceneRoot, Stage, Surface,
     inspect,
 };
-pub use convert::{Effect, FollowUp, Found, ListedAsset, list_assets};
+pub use convert::{Effect, FollowUp, Found};
+#[doc(hidden)]
+pub use convert::{ListedAsset, list_assets};
 pub use error::Error;
 pub use options::{SceneOptions, Usage};
 pub use report::{Action, Counts, Edit, EditKind, Event, PlannedChange, Report, Status};

@@ -1,7 +1,8 @@
 //! The choices that shape a scene in the world.
 
+use resobridge_scene::avatar::Avatar;
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
-use resobridge_scene::{Bounds, Scene};
+use resobridge_scene::{Bounds, Diagnostic, Node, NodeId, Scene};
 use serde::{Deserialize, Serialize};
 
 use crate::staging::Pools;
@@ -37,7 +38,7 @@ pub struct SceneOptions {
     pub max_texture_size: Option<u32>,
     /// What photometric light intensities are multiplied by. Without it, their size suggests one.
     pub exposure: Option<f32>,
-    /// The material variant to show.
+    /// The material variant to show. An empty name stands for none.
     pub variant: Option<String>,
     /// The scene to read, for a package that holds several.
     pub entry: Option<String>,
@@ -79,24 +80,30 @@ impl SceneOptions {
         }
     }
 
-    /// Chooses a usage by size if none is set, and returns a note that says so.
-    pub(crate) fn settle_usage(&mut self, scene: &Scene) -> Option<resobridge_scene::Diagnostic> {
+    /// Chooses a usage by size if none is set, and returns a note that says so. An empty scene, or a small one with
+    /// parts that could not be read, is left undecided.
+    pub(crate) fn settle_usage(&mut self, scene: &Scene) -> Option<Diagnostic> {
         if self.usage.is_some() {
             return None;
         }
-        if scene[resobridge_scene::NodeId::ROOT].component::<resobridge_scene::avatar::Avatar>().is_some() {
+        let metres = extent(scene) * self.scale.unwrap_or(1.0).abs();
+        let is_large = metres > LARGEST_PROP_METRES;
+        let is_avatar = |node: &Node| node.component::<Avatar>().is_some();
+        if is_avatar(&scene[NodeId::ROOT]) || (!is_large && scene.nodes().any(|(_, node)| is_avatar(node))) {
             self.usage = Some(Usage::Prop);
             return None;
         }
-        let metres = extent(scene) * self.scale.unwrap_or(1.0).abs();
-        let (usage, result, other) = if metres > LARGEST_PROP_METRES {
+        if metres == 0.0 || (!is_large && scene.nodes().any(|(_, node)| node.incomplete)) {
+            return None;
+        }
+        let (usage, result, other) = if is_large {
             (Usage::World, "a world that users can walk on", "--as prop makes it grabbable instead")
         } else {
             (Usage::Prop, "a prop that users can grab", "--as world makes it walkable instead")
         };
         self.usage = Some(usage);
         let message = format!("the scene is {metres:.1} m across, so it is set up as {result}");
-        Some(resobridge_scene::Diagnostic::note("usage-chosen", message).remedy(other))
+        Some(Diagnostic::note("usage-chosen", message).remedy(other))
     }
 }
 

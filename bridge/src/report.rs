@@ -147,7 +147,13 @@ pub struct Status {
 #[non_exhaustive]
 pub enum Event<'a> {
     /// A world has answered.
-    Connected(&'a resobridge_link::Client),
+    #[non_exhaustive]
+    Connected {
+        /// Its address.
+        endpoint: &'a resobridge_link::Endpoint,
+        /// The version of Resonite that it reports.
+        engine_version: &'a str,
+    },
     /// The world is out of reach. Changes wait, and the bridge tries again.
     Disconnected(&'a crate::Error),
     /// Another process is working on this scene.

@@ -170,3 +170,29 @@ impl ComponentBody {
         self.binding.members.iter().for_each(|(_, setting)| for_each_target(setting, &mut visit));
     }
 }
+
+impl Snapshot {
+    /// Withdraws the meshes, textures and materials that only withdrawn components asked for.
+    pub(crate) fn withdraw_unused_shared(&mut self) {
+        let mut uses: FxHashMap<Index, Vec<Index>> = FxHashMap::default();
+        for index in 0..self.objects.len() {
+            let user = if self.owner(index) < self.node_count { ROOT } else { self.owner(index) };
+            let used = uses.entry(user).or_default();
+            if let Some(component) = self.component(index) {
+                component
+                    .for_each_target(|target| used.extend(self.find(target.object).map(|found| self.owner(found))));
+            }
+        }
+        let (mut used, mut pending) = (FxHashSet::default(), vec![ROOT]);
+        while let Some(owner) = pending.pop() {
+            used.insert(owner);
+            pending.extend(uses.remove(&owner).unwrap_or_default());
+        }
+        for index in self.node_count..self.objects.len() {
+            let owner = self.owner(index);
+            if owner >= self.node_count && !used.contains(&owner) {
+                self.objects[index].body = Body::Withdrawn;
+            }
+        }
+    }
+}

@@ -52,7 +52,7 @@ pub(crate) fn settle_storages(options: &mut SceneOptions, scene: &Scene, has_cop
         return Err(Error::BadTarget(format!("the scene has no storage {name:?}{hint}; it has {known:?}")));
     }
     if !has_copy && !unload.is_empty() {
-        return Err(Error::NotInWorld);
+        return Err(Error::NotInWorld { others: Vec::new() });
     }
     if options.storages.is_some() || !has_copy || !unload.is_empty() {
         let all = || known.iter().filter(|_| has_copy).map(|name| (*name).to_owned()).collect();

@@ -54,8 +54,6 @@ impl Given {
 pub struct Declarations {
     given: Vec<Given>,
     keys: BTreeSet<String>,
-    /// Changes to components, or their removal. They wait for the end, since a failure does not take them back.
-    changes: Vec<(Target, Option<Binding>)>,
     /// The UV set of a normal map that was asked for.
     pub tangents_from: Option<usize>,
     pub warnings: Vec<String>,
@@ -71,14 +69,6 @@ impl Declarations {
         for (position, request) in requests {
             let given = made.answer(request, context).map_err(|cause| located(script_name, *position, &cause))?;
             made.given.push(given);
-        }
-        for (component, change) in std::mem::take(&mut made.changes) {
-            match change {
-                Some(binding) => {
-                    binding.members.into_iter().for_each(|(name, value)| context.amend(&component, name, value))
-                }
-                None => context.withdraw(&component),
-            }
         }
         Ok(made)
     }
@@ -174,12 +164,21 @@ impl Declarations {
         Ok(element)
     }
 
-    fn change(&mut self, component: usize, members: Option<&Members>, context: &Context<'_>) -> Result<Given, String> {
+    fn change(
+        &mut self,
+        component: usize,
+        members: Option<&Members>,
+        context: &mut Context<'_>,
+    ) -> Result<Given, String> {
         let given = self.given[component].clone();
         let declared = context.declared_as(&given.target).filter(|_| given.target.path.is_empty());
         let type_name = &declared.ok_or("expected a handle to a component")?.binding().type_name;
-        let change = members.map(|members| self.binding(type_name, members)).transpose()?;
-        self.changes.push((given.target.clone(), change));
+        match members.map(|members| self.binding(type_name, members)).transpose()? {
+            Some(changes) => {
+                changes.members.into_iter().for_each(|(name, value)| context.amend(&given.target, name, value))
+            }
+            None => context.withdraw(&given.target),
+        }
         Ok(given)
     }
 }

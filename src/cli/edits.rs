@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use resobridge_bridge::{Bridge, Edit, EditKind};
+use resobridge_bridge::{Bridge, Edit, EditKind, Error};
 use resobridge_scene::Severity;
 
 use super::output::{Reporting, count, print, print_json, print_plan, say};
@@ -40,7 +40,9 @@ pub struct Status {
 
 impl Status {
     pub async fn run(self) -> Result<ExitCode> {
-        let status = self.copy.bridge().await?.status(self.thorough).await?;
+        let mut bridge = self.copy.bridge().await?;
+        let status = if self.thorough { bridge.thorough_status().await } else { bridge.status().await }?;
+        drop(bridge);
         if self.copy.reporting.json {
             print_json(&status);
         } else {
@@ -91,13 +93,22 @@ pub struct Unload {
 
 impl Unload {
     pub async fn run(self) -> Result<ExitCode> {
+        let mut settings = self.copy.target.settings().await?;
+        let bridge = |settings| self.copy.scene.bridge(settings, Progress::new(self.copy.reporting, false));
         if !self.storages.is_empty() {
-            let mut settings = self.copy.target.settings().await?;
             settings.options.unload_storages = self.storages;
-            let report = self.copy.scene.bridge(settings, Progress::new(self.copy.reporting, false)).sync().await?;
+            let report = bridge(settings).sync().await?;
             return Ok(self.copy.reporting.show(&report));
         }
-        let mut report = self.copy.bridge().await?.unload().await?;
+        let name = self.copy.scene.scene.to_string_lossy().into_owned();
+        let by_path = bridge(settings.clone()).unload().await;
+        let mut report = match by_path {
+            Err(Error::NotInWorld { others, .. }) if others.contains(&name) && !self.copy.scene.scene.exists() => {
+                settings.name = Some(name);
+                bridge(settings).unload().await?
+            }
+            outcome => outcome?,
+        };
         report.scene = self.copy.scene.scene.display().to_string();
         Ok(self.copy.reporting.show(&report))
     }

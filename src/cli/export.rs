@@ -9,6 +9,7 @@ use indicatif::HumanBytes;
 use resobridge_bridge::{Bridge, Settings};
 use resobridge_link::Endpoint;
 use resobridge_sandbox::{Options, Sandbox};
+use resobridge_scene::Files;
 
 use super::output::{print_json, say, say_diagnostics};
 use super::scene::Offline;
@@ -26,17 +27,22 @@ pub struct Export {
 impl Export {
     pub async fn run(self) -> Result<ExitCode> {
         let output = self.output.display();
-        let source = self.offline.scene.canonicalize().ok();
-        let is_source = source.is_some() && source == self.output.canonicalize().ok();
-        ensure!(!is_source, "{output} is the scene itself, and an export loses things. Choose another name");
+        let files = Files::default();
+        let (scene, registry) = self.offline.load(&files)?;
+        let is_output = |path: &PathBuf| same_file::is_same_file(path, &self.output).unwrap_or(false);
+        ensure!(
+            !files.dependencies().keys().any(is_output),
+            "the scene is made from {output}, and an export loses things. Choose another name"
+        );
 
         let world = Sandbox::start(sandbox::long_running(Options::default()))?;
         let mut settings = Settings::new(Endpoint::local(world.port()));
         settings.discovery = None;
+        settings.registry = registry;
         settings.options = self.offline.shape.options();
         // The sandbox takes some image files on trust, and would have no pixels for them.
         settings.file_imports = false;
-        let mut bridge = Bridge::new(self.offline.source(), settings);
+        let mut bridge = Bridge::new(scene, settings);
         let mut report = unless_interrupted(bridge.sync()).await.context("interrupted; nothing was written")??;
         sandbox::conclude(&world, false)?;
 

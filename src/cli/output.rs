@@ -65,7 +65,7 @@ pub struct Reporting {
     /// Exit with 1 if there is any warning.
     #[arg(long)]
     strict: bool,
-    /// Print one JSON report for each sync on stdout.
+    /// Print the result on stdout as one line of JSON. A watch prints one for each sync.
     #[arg(long)]
     pub json: bool,
 }

@@ -32,7 +32,7 @@ pub fn show_report(world: &Sandbox, report: &Report) {
 
 pub fn show_event(world: &Sandbox, event: &Event<'_>) {
     match event {
-        Event::Connected(_) => world.show_status("sending the scene", &[]),
+        Event::Connected { .. } => world.show_status("sending the scene", &[]),
         Event::Synced(report) => show_report(world, report),
         Event::SourceUnreadable(error) => {
             let cause = Diagnostic::new(Severity::Error, "source-unreadable", error.to_string());

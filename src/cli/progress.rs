@@ -38,13 +38,12 @@ impl Progress {
         }
         self.clear();
         match event {
-            Event::Connected(client) => {
+            Event::Connected { endpoint, engine_version, .. } => {
                 self.is_disconnected = false;
-                say(format_args!(
-                    "connected to {} (Resonite {})",
-                    client.endpoint(),
-                    client.session().resonite_version
-                ));
+                match self.previewed {
+                    Some(_) => say("connected to an embedded world, which stands in for Resonite"),
+                    None => say(format_args!("connected to {endpoint} (engine {engine_version})")),
+                }
                 self.bar = Some(new_bar("{spinner} sending the scene {elapsed}"));
             }
             Event::Disconnected(error) if self.is_watching => {

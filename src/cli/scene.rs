@@ -33,7 +33,7 @@ pub struct SceneArgs {
 
 impl SceneArgs {
     pub fn bridge(&self, mut settings: Settings, mut progress: Progress) -> Bridge {
-        settings.name.clone_from(&self.name);
+        settings.name = self.name.clone().or(settings.name);
         settings.home = home();
         let source = self.reading.source(&self.scene).copy_of(self.copy_of.as_deref());
         Bridge::new(source.serving(self.videos.clone()), settings).observe(move |event| progress.show(event))
@@ -54,14 +54,14 @@ pub struct Offline {
 }
 
 impl Offline {
-    pub fn source(&self) -> FileSource {
-        self.reading.source(&self.scene)
-    }
-
     /// The scene, and the converters with its scripts among them.
     pub fn load(&self, files: &Files) -> Result<(Arc<Scene>, Registry)> {
         let mut registry = Registry::discover();
-        let scene = self.source().load(files, &self.shape.options(), &mut registry).map_err(|error| anyhow!(error))?;
+        let scene = self
+            .reading
+            .source(&self.scene)
+            .load(files, &self.shape.options(), &mut registry)
+            .map_err(|error| anyhow!(error))?;
         Ok((scene, registry))
     }
 }
@@ -78,7 +78,8 @@ struct Reading {
 
 impl Reading {
     fn source(&self, scene: &Path) -> FileSource {
-        FileSource::new(scene).with_blender(self.blender.clone()).with_scripts(&self.converters)
+        let source = self.converters.iter().fold(FileSource::new(scene), FileSource::with_scripts);
+        self.blender.iter().fold(source, FileSource::with_blender)
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Shape {
     /// Multiply lights' physical intensities by this. Without it, their size suggests a factor.
     #[arg(long, value_name = "N", value_parser = positive)]
     exposure: Option<f32>,
-    /// The material variant to show.
+    /// The material variant to show. `--variant=` goes back to none.
     #[arg(long, value_name = "NAME")]
     variant: Option<String>,
     /// The scene or prefab to read from a Unity package that holds several.

@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, stderr, stdin, stdout};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use resobridge_link::Endpoint;
 
@@ -14,6 +14,7 @@ use super::shape::Shape;
 use super::target::Target;
 use super::{preview, sandbox, unless_interrupted};
 use crate::video_server::VideoServer;
+use crate::wrong_path;
 
 #[derive(Args)]
 pub struct Sync {
@@ -50,6 +51,9 @@ pub struct Sync {
 
 impl Sync {
     pub async fn run(mut self) -> Result<ExitCode> {
+        if let Some(mistake) = wrong_path::explain(&std::path::absolute(&self.scene.scene)?) {
+            bail!(mistake);
+        }
         let embedded = self.sandbox.then(sandbox::embed).transpose()?;
         let mut settings = match &embedded {
             Some(world) => self.target.settings_for(Endpoint::local(world.port())),

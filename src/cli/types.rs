@@ -27,7 +27,7 @@ impl Types {
         match self {
             Self::Show { name } => print(schema.describe(&schema.resolve(&name)?)?),
             Self::Find { name } => {
-                let found = schema.find(&name);
+                let found = schema.find(&name.replace(' ', ""));
                 ensure!(
                     !found.is_empty(),
                     "no type of Resonite {} has {name:?} in its name",

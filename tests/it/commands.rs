@@ -120,6 +120,14 @@ fn names_cannot_control_the_terminal() {
 }
 
 #[test]
+fn each_shell_gets_completions_for_commands_and_flags() {
+    for shell in ["bash", "zsh", "fish", "PowerShell", "elvish"] {
+        let script = Studio::new().run_offline(&["completions", shell]).ok().stdout;
+        assert!(script.contains("unload") && script.contains("max-texture-size"), "{shell}");
+    }
+}
+
+#[test]
 fn types_are_shown_and_found() {
     let studio = Studio::new();
     assert!(studio.run_offline(&["types", "show", "ValueCopy<float3>"]).ok().stdout.contains("IField<float3>"));

@@ -14,6 +14,7 @@ mod custom_converters;
 mod export;
 mod limits;
 mod looks;
+mod mistakes;
 mod scene_files;
 mod scenes;
 mod scripts;

@@ -81,7 +81,7 @@ fn a_driven_field_is_no_edit_and_returns_to_rest_with_its_drive_gone() {
     let mut stage = stage_with(|context| spin(context, "spin", context.node_id()));
     stage.sync();
     stage.set_slot(&stage.slot("Scene/Thing"), "rotation", resobridge::glam::Quat::from_rotation_x(1.0));
-    assert_eq!(stage.run(async |bridge| bridge.status(false).await).unwrap().edits, []);
+    assert_eq!(stage.run(async |bridge| bridge.status().await).unwrap().edits, []);
     redeclare(&stage, |_| {});
     assert_eq!(reported(&stage.sync(), "conflict"), [""; 0]);
     stage.assert_like_fresh();
@@ -123,6 +123,57 @@ fn a_converter_that_fails_keeps_its_earlier_work() {
     redeclare(&stage, |_| panic!("on purpose"));
     assert_eq!(stage.writes(), [""; 0]);
     assert!(stage.world.tree().contains("Thing  [Comment, Light]"));
+}
+
+/// Takes back the node's light and then fails, or panics when it is merely asked.
+struct Meddles {
+    panics_when_asked: bool,
+}
+
+impl ComponentConverter for Meddles {
+    type Source = Declares;
+
+    fn name(&self) -> &str {
+        "a-meddler"
+    }
+
+    fn accepts(&self, _: &Declares) -> bool {
+        assert!(!self.panics_when_asked, "on purpose");
+        true
+    }
+
+    fn stage(&self) -> resobridge::Stage {
+        resobridge::Stage::Last
+    }
+
+    fn convert(&self, _: &Declares, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        let light = context.declared(context.node_id(), "light").unwrap().target();
+        context.withdraw(&light);
+        Err(ConvertError::new("on purpose"))
+    }
+}
+
+#[test]
+fn a_converter_that_fails_leaves_others_work_alone() {
+    for panics_when_asked in [false, true] {
+        let mut stage = stage_with(|_| {});
+        stage.model().item(0).light = Some(1.0);
+        stage.sync();
+        stage.settings.registry.add_component_converter(Meddles { panics_when_asked }, Rank::User);
+        stage.restart();
+        let report = stage.sync();
+        assert_eq!((reported(&report, "converter-failed"), report.counts.removed), (vec!["Thing"], 0));
+    }
+}
+
+#[test]
+fn a_follow_up_that_panics_is_reported_once() {
+    let mut stage = stage_with(|context| {
+        let call = BoxCollider::call_set_from_local_bounds(&context.add("box", BoxCollider::new()));
+        context.once("fit", Effect::call(call).then(|_| panic!("on purpose")));
+    });
+    assert!(stage.sync().diagnostics.iter().any(|diagnostic| diagnostic.code == "converter-failed"));
+    stage.assert_settled();
 }
 
 pub fn call_once(context: &mut Context<'_>) {

@@ -79,7 +79,7 @@ fn unload_leaves_nothing_of_ours() {
     stage.model().is_unreadable = true;
     stage.run(Bridge::unload).unwrap();
     assert_eq!(stage.world.read(|world| world.root().walk().count()), 1);
-    assert!(matches!(stage.run(Bridge::unload), Err(Error::NotInWorld)));
+    assert!(matches!(stage.run(Bridge::unload), Err(Error::NotInWorld { .. })));
 }
 
 #[test]

@@ -125,7 +125,7 @@ fn status_lists_edits_and_conflicts_without_writing() {
     stage.set(&stage.component("Scene/Table", "MeshRenderer"), "SortingOrder", 4);
     stage.model().item(2).light = Some(2.0);
     stage.reload();
-    let status = stage.run(async |bridge| bridge.status(false).await).unwrap();
+    let status = stage.run(async |bridge| bridge.status().await).unwrap();
     let mut edits: Vec<_> =
         status.edits.iter().map(|edit| (edit.object.as_str(), edit.kind, edit.in_world.as_deref())).collect();
     edits.sort_by_key(|(object, ..)| *object);
@@ -140,7 +140,7 @@ fn status_lists_edits_and_conflicts_without_writing() {
     assert_eq!(edits, expected);
     assert_eq!(stage.world.take_log(), []);
 
-    let thorough = stage.run(async |bridge| bridge.status(true).await).unwrap();
+    let thorough = stage.run(async |bridge| bridge.thorough_status().await).unwrap();
     let further: Vec<_> =
         thorough.edits.iter().filter(|edit| !status.edits.contains(edit)).map(|edit| edit.member.as_deref()).collect();
     assert_eq!(further, [Some("SortingOrder")]);
@@ -208,6 +208,6 @@ fn a_dry_run_tells_the_plan_and_writes_nothing() {
 fn an_empty_world_has_a_plan_but_no_status() {
     let mut stage = Stage::new([item("Vase")]);
     assert_eq!(stage.run(Bridge::dry_run).unwrap().plan.unwrap().len(), 3);
-    assert!(matches!(stage.run(async |bridge| bridge.status(false).await), Err(Error::NotInWorld)));
+    assert!(matches!(stage.run(async |bridge| bridge.status().await), Err(Error::NotInWorld { .. })));
     assert_eq!(stage.world.take_log(), []);
 }

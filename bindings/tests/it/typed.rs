@@ -58,8 +58,8 @@ fn sync_objects_nest_and_references_reach_members_and_elements() {
     });
     assert_eq!(sent(driver), expected);
     let head = handle::<BipedRig>(8).member(BipedRig::BONES).entry(BodyNode::Head);
-    assert_eq!(id_of(head.target()), Ok("8/Bones/Head".to_owned()));
-    assert_eq!(id_of(handle::<Slot>(9).member(Slot::IS_ACTIVE).target()), Ok("9/isActive".to_owned()));
+    assert_eq!(id_of(head.target()), "8/Bones/Head");
+    assert_eq!(id_of(handle::<Slot>(9).member(Slot::IS_ACTIVE).target()), "9/isActive");
 }
 
 #[test]
@@ -104,7 +104,9 @@ fn generic_arguments_are_spelt_in_full() {
 
 #[test]
 fn methods_become_requests() {
-    let request = |call: resobridge_bindings::MethodCall| serde_json::to_value(call.to_operation(&mut id_of).unwrap());
+    let request = |call: resobridge_bindings::MethodCall| {
+        serde_json::to_value(call.to_operation(&mut |target| Some(id_of(target))).unwrap())
+    };
     let expected = json!({
         "$type": "callSyncMethod", "targetID": "4", "methodName": "AdjustVolume",
         "arguments": {"ratio": {"$type": "float", "value": 0.5}},

@@ -90,7 +90,7 @@ impl Repack {
     }
 
     /// The lazy result. Its name leaves the factors out, so that it stays the same texture when they are edited.
-    pub fn image(&self) -> Image {
+    pub(crate) fn image(&self) -> Image {
         let inputs = self.inputs();
         let names: Vec<&str> = inputs.iter().map(|image| image.name.as_str()).filter(|name| !name.is_empty()).collect();
         let name =

@@ -23,6 +23,15 @@ pub(super) struct Revisions {
 }
 
 impl Revisions {
+    pub fn checkpoint(&self) -> (usize, usize) {
+        (self.settings.len(), self.withdrawals.len())
+    }
+
+    pub fn roll_back(&mut self, (settings, withdrawals): (usize, usize)) {
+        self.settings.truncate(settings);
+        self.withdrawals.truncate(withdrawals);
+    }
+
     pub fn apply_to(self, snapshot: &mut Snapshot) {
         let changes = self.settings.into_iter().map(|(key, member, setting)| (key, Some((member, setting))));
         for (key, change) in changes.chain(self.withdrawals.iter().map(|key| (*key, None))) {
@@ -41,7 +50,7 @@ impl Revisions {
     }
 }
 
-/// Changing others' work. See [`Stage::Last`](super::Stage::Last).
+/// Changing others' work. See [`Stage::Last`](super::Stage::Last). While a converter fails, its changes lapse.
 impl Context<'_> {
     /// The components that all converters have declared for `node` so far, on its slot or on helper slots, in order.
     pub fn declared_on(&mut self, node: NodeId) -> Vec<Declared<'_>> {

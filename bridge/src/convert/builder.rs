@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use resobridge_bindings::{Handle, Key, Target};
+use resobridge_bindings::{Handle, Key};
 use resobridge_scene::{Diagnostic, Image, NodeId, Sampler, Scene, Transform};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -17,7 +17,7 @@ use crate::{PartRecipe, Repack, TextureRole};
 const NOT_A_NODE: u64 = 1 << 63;
 
 pub(crate) fn handle<T>(object: Key) -> Handle<T> {
-    Handle::new(Target { object, path: Vec::new() })
+    Handle::new(object.into())
 }
 
 /// Whom declarations belong to.
@@ -127,11 +127,13 @@ impl Builder {
         convert: impl FnOnce(&mut Self) -> Result<T, ConvertError>,
     ) -> Result<T, ConvertError> {
         let (first, outer_misuse) = (self.snapshot.objects.len(), self.misuse.take());
+        let checkpoint = self.revisions.checkpoint();
         let result = catch_unwind(AssertUnwindSafe(|| convert(self)))
             .unwrap_or_else(|_| Err(ConvertError::new("the converter panicked")));
         let misuse = std::mem::replace(&mut self.misuse, outer_misuse);
         let result = result.and_then(|value| misuse.map_or(Ok(value), |misuse| Err(ConvertError::new(misuse))));
         if result.is_err() {
+            self.revisions.roll_back(checkpoint);
             self.snapshot.failed_scopes.insert(scope);
             for object in &mut self.snapshot.objects[first..] {
                 // What is owned by a slot made since then belongs to a shared thing, which others may still ask for.
@@ -185,32 +187,6 @@ impl Builder {
                 while node_names.contains(&slot.name) {
                     slot.name.push_str(" (helper)");
                 }
-            }
-        }
-    }
-}
-
-impl Snapshot {
-    /// Withdraws the meshes, textures and materials that only withdrawn components asked for.
-    pub(crate) fn withdraw_unused_shared(&mut self) {
-        let mut uses: FxHashMap<Index, Vec<Index>> = FxHashMap::default();
-        for index in 0..self.objects.len() {
-            let user = if self.owner(index) < self.node_count { ROOT } else { self.owner(index) };
-            let used = uses.entry(user).or_default();
-            if let Some(component) = self.component(index) {
-                component
-                    .for_each_target(|target| used.extend(self.find(target.object).map(|found| self.owner(found))));
-            }
-        }
-        let (mut used, mut pending) = (FxHashSet::default(), vec![ROOT]);
-        while let Some(owner) = pending.pop() {
-            used.insert(owner);
-            pending.extend(uses.remove(&owner).unwrap_or_default());
-        }
-        for index in self.node_count..self.objects.len() {
-            let owner = self.owner(index);
-            if owner >= self.node_count && !used.contains(&owner) {
-                self.objects[index].body = Body::Withdrawn;
             }
         }
     }

@@ -19,7 +19,7 @@ use crate::{PartRecipe, Repack, SceneOptions, TextureRole, Usage};
 ///
 /// Everything is declared under a key, which must be the same on every pass and unique on its node or material. Do not
 /// build keys from indices that an edit could shift. A second source component of the same kind on a node has keys of
-/// its own.
+/// its own. All converters share one set of keys, and no built-in one will ever use a key that starts with `user/`.
 pub struct Context<'a> {
     pub(super) builder: &'a mut Builder,
     pub(super) inputs: super::Inputs<'a>,

@@ -54,7 +54,7 @@ pub trait ComponentConverter: Send + Sync + 'static {
     /// The entry point.
     type Source: SourceComponent;
 
-    /// The name that reports use.
+    /// The name that reports use. Worlds remember it, so keep it the same from one version to the next.
     fn name(&self) -> &str;
 
     /// Whether to take this one. Declining leaves it to the next converter.
@@ -96,7 +96,7 @@ impl From<&resobridge_scene::Submesh> for Surface {
 ///
 /// An exact shader match wins, then the highest score. Ties go to the higher rank, then to the first name.
 pub trait MaterialConverter: Send + Sync + 'static {
-    /// The name that reports use.
+    /// The name that reports use. Worlds remember it, so keep it the same from one version to the next.
     fn name(&self) -> &str;
 
     /// The shader names that this converter was written for.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use resobridge_bindings::engine::Slot;
 use resobridge_bindings::{Binding, Component, Handle, Key, MethodCall};
-use resobridge_link::{Data, Members};
+use resobridge_link::Members;
 use resobridge_scene::Diagnostic;
 
 use super::builder::handle;
@@ -66,7 +66,6 @@ pub(crate) enum Amendment {
 /// What a call left behind, and the changes to make to it. They are made in order, and belong to the user afterwards.
 #[derive(Default)]
 pub struct FollowUp {
-    pub(crate) result: Option<Data>,
     pub(crate) foreign: Vec<ForeignComponent>,
     /// Each slot's parent.
     pub(crate) parents: HashMap<Key, Key>,
@@ -76,11 +75,6 @@ pub struct FollowUp {
 }
 
 impl FollowUp {
-    /// What the method returned. `None` also when the follow-up resumes a sync that was cut off.
-    pub fn result(&self) -> Option<&Data> {
-        self.result.as_ref()
-    }
-
     /// Every `T` on or below `slot` that no converter declared.
     pub fn find<T: Component>(&self, slot: &Handle<Slot>) -> Vec<Found<T>> {
         let line = |from: Key| std::iter::successors(Some(from), |key| self.parents.get(key).copied());

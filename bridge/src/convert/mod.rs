@@ -98,7 +98,9 @@ fn convert_with(
     late.iter().for_each(|(task, converter)| run(&mut builder, inputs, task, *converter));
     unconverted.remove(SceneRoot.kind());
     builder.diagnostics.extend(unconverted.iter().map(|(kind, count)| {
-        Diagnostic::note("not-converted", format!("no converter takes {kind:?}, found {count} time(s)"))
+        Diagnostic::note("not-converted", "no converter takes it")
+            .remedy("`resobridge new converter NAME` starts one, in the folder `converters` beside the scene")
+            .about(format!("{count} x {kind}"))
     }));
     builder.finish();
     builder
@@ -134,7 +136,7 @@ fn run(builder: &mut Builder, inputs: Inputs<'_>, task: &Task<'_>, converter: &d
     });
     if let Err(error) = result {
         let message = format!("{} failed: {error}", converter.name());
-        let diagnostic = Diagnostic::warning("converter-failed", message).remedy("its last good version stays");
+        let diagnostic = Diagnostic::warning("converter-failed", message).remedy("what it made before stays");
         builder.diagnostics.push(diagnostic.about(inputs.scene.path(task.node)));
     } else {
         builder.credit(converter.name());

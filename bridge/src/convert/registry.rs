@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::cmp::Reverse;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use resobridge_scene::{Material, SourceComponent};
@@ -70,16 +71,27 @@ impl<C: ComponentConverter> AnyConverter for C {
     }
 
     fn accepts(&self, source: &dyn SourceComponent) -> bool {
-        source.downcast().is_some_and(|source| ComponentConverter::accepts(self, source))
+        source
+            .downcast()
+            .is_some_and(|source| unless_panicking(|| ComponentConverter::accepts(self, source)).unwrap_or(true))
     }
 
     fn suppresses(&self, source: &dyn SourceComponent, other: &dyn SourceComponent) -> bool {
-        source.downcast().is_some_and(|source| ComponentConverter::suppresses(self, source, other))
+        source
+            .downcast()
+            .and_then(|source| unless_panicking(|| ComponentConverter::suppresses(self, source, other)))
+            .unwrap_or(false)
     }
 
     fn convert(&self, source: &dyn SourceComponent, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        source.downcast().map_or(Ok(()), |source| ComponentConverter::convert(self, source, context))
+        // One that panicked when asked counts as accepting, and fails here, so that its earlier work stays.
+        let accepted = source.downcast().filter(|source| ComponentConverter::accepts(self, source));
+        accepted.map_or(Ok(()), |source| ComponentConverter::convert(self, source, context))
     }
+}
+
+fn unless_panicking<T>(ask: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(ask)).ok()
 }
 
 /// A set of converters, kept in the order in which they get their turn.
@@ -135,9 +147,10 @@ impl Registry {
 
     pub(super) fn bids_for(&self, material: &Material) -> Bids<'_> {
         let converters = || self.materials.iter().map(|(_, converter)| converter.as_ref());
-        let exact = converters().find(|converter| converter.knows(material));
+        let exact = converters().find(|converter| unless_panicking(|| converter.knows(material)).unwrap_or(false));
         let mut scored: Vec<_> = converters()
-            .filter_map(|converter| Some((converter, converter.score(material).filter(|score| score.is_finite())?)))
+            .filter_map(|converter| Some((converter, unless_panicking(|| converter.score(material))??)))
+            .filter(|(_, score)| score.is_finite())
             .collect();
         scored.sort_by(|(_, first), (_, second)| second.total_cmp(first));
         Bids {

@@ -96,7 +96,8 @@ fn digest_of(snapshot: &Snapshot, setting: &Setting, element_names: Option<&[Str
         Setting::Object(parts) | Setting::Dictionary { entries: parts, .. } => {
             Digest::Object(parts.iter().map(|(name, part)| (label_of(name), digest_of(snapshot, part, None))).collect())
         }
-        Setting::Reference(None) => Digest::Null,
+        // Only a null reference is left.
+        _ => Digest::Null,
     }
 }
 

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use resobridge_link::{Batch, Data, Operation, Outcome, ReplyBody};
+use resobridge_link::{Batch, Operation, Outcome};
 use rustc_hash::FxHashSet;
 use tokio::task::JoinHandle;
 
@@ -53,8 +53,6 @@ pub(crate) struct Failure {
 pub(crate) struct Committed {
     /// The records of the added objects.
     pub added: Vec<(Index, RecordIndex)>,
-    /// What the last method that was called returned.
-    pub method_result: Option<Data>,
 }
 
 #[derive(Default)]
@@ -90,7 +88,7 @@ impl Ledger {
                 let batch = Batch::encode(&message.operations);
                 // It is freed only once the next is on its way.
                 let mut previous = in_flight.take();
-                if let Some(failure) = settle(world, previous.as_mut(), &mut committed).await? {
+                if let Some(failure) = settle(world, previous.as_mut()).await? {
                     return Ok(Err(failure));
                 }
                 let reply = tokio::spawn(world.client.send_batch(STEP, batch));
@@ -98,7 +96,7 @@ impl Ledger {
                 tokio::task::yield_now().await;
             }
         }
-        Ok(settle(world, in_flight.as_mut(), &mut committed).await?.map_or(Ok(committed), Err))
+        Ok(settle(world, in_flight.as_mut()).await?.map_or(Ok(committed), Err))
     }
 
     /// Writes the head alone, for options that changed nothing else.
@@ -179,18 +177,9 @@ impl Ledger {
     }
 }
 
-async fn settle(
-    world: &World,
-    in_flight: Option<&mut InFlight>,
-    committed: &mut Committed,
-) -> Result<Option<Box<Failure>>> {
+async fn settle(world: &World, in_flight: Option<&mut InFlight>) -> Result<Option<Box<Failure>>> {
     let Some(InFlight { reply, message }) = in_flight else { return Ok(None) };
     let mut outcomes = reply.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?;
-    for outcome in &mut outcomes {
-        if let Ok(ReplyBody::MethodResult { result }) = outcome {
-            committed.method_result = result.take();
-        }
-    }
     if outcomes.iter().all(std::result::Result::is_ok) {
         return Ok(None);
     }

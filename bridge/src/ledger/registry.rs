@@ -10,6 +10,8 @@ use super::format::{self, Head, LEDGER_NAME, LEDGER_TAG, REGISTRY_NAME, REGISTRY
 use crate::error::{Error, Result};
 use crate::world::{Id, SlotExt, World, move_slot, new_slot, random_prefix};
 
+const LISTING_NAME: &str = "resobridge: ";
+
 /// Where a copy of a scene is.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Location {
@@ -37,6 +39,18 @@ impl Registry {
 
     fn listings_of<'a>(&'a self, scene: &'a str) -> impl Iterator<Item = &'a Slot> {
         self.listings().filter(move |listing| listing.tag().strip_prefix(SCENE_TAG) == Some(scene))
+    }
+
+    pub fn lists(&self, scene: &str) -> bool {
+        self.listings_of(scene).next().is_some()
+    }
+
+    /// The name that each scene was first sent under, and its root.
+    pub fn scenes(&self) -> Vec<(String, Id)> {
+        let finished = self.listings().filter(|listing| !is_unfinished(listing));
+        finished
+            .filter_map(|listing| Some((listing.name().strip_prefix(LISTING_NAME)?.to_owned(), target(listing, 0)?)))
+            .collect()
     }
 
     /// The scene's copy, unless there is none or its root was deleted.
@@ -111,7 +125,7 @@ impl Registry {
         }
         world.write("updating the registry", preparations).await?;
         let id = format!("{prefix}_listing");
-        let data = new_slot(&id, &registry, &format!("resobridge: {name}"), Some(format!("{SCENE_TAG}{scene}")));
+        let data = new_slot(&id, &registry, &format!("{LISTING_NAME}{name}"), Some(format!("{SCENE_TAG}{scene}")));
         let targets = format::list_members([Some(&*location.root), Some(&*location.ledger)].into_iter());
         let list = format::list_component(&format!("{prefix}_list"), targets);
         Ok((Operation::AddSlot { data }, Operation::AddComponent { container_slot_id: id, data: list }))

@@ -21,7 +21,7 @@ pub(crate) fn settings_of<'a>(snapshot: &'a Snapshot, index: Index, wanted: &Ent
     };
     let order = if let Digest::Order(order) = wanted.members[ORDER].1 { order } else { 0 };
     let settings = [
-        Setting::Reference(slot.parent.map(|parent| Target { object: Key(parent as u64), path: Vec::new() })),
+        Setting::Reference(slot.parent.map(|parent| Key(parent as u64).into())),
         Setting::Field(Field::Value(Value::String(Some(slot.name.clone())))),
         Setting::Field(slot.transform.position.into()),
         Setting::Field(slot.transform.rotation.into()),

@@ -2,7 +2,7 @@
 
 use super::{Request, Session};
 use crate::SceneOptions;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::plan::Pass;
 use crate::report::{Action, PlannedChange, Report, Status};
@@ -44,7 +44,7 @@ impl Session {
         mut options: SceneOptions,
         is_thorough: bool,
     ) -> Result<Status> {
-        let mut ledger = self.ledger.take().ok_or(Error::NotInWorld)?;
+        let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         let mut pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
         if is_thorough {
             let components = (0..pass.snapshot.objects.len()).filter_map(|index| pass.snapshot.component(index));

@@ -1,7 +1,9 @@
 //! Runs once-only effects. The ledger learns of a call in the very batch that makes it, so no cut can repeat one.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use resobridge_bindings::{Key, MethodCall, Target};
-use resobridge_link::{Component, Data, Operation, ReplyBody};
+use resobridge_link::{Component, Operation, ReplyBody};
 use resobridge_scene::Diagnostic;
 use rustc_hash::FxHashMap;
 
@@ -23,12 +25,11 @@ impl Pass {
             let Some(Kind::Effect(mut progress)) = self.record(ledger, index).map(|record| record.entry.kind) else {
                 continue;
             };
-            let mut result = None;
             if progress == Progress::Waiting {
                 // What the call needs may have been deleted in the world. It is made once that is back.
                 let Some(call) = self.call_operation(world, ledger, &effect.call).await? else { continue };
                 match self.advance(world, ledger, index, Progress::Called, vec![call]).await {
-                    Ok(returned) => result = returned,
+                    Ok(()) => {}
                     Err(Halt::Refused(mut failure)) => {
                         let objections = std::mem::take(&mut failure.objections);
                         self.diagnostics.extend(
@@ -42,7 +43,7 @@ impl Pass {
             }
             match progress {
                 Progress::Called => {
-                    let mut diagnostics = self.amend(world, ledger, effect, result).await?;
+                    let mut diagnostics = self.amend(world, ledger, effect).await?;
                     self.diagnostics.append(&mut diagnostics);
                     self.advance(world, ledger, index, Progress::Done, Vec::new()).await?;
                 }
@@ -66,14 +67,14 @@ impl Pass {
         index: Index,
         progress: Progress,
         operations: Vec<Operation>,
-    ) -> Progressed<Option<Data>> {
+    ) -> Progressed<()> {
         let Some((position, record)) = self.pairing.record_of[index].zip(self.record(ledger, index)) else {
-            return Ok(None);
+            return Ok(());
         };
         let entry = Some(Entry { kind: Kind::Effect(progress), ..record.entry.clone() });
         let step = Step::Change { record: position, entry, operations, object: Some(index) };
-        let committed = ledger.commit(world, &random_prefix(), [step].into_iter()).await?.map_err(Halt::Refused)?;
-        Ok(committed.method_result)
+        ledger.commit(world, &random_prefix(), [step].into_iter()).await?.map_err(Halt::Refused)?;
+        Ok(())
     }
 
     /// `None` if the receiver or an argument does not exist.
@@ -81,13 +82,13 @@ impl Pass {
         let (mut targets, mut ids) = (Vec::new(), FxHashMap::default());
         let _ = call.to_operation(&mut |target| {
             targets.push(target.clone());
-            Ok::<_, ()>(String::new())
+            Some(String::new())
         });
         for target in targets {
             let id = self.id_now(world, ledger, &FxHashMap::default(), &target).await?;
             ids.extend(id.map(|id| (target, id)));
         }
-        Ok(call.to_operation(&mut |target| ids.get(target).cloned().ok_or(())).ok())
+        Ok(call.to_operation(&mut |target| ids.get(target).cloned()))
     }
 
     /// The ID of a declared object, of one in `extra`, or of a member of either.
@@ -112,16 +113,9 @@ impl Pass {
     }
 
     /// Runs the follow-up and makes its changes. One that the engine refuses is reported, and the others are still made.
-    async fn amend(
-        &self,
-        world: &World,
-        ledger: &Ledger,
-        effect: &Effect,
-        result: Option<Data>,
-    ) -> Result<Vec<Diagnostic>> {
+    async fn amend(&self, world: &World, ledger: &Ledger, effect: &Effect) -> Result<Vec<Diagnostic>> {
         let Some(follow) = &effect.follow_up else { return Ok(Vec::new()) };
         let (mut follow_up, mut extra, ours) = (FollowUp::default(), FxHashMap::default(), ledger.by_id());
-        follow_up.result = result;
         let parts = self.snapshot.indices.iter().map(|(&key, &index)| (key, index));
         let declared = (0..self.snapshot.node_count).map(|index| (Key(index as u64), index)).chain(parts);
         let mut keys: FxHashMap<Id, Key> =
@@ -143,11 +137,15 @@ impl Pass {
                 follow_up.foreign.push(ForeignComponent { key, slot: slot_key, type_name, members: component.members });
             }
         }
-        follow(&mut follow_up);
+        if catch_unwind(AssertUnwindSafe(|| follow(&mut follow_up))).is_err() {
+            let message = format!("after {}: the converter panicked", effect.call.method);
+            return Ok(vec![
+                Diagnostic::warning("converter-failed", message).remedy("`resobridge revert` tries again"),
+            ]);
+        }
         for amendment in follow_up.amendments {
             let (Amendment::Set { component: host, binding } | Amendment::Add { slot: host, binding, .. }) = &amendment;
-            let Some(host) = self.id_now(world, ledger, &extra, &Target { object: *host, path: Vec::new() }).await?
-            else {
+            let Some(host) = self.id_now(world, ledger, &extra, &Target::from(*host)).await? else {
                 continue;
             };
             let (mut targets, mut ids) = (Vec::new(), Vec::new());

@@ -1,5 +1,6 @@
 //! One connection's work on one scene: finds its copy, and runs the three phases until the world has caught up.
 
+mod absence;
 mod assets;
 mod dry_run;
 mod effects;
@@ -15,6 +16,7 @@ use resobridge_link::{Client, ROOT_SLOT_ID, Timeouts};
 use resobridge_scene::{Diagnostic, NodeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::absence::Absence;
 use self::assets::Waiting;
 use crate::error::{Error, Result};
 use crate::ledger::{Failure, Ledger, Registry, find_slot};
@@ -43,6 +45,7 @@ pub(crate) struct Session {
     pub world: World,
     uploads: Uploads,
     ledger: Option<Ledger>,
+    absence: Absence,
     /// Whether the ledger has just been read, and knows of every deletion.
     is_fresh: bool,
     failure: Option<Box<Failure>>,
@@ -70,6 +73,7 @@ impl Session {
                 .collect(),
             world: World { client },
             ledger: None,
+            absence: Absence::default(),
             is_fresh: false,
             failure: None,
             setbacks: 0,
@@ -95,6 +99,12 @@ impl Session {
             _ => self.load_ledger(&request.scene).await?,
         }
         let remembered = self.ledger.as_ref().map(|ledger| ledger.head.options.clone()).unwrap_or_default();
+        if let Some((old, new)) = remembered.entry.as_ref().zip(request.options.entry.as_ref())
+            && old != new
+        {
+            let note = Diagnostic::note("entry-replaced", format!("{new:?} takes the place of {old:?}"));
+            self.notes.push(note.remedy("to keep both, give each its own --name"));
+        }
         Ok(request.options.clone().or(remembered))
     }
 
@@ -102,9 +112,15 @@ impl Session {
         self.ledger.is_some()
     }
 
+    pub fn check_once_sent(&self) -> Result<()> {
+        if self.absence.was_sent { Ok(()) } else { Err(self.absence.error()) }
+    }
+
     async fn load_ledger(&mut self, scene: &str) -> Result<()> {
         (self.ledger, self.is_fresh) = (None, true);
-        if let Some(location) = Registry::read(&self.world).await?.find(scene)? {
+        let registry = Registry::read(&self.world).await?;
+        self.absence = Absence::of(scene, &registry);
+        if let Some(location) = registry.find(scene)? {
             self.ledger = Ledger::load(&self.world, location, self.failure.as_deref()).await?;
         }
         Ok(())
@@ -194,6 +210,7 @@ impl Session {
             None => ROOT_SLOT_ID.into(),
         };
         let name = request.name.as_ref().unwrap_or(&loaded.scene[NodeId::ROOT].name);
+        self.notes.extend(self.absence.namesake(&loaded.scene[NodeId::ROOT].name));
         let location = Registry::read(&self.world).await?.create(&self.world, &request.scene, name, &parent).await?;
         (self.failure, self.is_fresh) = (None, true);
         Ledger::load(&self.world, location, None)

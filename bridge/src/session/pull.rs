@@ -11,7 +11,7 @@ use super::status::differs_from_default;
 use super::{Request, Session};
 use crate::SceneOptions;
 use crate::convert::{local_hash, scope_of};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, Label, ORDER, SLOT_MEMBERS, Serial, hash_text};
 use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex};
@@ -31,7 +31,7 @@ impl Session {
         loaded: &Loaded,
         mut options: SceneOptions,
     ) -> Result<WorldCopy> {
-        let mut ledger = self.ledger.take().ok_or(Error::NotInWorld)?;
+        let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         let source_ids = Staged::new(&loaded.scene, &mut options.clone()).source_ids();
         let pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
         let slots = self.world.scan(&ledger.location.root, &ledger.location.ledger, true).await?;
@@ -69,7 +69,7 @@ impl Session {
 
     /// Call [`Self::find_copy`] first. The next sync pairs each claimed object with what the source has for it.
     pub async fn claim(&mut self, claims: &[Claim]) -> Result<()> {
-        let mut ledger = self.ledger.take().ok_or(Error::NotInWorld)?;
+        let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         ledger.repair(&self.world).await?;
         let records: FxHashMap<Id, RecordIndex> =
             ledger.by_id().into_iter().map(|(id, record)| (id.into(), record)).collect();

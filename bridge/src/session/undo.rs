@@ -4,6 +4,7 @@ use resobridge_link::{Operation, ROOT_SLOT_ID};
 use resobridge_scene::{Diagnostic, Scene};
 use rustc_hash::FxHashSet;
 
+use super::absence::Absence;
 use super::{Session, assets};
 use crate::error::{Error, Result};
 use crate::ledger::digest::hash_text;
@@ -104,7 +105,7 @@ impl Session {
         let registry = Registry::read(&self.world).await?;
         let mut removals = registry.removal(scene);
         if removals.is_empty() {
-            return Err(Error::NotInWorld.into());
+            return Err(Absence::of(scene, &registry).error().into());
         }
         self.ledger = None;
         if let Some(location) = registry.find(scene)?
@@ -148,7 +149,8 @@ async fn root_removal(world: &World, ledger: &Ledger, pass: &mut Pass) -> Result
         .collect();
     if !types.is_empty() {
         let message = format!("the root stays because it carries what was added in the world: {}", types.join(", "));
-        pass.diagnostics.push(Diagnostic::warning("slot-kept", message).about(root.name()));
+        let remedy = "an avatar's set-up counts too; delete the root in the world if you need none of it";
+        pass.diagnostics.push(Diagnostic::warning("slot-kept", message).about(root.name()).remedy(remedy));
         return Ok(Id::clone(&ledger.location.ledger));
     }
     let children: Vec<Id> =

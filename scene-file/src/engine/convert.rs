@@ -180,6 +180,6 @@ pub fn set_targets(setting: &mut Setting, target_of: &mut impl FnMut(Key) -> Opt
         Setting::Object(entries) | Setting::Dictionary { entries, .. } => {
             entries.iter_mut().for_each(|(_, inner)| set_targets(inner, target_of));
         }
-        Setting::Field(_) => {}
+        _ => {}
     }
 }

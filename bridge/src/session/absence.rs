@@ -1,0 +1,32 @@
+//! What to tell a user whose scene has no copy in the world, since it may be there under another identity.
+
+use resobridge_scene::Diagnostic;
+
+use crate::error::Error;
+use crate::ledger::Registry;
+use crate::world::Id;
+
+#[derive(Default)]
+pub(super) struct Absence {
+    /// Whether the scene was sent once, and its root deleted since.
+    pub was_sent: bool,
+    /// Each scene that is there: its name, and its root.
+    others: Vec<(String, Id)>,
+}
+
+impl Absence {
+    pub fn of(scene: &str, registry: &Registry) -> Self {
+        Self { was_sent: registry.lists(scene), others: registry.scenes() }
+    }
+
+    pub fn error(&self) -> Error {
+        Error::NotInWorld { others: self.others.iter().map(|(name, _)| name.clone()).collect() }
+    }
+
+    /// A file that was moved, or given a name, looks like a new scene.
+    pub fn namesake(&self, name: &str) -> Option<Diagnostic> {
+        let (_, root) = self.others.iter().find(|(other, _)| other == name)?;
+        let remedy = format!("if it is this one, moved or renamed: unload this copy, then sync with --adopt {root}");
+        Some(Diagnostic::note("namesake", format!("the world holds another scene called {name:?}")).remedy(remedy))
+    }
+}
