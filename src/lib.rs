@@ -24,15 +24,25 @@ mod video_server;
 mod wrong_path;
 
 pub use glam;
+#[doc(inline)]
 pub use resobridge_bindings as bindings;
-pub use resobridge_bridge::*;
+pub use resobridge_bridge::{
+    Action, AssetKind, AssetSummary, Bridge, Channel, ComponentChoice, ComponentConverter, Context, ConvertError, Counts,
+    Declared, Edit, EditKind, Effect, Error, Event, FollowUp, Found, Inspection, MaterialChoice, MaterialContext,
+    MaterialConverter, MaterialHandle, PartRecipe, PlannedChange, PreparedMaterial, Rank, Registry, Repack, Report,
+    SceneOptions, SceneRoot, Settings, Source, SourceError, Stage, Status, Surface, TextureRole, Usage, UvSource, inspect,
+    register_component_converter, register_material_converter,
+};
+#[doc(inline)]
 pub use resobridge_importers as importers;
+#[doc(inline)]
 pub use resobridge_link as link;
+#[doc(inline)]
 pub use resobridge_sandbox as sandbox;
+#[doc(inline)]
 pub use resobridge_scene as scene;
-pub use resobridge_scene_file as scene_file;
+#[doc(inline)]
 pub use resobridge_schema as schema;
-pub use resobridge_scripts as scripts;
 // A crate that is never named is not linked, and registers nothing.
 use {resobridge_converters as _, resobridge_material_converters as _, resobridge_unity as _};
 

@@ -97,7 +97,7 @@ fn an_export_overwrites_neither_its_source_nor_a_good_file_with_nothing() {
     let studio = Studio::new();
     studio.save("model.glb", "precious");
     for (scene, output, code, cause) in [
-        ("model.glb", "./model.glb", 1, "is the scene itself"),
+        ("model.glb", "./model.glb", 1, "cannot import"),
         ("absent.gltf", "model.glb", 1, "absent.gltf"),
         ("model.glb", "model.gltf", 2, "must end in .glb"),
     ] {

@@ -92,6 +92,8 @@ fn an_export_does_not_replace_a_model_of_its_scene() {
     studio.run_offline(&["export", "room.gltf", "-o", "room.glb"]).ok();
     let model = std::fs::read(studio.path("room.glb")).unwrap();
     studio.save("a.scene.toml", "version = 1\n[[node]]\nname = 'Hall'\nsource = 'room.glb'\n");
-    assert_says(&studio.run_offline(&["export", "a.scene.toml", "-o", "./room.glb"]).stderr, "is made from");
+    for scene in ["a.scene.toml", "room.glb"] {
+        assert_says(&studio.run_offline(&["export", scene, "-o", "./room.glb"]).stderr, "is made from");
+    }
     assert_eq!(std::fs::read(studio.path("room.glb")).unwrap(), model);
 }

@@ -7,7 +7,7 @@ use crate::replacing::face;
 use crate::stage::{Item, Stage, item, shape};
 
 /// The slots under the world's root, as the world reported them after a sync of [`stored_scene`].
-const VERSION_1: &str = "tests/rules/world-with-markers-1.json";
+const VERSION_1: &str = "tests/stored/0.1/markers.json";
 
 fn stored_scene() -> Stage {
     let lamp = Item { light: Some(1.0), id: Some("lamp".to_owned()), ..item("Lamp").under(0) };
