@@ -27,6 +27,7 @@ const EYE_SWING_DEGREES: f32 = 15.0;
 
 impl Sandbox {
     /// Fails every call of `CreateBipedAvatar`, until [`clear_faults`](Self::clear_faults).
+    #[doc(hidden)]
     pub fn refuse_avatar_setup(&self) {
         self.fail_writes_of_type("AvatarCreator");
     }

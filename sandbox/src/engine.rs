@@ -3,13 +3,13 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use resobridge_bindings::schema;
-use resobridge_link::{Envelope, Invalid, Operation, Received, Reply, ReplyBody, Request, SessionData};
+use resobridge_link::{Envelope, Import, Invalid, Operation, Received, Reply, ReplyBody, Request, SessionData};
 use tokio::sync::watch;
 
 use crate::error::{Error, Result, require};
 use crate::faults::Faults;
 use crate::preview::Status;
-use crate::{Asset, Counts, Entry, Options, Recorded, World, reflection};
+use crate::{Asset, Counts, Entry, Options, Quirk, Recorded, World, reflection};
 
 const LINK_VERSION: &str = "0.13.1.0";
 const BATCH: &str = "dataModelOperationBatch";
@@ -43,7 +43,7 @@ pub(crate) struct Engine {
 impl Shared {
     pub fn new(options: Options) -> Self {
         let engine = Engine {
-            world: World::new(options.engine_defaults),
+            world: World::new(&options),
             faults: Faults::default(),
             counts: Counts::default(),
             status: Status::default(),
@@ -94,6 +94,9 @@ impl Shared {
 impl Engine {
     /// An import comes with what became of its data, which is worked out beforehand and without the lock.
     pub fn answer(&mut self, received: &Received, imported: Option<Result<Asset>>) -> Reply {
+        if let Some(start) = self.faults.quirks.drivers_start {
+            self.world.run_drivers(start.elapsed());
+        }
         match received {
             Received::Request(Envelope { message_id, body, .. }) => {
                 let outcome = match (body, imported) {
@@ -103,7 +106,7 @@ impl Engine {
                     }
                     (Request::Operation(operation), _) => self.operate(operation),
                     (Request::Reflection(request), _) => reflection::answer(request, &self.world.gaps),
-                    (Request::Import(import), Some(asset)) => self.import(import.kind(), asset),
+                    (Request::Import(import), Some(asset)) => self.import(import, asset),
                     _ => Err(Error::violation("unknown request")),
                 };
                 self.conclude(body.kind(), Some(message_id), outcome)
@@ -119,23 +122,37 @@ impl Engine {
 
     fn batch(&mut self, operations: &[Result<Envelope<Operation>, Invalid>]) -> Result<ReplyBody> {
         require!(operations.len() <= MAX_BATCH, "over {MAX_BATCH} operations at once freeze the world");
-        let responses = operations.iter().map(|operation| match operation {
-            Ok(Envelope { message_id, body, .. }) => {
-                let outcome = self.operate(body);
-                self.conclude(body.kind(), Some(message_id), outcome)
+        let mut responses = Vec::with_capacity(operations.len());
+        for operation in self.faults.quirks.running_order(operations) {
+            let reply = match operation {
+                Ok(Envelope { message_id, body, .. }) => {
+                    let outcome = self.operate(body);
+                    self.conclude(body.kind(), Some(message_id), outcome)
+                }
+                Err(invalid) => self.refuse(invalid),
+            };
+            let stops = !reply.success && self.faults.quirks.has(Quirk::StopsBatchesAtAFailure);
+            responses.push(reply);
+            if stops {
+                break;
             }
-            Err(invalid) => self.refuse(invalid),
-        });
-        Ok(ReplyBody::BatchResponse { responses: responses.collect() })
+        }
+        Ok(ReplyBody::BatchResponse { responses })
     }
 
     fn operate(&mut self, operation: &Operation) -> Result<ReplyBody> {
+        let operation = &*self.faults.quirks.misread(operation);
         let is_described = self.log.is_some() || !self.faults.filters.is_empty();
         let entry = is_described.then(|| Entry::of_operation(operation, &self.world)).flatten();
         let is_nth = is_write(operation.kind()) && self.faults.write.strikes();
         if is_nth || entry.as_ref().is_some_and(|entry| self.faults.filters.iter_mut().any(|picks| picks(entry))) {
             self.world.spend_ids_of(operation);
             return Err(Error::failure("The operation failed"));
+        }
+        if let Operation::RemoveSlot { slot_id } = operation
+            && self.faults.quirks.has(Quirk::KeepsRemovedChildren)
+        {
+            self.world.orphan_children(slot_id);
         }
         let body = self.apply(operation)?;
         if let Some(log) = &mut self.log {
@@ -150,15 +167,15 @@ impl Engine {
         self.world.apply(operation)
     }
 
-    fn import(&mut self, kind: &'static str, asset: Result<Asset>) -> Result<ReplyBody> {
+    fn import(&mut self, import: &Import, asset: Result<Asset>) -> Result<ReplyBody> {
         let is_nth = self.faults.import.strikes();
         let asset = asset?;
-        if is_nth {
+        if is_nth || self.faults.quirks.refuses(import) {
             return Err(Error::failure("Import failed"));
         }
         self.counts.imports += 1;
         if let Some(log) = &mut self.log {
-            log.push(Entry::of_import(kind, &asset));
+            log.push(Entry::of_import(import.kind(), &asset));
         }
         Ok(ReplyBody::AssetData { asset_url: self.world.add_asset(asset) })
     }
@@ -171,7 +188,7 @@ impl Engine {
     fn conclude(&mut self, kind: &str, message_id: Option<&String>, outcome: Result<ReplyBody>) -> Reply {
         self.counts.add_request(kind);
         self.counts.writes += u64::from(is_write(kind));
-        match outcome {
+        let reply = match outcome {
             Ok(body) => Reply::ok(message_id.cloned(), body),
             Err(error) => {
                 self.counts.failed += 1;
@@ -180,7 +197,8 @@ impl Engine {
                 }
                 Reply::failure(message_id.cloned(), error.to_string())
             }
-        }
+        };
+        self.faults.quirks.misreport(reply)
     }
 }
 

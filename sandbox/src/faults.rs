@@ -1,5 +1,6 @@
 //! Making things go wrong on purpose.
 
+use crate::quirks::Quirks;
 use crate::world::Gaps;
 use crate::{Entry, Error, Sandbox};
 
@@ -12,6 +13,7 @@ pub(crate) struct Faults {
     pub write: Countdown,
     pub import: Countdown,
     pub filters: Vec<Filter>,
+    pub quirks: Quirks,
     pub is_silent: bool,
     pub cuts_after_failure: bool,
 }
@@ -30,6 +32,7 @@ impl Countdown {
 }
 
 /// Faults. Each `nth` counts from now, over all connections, and the next is 1. A failure caused here is no violation.
+#[doc(hidden)]
 impl Sandbox {
     /// Applies the nth message, then cuts its connection without a reply.
     pub fn cut_after_message(&self, nth: u64) {

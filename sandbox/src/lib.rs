@@ -5,6 +5,20 @@
 //! [violation](Sandbox::violations). No behaviour runs, so drivers don't drive and methods are only recorded.
 //! The exception is `CreateBipedAvatar`, whose restructuring is imitated.
 //!
+//! ```
+//! use resobridge_link::{Operation, Slot};
+//! use resobridge_sandbox::{Options, Sandbox};
+//!
+//! let sandbox = Sandbox::start(Options::default())?;
+//! // A program under test would connect to `sandbox.url()`. This acts as a user in the world.
+//! let mut data = Slot::new("lamp");
+//! data.name = Some(Some("Lamp".to_owned()).into());
+//! sandbox.apply(&Operation::AddSlot { data })?;
+//! assert!(sandbox.read(|world| world.find("Lamp").is_some()));
+//! assert!(sandbox.violations().is_empty());
+//! # Ok::<(), resobridge_sandbox::Error>(())
+//! ```
+//!
 //! Plain HTTP on the same port gives a page that draws the world at `/`,
 //! `/tree` (or `/tree?detailed`) and `/stats`. `/drop` cuts all connections and
 //! `/reload` saves and reopens the world; neither answers a browser.
@@ -18,6 +32,7 @@ mod faults;
 mod log;
 mod options;
 mod preview;
+mod quirks;
 mod reflection;
 mod sandbox;
 mod server;
@@ -27,7 +42,10 @@ mod world;
 pub use assets::{Asset, Deltas, Mesh, Texture};
 pub use error::Error;
 pub use export::Export;
+#[doc(hidden)]
 pub use log::{Action, Counts, Entry, Recorded};
 pub use options::Options;
+#[doc(hidden)]
+pub use quirks::Quirk;
 pub use sandbox::Sandbox;
 pub use world::{CallView, ComponentView, MemberView, SlotView, Target, TreeStyle, World};

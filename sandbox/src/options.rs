@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// How a sandbox is set up. The default suits tests: any free port, no delays, and a log.
+/// How a sandbox is set up. The default suits tests: any free port, and no delays.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -19,19 +19,26 @@ pub struct Options {
     /// Whether vertices, pixels and samples are kept. If not, only their counts are, and image files are not decoded.
     pub keep_assets: bool,
     /// Whether to keep entries for [`take_log`](crate::Sandbox::take_log). Turn it off for long runs and benchmarks.
+    #[doc(hidden)]
     pub log: bool,
     /// Whether to keep messages for [`take_recording`](crate::Sandbox::take_recording).
+    #[doc(hidden)]
     pub record: bool,
-    /// Whether to fill in what is known of the engine: default values, and what avatar set-up does to a rig. Without
-    /// it, unset members read as zero and no method does anything.
+    /// Whether members that were never set hold the engine's defaults, where those are known. If not, they are zero.
     pub engine_defaults: bool,
+    /// Whether `CreateBipedAvatar` rearranges a rig as the engine is known to. If not, the call is only recorded.
+    pub avatar_setup: bool,
     /// A loopback address to send discovery announcements to.
+    #[doc(hidden)]
     pub announce_to: Option<SocketAddr>,
     /// The time between announcements. The first is sent at once.
+    #[doc(hidden)]
     pub announce_every: Duration,
     /// The session name in announcements.
+    #[doc(hidden)]
     pub name: String,
     /// A copy of the npm package `three` for the preview page. Without one, the browser gets it from a public CDN.
+    #[doc(hidden)]
     pub three_folder: Option<PathBuf>,
 }
 
@@ -46,6 +53,7 @@ impl Default for Options {
             log: true,
             record: false,
             engine_defaults: true,
+            avatar_setup: true,
             announce_to: None,
             announce_every: Duration::from_secs(1),
             name: "Sandbox".into(),

@@ -34,6 +34,7 @@ impl Sandbox {
     }
 
     /// Cuts every connection. What they sent and was not yet applied is lost.
+    #[doc(hidden)]
     pub fn drop_connections(&self) {
         self.shared.drop_connections();
     }
@@ -45,11 +46,13 @@ impl Sandbox {
     }
 
     /// Closes the port and every connection. The world stays, for reading or a [`restart`](Self::restart).
+    #[doc(hidden)]
     pub fn stop(&self) {
         self.server().stop();
     }
 
     /// Stops, [reloads](Self::reload) and listens on `port`; 0 picks a free one other than the last.
+    #[doc(hidden)]
     pub fn restart(&self, port: u16) -> Result<(), Error> {
         let mut server = self.server();
         server.stop();
@@ -83,31 +86,37 @@ impl Sandbox {
     }
 
     /// How much clients have sent since the start or the last [`take_counts`](Self::take_counts).
+    #[doc(hidden)]
     pub fn counts(&self) -> Counts {
         self.shared.lock().counts.clone()
     }
 
     /// The counts, which start again from zero.
+    #[doc(hidden)]
     pub fn take_counts(&self) -> Counts {
         take(&mut self.shared.lock().counts)
     }
 
     /// The writes, calls and imports that succeeded since this was last asked, oldest first. Needs [`Options::log`].
+    #[doc(hidden)]
     pub fn take_log(&self) -> Vec<Entry> {
         self.shared.lock().log.as_mut().map(take).unwrap_or_default()
     }
 
     /// The messages handled since this was last asked, oldest first. Needs [`Options::record`].
+    #[doc(hidden)]
     pub fn take_recording(&self) -> Vec<Recorded> {
         self.shared.lock().recording.as_mut().map(take).unwrap_or_default()
     }
 
     /// A number that grows whenever the world may have changed.
+    #[doc(hidden)]
     pub fn changes(&self) -> u64 {
         *self.shared.changes.borrow()
     }
 
     /// Waits until [`changes`](Self::changes) is past `seen`, and returns it.
+    #[doc(hidden)]
     pub async fn changed(&self, seen: u64) -> u64 {
         self.shared.changes.subscribe().wait_for(|changes| *changes > seen).await.map_or(seen, |changes| *changes)
     }

@@ -22,11 +22,13 @@ impl Sandbox {
     }
 
     /// The ID of a member of a slot, component or sync object.
+    #[doc(hidden)]
     pub fn member_id(&self, owner_id: &str, name: &str) -> Result<String, Error> {
         self.shared.lock().world.member_id(owner_id, name)
     }
 
     /// Takes an element out of its list or dictionary, as the inspector can and the link cannot.
+    #[doc(hidden)]
     pub fn remove_element(&self, element_id: &str) -> Result<(), Error> {
         self.edit(|world| world.remove_element(element_id))
     }
@@ -34,6 +36,7 @@ impl Sandbox {
     /// Copies a slot with all below it, tags too, as its parent's newest child, and returns the copy's ID.
     ///
     /// References within the original point within the copy. Those to the outside stay, except drives, which clear.
+    #[doc(hidden)]
     pub fn duplicate(&self, slot_id: &str) -> Result<String, Error> {
         self.edit(|world| world.duplicate(slot_id))
     }
@@ -42,6 +45,7 @@ impl Sandbox {
     ///
     /// Its providers' assets travel with it under new URLs. What is not persistent is lost, and references to the
     /// outside clear.
+    #[doc(hidden)]
     pub fn transfer(&self, slot_id: &str, destination: &Self) -> Result<String, Error> {
         let subtree = self.read(|world| world.extract(slot_id))?;
         Ok(destination.edit(|world| world.spawn(subtree)))

@@ -40,6 +40,7 @@ impl Sandbox {
     }
 
     /// Has the page show how a sync went, in place of what it showed before.
+    #[doc(hidden)]
     pub fn show_status(&self, summary: &str, diagnostics: &[Diagnostic]) {
         self.shared.update(|engine| {
             engine.status = Status { summary: summary.to_owned(), diagnostics: diagnostics.to_vec() };

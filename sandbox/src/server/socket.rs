@@ -17,7 +17,7 @@ use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
 use crate::engine::Shared;
 use crate::error::{Error, Result, require};
-use crate::{Asset, Recorded};
+use crate::{Asset, Quirk, Recorded};
 
 /// The largest array that .NET can hold.
 const MAX_MESSAGE_BYTES: usize = i32::MAX as usize;
@@ -43,6 +43,9 @@ impl Connection {
     pub fn open(shared: Arc<Shared>) -> Self {
         let (number, cuts) = shared.update(|engine| {
             engine.counts.connections += 1;
+            if engine.faults.quirks.has(Quirk::ForgetsIdsOnConnecting) {
+                engine.world.reset_ids();
+            }
             (engine.events, *shared.cuts.borrow())
         });
         Self { shared, number, cuts, imports_in_flight: Arc::default() }

@@ -19,7 +19,7 @@ pub(super) struct Ids {
 }
 
 impl World {
-    pub(super) fn reset_ids(&mut self) {
+    pub(crate) fn reset_ids(&mut self) {
         for element in &mut self.elements {
             element.client_id = None;
             element.seen_as.set(0);

@@ -46,7 +46,7 @@ impl World {
         let rig = call.references.get("biped");
         require!(self.calls.iter().all(|earlier| earlier.references.get("biped") != rig), "avatar set up twice");
         self.calls.push(call);
-        if self.engine_defaults {
+        if self.avatar_setup {
             self.imitate_avatar_setup()?;
         }
         Ok(ReplyBody::MethodResult { result: None })

@@ -5,6 +5,7 @@
 
 mod copy;
 mod defaults;
+mod drivers;
 mod facts;
 mod gaps;
 mod ids;
@@ -23,8 +24,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use resobridge_link::{Field, ROOT_SLOT_ID};
 
-use crate::Asset;
 use crate::error::{Result, require};
+use crate::{Asset, Options};
 use facts::{Facts, FieldFacts, Form};
 pub(crate) use gaps::Gaps;
 use ids::Ids;
@@ -94,11 +95,12 @@ pub struct World {
     /// Whether a target fits a reference, by the identities of their facts.
     fits: HashMap<(usize, usize), bool>,
     engine_defaults: bool,
+    avatar_setup: bool,
     pub(crate) gaps: Gaps,
 }
 
 impl World {
-    pub(crate) fn new(engine_defaults: bool) -> Self {
+    pub(crate) fn new(options: &Options) -> Self {
         let mut world = Self {
             elements: Vec::new(),
             ids: Ids::default(),
@@ -108,7 +110,8 @@ impl World {
             calls: Vec::new(),
             component_types: HashMap::new(),
             fits: HashMap::new(),
-            engine_defaults,
+            engine_defaults: options.engine_defaults,
+            avatar_setup: options.avatar_setup,
             gaps: Gaps::default(),
         };
         for _ in [NOTHING, ROOT] {

@@ -129,6 +129,14 @@ impl World {
         Ok(())
     }
 
+    /// Takes a slot's children out of the hierarchy, without destroying them.
+    pub(crate) fn orphan_children(&mut self, slot_id: &str) {
+        for child in self.find_slot(slot_id).map(|slot| self.sorted_children(slot)).unwrap_or_default() {
+            self.detach(child);
+            self.at_mut(child).owner = NOTHING;
+        }
+    }
+
     /// Takes an element out of its list or dictionary, which no request can.
     pub(crate) fn remove_element(&mut self, id: &str) -> Result<()> {
         let key = self.find_element(id)?;

@@ -96,7 +96,7 @@ impl Pair {
         let url =
             BufReader::new(reference.0.stdout.take().unwrap()).lines().next().expect("a reference world").unwrap();
         let theirs = Side::new(url.rsplit(':').next().unwrap().parse().unwrap());
-        let (sandbox, _) = start_with(|options| options.engine_defaults = false);
+        let (sandbox, _) = start_with(|options| (options.engine_defaults, options.avatar_setup) = (false, false));
         Self { ours: Side::new(sandbox.port()), theirs, sandbox, _reference: reference }
     }
 
