@@ -27,11 +27,11 @@ pub use glam;
 #[doc(inline)]
 pub use resobridge_bindings as bindings;
 pub use resobridge_bridge::{
-    Action, AssetKind, AssetSummary, Bridge, Channel, ComponentChoice, ComponentConverter, Context, ConvertError, Counts,
-    Declared, Edit, EditKind, Effect, Error, Event, FollowUp, Found, Inspection, MaterialChoice, MaterialContext,
-    MaterialConverter, MaterialHandle, PartRecipe, PlannedChange, PreparedMaterial, Rank, Registry, Repack, Report,
-    SceneOptions, SceneRoot, Settings, Source, SourceError, Stage, Status, Surface, TextureRole, Usage, UvSource, inspect,
-    register_component_converter, register_material_converter,
+    Action, AssetKind, AssetSummary, Bridge, Channel, ComponentChoice, ComponentConverter, Context, ConvertError,
+    Counts, Declared, Edit, EditKind, Effect, Error, Event, FollowUp, Found, Inspection, MaterialChoice,
+    MaterialContext, MaterialConverter, MaterialHandle, PartRecipe, PlannedChange, PreparedMaterial, Rank, Registry,
+    Repack, Report, SceneOptions, SceneRoot, Settings, Source, SourceError, Stage, Status, Surface, TextureRole, Usage,
+    UvSource, inspect, register_component_converter, register_material_converter,
 };
 #[doc(inline)]
 pub use resobridge_importers as importers;

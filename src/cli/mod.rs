@@ -3,6 +3,7 @@
 mod assets;
 mod bindings;
 mod completions;
+mod doctor;
 mod edits;
 mod export;
 mod inspect;
@@ -84,6 +85,9 @@ enum Command {
     /// List the worlds that announce themselves.
     #[command(after_help = examples!("worlds"))]
     Worlds(target::Worlds),
+    /// Check that a world behaves as resobridge assumes. The report is safe to paste into a bug report.
+    #[command(after_help = examples!("doctor --url 41234", "doctor --calibration --url 41234", "doctor --remove-calibration --url 41234"))]
+    Doctor(doctor::Doctor),
     /// Serve an embedded world. The first line printed is its address.
     #[command(after_help = examples!("sandbox"))]
     Sandbox(sandbox::Serve),
@@ -113,6 +117,7 @@ impl Command {
             Self::Assets(command) => command.run(),
             Self::New(command) => command.run(),
             Self::Worlds(command) => command.run().await,
+            Self::Doctor(command) => command.run().await,
             Self::Sandbox(command) => command.run().await,
             Self::Types(command) => command.run(),
             Self::Bindings(command) => command.run().await,
