@@ -157,7 +157,7 @@ const BREAKAGES: &[(&str, fn(&Sandbox))] = &[
             }
         });
     }),
-    ("new-lists", |world| written(world, |members, is_new| drop_lists(members, is_new))),
+    ("new-lists", |world| written(world, drop_lists)),
     ("list-growth", |world| written(world, |members, is_new| drop_lists(members, !is_new))),
     ("dictionaries", |world| written(world, |members, _| without(members, "Bones"))),
     ("new-objects", |world| slots_written(world, |slot, _| slot.is_persistent = Some(false.into()))),
