@@ -74,9 +74,13 @@ impl Source for FileSource {
         import_options.blender.clone_from(&self.blender);
         import_options.variant = options.variant.clone().filter(|name| !name.is_empty());
         import_options.entry.clone_from(&options.entry);
-        let mut scene = import(&self.path, files, &import_options).map_err(|error| {
+        // A copy belongs to its original's project.
+        let folder = self.original.parent().filter(|_| self.path != self.original);
+        let for_copy = folder.and_then(|folder| files.for_project(&self.path, folder));
+        let mut scene = import(&self.path, for_copy.as_ref().unwrap_or(files), &import_options).map_err(|error| {
             wrong_path::explain(&self.path).map_or_else(|| SourceError::from(error), SourceError::from)
         })?;
+        scene.diagnostics.extend(for_copy.iter().flat_map(Files::outside_references));
         self.videos.iter().for_each(|server| server.publish(&mut scene));
         let folders = [self.script_folders.as_slice(), &[self.original.with_file_name(SCRIPTS_FOLDER)]].concat();
         resobridge_scripts::load(&folders, &mut scene, files, registry)?;

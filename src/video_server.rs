@@ -3,7 +3,6 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::net::Ipv4Addr;
@@ -89,6 +88,9 @@ impl VideoServer {
             let known = MEDIA_TYPES.map(|(extension, _)| extension).join(", ");
             return Err(format!("only files that end in {known} are served: {}", file.path().display()));
         };
+        if !is_video(&file.start().map_err(|error| error.to_string())?) {
+            return Err(format!("it is not a video, whatever its name says: {}", file.path().display()));
+        }
         let content = file.content_id().map_err(|error| error.to_string())?;
         Ok((format!("/{:016x}.{extension}", self.secret.hash_one(content)), media_type))
     }
@@ -128,13 +130,24 @@ impl VideoServer {
     }
 }
 
+/// By the signatures of MP4 and QuickTime, Matroska and WebM, Ogg, and AVI.
+fn is_video(start: &[u8]) -> bool {
+    match Vec::from_iter(start.as_chunks::<4>().0)[..] {
+        [b"\x1A\x45\xDF\xA3" | b"OggS", ..] | [b"RIFF", _, b"AVI ", ..] => true,
+        [_, first_box, ..] => [b"ftyp", b"moov", b"mdat", b"wide"].contains(&first_box),
+        _ => false,
+    }
+}
+
 fn first_range(asked: &header::HeaderValue, size: u64) -> Option<Range<u64>> {
     let ranges = http_range_header::parse_range_header(asked.to_str().ok()?).ok()?.validate(size).ok()?;
     ranges.first().filter(|range| *range.start() < size).map(|range| *range.start()..size.min(range.end() + 1))
 }
 
 fn read(video: &SourceFile, range: Range<u64>) -> io::Result<Body> {
-    let mut file = File::open(video.path())?;
+    // What is there now may not be what was checked.
+    video.check_unchanged().map_err(io::Error::other)?;
+    let mut file = video.reader()?;
     file.seek(SeekFrom::Start(range.start))?;
     let chunks = stream::try_unfold(file.take(range.end - range.start), |mut rest| async {
         let next = tokio::task::spawn_blocking(move || {

@@ -28,7 +28,7 @@ const MEMORY_BUDGET_KIB: u32 = 256 * 1024;
 const IMPORT_ATTEMPTS: usize = 3;
 
 pub(crate) enum Delivery {
-    Imported { url: String, raw_bytes: u64 },
+    Imported { url: String, raw_bytes: u64, repairs: Vec<String> },
     Unreadable(AssetError),
     Failed(resobridge_link::Error),
 }
@@ -164,7 +164,7 @@ impl Shared {
         }
         let kib = u32::try_from(job.decoded_bytes() / 1024).unwrap_or(u32::MAX).clamp(1, MEMORY_BUDGET_KIB);
         let _memory = self.memory_kib.acquire_many(kib).await;
-        let (import, payload) = match self.decode(job).await {
+        let ((import, payload), repairs) = match self.decode(job).await {
             Ok(decoded) => decoded,
             Err(error) => return Delivery::Unreadable(error),
         };
@@ -175,7 +175,7 @@ impl Shared {
                 Ok(url) => {
                     // The file was fine, so the engine cannot see it.
                     self.opens_our_files.fetch_and(!tried_file, Ordering::Relaxed);
-                    return Delivery::Imported { url, raw_bytes: payload.len() as u64 };
+                    return Delivery::Imported { url, raw_bytes: payload.len() as u64, repairs };
                 }
                 Err(error) if error.refusal().is_some() && attempts_left > 0 => {}
                 Err(error) => return Delivery::Failed(error),
@@ -183,9 +183,13 @@ impl Shared {
         }
     }
 
-    async fn decode(&self, job: AssetJob) -> Result<(Import, Bytes), AssetError> {
+    async fn decode(&self, job: AssetJob) -> Result<((Import, Bytes), Vec<String>), AssetError> {
         let _core = self.cores.acquire().await;
-        let decoded = tokio::task::spawn_blocking(move || job.load()).await;
+        let decoded = tokio::task::spawn_blocking(move || {
+            let mut repairs = Vec::new();
+            Ok((job.load(&mut repairs)?, repairs))
+        })
+        .await;
         decoded.unwrap_or_else(|_| Err(AssetError::new("its decoder panicked")))
     }
 }
@@ -199,9 +203,11 @@ async fn import_file(client: &Client, step: &str, job: &AssetJob, file: &SourceF
     };
     Some(match client.import(step, import, Bytes::new()).await {
         // The engine read the file later than we hashed it.
-        Ok(url) => {
-            file.check_unchanged().map_or_else(Delivery::Unreadable, |()| Delivery::Imported { url, raw_bytes: 0 })
-        }
+        Ok(url) => file.check_unchanged().map_or_else(Delivery::Unreadable, |()| Delivery::Imported {
+            url,
+            raw_bytes: 0,
+            repairs: Vec::new(),
+        }),
         Err(error) => Delivery::Failed(error),
     })
 }

@@ -5,15 +5,15 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use resobridge_bindings::engine::{
     BoxCollider, CapsuleCollider, ColliderType, ConvexHullCollider, CylinderCollider, MeshCollider,
     MeshColliderSidedness, SphereCollider, StaticMesh,
 };
 use resobridge_bindings::{Binding, Handle};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Usage, register_component_converter};
-use resobridge_scene::components::{Collider, MeshRenderer, Shape};
-use resobridge_scene::{Mesh, Scene, Topology};
+use resobridge_scene::components::{Collider, MeshRenderer, Shape, SkinnedMeshRenderer};
+use resobridge_scene::{Bounds, Mesh, Scene, Topology};
 
 use crate::avatar;
 use crate::grabbable::{Grip, holders_grip};
@@ -26,6 +26,9 @@ const MESH_SIDEDNESS: MeshColliderSidedness = MeshColliderSidedness::DualSided;
 
 /// Keeps the box around a flat mesh from having no volume.
 const THINNEST_BOX_METRES: f32 = 0.001;
+
+/// How far rounding may take a bone's pose from the inverse of its bind pose.
+const POSE_TOLERANCE: f32 = 0.001;
 
 struct ColliderConverter;
 
@@ -80,15 +83,25 @@ pub fn cover_surface(renderer: &MeshRenderer, provider: &MeshHandle, context: &m
 }
 
 /// Puts a box around a skin, whose triangles a collider cannot follow.
-pub fn cover_bounds(renderer: &MeshRenderer, context: &mut Context<'_>) {
-    if let Some(bounds) =
-        renderer.mesh.bounds.filter(|bounds| bounds.size().is_finite() && needs_collider(renderer, context))
-    {
+pub fn cover_bounds(skin: &SkinnedMeshRenderer, context: &mut Context<'_>) {
+    let bounds = posed_bounds(skin, context);
+    if let Some(bounds) = bounds.filter(|bounds| bounds.size().is_finite() && needs_collider(&skin.renderer, context)) {
         let size = bounds.size().max(Vec3::splat(THINNEST_BOX_METRES));
         let collider = BoxCollider::new().size(size).offset(bounds.centre()).type_(ColliderType::Static);
         let collider = collider.character_collider(is_walkable(context));
         context.add(RENDERER_COLLIDER_KEY, collider);
     }
+}
+
+/// A skin is drawn where its bones put it, which need not be in its node's space. The topmost bone stands for all.
+fn posed_bounds(skin: &SkinnedMeshRenderer, context: &Context<'_>) -> Option<Bounds> {
+    let (scene, mesh) = (context.scene(), &skin.renderer.mesh);
+    let topmost = skin.bones.iter().zip(&mesh.bind_poses).min_by_key(|(bone, _)| scene.ancestors(**bone).count());
+    let Some((&bone, &bone_from_mesh)) = topmost else { return mesh.bounds };
+    let node_from_bone = scene.root_from_node(context.node_id()).inverse() * scene.root_from_node(bone);
+    let node_from_mesh = node_from_bone * Affine3A::from_mat4(bone_from_mesh);
+    let moves = node_from_mesh.is_finite() && !node_from_mesh.abs_diff_eq(Affine3A::IDENTITY, POSE_TOLERANCE);
+    mesh.bounds.map(|bounds| if moves { bounds.transformed(node_from_mesh) } else { bounds })
 }
 
 #[derive(Clone)]

@@ -37,7 +37,7 @@ impl ComponentConverter for SkinnedMeshRendererConverter {
         context.name_elements(&renderer, engine::SkinnedMeshRenderer::BLEND_SHAPE_WEIGHTS, &mesh.blend_shapes);
         context.name_elements(&renderer, engine::SkinnedMeshRenderer::BONES, &mesh.bones[..source.bones.len()]);
         if has_bones {
-            collider::cover_bounds(&source.renderer, context);
+            collider::cover_bounds(source, context);
         } else {
             collider::cover_surface(&source.renderer, &provider.upcast(), context);
         }

@@ -3,11 +3,12 @@
 //! Only the header is read here. A clip that is missing or broken is [`AudioClip::unavailable`].
 
 use std::fs::File;
-use std::io::{Cursor, ErrorKind, Read};
+use std::io::{Cursor, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use bytes::Bytes;
+use resobridge_scene::limits::SAMPLES;
 use resobridge_scene::{Asset, AssetError, AssetSource, AudioClip, ContentId, Files, Samples, SourceFile};
 use symphonia::core::codecs::audio::AudioDecoder;
 use symphonia::core::errors::Error;
@@ -16,8 +17,7 @@ use symphonia::core::formats::{FormatId, FormatReader, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::packet::Packet;
 
-/// The most samples that are decoded, in all channels together: 25 minutes of stereo at 44.1 kHz.
-pub const MAX_SAMPLES: u64 = 1 << 27;
+const UNKNOWN_FORMAT: &str = "it is not WAV, OGG Vorbis, FLAC, MP3 or AIFF (save it as one of these)";
 
 /// The clip in the file at `path`, named after the file.
 pub fn from_file(path: &Path, files: &Files) -> AudioClip {
@@ -54,10 +54,12 @@ impl Stored {
             })
         };
         let attempt = || {
-            let mut start = Vec::new();
-            open()?.take(32).read_to_end(&mut start).map_err(|error| error.to_string())?;
-            crate::lfs::refuse_stub(&start)?;
-            if start.is_empty() { Err("the file is empty".into()) } else { work(Stream::open(open()?)?) }
+            let (start, name) = match self {
+                Self::File(file) => (file.start().map_err(|error| error.to_string())?.into(), file.real_path()),
+                Self::Embedded { name, bytes } => (bytes.clone(), name.into()),
+            };
+            check_start(&start, &name)?;
+            work(Stream::open(open()?)?)
         };
         // The decoders assert on some impossible headers.
         let result = catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| Err("it is damaged".into()));
@@ -158,10 +160,7 @@ impl Stream {
 
     fn decode(mut self) -> Result<Samples, String> {
         let (rate, channels) = (self.rate, self.channels);
-        let too_long = || format!("it is over the limit of {MAX_SAMPLES} samples (shorten it, or make it mono)");
-        if self.claimed_samples() > MAX_SAMPLES {
-            return Err(too_long());
-        }
+        SAMPLES.check("it", self.claimed_samples()).map_err(too_long)?;
         let (mut values, mut block) = (Vec::new(), Vec::<f32>::new());
         self.each_packet(|decoder, packet| {
             let decoded = decoder.decode(packet).map_err(explain)?;
@@ -170,16 +169,32 @@ impl Stream {
             }
             decoded.copy_to_vec_interleaved(&mut block);
             values.extend(block.iter().map(|value| if value.is_nan() { 0.0 } else { value.clamp(-1.0, 1.0) }));
-            if values.len() as u64 > MAX_SAMPLES { Err(too_long()) } else { Ok(()) }
+            SAMPLES.check("it", values.len()).map_err(|_| too_long(SAMPLES.refusal("it")))
         })?;
         Samples::new(rate, channels, values).map_err(|error| error.to_string())
     }
 }
 
+/// The decoders would search any file for something that looks like sound. Only an MP3 may start with something else.
+fn check_start(start: &[u8], name: &Path) -> Result<(), String> {
+    crate::lfs::refuse_stub(start)?;
+    let has_signature = ["RIFF", "OggS", "fLaC", "FORM", "ID3"].iter().any(|known| start.starts_with(known.as_bytes()));
+    match start {
+        [] => Err("the file is empty".into()),
+        [0xFF, 0xE0..=0xFD, ..] => Ok(()),
+        _ if has_signature || name.extension().is_some_and(|end| end.eq_ignore_ascii_case("mp3")) => Ok(()),
+        _ => Err(UNKNOWN_FORMAT.into()),
+    }
+}
+
+fn too_long(refusal: String) -> String {
+    format!("{refusal} (shorten it, or make it mono)")
+}
+
 fn explain(error: Error) -> String {
     match error {
         Error::IoError(error) if error.kind() == ErrorKind::UnexpectedEof => "it is cut short".into(),
-        Error::Unsupported(_) => "it is not WAV, OGG Vorbis, FLAC, MP3 or AIFF (save it as one of these)".into(),
+        Error::Unsupported(_) => UNKNOWN_FORMAT.into(),
         Error::ResetRequired => "it is several recordings joined together (save it again as one)".into(),
         other => format!("it is damaged ({other})"),
     }

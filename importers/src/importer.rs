@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use resobridge_scene::{AssetError, Files, Scene};
+use resobridge_scene::{AssetError, Files, Scene, limits};
 
 /// Choices that shape an import.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,6 +26,11 @@ pub trait Importer: Sync {
 
     /// Reads the scene. Every file must be reached through `files`, so that it is watched.
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure>;
+
+    /// The folder that the scene at `path` belongs to: by default the one it is in. Files from elsewhere are reported.
+    fn project_folder(&self, path: &Path) -> PathBuf {
+        path.parent().unwrap_or(path).into()
+    }
 }
 
 /// Why an [`Importer`] gave no scene.
@@ -106,7 +111,7 @@ pub fn import(path: &Path, files: &Files, options: &ImportOptions) -> Result<Sce
     let extension = path.extension().unwrap_or_default();
     let is_offered = |importer: &&dyn Importer| importer.extensions().iter().any(|e| extension.eq_ignore_ascii_case(e));
     for importer in importers().into_iter().filter(is_offered) {
-        match importer.import(path, files, options) {
+        match run(importer, path, files, options) {
             Ok(scene) => return Ok(scene),
             Err(ImportFailure::NotMyFormat) => {}
             Err(ImportFailure::Broken(cause)) => return Err(ImportError::Broken { path: path.into(), cause }),
@@ -114,6 +119,15 @@ pub fn import(path: &Path, files: &Files, options: &ImportOptions) -> Result<Sce
         }
     }
     Err(ImportError::Unsupported { path: path.into() })
+}
+
+/// What holds for every format.
+fn run(importer: &dyn Importer, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {
+    let own_files = files.for_project(path, &importer.project_folder(path));
+    let mut scene = importer.import(path, own_files.as_ref().unwrap_or(files), options)?;
+    limits::check_scene(&scene).map_err(ImportFailure::Broken)?;
+    scene.diagnostics.extend(own_files.iter().flat_map(Files::outside_references));
+    Ok(scene)
 }
 
 fn supported() -> String {

@@ -1,9 +1,46 @@
 //! Reads 3D file formats into a [`Scene`](resobridge_scene::Scene).
 //!
 //! [`import`] picks an [`Importer`] by the file's extension. Any crate can add one with [`register_importer!`].
+//!
+//! ```
+//! use std::path::Path;
+//!
+//! use resobridge_importers::{ImportFailure, ImportOptions, Importer, import, register_importer};
+//! use resobridge_scene::{Files, Node, NodeId, Scene};
+//!
+//! /// One node for each line.
+//! struct Names;
+//! register_importer!(Names);
+//!
+//! impl Importer for Names {
+//!     fn name(&self) -> &str {
+//!         "names"
+//!     }
+//!
+//!     fn extensions(&self) -> &[&str] {
+//!         &["names"]
+//!     }
+//!
+//!     fn import(&self, path: &Path, files: &Files, _: &ImportOptions) -> Result<Scene, ImportFailure> {
+//!         let mut scene = Scene::new("Names");
+//!         for line in String::from_utf8_lossy(&files.read(path)?).lines() {
+//!             scene.add(NodeId::ROOT, Node::new(line));
+//!         }
+//!         Ok(scene)
+//!     }
+//! }
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("room.names");
+//! std::fs::write(&path, "Desk\nLamp")?;
+//! assert_eq!(import(&path, &Files::default(), &ImportOptions::default())?.node_count(), 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod audio;
+#[doc(hidden)]
 pub mod blender;
+mod expansion;
 mod fbx;
 mod gltf;
 pub mod images;
@@ -11,11 +48,16 @@ mod importer;
 mod lfs;
 mod names;
 mod repair;
+mod search;
 
 #[doc(hidden)]
 pub use fbx::EmbeddedModel;
-pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, Registration, import, importers};
+#[doc(hidden)]
+pub use importer::Registration;
+pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, import, importers};
 #[doc(hidden)]
 pub use inventory as __inventory;
+#[doc(hidden)]
+pub use lfs::is_stub as is_lfs_stub;
 #[doc(hidden)]
 pub use names::unique as unique_names;

@@ -1,5 +1,8 @@
 //! Mends the small numerical faults that exporters leave in vertices.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use glam::Vec3;
 use resobridge_scene::{Influence, MeshPart, Topology};
 
@@ -7,17 +10,45 @@ pub fn finite(value: f32) -> f32 {
     if value.is_finite() { value } else { 0.0 }
 }
 
+pub const NOT_FINITE: &str = "UVs, colours or blendshape offsets that are not finite become 0";
+pub const BAD_WEIGHTS: &str = "skin weights that are negative, not finite or do not add up to 1 are corrected";
+const NO_DIRECTION: &str = "normals without a direction take that of their faces";
+
+/// What was mended in one mesh.
+#[derive(Default)]
+pub struct Repairs(RefCell<BTreeSet<&'static str>>);
+
+impl Repairs {
+    pub fn note_if(&self, applies: bool, repair: &'static str) {
+        if applies {
+            self.0.borrow_mut().insert(repair);
+        }
+    }
+
+    pub fn finite(&self, value: f32) -> f32 {
+        self.note_if(!value.is_finite(), NOT_FINITE);
+        finite(value)
+    }
+
+    pub fn into_list(self) -> Vec<String> {
+        self.0.into_inner().into_iter().map(String::from).collect()
+    }
+}
+
 /// Gives normals and tangents unit length. A normal without a direction takes that of a triangle it belongs to.
-pub fn directions(part: &mut MeshPart) {
+pub fn directions(part: &mut MeshPart, repairs: &Repairs) {
     part.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or_zero());
     if part.normals.contains(&Vec3::ZERO) {
         let triangles: &[[u32; 3]] =
             if part.topology == Topology::Triangles { part.indices.as_chunks().0 } else { &[] };
         for corners in triangles {
             let [a, b, c] = corners.map(|corner| part.positions[corner as usize]);
+            let of_face = (b - a).cross(c - a).normalize_or_zero();
             for &corner in corners {
                 let normal = &mut part.normals[corner as usize];
-                *normal = normal.normalize_or((b - a).cross(c - a).normalize_or_zero());
+                // A face without an area is not seen, and exporters often leave its normals at zero.
+                repairs.note_if(*normal == Vec3::ZERO && of_face != Vec3::ZERO, NO_DIRECTION);
+                *normal = normal.normalize_or(of_face);
             }
         }
         part.normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));

@@ -8,7 +8,7 @@ use glam::Vec3;
 use resobridge_bridge::{
     Channel, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
 };
-use resobridge_scene::{Color, Material, Property, Texture};
+use resobridge_scene::{Color, Diagnostic, Material, Property, Texture};
 
 use crate::look::{Alpha, Finish, FinishMap, Look, Occlusion, red};
 use crate::mapping::agree;
@@ -47,6 +47,8 @@ const EMISSION_MAP: Names =
 const OPACITY: Names = &["opacity", "d"];
 const OPACITY_MAP: Names = &["opacitymap", "opacitytexture", "mapd"];
 
+const CLASSIC_SHADERS: Names = &["FBX/Lambert", "FBX/Phong", "OBJ/MTL"];
+
 const DEFAULT_SMOOTHNESS: f32 = 0.25;
 
 /// For each feature that is recognised. All five stay below what a converter that knows the shader would give.
@@ -59,6 +61,12 @@ register_material_converter!(CommonNamesConverter, Rank::BuiltIn);
 impl MaterialConverter for CommonNamesConverter {
     fn name(&self) -> &str {
         "common-names"
+    }
+
+    /// The FBX and OBJ importers use these names on purpose, for every shading model that they know.
+    fn knows(&self, material: &Material) -> bool {
+        let shader = material.shader.as_str();
+        shader == "OBJ/MTL" || shader.starts_with("FBX/") && shader != "FBX/unknown"
     }
 
     fn score(&self, material: &Material) -> Option<f32> {
@@ -75,6 +83,10 @@ impl MaterialConverter for CommonNamesConverter {
     }
 
     fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+        if CLASSIC_SHADERS.contains(&material.shader.as_str()) {
+            let message = format!("{} shading becomes metalness and smoothness", material.shader);
+            context.report(Diagnostic::note("material-mapped", message));
+        }
         let mut reader = Reader::new(material);
         let mut look = reader.look(!material.shader.to_lowercase().contains("unlit"));
         reader.merge_opacity_map(&mut look, context);

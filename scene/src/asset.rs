@@ -58,6 +58,7 @@ impl AssetError {
     }
 
     /// See [`reported`](Self::reported).
+    #[doc(hidden)]
     pub fn is_reported(&self) -> bool {
         self.is_reported
     }

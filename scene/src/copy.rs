@@ -7,6 +7,7 @@ use crate::{Node, NodeId, Scene};
 
 impl Node {
     /// The nodes that its components refer to.
+    #[doc(hidden)]
     pub fn referred_nodes(&self) -> Vec<NodeId> {
         let found = RefCell::new(Vec::new());
         for component in &self.components {
@@ -32,7 +33,7 @@ impl Scene {
 
     /// Adds a copy of `top` and everything below it to `parent`, and returns each node's copy. References between the
     /// copied nodes go to the copies. The copies have no stable IDs.
-    pub fn duplicate(&mut self, top: NodeId, parent: NodeId) -> BTreeMap<NodeId, NodeId> {
+    pub(crate) fn duplicate(&mut self, top: NodeId, parent: NodeId) -> BTreeMap<NodeId, NodeId> {
         let mut copies = BTreeMap::new();
         for id in self.subtree(top) {
             let mut node = self[id].clone();
@@ -50,6 +51,7 @@ impl Scene {
 
     /// The scene without the nodes that `is_left_out` picks and those below them, and for each of its nodes the ID that
     /// it has here. A node that a remaining component refers to, such as a bone, stays: empty and inactive.
+    #[doc(hidden)]
     pub fn without(&self, is_left_out: impl Fn(NodeId) -> bool) -> (Self, Vec<NodeId>) {
         let mut is_whole = vec![true; self.node_count()];
         for (id, node) in self.nodes() {

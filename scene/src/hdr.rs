@@ -42,7 +42,7 @@ impl HdrPixels {
     }
 
     /// The same picture in sRGB bytes, cut off at white.
-    pub fn to_srgb(&self) -> Pixels {
+    pub(crate) fn to_srgb(&self) -> Pixels {
         Pixels::from_fn(self.size, |x, y| {
             let [red, green, blue, alpha] = self.rgba.as_chunks().0[y as usize * self.size.x as usize + x as usize];
             let [red, green, blue] = [red, green, blue].map(Color::srgb_from_linear);

@@ -5,6 +5,16 @@
 //!
 //! Meshes, images and materials are shared through [`Arc`](std::sync::Arc): two users of one `Arc` share one object
 //! in the world.
+//!
+//! ```
+//! use resobridge_scene::components::{Beam, Brightness, Light};
+//! use resobridge_scene::{Node, NodeId, Scene};
+//!
+//! let mut scene = Scene::new("Room");
+//! let desk = scene.add(NodeId::ROOT, Node::new("Desk"));
+//! let lamp = scene.add(desk, Node::new("Lamp").with(Light::new(Beam::Point, Brightness::Engine(1.0))));
+//! assert_eq!(scene.path(lamp), "Desk/Lamp");
+//! ```
 
 pub mod animation;
 mod asset;
@@ -31,7 +41,9 @@ pub use audio::{AudioClip, Samples};
 pub use component::SourceComponent;
 pub use cubemap::{Cubemap, CubemapLayout};
 pub use diagnostic::{Diagnostic, Severity};
-pub use files::{FileHashes, FileStamp, Files, SourceFile};
+#[doc(hidden)]
+pub use files::{FileHashes, FileStamp, is_remote};
+pub use files::{Files, SourceFile};
 pub use graph::{Node, NodeId, Scene, Transform};
 pub use hdr::HdrPixels;
 pub use image::{Filter, Image, Pixels, Sampler, Texture, Wrap};

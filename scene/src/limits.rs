@@ -4,6 +4,8 @@
 
 use std::fmt;
 
+use crate::Scene;
+
 /// One file, whatever it holds. A GLB cannot be larger.
 pub const FILE: Limit = Limit::bytes(4 << 30);
 /// The nodes of one scene, after every copy and instance has been made.
@@ -16,6 +18,9 @@ pub const VERTICES: Limit = Limit::new(32_000_000, "vertices");
 pub const TRIANGLES: Limit = Limit::new(64_000_000, "triangles");
 /// One mesh as it is sent, blendshapes included. The engine keeps that in one array with a signed 32-bit length.
 pub const MESH: Limit = Limit::bytes(2 << 30);
+/// From a model's nodes, springs and expressions to materials, bones, blendshapes and other nodes. Lists of these can
+/// be shared, and each user gets a copy, so the file's size is no bound.
+pub const REFERENCES: Limit = Limit::new(10_000_000, "references");
 /// The width or height of an image.
 pub const IMAGE_SIDE: Limit = Limit::new(16_384, "pixels on a side");
 /// The pixels of an HDR image: those of an 8K panorama.
@@ -24,6 +29,23 @@ pub const HDR_PIXELS: Limit = Limit::new(8192 * 4096, "HDR pixels");
 pub const SAMPLES: Limit = Limit::new(1 << 27, "samples");
 /// The keys of all of a file's animations.
 pub const ANIMATION_KEYS: Limit = Limit::new(20_000_000, "animation keys");
+
+/// Fails if a mesh of this size is over a limit. Each blendshape adds a position to every vertex.
+pub fn check_mesh(vertices: u64, triangles: u64, blend_shapes: u64) -> Result<(), String> {
+    VERTICES.check("it", vertices)?;
+    TRIANGLES.check("it", triangles)?;
+    MESH.check("with its blendshapes it", (vertices * 12).saturating_mul(blend_shapes.saturating_add(2)))
+}
+
+/// Fails if the scene has too many nodes, or nests them too deeply.
+pub fn check_scene(scene: &Scene) -> Result<(), String> {
+    NODES.check("it", scene.node_count() - 1)?;
+    let mut depths = Vec::with_capacity(scene.node_count());
+    for (_, node) in scene.nodes() {
+        depths.push(node.parent().map_or(0_u32, |parent| depths[parent.index()] + 1));
+    }
+    DEPTH.check("it", depths.into_iter().max().unwrap_or(0))
+}
 
 const BYTES: &str = "bytes";
 

@@ -84,6 +84,8 @@ pub struct Mesh {
     pub blend_shapes: Vec<String>,
     /// One name for each of the data's bind poses.
     pub bones: Vec<String>,
+    /// The data's bind poses if they are known without decoding, or none. They say where the bones put `bounds`.
+    pub bind_poses: Vec<Mat4>,
     /// Around the undeformed vertices, if known.
     pub bounds: Option<Bounds>,
     /// The lazy vertices.
@@ -100,6 +102,7 @@ impl Mesh {
             submeshes,
             blend_shapes: Vec::new(),
             bones: Vec::new(),
+            bind_poses: Vec::new(),
             bounds: None,
             data,
             primitive: None,
@@ -110,8 +113,9 @@ impl Mesh {
     pub fn from_data(name: impl Into<String>, data: MeshData) -> Self {
         let submeshes = data.parts.iter().map(MeshPart::describe).collect();
         let bounds = Bounds::around(data.parts.iter().flat_map(|part| part.positions.iter().copied()));
+        let bind_poses = data.bind_poses.clone();
         let asset = Asset::computed(data.content_id(), move || Ok(data.clone()));
-        Self { bounds, ..Self::new(name, submeshes, asset) }
+        Self { bind_poses, bounds, ..Self::new(name, submeshes, asset) }
     }
 }
 
@@ -179,12 +183,14 @@ pub struct MeshData {
     pub parts: Vec<MeshPart>,
     /// For each bone, the matrix from mesh space to that bone's space.
     pub bind_poses: Vec<Mat4>,
+    /// What had to be mended while decoding, such as "normals without a direction are replaced". Each becomes a warning.
+    pub repairs: Vec<String>,
 }
 
 impl MeshData {
     /// A mesh without bones.
     pub fn new(parts: Vec<MeshPart>) -> Self {
-        Self { parts, bind_poses: Vec::new() }
+        Self { parts, ..Self::default() }
     }
 
     fn content_id(&self) -> ContentId {

@@ -125,8 +125,31 @@ fn images_and_libraries_are_watched() {
     watch.next_report();
     assert_eq!(slot(&studio, "hall.blend/Chair").1, Vec3::new(0.0, 7.0, 0.0));
 
+    studio.take_writes();
     std::fs::remove_file(studio.path("library.blend")).unwrap();
-    assert!(watch.next_report()["diagnostics"].to_string().contains("blender-library-missing"));
+    watch.wait_for_message("library.blend is missing");
+    assert_eq!(studio.take_writes(), (vec![], 0));
+    assert_eq!(slot(&studio, "hall.blend/Chair").1, Vec3::new(0.0, 7.0, 0.0));
+}
+
+/// On Unix such a path names no computer, so nothing is contacted even if the guard fails.
+#[cfg(unix)]
+#[test]
+#[ignore = "needs Blender"]
+fn files_on_other_computers_are_not_opened() {
+    let studio = Studio::new();
+    save_wood(&studio, [255, 0, 0]);
+    let mut blender = Blender::with_room(&studio, "library.blend");
+    blender.run(json!(["add_texture", "Chair", "//textures/wood.png"]));
+    blender.run(json!(["relocate", "images", "wood.png", r"\\nas\art\wood.png"]));
+    blender.run(json!(["save"]));
+    assert!(studio.sync("library.blend", &[]).stderr.contains("blender-remote-file"));
+    blender.run(json!(["link", "library.blend", "Table", "halls/hall.blend"]));
+    assert!(studio.sync("halls/hall.blend", &[]).stderr.contains("uses library.blend from outside its folder"));
+    blender.run(json!(["relocate", "libraries", "library.blend", r"\\nas\art\library.blend"]));
+    blender.run(json!(["save"]));
+    let run = studio.run(&["sync", "halls/hall.blend"]);
+    assert!(run.code == Some(1) && run.stderr.contains("library.blend is on another computer"), "{}", run.stderr);
 }
 
 #[test]
@@ -134,10 +157,12 @@ fn images_and_libraries_are_watched() {
 fn embedded_scripts_stay_off_and_losses_are_reported_whatever_the_file_is_called() {
     let (studio, name) = (Studio::new(), "--Zoë's \"部屋\" $HOME {1}.blend");
     let mut blender = Blender::with_room(&studio, name);
-    blender.run(json!(["add_oddities", "script-ran"]));
+    blender.run(json!(["add_oddities", "script-ran", "driver-ran"]));
     blender.run(json!(["save"]));
+    let _ = std::fs::remove_file(studio.path("driver-ran"));
     let report = studio.sync(studio.path(name), &["--json"]).json();
-    assert!(!studio.path("script-ran").exists());
+    assert!(!studio.path("script-ran").exists() && !studio.path("driver-ran").exists());
+    assert!(report["diagnostics"].to_string().contains("shader nodes are left out: Invert"), "{report}");
     let codes: Vec<&Value> = report["diagnostics"].as_array().unwrap().iter().map(|found| &found["code"]).collect();
     for code in ["blender-scripts-off", "light-skipped", "blender-procedural-texture", "blender-modifier-skipped"] {
         assert!(codes.contains(&&json!(code)), "{code} is not in {codes:?}");
@@ -152,6 +177,7 @@ fn embedded_scripts_stay_off_and_losses_are_reported_whatever_the_file_is_called
 
     blender.run(json!(["load", name, true]));
     assert!(studio.path("script-ran").exists(), "the script does run where it is trusted");
+    assert!(studio.path("driver-ran").exists());
 }
 
 #[test]

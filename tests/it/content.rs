@@ -159,19 +159,19 @@ fn get(url: &str, headers: &str) -> (u16, String) {
 
 #[test]
 fn a_local_video_is_served_in_parts_and_follows_edits() {
-    let (studio, film) = (Studio::new(), "0123456789".repeat(60_000));
+    let (studio, film) = (Studio::new(), "0123ftyp89".repeat(60_000));
     studio.save("My film.MP4", &film);
     save(&studio, "video = { file = \"My film.MP4\" }");
     let mut watch = studio.watch(SCENE, &["--serve-videos"]);
     let first = video_url(&studio).unwrap();
     assert!(get(&first, "") == (200, film));
-    assert_eq!(get(&first, "Range: bytes=2-4\r\n"), (206, "234".into()));
+    assert_eq!(get(&first, "Range: bytes=2-4\r\n"), (206, "23f".into()));
     assert_eq!(get(&first, "Range: bytes=-2\r\n"), (206, "89".into()));
     assert_eq!(get(&first, "Range: bytes=600000-\r\n").0, 416);
 
-    studio.save("My film.MP4", "new cut");
+    studio.save("My film.MP4", "new ftyp cut");
     assert!(watch.next_report().to_string().contains("only users on this computer"));
-    assert_eq!(get(&video_url(&studio).unwrap(), ""), (200, "new cut".into()));
+    assert_eq!(get(&video_url(&studio).unwrap(), ""), (200, "new ftyp cut".into()));
     assert_eq!(get(&first, "").0, 404);
 
     studio.save("notes.txt", "private");

@@ -222,6 +222,8 @@ fn poiyomi_is_toon_unless_its_lighting_is_realistic() {
     let realistic =
         json!({"_LightingMode": 6, "_MochieBRDF": 1, "_MochieMetallicMultiplier": 1, "_MochieMetallicMaps": "map"});
     check(".poiyomi/Poiyomi Toon", realistic, "PBS_Metallic", json!({"MetallicMap": [10, 255, 0, 100]}), &[]);
+    let modules = json!({"_SubsurfaceScattering": 1, "_EnablePathing": 1, "_EnableTruchet": 0});
+    check(".poiyomi/Poiyomi Toon", modules, "XiexeToonMaterial", json!({}), &["subsurface scattering", "Pathing"]);
 }
 
 #[test]

@@ -16,7 +16,7 @@ mod report;
 #[cfg(test)]
 mod samples;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use resobridge_importers::{ImportFailure, ImportOptions, Importer, register_importer};
 use resobridge_scene::{Files, Scene};
@@ -36,6 +36,10 @@ impl Importer for Unity {
 
     fn extensions(&self) -> &[&str] {
         &["unity", "prefab", "unitypackage"]
+    }
+
+    fn project_folder(&self, path: &Path) -> PathBuf {
+        project::root_of(path)
     }
 
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {

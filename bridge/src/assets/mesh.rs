@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use glam::Vec2;
 use resobridge_link::Import;
-use resobridge_scene::{AssetError, ContentId, Mesh, MeshPart, Submesh, Topology};
+use resobridge_scene::{AssetError, ContentId, Mesh, MeshPart, Submesh, Topology, limits};
 
 use super::{PartRecipe, UvSource, faces, payload, validate};
 
@@ -28,10 +28,16 @@ pub(super) fn payload_bytes(mesh: &Mesh, recipes: &[PartRecipe]) -> u64 {
     parts.fold(0, u64::saturating_add)
 }
 
-pub(super) fn load(mesh: &Mesh, recipes: &[PartRecipe]) -> Result<(Import, Bytes), AssetError> {
+pub(super) fn load(
+    mesh: &Mesh,
+    recipes: &[PartRecipe],
+    repairs: &mut Vec<String>,
+) -> Result<(Import, Bytes), AssetError> {
     let invalid = |cause: String| AssetError::new(format!("the mesh is invalid: {cause}"));
     let mut data = mesh.data.load()?;
     validate::mesh(mesh, &data).map_err(invalid)?;
+    check_size(mesh, &data.parts).map_err(AssetError::new)?;
+    repairs.append(&mut data.repairs);
     let plain = PartRecipe::default();
     for (index, part) in data.parts.iter_mut().enumerate() {
         let recipe = recipes.get(index).unwrap_or(&plain);
@@ -42,6 +48,16 @@ pub(super) fn load(mesh: &Mesh, recipes: &[PartRecipe]) -> Result<(Import, Bytes
         }
     }
     payload::write(mesh, &data)
+}
+
+fn check_size(mesh: &Mesh, parts: &[MeshPart]) -> Result<(), String> {
+    let vertices = |part: &MeshPart| {
+        // Flat shading gives each corner of a face that can deform a vertex of its own.
+        let is_split = part.normals.is_empty() && !part.blend_shapes.is_empty();
+        part.positions.len().max(if is_split { part.indices.len() } else { 0 }) as u64
+    };
+    let triangles = parts.iter().map(|part| part.indices.len() as u64 / 3).sum();
+    limits::check_mesh(parts.iter().map(vertices).sum(), triangles, mesh.blend_shapes.len() as u64)
 }
 
 fn choose_uv_channels(part: &mut MeshPart, sources: &[UvSource]) {

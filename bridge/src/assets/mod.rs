@@ -133,14 +133,26 @@ impl AssetJob {
     }
 
     pub fn unreadable(&self, error: &AssetError) -> Diagnostic {
-        let (code, kind) = match self.kind() {
-            AssetKind::Mesh => ("mesh-unreadable", "Mesh"),
-            AssetKind::Texture => ("texture-unreadable", "Texture"),
-            AssetKind::Cubemap => ("cubemap-unreadable", "Cubemap"),
-            AssetKind::Audio => ("audio-unreadable", "Audio"),
+        let code = match self.kind() {
+            AssetKind::Mesh => "mesh-unreadable",
+            AssetKind::Texture => "texture-unreadable",
+            AssetKind::Cubemap => "cubemap-unreadable",
+            AssetKind::Audio => "audio-unreadable",
         };
-        let object = if self.name().is_empty() { kind.to_owned() } else { format!("{kind}: {}", self.name()) };
-        Diagnostic::warning(code, error.to_string()).about(object).remedy("it is sent once it is repaired")
+        Diagnostic::warning(code, error.to_string()).about(self.label()).remedy("it is sent once it is repaired")
+    }
+
+    /// A warning for each thing that [`load`](Self::load) mended.
+    pub fn repaired(&self, repairs: Vec<String>) -> impl Iterator<Item = Diagnostic> {
+        repairs.into_iter().map(|repair| Diagnostic::warning("mesh-repaired", repair).about(self.label()))
+    }
+
+    fn label(&self) -> String {
+        if self.name().is_empty() {
+            format!("{:?}", self.kind())
+        } else {
+            format!("{:?}: {}", self.kind(), self.name())
+        }
     }
 
     /// A file from which the engine would get the same data that [`load`](Self::load) gives.
@@ -152,10 +164,10 @@ impl AssetJob {
         }
     }
 
-    /// Decodes and prepares the data. This is slow, so it belongs on a worker thread.
-    pub fn load(&self) -> Result<(Import, Bytes), AssetError> {
+    /// Decodes and prepares the data, and adds to `repairs`. This is slow, so it belongs on a worker thread.
+    pub fn load(&self, repairs: &mut Vec<String>) -> Result<(Import, Bytes), AssetError> {
         without_panic(|| match self {
-            Self::Mesh { mesh, recipes } => mesh::load(mesh, recipes),
+            Self::Mesh { mesh, recipes } => mesh::load(mesh, recipes, repairs),
             Self::Texture { image, role, max_size, .. } => texture::load(image, *role, *max_size),
             Self::Cubemap { cubemap, max_size } => cubemap::load(cubemap, *max_size),
             Self::Audio(clip) => load_audio(clip),

@@ -4,10 +4,7 @@ use bytemuck::Pod;
 use bytes::Bytes;
 use glam::{Vec2, Vec3, Vec4};
 use resobridge_link::{Blendshape, BlendshapeFrame, Bone, Import, RawMesh, Submesh};
-use resobridge_scene::{AssetError, BlendShapeDeltas, Influence, Mesh, MeshData, MeshPart, Topology};
-
-/// The engine keeps a payload in one array, whose length is a signed 32-bit number.
-const MAX_PAYLOAD_BYTES: u64 = i32::MAX as u64;
+use resobridge_scene::{AssetError, BlendShapeDeltas, Influence, Mesh, MeshData, MeshPart, Topology, limits};
 
 /// For a vertex of a skin that no bone moves.
 const FIRST_BONE: Influence = [(0, 1.0), (0, 0.0), (0, 0.0), (0, 0.0)];
@@ -17,9 +14,8 @@ const _: () = assert!(cfg!(target_endian = "little"), "payloads are written in t
 pub(super) fn write(mesh: &Mesh, data: &MeshData) -> Result<(Import, Bytes), AssetError> {
     let header = describe(mesh, data);
     let import = Import::MeshRawData(header.clone());
-    let length = import.payload_len().filter(|&length| length <= MAX_PAYLOAD_BYTES).ok_or_else(|| {
-        AssetError::new("the mesh takes more than the 2 GiB that the engine can import; split it into smaller ones")
-    })?;
+    let length = import.payload_len().filter(|&length| length < limits::MESH.most());
+    let length = length.ok_or_else(|| AssetError::new(limits::MESH.refusal("the mesh") + " (split it)"))?;
     let mut blocks = Blocks { parts: &data.parts, bytes: Vec::with_capacity(length as usize) };
     blocks.attribute(Vec3::ZERO, |part| Some(&part.positions));
     blocks.attribute(Vec3::Y, |part| Some(&part.normals));

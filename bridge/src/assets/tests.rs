@@ -29,7 +29,7 @@ struct Loaded {
 
 impl Loaded {
     fn new(mesh: Mesh, recipe: PartRecipe) -> Self {
-        let (import, payload) = mesh_job(mesh, recipe).load().unwrap();
+        let (import, payload) = mesh_job(mesh, recipe).load(&mut Vec::new()).unwrap();
         assert_eq!(import.payload_len(), Some(payload.len() as u64));
         let Import::MeshRawData(header) = import else { panic!("not a mesh: {import:?}") };
         Self { header, words: payload.as_chunks::<4>().0.iter().copied().map(f32::from_le_bytes).collect() }
@@ -126,7 +126,7 @@ fn invalid_meshes_are_refused_with_the_cause() {
     let refusal = |damage: fn(&mut MeshPart)| {
         let mut part = square();
         damage(&mut part);
-        mesh_job(mesh_of(vec![part]), with_tangents()).load().unwrap_err().to_string()
+        mesh_job(mesh_of(vec![part]), with_tangents()).load(&mut Vec::new()).unwrap_err().to_string()
     };
     assert!(refusal(|part| part.indices[0] = 4).contains("uses vertex 4"));
     assert!(refusal(|part| part.indices.push(0)).contains("whole triangles"));
@@ -159,7 +159,7 @@ fn content_ids_change_only_with_the_payload() {
 #[test]
 fn a_normal_map_is_reduced_and_made_opaque() {
     let picture = image("a", 4, |x| [x as u8 * 20, 0, 0, 7]);
-    let (import, payload) = texture_job(&picture, TextureRole::Normal, Some(2)).load().unwrap();
+    let (import, payload) = texture_job(&picture, TextureRole::Normal, Some(2)).load(&mut Vec::new()).unwrap();
     assert!(matches!(import, Import::Texture2DRawData { width: 2, height: 1, .. }));
     assert_eq!(payload[..], [10, 0, 0, 255, 50, 0, 0, 255]);
 }
@@ -178,7 +178,8 @@ fn repacking_combines_images_of_different_sizes() {
 #[test]
 fn a_missing_texture_has_a_placeholder_that_suits_its_role() {
     let missing = Arc::new(Image::unavailable("gone.png", AssetError::new("no such file")));
-    let first_pixel = |role| texture_job(&missing, role, None).placeholder().unwrap().load().unwrap().1[..4].to_vec();
+    let first_pixel =
+        |role| texture_job(&missing, role, None).placeholder().unwrap().load(&mut Vec::new()).unwrap().1[..4].to_vec();
     assert_eq!(first_pixel(TextureRole::Color), [255, 0, 255, 255]);
     assert_eq!(first_pixel(TextureRole::Normal), [128, 128, 255, 255]);
     assert_eq!(first_pixel(TextureRole::Data), [255; 4]);

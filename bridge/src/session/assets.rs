@@ -160,7 +160,8 @@ impl Waiting {
                     return Err(crate::Error::from(error).into());
                 }
                 (_, None) => continue,
-                (Delivery::Imported { url, raw_bytes }, _) => {
+                (Delivery::Imported { url, raw_bytes, repairs }, Some(job)) => {
+                    pass.diagnostics.extend(job.repaired(repairs));
                     (pass.counts.uploads, pass.counts.uploaded_bytes) =
                         (pass.counts.uploads + 1, pass.counts.uploaded_bytes + raw_bytes);
                     self.urls.insert(content, url);

@@ -5,6 +5,7 @@ The file is changed freely in memory, and never saved.
 
 import json
 import os
+import re
 import struct
 import sys
 from collections.abc import Iterator
@@ -15,11 +16,24 @@ from urllib.parse import quote
 
 import bpy
 
+sys.path.append(os.path.dirname(__file__))
+from blend_libraries import library_paths
+
 OLDEST_BLENDER = (3, 4)
 # The add-on writes these two.
 ID = "resobridge_id"
 OWNER = "resobridge_id_owner"
 EXPORTED_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "EMPTY", "ARMATURE", "CAMERA", "LIGHT", "LATTICE"}
+SHOWN_DATA = ["objects", "collections", "meshes", "curves", "armatures", "materials", "node_groups", "images"]
+DATA_FROM_FILES = ["images", "fonts", "sounds", "movieclips", "cache_files", "volumes"]
+# The shader nodes that the exporter reads or sees through.
+EXPORTED_NODES = {
+    *("BSDF_PRINCIPLED", "BSDF_TRANSPARENT", "EMISSION", "BACKGROUND", "ADD_SHADER", "MIX_SHADER", "LIGHT_PATH"),
+    *("TEX_IMAGE", "TEX_COORD", "UVMAP", "MAPPING", "NORMAL_MAP", "SEPRGB", "SEPARATE_COLOR"),
+    *("RGB", "VALUE", "VERTEX_COLOR", "REROUTE", "GROUP", "GROUP_INPUT"),
+}
+# A factor, and the ways of cutting out by alpha.
+EXPORTED_OPERATIONS = {"MULTIPLY", "ROUND", "LESS_THAN", "GREATER_THAN"}
 GLB_HEADER = struct.Struct("<4sIII4s")
 
 
@@ -41,6 +55,42 @@ def absolute(path: str, library: Any = None) -> str:
     return os.path.normpath(str(bpy.path.abspath(bpy.path.native_pathsep(path), library=library)))
 
 
+def share_of(path: str) -> list[str]:
+    """The computer and share, or the device, that a path starts with. Blender's `//` means the file's own folder."""
+    is_remote = re.match(r"\\[\\/]|/\\|[\\/]\?\?[\\/]", path)
+    return re.findall(r"[^\\/]+", path.lower())[:2] if is_remote else []
+
+
+def is_remote(path: str, source: str) -> bool:
+    return share_of(path) not in ([], share_of(source))
+
+
+def check_libraries(source: str) -> None:
+    """Merely looking at a share makes Windows log in to it."""
+    pending, seen = [source], {os.path.realpath(source)}
+    for blend in pending:
+        for written in library_paths(blend):
+            if is_remote(written, source):
+                raise RuntimeError(f"its library {written} is on another computer (copy it beside the file)")
+            path = str(bpy.path.abspath(bpy.path.native_pathsep(written), start=os.path.dirname(blend)))
+            if os.path.exists(path) and not os.path.isfile(path):
+                raise RuntimeError(f"its library {path} is not a regular file")
+            if os.path.isfile(path) and os.path.realpath(path) not in seen:
+                seen.add(os.path.realpath(path))
+                pending.append(path)
+
+
+def drop_remote_files(source: str, report: Report) -> None:
+    users = [item for kind in DATA_FROM_FILES for item in getattr(bpy.data, kind)]
+    users += [modifier for item in bpy.data.objects for modifier in item.modifiers]
+    for user in users:
+        path = getattr(user, "filepath", "")
+        if is_remote(path, source) and not getattr(user, "packed_file", None):
+            user.filepath = "//" + re.split(r"[\\/]", path)[-1]
+            message = f"a file on another computer is not read, so it is looked for beside the scene: {path}"
+            report.lose("blender-remote-file", user.name, message, "copy it there")
+
+
 def external_images() -> dict[Any, str]:
     images = (image for image in bpy.data.images if image.source == "FILE" and image.users and image.filepath)
     return {image: absolute(image.filepath, image.library) for image in images if not image.packed_file}
@@ -49,6 +99,9 @@ def external_images() -> dict[Any, str]:
 def open_file(source: str, report: Report) -> None:
     if bpy.app.version < OLDEST_BLENDER:
         raise RuntimeError("it is too old (install 3.4 or later)")
+    check_libraries(source)
+    # Handlers run before the scene is first evaluated, which reads files.
+    bpy.app.handlers.load_post.append(bpy.app.handlers.persistent(lambda *_: drop_remote_files(source, report)))
     bpy.ops.wm.open_mainfile(filepath=source, load_ui=False, use_scripts=False)
     active = bpy.context.view_layer.objects.active
     if active and active.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
@@ -62,11 +115,11 @@ def open_file(source: str, report: Report) -> None:
         report.lose("blender-too-old", name, message, "choose that Blender with --blender")
     for library in bpy.data.libraries:
         if not library.packed_file:
-            path = absolute(library.filepath)
-            report.inputs.append(path)
-            if not os.path.isfile(path):
-                message = f"what is linked from it is left out, as it is missing: {path}"
-                report.lose("blender-library-missing", library.name, message, "relocate it in the Outliner")
+            report.inputs.append(absolute(library.filepath))
+    for library in {item.library for kind in SHOWN_DATA for item in getattr(bpy.data, kind) if item.library}:
+        if not library.packed_file and not os.path.isfile(path := absolute(library.filepath)):
+            # An export without its objects would take them out of the world.
+            raise RuntimeError(f"its library {path} is missing (relocate it in the Outliner)")
 
 
 def drop_excluded(layer: Any) -> None:
@@ -121,6 +174,11 @@ def shader_nodes(tree: Any) -> Iterator[Any]:
             yield from shader_nodes(getattr(node, "node_tree", None))
 
 
+def is_exported(node: Any) -> bool:
+    operation = getattr(node, "blend_type", None) or getattr(node, "operation", None)
+    return node.type in EXPORTED_NODES or (node.type in {"MIX", "MIX_RGB", "MATH"} and operation in EXPORTED_OPERATIONS)
+
+
 def report_losses(objects: list[Any], report: Report) -> None:
     for item in objects:
         if item.type not in EXPORTED_TYPES:
@@ -130,8 +188,13 @@ def report_losses(objects: list[Any], report: Report) -> None:
             report.lose("light-skipped", item.name, "area lights are left out", "use a spot or point light")
     materials = {slot.material for item in objects for slot in item.material_slots if slot.material}
     for material in sorted(materials, key=lambda material: material.name):
-        kinds = {node.type for node in shader_nodes(material.node_tree)} - {"TEX_IMAGE", "TEX_COORD"}
-        if any(kind.startswith("TEX_") for kind in kinds):
+        nodes = list(shader_nodes(material.node_tree))
+        dropped = [node for node in nodes if not is_exported(node)]
+        dropped += [node for node in nodes if node.type == "BSDF_PRINCIPLED"][1:]
+        if names := sorted({node.name for node in dropped if not node.type.startswith("TEX_")}):
+            message = f"these shader nodes are left out: {', '.join(names)}"
+            report.lose("blender-shader-node", material.name, message, "bake the material to images")
+        if any(node.type.startswith("TEX_") for node in dropped):
             message = "procedural textures are left out"
             report.lose("blender-procedural-texture", material.name, message, "bake them to images")
     units = bpy.context.scene.unit_settings

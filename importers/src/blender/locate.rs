@@ -16,8 +16,13 @@ pub fn blender(chosen: Option<&Path>) -> Result<PathBuf, String> {
     // A relative entry would run a program that came with a downloaded scene.
     let on_path = || env::split_paths(&path).filter(|folder| folder.is_absolute());
     let found = match chosen {
+        // As in a shell, a bare name is never looked for in the current folder.
+        Some(chosen) if chosen.file_name() == Some(chosen.as_os_str()) => {
+            on_path().find_map(|folder| program_at(&folder.join(&chosen))).ok_or_else(|| {
+                format!("there is no {0} on PATH (for one in this folder, write ./{0})", chosen.display())
+            })?
+        }
         Some(chosen) => program_at(&chosen)
-            .or_else(|| on_path().find_map(|folder| program_at(&folder.join(&chosen))))
             .ok_or_else(|| format!("there is no Blender at {} (check --blender and {VARIABLE})", chosen.display()))?,
         None => search(on_path(), &usual_places())?,
     };
@@ -37,7 +42,10 @@ fn search(on_path: impl Iterator<Item = PathBuf>, places: &[PathBuf]) -> Result<
 }
 
 fn program_at(place: &Path) -> Option<PathBuf> {
-    [place.to_owned(), place.join(PROGRAM), place.join(PROGRAM_IN_BUNDLE)].into_iter().find(|path| path.is_file())
+    let with_suffix = place.with_added_extension(env::consts::EXE_EXTENSION);
+    [place.to_owned(), with_suffix, place.join(PROGRAM), place.join(PROGRAM_IN_BUNDLE)]
+        .into_iter()
+        .find(|path| path.is_file())
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

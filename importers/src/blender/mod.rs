@@ -4,7 +4,6 @@ mod cache;
 mod locate;
 mod run;
 
-use std::io::Read;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -60,12 +59,9 @@ impl Importer for Blend {
 }
 
 fn export(path: &Path, files: &Files, options: &ImportOptions, format: Format) -> Result<Export, ImportFailure> {
-    let source = files.open(path)?.path().to_owned();
-    let mut start = Vec::new();
-    std::fs::File::open(&source)
-        .and_then(|file| file.take(64).read_to_end(&mut start))
-        .map_err(|error| ImportFailure::Broken(error.to_string()))?;
-    crate::lfs::refuse_stub(&start).map_err(ImportFailure::Broken)?;
+    let file = files.open(path)?;
+    crate::lfs::refuse_stub(&file.start()?).map_err(ImportFailure::Broken)?;
+    let source = file.path().to_owned();
     let blender = locate::blender(options.blender.as_deref()).map_err(ImportFailure::Broken)?;
     let job = run::Job { blender, source, format };
     if let Some(export) = cache::find(&job, files) {
@@ -75,6 +71,7 @@ fn export(path: &Path, files: &Files, options: &ImportOptions, format: Format) -
     for _ in 0..ATTEMPTS {
         let started = SystemTime::now();
         let (mut inputs, outcome) = job.run(TIME_LIMIT);
+        inputs.retain(|input| files.check_local(input).is_ok());
         inputs.push(job.source.clone());
         let stamps = cache::watch(inputs.iter(), files);
         if !inputs.iter().any(|input| was_saved_since(input, started)) {

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::{Export, Format};
 
 const SCRIPT: &str = include_str!("export.py");
+const LIBRARIES_MODULE: &str = include_str!("blend_libraries.py");
 const POLL: Duration = Duration::from_millis(20);
 /// How many of Blender's last lines are quoted when it stops without a reason.
 const QUOTED_LINES: usize = 3;
@@ -80,6 +81,7 @@ impl Job {
     fn start(&self, folder: &Path, output: &Path) -> io::Result<Child> {
         let (script, log) = (folder.join("export.py"), File::create(folder.join("log.txt"))?);
         fs::write(&script, SCRIPT)?;
+        fs::write(folder.join("blend_libraries.py"), LIBRARIES_MODULE)?;
         let mut command = Command::new(&self.blender);
         command.args(["--background", "--factory-startup", "--disable-autoexec", "-noaudio"]);
         command.args(["--python-exit-code", "1", "--python"]).arg(script).arg("--").arg(&self.source).arg(output);

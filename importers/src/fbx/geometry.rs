@@ -1,18 +1,22 @@
 //! A mesh's vertices: hashed when the file is read, triangulated and welded when they are to be sent.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice};
 use glam::{DVec2, Mat4, Vec2, Vec3, Vec4};
-use resobridge_scene::{AssetError, AssetSource, BlendShapeDeltas, Color, ContentId, Influence, MeshData, MeshPart};
+use resobridge_scene::{
+    AssetError, AssetSource, BlendShapeDeltas, Color, ContentId, Influence, MeshData, MeshPart, limits,
+};
 use ufbx::VertexStream;
 
 use super::meshes::{channels, drawn_parts, has_loose_vertices, skin, uv_sets};
 use super::space::{Space, vec4};
-use crate::repair;
+use crate::repair::{self, Repairs};
 
 pub(super) struct Geometry {
     pub scene: Arc<ufbx::SceneRoot>,
+    pub file: PathBuf,
     pub mesh_index: usize,
     pub space: Space,
 }
@@ -22,6 +26,7 @@ impl AssetSource<MeshData> for Geometry {
         fn and<T: Pod>(id: ContentId, values: impl Iterator<Item = T>) -> ContentId {
             id.and(cast_slice(&values.collect::<Vec<T>>()))
         }
+        self.check_size()?;
         let mesh = self.mesh();
         let corners = || 0..mesh.num_indices;
         let counts = [drawn_parts(mesh).count(), uv_sets(mesh).count(), channels(mesh).count()];
@@ -48,24 +53,48 @@ impl AssetSource<MeshData> for Geometry {
     }
 
     fn load(&self) -> Result<MeshData, AssetError> {
-        let mesh = self.mesh();
-        let parts: Result<_, String> = drawn_parts(mesh).map(|part| self.part(part)).collect();
-        let broken = |cause| AssetError::new(format!("cannot read the mesh {:?}: {cause}", mesh.element.name));
-        let mut data = MeshData::new(parts.map_err(broken)?);
+        self.check_size()?;
+        let (mesh, repairs) = (self.mesh(), Repairs::default());
+        let parts: Result<_, String> = drawn_parts(mesh).map(|part| self.part(part, &repairs)).collect();
+        let mut data = MeshData::new(parts.map_err(|cause| self.broken(&cause))?);
         data.bind_poses = self.bind_poses();
         if !data.bind_poses.iter().all(Mat4::is_finite) {
-            return Err(broken("a bind pose is not finite".into()));
+            return Err(self.broken("a bind pose is not finite"));
         }
+        let uvs = uv_sets(mesh).flat_map(|set| &set.values).map(|uv| uv.x + uv.y);
+        let colors = mesh.vertex_color.values.iter().map(|color| color.x + color.y + color.z + color.w);
+        let offsets =
+            channels(mesh).flat_map(|channel| &channel.target_shape).flat_map(|shape| &shape.position_offsets);
+        let mut sums = uvs.chain(colors).chain(offsets.map(|offset| offset.x + offset.y + offset.z));
+        repairs.note_if(sums.any(|sum| !(sum as f32).is_finite()), repair::NOT_FINITE);
+        let mut weights = skin(mesh).into_iter().flat_map(|skin| &skin.clusters).flat_map(|cluster| &cluster.weights);
+        repairs.note_if(weights.any(|weight| !(0.0..f64::INFINITY).contains(weight)), repair::BAD_WEIGHTS);
+        data.repairs = repairs.into_list();
         Ok(data)
     }
 }
 
 impl Geometry {
+    fn check_size(&self) -> Result<(), AssetError> {
+        let mesh = self.mesh();
+        let checked =
+            limits::check_mesh(mesh.num_vertices as u64, mesh.num_triangles as u64, channels(mesh).count() as u64);
+        checked.map_err(|cause| self.broken(&cause))
+    }
+
+    fn broken(&self, cause: &str) -> AssetError {
+        AssetError::new(format!(
+            "cannot read the mesh {:?}: {cause}: {}",
+            self.mesh().element.name,
+            self.file.display()
+        ))
+    }
+
     fn mesh(&self) -> &ufbx::Mesh {
         &self.scene.meshes[self.mesh_index]
     }
 
-    fn part(&self, source: &ufbx::MeshPart) -> Result<MeshPart, String> {
+    fn part(&self, source: &ufbx::MeshPart, repairs: &Repairs) -> Result<MeshPart, String> {
         let mesh = self.mesh();
         let corners = triangulate(mesh, source);
         let corners = || corners.iter().map(|&corner| corner as usize);
@@ -83,7 +112,7 @@ impl Geometry {
             part.influences = vertices.iter().map(|&vertex| influence(skin, vertex as usize)).collect();
         }
         part.blend_shapes = channels(mesh).map(|channel| self.deltas(channel, &vertices)).collect();
-        repair::directions(&mut part);
+        repair::directions(&mut part, repairs);
         Ok(part)
     }
 
@@ -120,7 +149,7 @@ impl Geometry {
         deltas
     }
 
-    fn bind_poses(&self) -> Vec<Mat4> {
+    pub fn bind_poses(&self) -> Vec<Mat4> {
         let clusters = skin(self.mesh()).into_iter().flat_map(|skin| &skin.clusters);
         let poses = clusters.map(|cluster| self.space.matrix(&cluster.geometry_to_bone));
         poses.chain(has_loose_vertices(self.mesh()).then_some(Mat4::IDENTITY)).collect()

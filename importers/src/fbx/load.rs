@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use resobridge_scene::limits::{DEPTH, NODES, REFERENCES};
 use resobridge_scene::{Diagnostic, Files};
 use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, FileFormat, LoadOpts};
 
-use super::search;
-use crate::ImportFailure;
-
-const MAX_DEPTH: u32 = 1000;
-const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+use super::libraries::{Libraries, folder_of, without_mark};
+use super::meshes;
+use crate::{ImportFailure, expansion};
 
 /// Looks along +Z, which the mirror keeps. `ufbx`'s front is the side that faces the viewer.
 const LOOKING_FORWARD: CoordinateAxes = CoordinateAxes {
@@ -66,21 +65,26 @@ impl Source {
         let bytes = without_mark(bytes);
         let is_obj = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
         let mut libraries = Libraries::default();
-        if is_obj {
-            files.into_iter().for_each(|files| libraries.read_all(bytes, path, files));
-            options.file_format = FileFormat::Obj;
-            options.obj_mtl_data = ufbx::BlobOpt::Owned(libraries.text);
+        if let Some(files) = files.filter(|_| is_obj) {
+            libraries.read_all(bytes, path, files).map_err(ImportFailure::Broken)?;
         }
-        // Compressed arrays can claim any size, so memory is tied to the size of the file.
-        let memory_limit = bytes.len().saturating_mul(256).saturating_add(256 << 20).min(usize::MAX / 2);
+        let library_bytes = libraries.text.len();
+        if is_obj {
+            options.file_format = FileFormat::Obj;
+            options.obj_mtl_data = ufbx::BlobOpt::Owned(std::mem::take(&mut libraries.text));
+        }
+        let memory_limit = expansion::most_bytes(bytes.len() + library_bytes);
         options.temp_allocator.memory_limit = memory_limit;
         options.result_allocator.memory_limit = memory_limit;
-        options.node_depth_limit = MAX_DEPTH;
+        options.node_depth_limit = DEPTH.most() as u32;
         let scene = ufbx::load_memory(bytes, options).map_err(|error| ImportFailure::Broken(explain(&error)))?;
+        check_size(&scene).map_err(ImportFailure::Broken)?;
         if is_obj && scene.meshes.iter().all(|mesh| mesh.num_faces == 0) {
-            return Err(ImportFailure::Broken("it has no faces (it must be Wavefront OBJ text in UTF-8)".into()));
+            return Err(ImportFailure::Broken(
+                "it has no faces (it must be Wavefront OBJ text in UTF-8, with LF or CRLF line ends)".into(),
+            ));
         }
-        let lacks_library = !libraries.diagnostics.is_empty();
+        let lacks_library = !libraries.diagnostics.is_empty() || libraries.report_undefined(&scene);
         let mut diagnostics = libraries.diagnostics;
         diagnostics.extend(losses(&scene));
         let mut folders = libraries.folders;
@@ -90,52 +94,14 @@ impl Source {
     }
 }
 
-/// An OBJ's MTL files, joined.
-#[derive(Default)]
-struct Libraries {
-    text: Vec<u8>,
-    folders: Vec<PathBuf>,
-    diagnostics: Vec<Diagnostic>,
-}
-
-impl Libraries {
-    fn read_all(&mut self, obj: &[u8], obj_path: &Path, files: &Files) {
-        let lines = obj.split(|&byte| byte == b'\n').filter_map(|line| line.trim_ascii().strip_prefix(b"mtllib"));
-        let mut lines: Vec<_> = lines.map(String::from_utf8_lossy).collect();
-        lines.dedup();
-        for line in &lines {
-            // A line may name several files, yet exporters also write names with spaces as they are.
-            let is_list = line.split_whitespace().all(|word| word.to_lowercase().ends_with(".mtl"));
-            let names = if is_list { line.split_whitespace().collect() } else { vec![line.trim().trim_matches('"')] };
-            names.into_iter().for_each(|name| self.read(name, obj_path, files));
-        }
-    }
-
-    fn read(&mut self, name: &str, obj_path: &Path, files: &Files) {
-        let folders = [folder_of(obj_path).to_owned()];
-        let renamed_with_the_model = || Some(obj_path.with_extension("mtl")).filter(|path| files.open(path).is_ok());
-        let path = search::find(&[name], &folders, &[], files)
-            .unwrap_or_else(|expected| renamed_with_the_model().unwrap_or(expected));
-        match files.read(&path) {
-            Ok(text) => {
-                self.text.extend(without_mark(&text).iter().chain(b"\n"));
-                self.folders.push(folder_of(&path).into());
-            }
-            Err(error) => self.diagnostics.push(
-                Diagnostic::warning("material-library-missing", error.to_string())
-                    .about(format!("material library {name:?}"))
-                    .remedy("put the MTL file beside the OBJ"),
-            ),
-        }
-    }
-}
-
-fn without_mark(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(Path::new(""))
+fn check_size(scene: &ufbx::Scene) -> Result<(), String> {
+    NODES.check("it", scene.nodes.len().saturating_sub(1))?;
+    let entries = |mesh: &ufbx::Mesh| {
+        let bones = meshes::skin(mesh).map_or(0, |skin| skin.clusters.len());
+        let shapes: usize = mesh.blend_deformers.iter().map(|deformer| deformer.channels.len()).sum();
+        (mesh.material_parts.len() + bones + shapes).saturating_mul(mesh.element.instances.len())
+    };
+    REFERENCES.check("it", scene.meshes.iter().map(|mesh| entries(mesh)).fold(0, usize::saturating_add))
 }
 
 pub(super) fn explain(error: &ufbx::Error) -> String {
@@ -143,8 +109,8 @@ pub(super) fn explain(error: &ufbx::Error) -> String {
         ErrorType::EmptyFile => "the file is empty".into(),
         ErrorType::TruncatedFile | ErrorType::Io => "the file is cut short".into(),
         ErrorType::UnrecognizedFileFormat => "it is neither binary nor ASCII FBX".into(),
-        ErrorType::MemoryLimit => "it needs more memory than the limit of 256 MiB plus 256 times its size".into(),
-        ErrorType::NodeDepthLimit => format!("its nodes are nested deeper than the limit of {MAX_DEPTH}"),
+        ErrorType::MemoryLimit => expansion::refusal("the memory that it needs"),
+        ErrorType::NodeDepthLimit => DEPTH.refusal("it"),
         _ => format!("it is damaged or cut short ({}; export it again)", error.description),
     }
 }

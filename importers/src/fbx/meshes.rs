@@ -45,12 +45,14 @@ impl Model<'_> {
             submesh
         });
         let (scene, mesh_index) = (Arc::clone(&self.source.scene), source.element.typed_id as usize);
-        let data = Asset::new(Geometry { scene, mesh_index, space: self.space });
+        let geometry = Geometry { scene, file: self.source.path.clone(), mesh_index, space: self.space };
+        let (bind_poses, data) = (geometry.bind_poses(), Asset::new(geometry));
         let user_names = source.element.instances.iter().map(|node| &*node.element.name);
         let name = std::iter::once(&*source.element.name).chain(user_names).find(|name| !name.is_empty());
         let mut mesh = Mesh::new(name.unwrap_or_default(), submeshes.collect(), data);
         let points = source.vertices.iter().map(|&vertex| self.space.point(vertex));
         mesh.bounds = Bounds::around(points.filter(|point| point.is_finite()));
+        mesh.bind_poses = bind_poses;
         mesh.blend_shapes = blend_shape_names(source);
         let bones = bone_nodes(source).map(|bone| {
             // A helper that carries a bone's scale stands for that bone.

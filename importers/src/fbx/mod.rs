@@ -6,10 +6,10 @@
 mod components;
 mod embedded;
 mod geometry;
+mod libraries;
 mod load;
 mod materials;
 mod meshes;
-mod search;
 mod space;
 mod takes;
 mod textures;
@@ -40,12 +40,14 @@ pub(crate) struct Model<'a> {
     materials: HashMap<Option<u32>, Arc<Material>>,
     /// By `ufbx`'s index of distinct files.
     images: HashMap<u32, Arc<Image>>,
+    /// Of all takes so far.
+    key_count: usize,
 }
 
 impl<'a> Model<'a> {
     pub fn new(source: &'a Source, files: &'a Files, space: Space) -> Self {
         let (meshes, materials, images) = Default::default();
-        Self { source, files, space, diagnostics: source.diagnostics.clone(), meshes, materials, images }
+        Self { source, files, space, diagnostics: source.diagnostics.clone(), meshes, materials, images, key_count: 0 }
     }
 
     fn warn(&mut self, code: &'static str, kind: &str, element: &ufbx::Element, message: impl Into<String>) {

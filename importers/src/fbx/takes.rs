@@ -2,6 +2,7 @@
 
 use glam::{Vec3, Vec4};
 use resobridge_scene::animation::{Clip, Curve, Interpolation, MaterialProperty, NodeProperty, Target, Track};
+use resobridge_scene::limits::ANIMATION_KEYS;
 
 use super::components::angle_radians;
 use super::space::vec3;
@@ -13,15 +14,21 @@ const MAX_SAMPLES_BETWEEN_KEYS: usize = 1024;
 /// A clip being read.
 struct Draft<'a> {
     node_map: NodeMap<'a>,
+    /// Of all takes so far. Nodes can share what is animated, and each gets a copy of the keys.
+    key_count: usize,
     tracks: Vec<Track>,
     losses: Vec<String>,
 }
 
 impl Draft<'_> {
     fn add(&mut self, target: Target, owner: &ufbx::Element, keys: impl Iterator<Item = (f64, Vec4)>) {
+        if self.key_count as u64 > ANIMATION_KEYS.most() {
+            return;
+        }
         let is_switch = matches!(target, Target::Node(_, NodeProperty::Active));
         let interpolation = if is_switch { Interpolation::Step } else { Interpolation::Linear };
-        let (times, values) = keys.map(|(time, value)| (time as f32, value)).unzip();
+        let (times, values): (Vec<f32>, _) = keys.map(|(time, value)| (time as f32, value)).unzip();
+        self.key_count += times.len();
         match Curve::new(interpolation, times, values) {
             Ok(curve) => self.tracks.push(Track::new(target, curve)),
             Err(cause) => self.losses.push(format!("a curve of {:?} ({cause})", owner.name)),
@@ -46,6 +53,7 @@ fn numbers(keys: &[ufbx::BakedVec3], convert: impl Fn(f64) -> f32) -> impl Itera
 impl Model<'_> {
     /// The take as a clip that starts at 0, or `None` if it animates nothing.
     pub fn clip(&mut self, take: &ufbx::AnimStack, node_map: NodeMap<'_>) -> Option<Clip> {
+        self.check_keys(take)?;
         let scene = &self.source.scene;
         let limited = || ufbx::AllocatorOpts { memory_limit: self.source.memory_limit, ..Default::default() };
         let options = ufbx::BakeOpts {
@@ -63,7 +71,7 @@ impl Model<'_> {
                 return None;
             }
         };
-        let mut draft = Draft { node_map, tracks: Vec::new(), losses: Vec::new() };
+        let mut draft = Draft { node_map, key_count: self.key_count, tracks: Vec::new(), losses: Vec::new() };
         let space = self.space;
         for keys in &baked.nodes {
             let node = &scene.nodes[keys.typed_id as usize];
@@ -80,12 +88,23 @@ impl Model<'_> {
                 }
             }
         }
+        self.key_count = draft.key_count;
+        self.check_keys(take)?;
         let mut clip = Clip::new(&*take.element.name, draft.tracks);
         clip.losses = draft.losses;
         if baked.playback_duration > 0.0 {
             clip.duration = baked.playback_duration as f32;
         }
         (!clip.tracks.is_empty() || !clip.losses.is_empty()).then_some(clip)
+    }
+
+    fn check_keys(&mut self, take: &ufbx::AnimStack) -> Option<()> {
+        if self.key_count as u64 <= ANIMATION_KEYS.most() {
+            return Some(());
+        }
+        let message = format!("{}: {}", ANIMATION_KEYS.refusal("the file"), self.source.path.display());
+        self.warn("clip-skipped", "take", &take.element, message);
+        None
     }
 
     /// `None` if there is no track for such a property.

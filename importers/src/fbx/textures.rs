@@ -6,8 +6,8 @@ use bytes::Bytes;
 use glam::{Affine2, DVec2, Vec2};
 use resobridge_scene::{Image, Texture, Wrap};
 
-use super::{Model, search};
-use crate::images;
+use super::Model;
+use crate::{images, search};
 
 impl Model<'_> {
     pub(super) fn texture(&mut self, map: &ufbx::MaterialMap, material: &ufbx::Material) -> Option<Texture> {

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use resobridge_scene::ContentId;
+use resobridge_scene::limits::Limit;
 
 use super::buffers::{Buffers, View};
 use super::json::{self, Dimensions, Int};
 use super::{Result, entry};
 
-/// The most zeros that an accessor without a buffer view may stand for.
-const MAX_IMPLIED_BYTES: usize = 128 << 20;
+/// Zeros that an accessor without a buffer view stands for, where nothing else confirms how many there are.
+const UNSTORED: Limit = Limit::new(65_536, "elements without data");
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Component {
@@ -132,7 +133,19 @@ pub struct Accessor {
 }
 
 impl Accessor {
+    /// An accessor whose count is backed by its own data.
     pub fn new(buffers: &Buffers<'_>, index: Int) -> Result<Self> {
+        let accessor = Self::of_known_count(buffers, index)?;
+        if accessor.base.is_none() {
+            let stored = accessor.sparse.as_ref().map_or(0, |sparse| sparse.0.count);
+            let checked = UNSTORED.check(&format!("accessor {}", index.0), accessor.count - stored);
+            checked.map_err(|cause| format!("{cause}: {}", buffers.scene.display()))?;
+        }
+        Ok(accessor)
+    }
+
+    /// An accessor that may be all zeros, as a morph target's often nearly is. The caller must bound its count.
+    pub fn of_known_count(buffers: &Buffers<'_>, index: Int) -> Result<Self> {
         let json = entry(&buffers.document.accessors, index, "accessor")?;
         let (format, count) = (Format::of(json)?, json.count.0);
         let span = |view, offset, count, format| {
@@ -140,9 +153,8 @@ impl Accessor {
                 .map_err(|cause| format!("accessor {}: {cause}", index.0))
         };
         let base = json.buffer_view.map(|view| span(view, json.byte_offset, json.count, format)).transpose()?;
-        if base.is_none() && count.saturating_mul(format.size()) > MAX_IMPLIED_BYTES {
-            let limit = MAX_IMPLIED_BYTES >> 20;
-            return Err(format!("accessor {} has no data for its {count} elements (limit: {limit} MiB)", index.0));
+        if json.sparse.as_ref().is_some_and(|sparse| sparse.count.0 > count) {
+            return Err(format!("accessor {} replaces more than its {count} elements", index.0));
         }
         let sparse = json.sparse.as_deref().map(|json::Sparse { count, indices, values }| -> Result<_> {
             let index_format = Format::new(indices.component_type, false, Dimensions::Scalar)?;

@@ -1,7 +1,8 @@
 //! Buffers and their views, each read once and only if something uses it.
 
-use std::cell::OnceCell;
-use std::path::Path;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
@@ -14,14 +15,21 @@ use super::{Result, entry};
 
 /// Exporters disagree on whether a buffer's length includes its padding.
 const MAX_PADDING: usize = 3;
+/// Those that glTF names, and Draco's.
+const EXTENSIONS: [&str; 4] = ["bin", "glbin", "glbuf", "drc"];
 
 pub struct Buffers<'a> {
     pub document: &'a Document,
     binary_chunk: Option<Bytes>,
-    folder: &'a Path,
+    pub scene: &'a Path,
     files: &'a Files,
     buffers: Vec<OnceCell<Result<Bytes>>>,
     views: Vec<OnceCell<Result<Arc<View>>>>,
+    /// By their real paths, since many buffers may name one file.
+    read_files: RefCell<HashMap<PathBuf, Bytes>>,
+    /// Of all files so far.
+    stored_bytes: Cell<usize>,
+    decompressed_bytes: Cell<usize>,
 }
 
 /// A buffer view, which is decompressed when first read.
@@ -47,12 +55,21 @@ impl View {
 }
 
 impl<'a> Buffers<'a> {
-    pub fn new(document: &'a Document, binary_chunk: Option<Bytes>, folder: &'a Path, files: &'a Files) -> Self {
+    pub fn new(
+        document: &'a Document,
+        binary_chunk: Option<Bytes>,
+        scene: &'a Path,
+        scene_bytes: usize,
+        files: &'a Files,
+    ) -> Self {
         let buffers = vec![OnceCell::new(); document.buffers.len()];
         Self {
             document,
             binary_chunk,
-            folder,
+            scene,
+            read_files: RefCell::default(),
+            stored_bytes: scene_bytes.into(),
+            decompressed_bytes: 0.into(),
             files,
             buffers,
             views: vec![OnceCell::new(); document.buffer_views.len()],
@@ -75,20 +92,53 @@ impl<'a> Buffers<'a> {
         if end > bytes.len() {
             return Err(format!("buffer view {} ends at byte {end} of a buffer of {}", index.0, bytes.len()));
         }
+        if let Some(compression) = &compression {
+            let total = self.decompressed_bytes.get().saturating_add(compression.decoded_length());
+            if total > crate::expansion::most_bytes(self.stored_bytes.get()) {
+                return Err(format!("{}: {}", crate::expansion::refusal("its meshopt data"), self.scene.display()));
+            }
+            self.decompressed_bytes.set(total);
+        }
         let stored = bytes.slice(offset..end);
         Ok(Arc::new(View { stored, compression, decompressed: OnceLock::new(), stride: view.byte_stride.0 }))
+    }
+
+    /// Any bytes can pass for vertices, so the file's place and name must show that it is the scene's own.
+    fn read_file(&self, path: &Path) -> Result<Bytes> {
+        let file = self.files.open(path).map_err(|error| error.to_string())?;
+        let real = file.real_path();
+        let is_beside = |scene: PathBuf| scene.parent().is_some_and(|folder| real.starts_with(folder));
+        if !(self.files.is_in_project(&real) || self.scene.canonicalize().is_ok_and(is_beside)) {
+            let cause = "a buffer outside the scene's folder is not read (move it beside the scene)";
+            return Err(format!("{cause}: {}", path.display()));
+        }
+        if !EXTENSIONS.iter().any(|known| real.extension().is_some_and(|end| end.eq_ignore_ascii_case(known))) {
+            return Err(format!(
+                "a buffer is only read from a .bin file (export the scene as GLB): {}",
+                path.display()
+            ));
+        }
+        if let Some(known) = self.read_files.borrow().get(&real) {
+            return Ok(known.clone());
+        }
+        let bytes = file.read().map_err(|error| error.to_string())?;
+        self.stored_bytes.update(|stored| stored + bytes.len());
+        self.read_files.borrow_mut().insert(real, bytes.clone());
+        Ok(bytes)
     }
 
     fn read_buffer(&self, Int(index): Int) -> Result<Bytes> {
         let buffer = &self.document.buffers[index];
         let resource = match (&buffer.uri, &self.binary_chunk) {
-            (Some(uri), _) => uri::resolve(uri, self.folder).map_err(|cause| format!("buffer {index}: {cause}"))?,
+            (Some(uri), _) => {
+                uri::resolve(uri, self.scene, self.files).map_err(|cause| format!("buffer {index}: {cause}"))?
+            }
             (None, Some(chunk)) if index == 0 => Resource::Embedded(chunk.clone()),
             (None, _) => return Err(format!("buffer {index} has neither a URI nor a binary chunk")),
         };
         let (bytes, place) = match resource {
             Resource::Embedded(bytes) => (bytes, format!("buffer {index}")),
-            Resource::File(path) => (self.files.read(&path).map_err(|e| e.to_string())?, path.display().to_string()),
+            Resource::File(path) => (self.read_file(&path)?, path.display().to_string()),
         };
         crate::lfs::refuse_stub(&bytes).map_err(|cause| format!("{cause}: {place}"))?;
         // None of a short buffer is used: it may be left from an earlier save, with another layout.

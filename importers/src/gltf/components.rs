@@ -44,7 +44,9 @@ impl Import<'_> {
             && let Some(drawable) = self.drawable(mesh, node.skin)?
         {
             let weights = node.weights.as_ref().unwrap_or(&self.document.meshes[mesh.0].weights);
-            if !self.add_instances(node, id, |instance| add_renderer(instance, drawable.clone(), weights))? {
+            if !self.add_instances(node, id, drawable.references(), |instance| {
+                add_renderer(instance, drawable.clone(), weights)
+            })? {
                 add_renderer(&mut self.scene[id], drawable, weights);
             }
         }

@@ -2,8 +2,8 @@
 
 use bytes::Bytes;
 
-use super::Result;
-use super::json::Document;
+use super::json::{Asset, Document};
+use super::{Result, budget};
 
 const HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
@@ -18,7 +18,13 @@ pub fn parse(file: &Bytes) -> Result<(Document, Option<Bytes>)> {
     Ok((parse_json(&json)?, binary))
 }
 
+#[derive(serde::Deserialize)]
+struct Outline {
+    asset: Asset,
+}
+
 fn parse_json(json: &[u8]) -> Result<Document> {
+    budget::check_json(json)?;
     let text = str::from_utf8(json).map_err(|error| {
         format!("it is neither GLB nor JSON in UTF-8, as glTF requires (see offset {})", error.valid_up_to())
     })?;
@@ -26,9 +32,8 @@ fn parse_json(json: &[u8]) -> Result<Document> {
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
     let document: Document = serde_json::from_str(text).map_err(|error| {
         // glTF 1.0 has objects where 2.0 has arrays, so it fails before its version is seen.
-        let loose = if error.is_data() { serde_json::from_str(text).ok() } else { None };
-        let version_error =
-            loose.and_then(|loose: serde_json::Value| check_version(loose.pointer("/asset/version")?).err());
+        let outline = if error.is_data() { serde_json::from_str::<Outline>(text).ok() } else { None };
+        let version_error = outline.and_then(|outline| check_version(&outline.asset.version).err());
         version_error.unwrap_or_else(|| format!("invalid glTF JSON: {error}"))
     })?;
     check_version(&document.asset.as_ref().ok_or("the JSON has no \"asset\", so it is not glTF 2.0")?.version)?;

@@ -1,14 +1,16 @@
 //! `KHR_draco_mesh_compression`.
 
-use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
+use draco_core::{DecodeLimits, DecoderBuffer, ErrorKind, MeshDecoder};
+use resobridge_scene::limits::{TRIANGLES, VERTICES};
 use serde::Deserialize;
 
 use super::Result;
 use super::accessor::Format;
 use super::json::{Attributes, Int};
+use crate::expansion;
 
-const MAX_POINTS: u64 = 32 << 20;
-const MAX_FACES: u64 = 64 << 20;
+/// Less than a face or a point takes while it is decoded.
+const BYTES_PER_ELEMENT: u64 = 32;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,11 +24,18 @@ pub struct Decoded(draco_core::Mesh);
 
 impl Decoded {
     pub fn new(encoded: &[u8]) -> Result<Self> {
-        let limits = DecodeLimits::default().with_max_points(MAX_POINTS).with_max_faces(MAX_FACES);
+        let bytes = expansion::most_bytes(encoded.len()) as u64;
+        let limits = DecodeLimits::default()
+            .with_max_points(VERTICES.most().min(bytes / BYTES_PER_ELEMENT))
+            .with_max_faces(TRIANGLES.most().min(bytes / BYTES_PER_ELEMENT))
+            .with_max_decoded_bytes(bytes);
         let mut mesh = draco_core::Mesh::new();
-        MeshDecoder::new()
-            .decode(&mut DecoderBuffer::new(encoded).with_limits(limits), &mut mesh)
-            .map_err(|error| format!("the Draco data is damaged: {error}"))?;
+        MeshDecoder::new().decode(&mut DecoderBuffer::new(encoded).with_limits(limits), &mut mesh).map_err(
+            |error| match error.kind() {
+                ErrorKind::LimitExceeded => format!("{} ({error})", expansion::refusal("its Draco data")),
+                _ => format!("the Draco data is damaged: {error}"),
+            },
+        )?;
         Ok(Self(mesh))
     }
 

@@ -71,6 +71,16 @@ impl Import<'_> {
         Ok(absent.into_iter().rev().fold(present, |parent, index| self.add_node(index, parent)))
     }
 
+    /// The scene's nodes for those of the file's that match. There are none once the budget is spent.
+    pub(super) fn nodes_where(&self, matches: impl Fn(&json::Node) -> bool) -> Vec<NodeId> {
+        if self.budget.add_search(self.node_ids.len()).is_err() {
+            return Vec::new();
+        }
+        let nodes = self.document.nodes.iter().zip(&self.node_ids);
+        let found: Vec<NodeId> = nodes.filter(|(node, _)| matches(node)).filter_map(|(_, id)| *id).collect();
+        self.budget.add_references(found.len()).map_or(Vec::new(), |()| found)
+    }
+
     fn choose_roots(&mut self) -> Result<Vec<usize>> {
         let document = self.document;
         self.add_generic(NodeId::ROOT, &document.extensions, &Value::Null);

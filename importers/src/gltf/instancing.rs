@@ -1,15 +1,12 @@
 //! `EXT_mesh_gpu_instancing`: each instance becomes an unnamed child node.
 
 use glam::{Quat, Vec3};
-use resobridge_scene::{Node, NodeId, Transform};
+use resobridge_scene::{Node, NodeId, Transform, limits};
 use serde::Deserialize;
 
 use super::accessor::Accessor;
 use super::json::{self, Attributes};
 use super::{Import, Result, hierarchy};
-
-/// Instances may bring a scene up to this many nodes.
-const MAX_NODES: usize = 1_000_000;
 
 #[derive(Deserialize)]
 struct Instancing {
@@ -17,8 +14,14 @@ struct Instancing {
 }
 
 impl Import<'_> {
-    /// Whether the node is instanced. `equip` gives each instance its renderer.
-    pub(super) fn add_instances(&mut self, node: &json::Node, id: NodeId, equip: impl Fn(&mut Node)) -> Result<bool> {
+    /// Whether the node is instanced. `equip` gives each instance its renderer, which has this many `references`.
+    pub(super) fn add_instances(
+        &mut self,
+        node: &json::Node,
+        id: NodeId,
+        references: usize,
+        equip: impl Fn(&mut Node),
+    ) -> Result<bool> {
         let Some(Instancing { attributes }) = node.extensions.parse("EXT_mesh_gpu_instancing")? else {
             return Ok(false);
         };
@@ -27,6 +30,7 @@ impl Import<'_> {
             self.warn_node("instances-unreadable", id, format!("its instances cannot be read: {cause}"));
             Vec::new()
         });
+        self.budget.add_references(poses.len().saturating_mul(references))?;
         let mut first_fault = None;
         for (pose, fault) in poses.into_iter().map(hierarchy::mend) {
             let mut instance = Node::new("").at(self.mirror.transform(pose));
@@ -41,10 +45,12 @@ impl Import<'_> {
     }
 
     fn instance_poses(&self, attributes: &Attributes) -> Result<Vec<Transform>> {
-        let count = Accessor::new(&self.buffers, *attributes.values().next().ok_or("they have no attributes")?)?.count;
-        if count.saturating_add(self.scene.node_count()) > MAX_NODES {
-            return Err(format!("{count} more would take the scene over the limit of {MAX_NODES} nodes"));
-        }
+        let first = *attributes.values().next().ok_or("they have no attributes")?;
+        let count = Accessor::of_known_count(&self.buffers, first)?.count;
+        let checked = limits::NODES.check("with them the scene", count.saturating_add(self.scene.node_count() - 1));
+        checked.map_err(|cause| format!("{cause}: {}", self.path.display()))?;
+        // Now that the limit has had its say, the count must be backed by data.
+        Accessor::new(&self.buffers, first)?;
         let positions = self.instance_values(attributes, "TRANSLATION", count, [0.0; 3])?;
         let rotations = self.instance_values(attributes, "ROTATION", count, [0.0, 0.0, 0.0, 1.0])?;
         let scales = self.instance_values(attributes, "SCALE", count, [1.0; 3])?;
@@ -61,9 +67,9 @@ impl Import<'_> {
         default: [f32; N],
     ) -> Result<Vec<[f32; N]>> {
         let Some(&index) = attributes.get(name) else { return Ok(vec![default; count]) };
-        let accessor = Accessor::new(&self.buffers, index)?;
-        if accessor.count != count {
-            return Err(format!("{name} has {} elements for {count} instances", accessor.count));
+        let accessor = Accessor::of_known_count(&self.buffers, index)?;
+        if (accessor.count, accessor.format.width) != (count, N) {
+            return Err(format!("{name} does not have {N} numbers for each of {count} instances"));
         }
         accessor.read()?.vectors()
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use resobridge_scene::limits::NODES;
 use serde::de::{self, Unexpected};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -45,6 +46,30 @@ impl<'de> Deserialize<'de> for Int {
     }
 }
 
+/// Stops at the limit rather than after the list.
+fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<Node>, D::Error> {
+    struct Visitor;
+    impl<'de> de::Visitor<'de> for Visitor {
+        type Value = Vec<Node>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a list of nodes")
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> std::result::Result<Vec<Node>, A::Error> {
+            let mut nodes = Vec::new();
+            while let Some(node) = list.next_element()? {
+                if nodes.len() as u64 == NODES.most() {
+                    return Err(de::Error::custom(NODES.refusal("it")));
+                }
+                nodes.push(node);
+            }
+            Ok(nodes)
+        }
+    }
+    deserializer.deserialize_seq(Visitor)
+}
+
 /// An object's extensions, by name.
 #[derive(Default, Deserialize)]
 pub struct Extensions(Option<BTreeMap<String, Value>>);
@@ -81,6 +106,7 @@ pub struct Document {
     pub extensions: Extensions,
     pub scene: Option<Int>,
     pub scenes: Vec<Scene>,
+    #[serde(deserialize_with = "nodes")]
     pub nodes: Vec<Node>,
     pub meshes: Vec<Mesh>,
     pub skins: Vec<Skin>,

@@ -105,6 +105,9 @@ impl Import<'_> {
     }
 
     fn add_property(&mut self, draft: &mut Draft, name: String, value: &Value) {
+        if self.budget.add_name(&name).is_err() {
+            return;
+        }
         let is_extra = name.starts_with("extras");
         let property = match value {
             Value::Null => return,

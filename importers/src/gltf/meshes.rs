@@ -21,10 +21,18 @@ pub struct Drawable {
     pub bones: Vec<NodeId>,
 }
 
+impl Drawable {
+    /// How many references each node that shows it has a copy of.
+    pub fn references(&self) -> usize {
+        self.renderer.materials.len() + self.bones.len() + self.renderer.mesh.blend_shapes.len()
+    }
+}
+
 impl Import<'_> {
     /// `None` if the mesh has nothing that the engine can draw.
     pub(super) fn drawable(&mut self, mesh: Int, skin: Option<Int>) -> Result<Option<Drawable>> {
         if let Some(known) = self.renderers.get(&(mesh, skin)) {
+            self.budget.add_references(known.as_ref().map_or(0, Drawable::references))?;
             return Ok(known.clone());
         }
         let json = entry(&self.document.meshes, mesh, "mesh")?;
@@ -41,6 +49,7 @@ impl Import<'_> {
         skin: Option<&json::Skin>,
         label: &str,
     ) -> Result<Option<Drawable>> {
+        self.budget.add_mesh(json)?;
         let drawn = self.drawn_primitives(json, label)?;
         if drawn.is_empty() {
             return Ok(None);
@@ -50,15 +59,21 @@ impl Import<'_> {
         let joints = skin.map_or(&[][..], |skin| &skin.joints);
         let bones: Vec<NodeId> = joints.iter().map(|&joint| self.node_id(joint)).collect::<Result<_>>()?;
         let blend_shapes = blend_shape_names(json);
-        let data = match self.geometry(&drawn, skin, blend_shapes.len(), label) {
-            Ok(geometry) => Asset::new(geometry),
-            Err(cause) => Asset::unavailable(geometry::unreadable(label, &cause)),
+        let names = bones.iter().map(|&bone| &self.scene[bone].name);
+        names.chain(&blend_shapes).try_for_each(|name| self.budget.add_name(name))?;
+        let (bind_poses, data) = match self.geometry(&drawn, skin, blend_shapes.len(), label) {
+            Ok(geometry) => {
+                self.budget.add_data(geometry.data_bytes());
+                (geometry.bind_poses().unwrap_or_default(), Asset::new(geometry))
+            }
+            Err(cause) => (Vec::new(), Asset::unavailable(geometry::unreadable(label, &cause))),
         };
         let submeshes = drawn.iter().map(|(primitive, mode)| self.describe(primitive, *mode)).collect();
         let mut mesh = Mesh::new(json.name.clone().unwrap_or_default(), submeshes, data);
         let bounds = drawn.iter().map(|(primitive, _)| self.bounds(primitive));
         mesh.bounds = bounds.reduce(|a, b| Some(a?.union(b?))).flatten();
         mesh.blend_shapes = blend_shapes;
+        mesh.bind_poses = bind_poses;
         mesh.bones = unique(bones.iter().map(|&bone| non_empty(&self.scene[bone].name).unwrap_or("Bone").into()));
         let materials = drawn.iter().map(|(primitive, _)| self.material_of(primitive)).collect::<Result<_>>()?;
         Ok(Some(Drawable { renderer: MeshRenderer::new(Arc::new(mesh), materials), bones }))
@@ -129,11 +144,12 @@ impl Import<'_> {
         let matrices = skin.and_then(|skin| skin.inverse_bind_matrices);
         Ok(Geometry {
             label: label.into(),
+            file: self.path.into(),
             mirror: self.mirror,
             primitives: primitives.collect::<Result<_>>()?,
             blend_shape_count,
             bone_count: skin.map_or(0, |skin| skin.joints.len()),
-            inverse_bind_matrices: matrices.map(|index| Accessor::new(&self.buffers, index)).transpose()?,
+            inverse_bind_matrices: matrices.map(|index| Accessor::of_known_count(&self.buffers, index)).transpose()?,
         })
     }
 

@@ -6,6 +6,7 @@
 mod accessor;
 mod animation;
 mod axes;
+mod budget;
 mod buffers;
 mod components;
 mod container;
@@ -29,10 +30,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use resobridge_scene::{Diagnostic, Files, Image, Material, NodeId, Scene};
+use resobridge_scene::{Diagnostic, Files, Image, Material, NodeId, Scene, limits};
 
 use crate::{ImportFailure, ImportOptions, Importer, Registration};
 use axes::Mirror;
+use budget::Budget;
 use buffers::Buffers;
 use json::{Document, Int};
 
@@ -65,13 +67,13 @@ pub(crate) fn read(
     options: &ImportOptions,
 ) -> std::result::Result<Scene, ImportFailure> {
     let (document, binary) = container::parse(bytes).map_err(ImportFailure::Broken)?;
-    let folder = path.parent().unwrap_or(Path::new(""));
     let parents = hierarchy::parents(&document).map_err(ImportFailure::Broken)?;
     let import = Import {
         document: &document,
-        folder,
+        path,
         files,
-        buffers: Buffers::new(&document, binary, folder, files),
+        buffers: Buffers::new(&document, binary, path, bytes.len(), files),
+        budget: Budget::default(),
         mirror: vrm::mirror_for(&document, &parents),
         scene: Scene::new(path.file_name().unwrap_or_default().to_string_lossy()),
         parents,
@@ -88,9 +90,10 @@ pub(crate) fn read(
 /// One import under way. Its lists go by glTF index, and are filled in as the scene needs their entries.
 struct Import<'a> {
     document: &'a Document,
-    folder: &'a Path,
+    path: &'a Path,
     files: &'a Files,
     buffers: Buffers<'a>,
+    budget: Budget,
     mirror: Mirror,
     scene: Scene,
     parents: Vec<Option<usize>>,
@@ -107,12 +110,16 @@ impl Import<'_> {
     fn run(mut self, options: &ImportOptions) -> Result<Scene> {
         self.check_extensions()?;
         self.choose_variant(options.variant.as_deref());
-        for (index, id) in self.add_hierarchy()? {
+        let nodes = self.add_hierarchy()?;
+        limits::check_scene(&self.scene)?;
+        for (index, id) in nodes {
             let name = &self.document.nodes[index].name;
             self.add_components(index, id).map_err(|cause| format!("{}: {cause}", label("node", index, name)))?;
         }
         self.add_vrm();
+        self.budget.check()?;
         self.add_animation();
+        self.budget.check()?;
         Ok(self.scene)
     }
 

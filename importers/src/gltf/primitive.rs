@@ -156,9 +156,13 @@ impl Primitive {
                 }
                 let source = match draco.as_ref().filter(|_| !in_target).and_then(|draco| draco.attributes.get(name)) {
                     Some(id) => Source::Draco { id: id.0 as u32 },
-                    None if draco.is_some() || stored.count.0 == vertex_count => {
+                    None if semantic == Semantic::Position && !in_target => {
                         Source::Accessor(Accessor::new(buffers, index)?)
                     }
+                    None if stored.count.0 == vertex_count => {
+                        Source::Accessor(Accessor::of_known_count(buffers, index)?)
+                    }
+                    None if draco.is_some() => Source::Accessor(Accessor::new(buffers, index)?),
                     None => return Err(format!("{name} has {} elements for {vertex_count} vertices", stored.count.0)),
                 };
                 found.push(Attribute { semantic, format, source });
@@ -173,6 +177,24 @@ impl Primitive {
             indices: json.indices.filter(|_| draco.is_none()).map(|index| Accessor::new(buffers, index)).transpose()?,
             draco: draco.as_ref().map(|draco| buffers.view(draco.buffer_view)).transpose()?,
         })
+    }
+
+    /// How many triangles it has, going by its accessors.
+    pub fn triangle_count(&self) -> u64 {
+        let stored = self.indices.as_ref().map_or(self.vertex_count, |indices| indices.count);
+        (self.mode.index_count(stored) / 3) as u64
+    }
+
+    /// The most vertices that it can draw, going by its accessors.
+    pub fn most_vertices(&self) -> u64 {
+        self.indices.as_ref().map_or(self.vertex_count, |indices| indices.count.min(self.vertex_count)) as u64
+    }
+
+    /// How many vertices it draws, which takes reading its indices.
+    pub fn drawn_vertices(&self) -> Result<u64> {
+        let Some(accessor) = &self.indices else { return Ok(self.vertex_count as u64) };
+        let rows = keep_used(&mut accessor.read()?.indices()?, self.vertex_count)?;
+        Ok(rows.map_or(self.vertex_count, |rows| rows.len()) as u64)
     }
 
     /// Continues a hash with the vertices that are drawn. Draco data is hashed as it is stored.

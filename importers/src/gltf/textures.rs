@@ -72,11 +72,14 @@ impl Import<'_> {
         let name = json.name.as_deref().unwrap_or_default();
         let resource = match (json.buffer_view, &json.uri) {
             (Some(view), _) => self.buffers.view(view).and_then(|view| view.bytes()).map(Resource::Embedded),
-            (None, Some(uri)) => uri::resolve(uri, self.folder),
+            (None, Some(uri)) => uri::resolve(uri, self.path, self.files),
             (None, None) => Err("it has neither a URI nor a buffer view".into()),
         };
         let image = match resource {
-            Ok(Resource::Embedded(bytes)) => images::from_bytes(name, bytes),
+            Ok(Resource::Embedded(bytes)) => {
+                self.budget.add_data(bytes.len() as u64);
+                images::from_bytes(name, bytes)
+            }
             Ok(Resource::File(path)) => images::from_file(&path, self.files),
             Err(cause) => {
                 let message = format!("cannot read {}: {cause}", label("image", index.0, &json.name));

@@ -1,14 +1,15 @@
 //! Telling image formats apart, and decoding them.
 
-use std::io::{BufRead, Cursor, Read, Seek};
+use std::io::{BufRead, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use glam::UVec2;
 use image::{ImageFormat, ImageReader, Limits};
+use resobridge_scene::limits::{HDR_PIXELS, IMAGE_SIDE};
 use resobridge_scene::{HdrPixels, Pixels};
 
-use super::{MAX_HDR_PIXELS, MAX_SIDE, psd};
+use super::psd;
 
 const KTX2_SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
 const KTX2_INFLATED_LENGTH_OFFSET: usize = 96;
@@ -25,7 +26,8 @@ pub(super) enum Format {
 /// The format and size. The bytes decide; `name` only matters for TGA.
 pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Result<(Format, UVec2), String> {
     let mut start = Vec::new();
-    reader.by_ref().take(32).read_to_end(&mut start).and_then(|_| reader.rewind()).map_err(|e| e.to_string())?;
+    let length = reader.by_ref().take(32).read_to_end(&mut start).and_then(|_| reader.seek(SeekFrom::End(0)));
+    let length = length.and_then(|length| reader.rewind().map(|()| length)).map_err(|error| error.to_string())?;
     crate::lfs::refuse_stub(&start)?;
     let format = match (image::guess_format(&start), ImageFormat::from_path(name)) {
         _ if start.is_empty() => return Err("the file is empty".into()),
@@ -35,7 +37,8 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
         (_, Ok(format @ ImageFormat::Tga)) => Format::Raster(format),
         _ => {
             return Err(
-                "it is not PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, PSD, HDR or EXR (save it as one of these)".into()
+                "it is not PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, TIFF, PSD, HDR or EXR (save it as one of these)"
+                    .into(),
             );
         }
     };
@@ -51,17 +54,46 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
         }
         Format::Raster(format) => ImageReader::with_format(reader, format).into_dimensions().ok().map(UVec2::from),
     };
-    let size = size.ok_or("its header is damaged or cut short")?;
-    if size.min_element() == 0 || size.max_element() > MAX_SIDE {
-        return Err(format!("it is {} x {} pixels, and each side must be from 1 to {MAX_SIDE}", size.x, size.y));
-    }
-    if format.is_hdr() && size.element_product() > MAX_HDR_PIXELS {
-        return Err(format!("it is {} x {} pixels, and an HDR image may have as many as 8192 x 4096", size.x, size.y));
-    }
+    let size = size.filter(|size| size.min_element() > 0).ok_or("its header is damaged or cut short")?;
+    check_size(format, size, &start, length)
+        .map_err(|cause| format!("it is {} x {} pixels: {cause}", size.x, size.y))?;
     Ok((format, size))
 }
 
+/// Decoders allocate what the header says, so it must be within the limits and possible for a file of this length.
+fn check_size(format: Format, size: UVec2, start: &[u8], length: u64) -> Result<(), String> {
+    /// An image of this many pixels costs too little to be doubted.
+    const SMALL: u64 = 1 << 20;
+    let pixels = size.as_u64vec2().element_product();
+    if u64::from(size.max_element()) > IMAGE_SIDE.most() {
+        return Err(IMAGE_SIDE.refusal("that"));
+    }
+    if format.is_hdr() && pixels > HDR_PIXELS.most() {
+        return Err(HDR_PIXELS.refusal("that"));
+    }
+    if pixels > SMALL && format.most_pixels_per_byte(start).is_some_and(|most| pixels / most > length) {
+        return Err(format!("{length} bytes cannot hold as many, so it is damaged or cut short"));
+    }
+    Ok(())
+}
+
 impl Format {
+    /// At the format's best compression. `None` if a few bytes can describe a plain picture of any size.
+    fn most_pixels_per_byte(self, start: &[u8]) -> Option<u64> {
+        const DEFLATED_BITS_PER_BYTE: u64 = 1032 * 8;
+        const PNG_BIT_DEPTH_OFFSET: usize = 24;
+        match self {
+            Self::Raster(ImageFormat::Png) => {
+                let &[depth, color_type] = start.get(PNG_BIT_DEPTH_OFFSET..)?.first_chunk()?;
+                let channels = [1, 1, 3, 1, 2, 1, 4].get(usize::from(color_type))?;
+                DEFLATED_BITS_PER_BYTE.checked_div(u64::from(depth) * channels).filter(|most| *most > 0)
+            }
+            Self::Raster(ImageFormat::Gif | ImageFormat::Tiff) => Some(4 * DEFLATED_BITS_PER_BYTE),
+            Self::Raster(ImageFormat::Jpeg | ImageFormat::Bmp | ImageFormat::Tga) | Self::Psd => Some(512),
+            _ => None,
+        }
+    }
+
     pub(super) fn is_hdr(self) -> bool {
         matches!(self, Self::Raster(ImageFormat::Hdr | ImageFormat::OpenExr))
     }
@@ -98,9 +130,9 @@ impl Format {
 
 fn decode_raster(bytes: &[u8], format: ImageFormat) -> image::ImageResult<image::DynamicImage> {
     let mut limits = Limits::default();
-    limits.max_image_width = Some(MAX_SIDE);
-    limits.max_image_height = Some(MAX_SIDE);
-    limits.max_alloc = Some(u64::from(MAX_SIDE).pow(2) * 8);
+    limits.max_image_width = Some(IMAGE_SIDE.most() as u32);
+    limits.max_image_height = Some(IMAGE_SIDE.most() as u32);
+    limits.max_alloc = Some(IMAGE_SIDE.most().pow(2) * 8);
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     reader.limits(limits);
     reader.decode()

@@ -1,11 +1,10 @@
-//! Lazy images from files or embedded bytes: PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, PSD, HDR and OpenEXR.
+//! Lazy images from files or embedded bytes: PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, TIFF, PSD, HDR and OpenEXR.
 //!
 //! Only the header is read here. An image that is missing or broken is [`Image::unavailable`].
 
 mod format;
 mod psd;
 
-use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
@@ -14,12 +13,6 @@ use glam::UVec2;
 use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Files, HdrPixels, Image, Pixels, SourceFile};
 
 use format::Format;
-
-/// The greatest width or height that is accepted, in pixels.
-pub const MAX_SIDE: u32 = 16_384;
-
-/// The most pixels that are accepted in an HDR image: those of an 8K panorama.
-pub const MAX_HDR_PIXELS: u32 = 8192 * 4096;
 
 /// The image in the file at `path`, named after the file.
 pub fn from_file(path: &Path, files: &Files) -> Image {
@@ -55,8 +48,9 @@ struct FileImage {
 impl FileImage {
     fn open(file: SourceFile) -> Result<(UVec2, Self), AssetError> {
         let path = file.path();
-        let mut reader = BufReader::new(File::open(path).map_err(|error| broken_file(&error.to_string(), path))?);
-        let (format, size) = format::read_header(&mut reader, path).map_err(|cause| broken_file(&cause, path))?;
+        let mut reader = BufReader::new(file.reader().map_err(|error| broken_file(&error.to_string(), path))?);
+        let (format, size) =
+            format::read_header(&mut reader, &file.real_path()).map_err(|cause| broken_file(&cause, path))?;
         let engine_can_open =
             format.end_marker(path).is_some_and(|marker| ends_with(&mut reader, marker).unwrap_or(false));
         Ok((size, Self { file, format, engine_can_open }))

@@ -21,7 +21,7 @@ fn with_file<T>(name: &str, bytes: &[u8], check: impl FnOnce(Image) -> T) -> T {
 
 #[test]
 fn lossless_formats_decode_top_row_first() {
-    for name in ["a.png", "a.webp", "a.TGA", "a.bmp", "a.gif"] {
+    for name in ["a.png", "a.webp", "a.TGA", "a.bmp", "a.gif", "a.tif"] {
         let bytes = picture(ImageFormat::from_path(name).unwrap());
         let check = |image: Image| {
             assert_eq!((image.name.as_str(), image.size), (name, UVec2::new(3, 2)));
@@ -61,13 +61,13 @@ fn unusable_files_name_the_cause() {
 #[test]
 fn corrupt_images_never_panic() {
     let mut random = fastrand::Rng::with_seed(1);
-    for name in ["a.png", "a.jpg", "a.webp", "a.tga", "a.bmp", "a.gif"] {
+    for name in ["a.png", "a.jpg", "a.webp", "a.tga", "a.bmp", "a.gif", "a.tif"] {
         let original = picture(ImageFormat::from_path(name).unwrap());
         for _ in 0..200 {
             let mut bytes = original.clone();
             bytes[random.usize(..original.len())] = random.u8(..);
             let image = images::from_bytes(name, bytes.into());
-            assert!(image.size.max_element() <= images::MAX_SIDE);
+            assert!(image.size.max_element() <= 16_384);
             if image.size.element_product() < 10_000 {
                 drop(image.data.load());
             }

@@ -31,7 +31,7 @@ const CLOTH: i32 = 7;
 /// Panning goes by Unity's slow clock.
 const SECONDS_PER_PAN: f32 = 20.0;
 
-const DROPPED: [(&str, &str); 14] = [
+const DROPPED: &[(&str, &str)] = &[
     ("_MainColorAdjustToggle", "colour adjustment"),
     ("_DetailEnabled", "the detail texture"),
     ("_DecalEnabled", "the first decal"),
@@ -46,7 +46,26 @@ const DROPPED: [(&str, &str); 14] = [
     ("_EnableFlipbook", "the flipbook"),
     ("_EnableAudioLink", "AudioLink"),
     ("_PoiParallax", "parallax"),
+    ("_DecalEnabled2", "the third decal"),
+    ("_DecalEnabled3", "the fourth decal"),
+    ("_Matcap3Enable", "the third matcap"),
+    ("_Matcap4Enable", "the fourth matcap"),
+    ("_BackFaceEnabled", "the back face's look"),
+    ("_BacklightEnabled", "the backlight"),
+    ("_BlackLightMaskingEnabled", "black light masking"),
+    ("_ColorGradingToggle", "colour grading"),
+    ("_LTCGIEnabled", "LTCGI"),
+    ("_MainVertexColoringEnabled", "vertex colouring"),
+    ("_RGBMaskEnabled", "colour masking"),
+    ("_StylizedSpecular", "the stylised highlight"),
+    ("_SubsurfaceScattering", "subsurface scattering"),
+    ("_TextEnabled", "the text overlay"),
+    ("_VertexGlitchingEnabled", "vertex glitching"),
+    ("_VideoEffectsEnable", "the video effect"),
+    ("_VoronoiEnabled", "the Voronoi pattern"),
 ];
+/// Most modules have a switch that starts so, and is off in a new material.
+const SWITCH_PREFIX: &str = "_Enable";
 const TOON_ONLY: [(&str, &str); 3] =
     [("_EnableOutlines", "the outline"), ("_EnableRimLighting", "the rim light"), ("_MatcapEnable", "the matcap")];
 
@@ -73,7 +92,8 @@ impl MaterialConverter for PoiyomiConverter {
 
     fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
         let source = Reader(material);
-        source.report_switches(&DROPPED, context);
+        source.report_switches(DROPPED, context);
+        report_other_modules(source, context);
         source.report_maps(&["_AlphaMask", "_EmissionMask"], context);
         let glows = source.is_on("_EnableEmission");
         let glow = source.vector("_EmissionColor").map_or(Vec3::ONE, |hdr| hdr.xyz())
@@ -117,6 +137,16 @@ impl MaterialConverter for PoiyomiConverter {
             scroll: source.vector("_MainTexPan").unwrap_or_default().xy() / SECONDS_PER_PAN,
         };
         Ok(toon.declare(&material.name, context))
+    }
+}
+
+fn report_other_modules(source: Reader<'_>, context: &mut MaterialContext<'_>) {
+    let is_listed =
+        |name: &str| name == "_EnableEmission" || DROPPED.iter().chain(&TOON_ONLY).any(|(known, _)| *known == name);
+    for name in source.0.properties.keys().filter(|name| source.is_on(name) && !is_listed(name)) {
+        name.strip_prefix(SWITCH_PREFIX)
+            .into_iter()
+            .for_each(|module| context.lose(format!("the module {module} is dropped")));
     }
 }
 

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use resobridge_importers::{ImportOptions, images, import};
-use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, Mesh, NodeId, Property, Scene};
+use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, Mesh, NodeId, Property, Scene, is_remote};
 
 use self::nodes::FileExpansion;
 use crate::draft::Draft;
@@ -121,7 +121,7 @@ impl<'a> Expander<'a> {
             };
             content.and_then(|content| self.scene_file(&Text::new(key.0.clone(), content), variant))
         } else {
-            self.model(if path.exists() { path } else { &key.0 }, variant)
+            self.model(if self.files.check_local(path).is_err() || path.exists() { path } else { &key.0 }, variant)
         };
         self.sources.entry(key).or_insert(draft.map(Rc::new)).clone()
     }
@@ -184,14 +184,14 @@ impl<'a> Expander<'a> {
 /// One spelling for all the ways to name a file.
 pub fn identity(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    // The file, or a folder on the way, may not exist yet.
+    // The file, or a folder on the way, may not exist yet. Merely looking at a share makes Windows log in to it.
     absolute.components().fold(PathBuf::new(), |mut known, part| {
         if part == std::path::Component::ParentDir {
             known.pop();
         } else {
             known.push(part);
         }
-        if part == std::path::Component::RootDir || !known.has_root() {
+        if part == std::path::Component::RootDir || !known.has_root() || is_remote(&absolute) {
             known
         } else {
             known.canonicalize().unwrap_or(known)

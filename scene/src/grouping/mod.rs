@@ -6,6 +6,7 @@ pub use self::spawner::{InstanceId, SpawnError, Spawner};
 use crate::{NodeId, SourceComponent};
 
 /// Whether `component` is one of this module's, which no converter is offered.
+#[doc(hidden)]
 pub fn is_mark(component: &dyn SourceComponent) -> bool {
     component.downcast::<Storage>().is_some()
         || component.downcast::<Prototype>().is_some()

@@ -90,12 +90,19 @@ def add_texture(name: str, path: str) -> None:
     add_color_node(name, "ShaderNodeTexImage").image = bpy.data.images.load(path)
 
 
-def add_oddities(marker: str) -> None:
+def relocate(kind: str, name: str, path: str) -> None:
+    getattr(bpy.data, kind)[name].filepath = path
+
+
+def add_oddities(marker: str, driver_marker: str) -> None:
     script = bpy.data.texts.new("on_load.py")
     script.write(f"open({os.path.abspath(marker)!r}, 'w').close()")
     script.use_module = True
     bpy.ops.object.light_add(type="AREA")
     add_color_node("Chair", "ShaderNodeTexNoise")
+    add_color_node("Table", "ShaderNodeInvert")
+    driver = bpy.data.objects["Chair"].driver_add("location", 0).driver
+    driver.expression = f"open({os.path.abspath(driver_marker)!r}, 'w').close() or 1"
     table = bpy.data.objects["Table"]
     table.shape_key_add(name="Basis")
     table.shape_key_add(name="Warped").data[0].co.z += 1

@@ -57,6 +57,18 @@ pub(crate) struct Project {
     pub duplicates: Vec<String>,
 }
 
+/// Absolute, and without `..`.
+fn plain_path(entry: &Path) -> PathBuf {
+    let entry = std::path::absolute(entry).unwrap_or_else(|_| entry.into());
+    let has_dots = entry.components().any(|part| part == std::path::Component::ParentDir);
+    entry.canonicalize().ok().filter(|_| has_dots).unwrap_or(entry)
+}
+
+/// The folder of the project that `entry` lies in.
+pub(crate) fn root_of(entry: &Path) -> PathBuf {
+    index::project_root(&plain_path(entry)).into()
+}
+
 impl Project {
     fn empty(files: &Files) -> Self {
         let (by_guid, by_label) = Default::default();
@@ -65,9 +77,7 @@ impl Project {
 
     /// The project that `entry` lies in.
     pub fn around(entry: &Path, files: &Files) -> (Self, FileKey) {
-        let entry = std::path::absolute(entry).unwrap_or_else(|_| entry.into());
-        let has_dots = entry.components().any(|part| part == std::path::Component::ParentDir);
-        let entry = entry.canonicalize().ok().filter(|_| has_dots).unwrap_or(entry);
+        let entry = plain_path(entry);
         let root = index::project_root(&entry);
         let mut project = Self { folder: Some((root.into(), Index::new(root, &entry, files))), ..Self::empty(files) };
         let key = project.add_path(entry);
@@ -182,12 +192,14 @@ impl Project {
     pub fn read(&self, file: FileKey) -> Result<Bytes, Problem> {
         let bytes = match &self.known[file.0].content {
             Content::Packed { asset, .. } => asset.clone(),
-            Content::Disk(path) => self.files.read(path).map_err(|error| match path.exists() {
-                true => self.broken(file, error),
-                false => Problem::Absent(self.label(file).into()),
-            })?,
+            Content::Disk(path) => {
+                self.files.read(path).map_err(|error| match self.files.check_local(path).is_err() || path.exists() {
+                    true => self.broken(file, error),
+                    false => Problem::Absent(self.label(file).into()),
+                })?
+            }
         };
-        if bytes.starts_with(b"version https://git-lfs") {
+        if resobridge_importers::is_lfs_stub(&bytes) {
             return Err(Problem::LfsStub(self.label(file).into()));
         }
         Ok(bytes)

@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use resobridge_scene::NodeId;
 use resobridge_scene::animation::{Animation, Clip, Interpolation, NodeProperty, Target, Track};
 use resobridge_scene::components::SkinnedMeshRenderer;
+use resobridge_scene::limits::ANIMATION_KEYS;
 use serde::Deserialize;
 
 use super::accessor::Accessor;
@@ -17,9 +18,6 @@ use super::{Import, Result, entry, label};
 use keys::Keys;
 use pointer::Pointed;
 use uv::UvKeys;
-
-/// The most keys that all of a file's clips may have together. Channels can share data, so its size is no bound.
-const MAX_KEYS: usize = 20_000_000;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -62,7 +60,7 @@ impl ChannelTarget {
 
 /// What all clips share.
 struct Progress {
-    keys_left: usize,
+    keys: usize,
     lacks_buffer: bool,
 }
 
@@ -77,7 +75,7 @@ struct Draft {
 
 impl Import<'_> {
     pub(super) fn add_animation(&mut self) {
-        let mut progress = Progress { keys_left: MAX_KEYS, lacks_buffer: false };
+        let mut progress = Progress { keys: 0, lacks_buffer: false };
         let animations = self.document.animations.iter().enumerate();
         let clips: Vec<Clip> = animations.map(|(index, json)| self.clip(index, json, &mut progress)).collect();
         if progress.lacks_buffer {
@@ -98,7 +96,7 @@ impl Import<'_> {
             };
             let added = entry(&json.samplers, channel.sampler, "sampler")
                 .and_then(|sampler| self.keys(sampler, progress))
-                .and_then(|keys| self.add_channel(&mut draft, &pointer, keys));
+                .and_then(|keys| self.add_channel(&mut draft, &pointer, keys, progress));
             faults.extend(added.err().map(|cause| format!("{pointer}: {cause}")));
         }
         let uv_tracks = draft.uvs.into_iter().map(UvKeys::into_tracks);
@@ -121,18 +119,33 @@ impl Import<'_> {
             Some("CUBICSPLINE") => Interpolation::CubicSpline,
             Some(other) => return Err(format!("{other:?} is not a kind of interpolation")),
         };
-        let (input, output) =
-            (Accessor::new(&self.buffers, sampler.input)?, Accessor::new(&self.buffers, sampler.output)?);
-        progress.keys_left = (progress.keys_left.checked_sub(input.count.max(output.count)))
-            .ok_or_else(|| format!("the file's animations are over the limit of {MAX_KEYS} keys"))?;
+        let input = Accessor::new(&self.buffers, sampler.input)?;
+        let output = Accessor::of_known_count(&self.buffers, sampler.output)?;
+        self.count_keys(input.count.max(output.count * output.format.width.div_ceil(4)), progress)?;
         let (input, output) = (input.read().and_then(|input| Ok((input, output.read()?))))
             .inspect_err(|_| progress.lacks_buffer = true)?;
         Keys::new(interpolation, input.vectors::<1>()?.into_flattened(), output.floats())
     }
 
-    fn add_channel(&self, draft: &mut Draft, pointer: &str, keys: Keys) -> Result<()> {
+    /// Channels can share data, so the file's size does not bound its keys.
+    fn count_keys(&self, more: usize, progress: &mut Progress) -> Result<()> {
+        let total = progress.keys.saturating_add(more);
+        ANIMATION_KEYS.check("the file", total).map_err(|cause| format!("{cause}: {}", self.path.display()))?;
+        progress.keys = total;
+        Ok(())
+    }
+
+    fn add_channel(&self, draft: &mut Draft, pointer: &str, keys: Keys, progress: &mut Progress) -> Result<()> {
         draft.duration = draft.duration.max(keys.end());
-        match self.resolve(pointer) {
+        let pointed = self.resolve(pointer);
+        let copies = match &pointed {
+            Some(Pointed::Nodes(nodes, _)) => nodes.len().saturating_sub(1),
+            Some(Pointed::Weights(nodes, _)) => nodes.len().saturating_sub(1).saturating_mul(keys.width()),
+            Some(Pointed::Uv(..)) => uv::SAMPLES_BETWEEN_KEYS.into(),
+            _ => 0,
+        };
+        self.count_keys(copies.saturating_mul(keys.times.len()), progress)?;
+        match pointed {
             Some(Pointed::Unused) => {}
             None if keys.is_constant() => {}
             None => draft.losses.push(pointer.into()),

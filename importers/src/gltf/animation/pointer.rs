@@ -1,5 +1,6 @@
 //! What a channel's JSON pointer leads to in the scene.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use resobridge_scene::animation::{MaterialProperty, NodeProperty};
@@ -83,19 +84,14 @@ impl Import<'_> {
         // GPU instances carry their node's renderer.
         let is_instanced = |id: &NodeId| self.scene[*id].component::<SkinnedMeshRenderer>().is_none();
         let children = nodes.iter().copied().filter(is_instanced).flat_map(|id| self.scene[id].children());
-        let instances: Vec<NodeId> = children.copied().filter(|&id| !self.node_ids.contains(&Some(id))).collect();
+        let mut instances: Vec<NodeId> = children.copied().collect();
+        if !instances.is_empty() {
+            self.budget.add_references(self.node_ids.len()).ok()?;
+            let of_file: HashSet<&NodeId> = self.node_ids.iter().flatten().collect();
+            instances.retain(|id| !of_file.contains(id));
+        }
         nodes.extend(instances);
         Some(Pointed::Weights(nodes, only))
-    }
-
-    fn nodes_where(&self, matches: impl Fn(&json::Node) -> bool) -> Vec<NodeId> {
-        self.document
-            .nodes
-            .iter()
-            .zip(&self.node_ids)
-            .filter(|(node, _)| matches(node))
-            .filter_map(|(_, id)| *id)
-            .collect()
     }
 }
 

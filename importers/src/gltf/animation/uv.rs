@@ -10,7 +10,7 @@ use super::keys::Keys;
 use crate::gltf::Result;
 
 /// Between neighbouring keys, when the two channels differ in their times or interpolation.
-const SAMPLES_BETWEEN_KEYS: u8 = 16;
+pub const SAMPLES_BETWEEN_KEYS: u8 = 16;
 const FLIP_Y: Vec4 = Vec4::new(1.0, -1.0, 0.0, 0.0);
 
 pub enum Part {

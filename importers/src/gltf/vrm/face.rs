@@ -96,6 +96,9 @@ impl Import<'_> {
         };
         let mut shapes = Vec::new();
         for bind in list(&expression[binds]) {
+            if self.budget.add_name(label).is_err() {
+                break;
+            }
             let weight = number(&bind["weight"]).unwrap_or(0.0) / full_weight;
             let shape = Int::of(&bind["index"]).map_or(usize::MAX, |index| index.0);
             let mut nodes = self.bound_nodes(vrm, bind);
@@ -115,8 +118,8 @@ impl Import<'_> {
     fn bound_nodes(&self, vrm: Vrm<'_>, bind: &Value) -> Vec<NodeId> {
         match vrm {
             Vrm::V0(_) => {
-                let (mesh, nodes) = (Int::of(&bind["mesh"]), self.document.nodes.iter().zip(&self.node_ids));
-                nodes.filter(|(node, _)| node.mesh == mesh).filter_map(|(_, id)| *id).collect()
+                let mesh = Int::of(&bind["mesh"]);
+                self.nodes_where(|node| node.mesh == mesh)
             }
             Vrm::V1(_) => Vec::from_iter(Int::of(&bind["node"]).and_then(|node| *self.node_ids.get(node.0)?)),
         }

@@ -69,6 +69,9 @@ impl Import<'_> {
                     nodes.extend(self.scene[node].children());
                     next += 1;
                 }
+                if self.budget.add_references(nodes.len()).is_err() {
+                    return;
+                }
                 let last = self.scene[nodes[next - 1]].transform;
                 let mut chain =
                     SpringChain::new(nodes.iter().map(|&node| SpringJoint::new(node, radius(group))).collect());
@@ -91,7 +94,11 @@ impl Import<'_> {
     fn gather(&mut self, indices: &Value, sets: &[Vec<ColliderId>], kind: &str) -> Vec<ColliderId> {
         let mut gathered = std::collections::BTreeSet::new();
         for index in list(indices) {
+            if self.budget.add_references(1).is_err() {
+                break;
+            }
             match Int::of(index).and_then(|index| sets.get(index.0)) {
+                Some(set) if self.budget.add_references(set.len()).is_err() => break,
                 Some(set) => gathered.extend(set),
                 None => self.leave_out(&format!("spring {kind} {index}"), "it does not exist"),
             }
@@ -125,6 +132,9 @@ impl Import<'_> {
     }
 
     fn attach(&mut self, node: NodeId, collider: SpringCollider) -> ColliderId {
+        if self.budget.add_search(self.scene[node].components.len()).is_err() {
+            return (node, 0);
+        }
         let index = self.scene[node].components_of::<SpringCollider>().count();
         self.scene[node].add(collider);
         (node, index)

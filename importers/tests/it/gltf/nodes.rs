@@ -46,8 +46,7 @@ fn a_broken_hierarchy_is_refused() {
 #[test]
 fn depth_needs_no_stack() {
     let chain = (1..50_000).map(|child| json!({"children": [child]})).chain([json!({})]);
-    let scene = File::new(json!({"nodes": Vec::from_iter(chain)})).import();
-    assert_eq!(scene.ancestors(scene.nodes().last().unwrap().0).count(), 50_001);
+    assert_mentions(&File::new(json!({"nodes": Vec::from_iter(chain)})).error(), "50,000 levels");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
 use resobridge_scene::Files;
 
 /// How many of a path's last folders are tried below the model's.
@@ -11,15 +12,12 @@ const MAX_TAIL: usize = 3;
 /// `folders` and in any letter case. An absolute path comes last, so that a copied project uses its own files.
 ///
 /// Every place tried below `folders` is watched. The error is the place where the file is best put.
-pub(super) fn find(
-    paths: &[&str],
-    folders: &[PathBuf],
-    subfolders: &[&str],
-    files: &Files,
-) -> Result<PathBuf, PathBuf> {
-    let paths: Vec<String> = paths.iter().filter(|path| !path.is_empty()).map(|path| path.replace('\\', "/")).collect();
-    let is_relative = |path: &&String| !path.starts_with('/') && !path.contains(':');
-    let mut places: Vec<String> = paths.iter().filter(is_relative).cloned().collect();
+pub fn find(paths: &[&str], folders: &[PathBuf], subfolders: &[&str], files: &Files) -> Result<PathBuf, PathBuf> {
+    let written = paths.iter().filter(|path| !path.is_empty());
+    let decoded = written.clone().map(|path| percent_decode_str(path).decode_utf8_lossy().replace('\\', "/"));
+    let mut paths: Vec<String> = written.map(|path| path.replace('\\', "/")).chain(decoded).collect();
+    paths.dedup();
+    let mut places: Vec<String> = paths.iter().filter(|path| is_relative(path)).cloned().collect();
     for path in &paths {
         let parts: Vec<&str> = path.split(['/', ':']).filter(|part| !["", ".", ".."].contains(part)).collect();
         let tails = (1..=parts.len().min(MAX_TAIL)).map(|length| parts[parts.len() - length..].join("/"));
@@ -29,25 +27,33 @@ pub(super) fn find(
         );
     }
     let candidates = || places.iter().flat_map(|place| folders.iter().map(move |folder| (folder, place)));
-    // A path that starts with two slashes names another computer.
-    let mut absolute = paths.iter().filter(|path| !path.starts_with("//")).map(PathBuf::from);
+    let mut absolute = paths.iter().map(PathBuf::from).filter(|path| path.is_absolute());
     candidates()
-        .find_map(|(folder, place)| {
-            let exact = folder.join(place);
-            if files.open(&exact).is_ok() { Some(exact) } else { in_any_case(folder, place) }
-        })
-        .or_else(|| absolute.find(|path| path.is_absolute() && path.is_file()))
+        .find_map(|(folder, place)| below(folder, place, files))
+        .or_else(|| absolute.find(|path| files.check_local(path).is_ok() && path.is_file()))
         .ok_or_else(|| candidates().next().map(|(folder, place)| folder.join(place)).unwrap_or_default())
 }
 
-fn in_any_case(folder: &Path, place: &str) -> Option<PathBuf> {
+/// Whether a path with forward slashes starts at no root, drive or scheme.
+pub fn is_relative(path: &str) -> bool {
+    !path.starts_with('/') && !path.contains(':')
+}
+
+/// The file at the relative path `place`, in any letter case. The place as written is watched.
+pub fn below(folder: &Path, place: &str, files: &Files) -> Option<PathBuf> {
+    let exact = folder.join(place);
+    if files.open(&exact).is_ok() { Some(exact) } else { in_any_case(folder, place, files) }
+}
+
+fn in_any_case(folder: &Path, place: &str, files: &Files) -> Option<PathBuf> {
+    let local = |path: PathBuf| files.check_local(&Path::new(".").join(&path)).is_ok().then_some(path);
     let found = place.split('/').try_fold(folder.to_owned(), |folder, part| {
-        if folder.join(part).exists() {
+        if local(folder.join(part))?.exists() {
             return Some(folder.join(part));
         }
         let names = std::fs::read_dir(Path::new(".").join(&folder)).ok()?.flatten().map(|entry| entry.file_name());
         let name = names.filter(|name| name.to_string_lossy().to_lowercase() == part.to_lowercase()).min()?;
-        Some(folder.join(name))
+        local(folder.join(name))
     });
     found.filter(|path| path.is_file())
 }

@@ -1,61 +1,22 @@
 //! File access that records what a scene depends on, so that a watcher knows what to follow.
 
+mod project;
+mod source;
+mod stamp;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::{AssetError, ContentId};
-
-/// A file younger than this could be written again without its time changing, so its hash is not remembered.
-const CLOCK_RESOLUTION: Duration = Duration::from_secs(2);
-
-/// What the file system says about a file. A save changes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct FileStamp {
-    length: u64,
-    modified: Option<SystemTime>,
-    /// Tells apart files that a copy gave the same modification time.
-    changed: Option<SystemTime>,
-}
-
-impl FileStamp {
-    /// The stamp of the regular file at `path`.
-    pub fn of(path: &Path) -> io::Result<Self> {
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("not a regular file"));
-        }
-        Ok(Self { length: metadata.len(), modified: metadata.modified().ok(), changed: change_time(&metadata) })
-    }
-
-    /// A hash of the names stands in for the length.
-    fn of_listing(paths: &[PathBuf]) -> Self {
-        let hash = paths.iter().fold(ContentId::of(&[]), |hash, path| hash.and(path.as_os_str().as_encoded_bytes()));
-        Self { length: u128::from_le_bytes(*hash.as_bytes()) as u64, modified: None, changed: None }
-    }
-
-    fn is_settled(&self) -> bool {
-        self.modified.max(self.changed).and_then(|time| time.elapsed().ok()).is_some_and(|age| age > CLOCK_RESOLUTION)
-    }
-}
-
-#[cfg(unix)]
-fn change_time(metadata: &fs::Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
-    SystemTime::UNIX_EPOCH.checked_add(since_epoch)
-}
-
-#[cfg(not(unix))]
-fn change_time(metadata: &fs::Metadata) -> Option<SystemTime> {
-    metadata.created().ok()
-}
+use self::project::Project;
+pub use self::project::is_remote;
+pub use self::source::SourceFile;
+pub use self::stamp::FileStamp;
+use crate::{AssetError, ContentId, limits};
 
 fn matching(pattern: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = match fs::read_dir(pattern.parent().unwrap_or(pattern)) {
@@ -88,19 +49,22 @@ impl FileHashes {
 }
 
 /// The way importers reach files. Clones share their record.
+///
+/// Only regular files within the size limit are opened. During an import, a path to another computer or to a device is
+/// refused, and files outside the scene's project folder are reported.
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     opened: Arc<Mutex<BTreeMap<PathBuf, Option<FileStamp>>>>,
     /// Those of `opened` that stand for a listing, as `folder/*.extension`.
     listed: Arc<Mutex<BTreeSet<PathBuf>>>,
     hashes: FileHashes,
+    /// Set for the paths that a scene asks for, as against those that the user gives.
+    project: Option<Arc<Project>>,
 }
 
 impl Files {
-    /// The largest file that is read, in bytes.
-    pub const MAX_FILE_BYTES: u64 = 4 << 30;
-
     /// An empty record that looks hashes up in `hashes`, and adds to them.
+    #[doc(hidden)]
     pub fn with_hashes(hashes: FileHashes) -> Self {
         Self { hashes, ..Self::default() }
     }
@@ -108,12 +72,12 @@ impl Files {
     /// Notes a dependency on `path`, also if it is absent, without reading it yet.
     pub fn open(&self, path: &Path) -> Result<SourceFile, AssetError> {
         let path = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
+        self.check_local(&path)?;
         let stamp = FileStamp::of(&path);
         lock(&self.opened).entry(path.clone()).or_insert(stamp.as_ref().ok().copied());
         let stamp = stamp.map_err(|error| unreadable(&path, &error))?;
-        if stamp.length > Self::MAX_FILE_BYTES {
-            return Err(unreadable(&path, &format!("it is over the limit of {} GiB", Self::MAX_FILE_BYTES >> 30)));
-        }
+        limits::FILE.check("it", stamp.length).map_err(|cause| unreadable(&path, &cause))?;
+        self.project.iter().for_each(|project| project.note(&path));
         Ok(SourceFile { path, stamp, hashes: self.hashes.clone() })
     }
 
@@ -125,6 +89,7 @@ impl Files {
     /// The files in `folder` with this extension in any letter case, sorted, without hidden ones. Notes a dependency on
     /// which there are. An absent folder is an empty one.
     pub fn list(&self, folder: &Path, extension: &str) -> Result<Vec<PathBuf>, AssetError> {
+        self.check_local(folder)?;
         let failed =
             |error: io::Error| AssetError::new(format!("cannot read the folder: {error}: {}", folder.display()));
         let pattern = std::path::absolute(folder).map_err(failed)?.join(format!("*.{extension}"));
@@ -135,6 +100,7 @@ impl Files {
     }
 
     /// The stamp that one of the [`dependencies`](Self::dependencies) has now.
+    #[doc(hidden)]
     pub fn current_stamp(&self, path: &Path) -> Option<FileStamp> {
         let is_listing = lock(&self.listed).contains(path);
         if is_listing { matching(path).as_deref().ok().map(FileStamp::of_listing) } else { FileStamp::of(path).ok() }
@@ -142,62 +108,9 @@ impl Files {
 
     /// Every absolute path asked for, with its stamp at that time, or `None` if it was absent. A listing is
     /// `folder/*.extension`.
+    #[doc(hidden)]
     pub fn dependencies(&self) -> BTreeMap<PathBuf, Option<FileStamp>> {
         lock(&self.opened).clone()
-    }
-}
-
-/// One version of a file, not read yet.
-#[derive(Clone, Debug)]
-pub struct SourceFile {
-    path: PathBuf,
-    stamp: FileStamp,
-    hashes: FileHashes,
-}
-
-impl SourceFile {
-    /// The absolute path.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The size in bytes.
-    pub fn size(&self) -> u64 {
-        self.stamp.length
-    }
-
-    /// Fails if the file was saved again since it was opened.
-    pub fn check_unchanged(&self) -> Result<(), AssetError> {
-        match FileStamp::of(&self.path) {
-            Ok(stamp) if stamp == self.stamp => Ok(()),
-            Ok(_) => Err(unreadable(&self.path, &"it changed while being read")),
-            Err(error) => Err(unreadable(&self.path, &error)),
-        }
-    }
-
-    /// The whole file.
-    pub fn read(&self) -> Result<Bytes, AssetError> {
-        let bytes = fs::read(&self.path).map_err(|error| unreadable(&self.path, &error))?;
-        self.check_unchanged()?;
-        Ok(bytes.into())
-    }
-
-    /// Equals [`ContentId::of`] the file's bytes, which are only read if the file is new or changed.
-    pub fn content_id(&self) -> Result<ContentId, AssetError> {
-        if let Some((_, id)) = lock(&self.hashes.0).get(&self.path).filter(|(stamp, _)| *stamp == self.stamp) {
-            return Ok(*id);
-        }
-        let settled = self.stamp.is_settled();
-        let mut hasher = blake3::Hasher::new();
-        fs::File::open(&self.path)
-            .and_then(|file| hasher.update_reader(file).map(drop))
-            .map_err(|error| unreadable(&self.path, &error))?;
-        self.check_unchanged()?;
-        let id = ContentId::from_hasher(&hasher);
-        if settled {
-            lock(&self.hashes.0).insert(self.path.clone(), (self.stamp, id));
-        }
-        Ok(id)
     }
 }
 

@@ -1,0 +1,62 @@
+//! What can be touched.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use crate::Mesh;
+
+/// A collider's form.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Shape {
+    /// A box.
+    Box {
+        /// The full extent.
+        size: Vec3,
+    },
+    /// A ball.
+    Sphere {
+        /// In metres.
+        radius: f32,
+    },
+    /// A capsule along Y.
+    Capsule {
+        /// In metres.
+        radius: f32,
+        /// From tip to tip.
+        height: f32,
+    },
+    /// A cylinder along Y.
+    Cylinder {
+        /// In metres.
+        radius: f32,
+        /// From end to end.
+        height: f32,
+    },
+    /// The mesh's triangles.
+    Mesh(Arc<Mesh>),
+    /// The mesh's convex hull.
+    Convex(Arc<Mesh>),
+}
+
+/// Something that users, hands and lasers can touch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Collider {
+    /// Its form.
+    pub shape: Shape,
+    /// Its centre in the node's space.
+    pub offset: Vec3,
+    /// It notices what enters it, and blocks nothing.
+    pub is_trigger: bool,
+    /// Whether it has any effect.
+    pub enabled: bool,
+}
+
+impl Collider {
+    /// A solid collider around the node's origin.
+    pub fn new(shape: Shape) -> Self {
+        Self { shape, offset: Vec3::ZERO, is_trigger: false, enabled: true }
+    }
+}

@@ -1,0 +1,72 @@
+//! What draws meshes.
+
+use std::sync::Arc;
+
+use crate::{Material, Mesh, NodeId, SourceComponent};
+
+/// Whether a renderer casts shadows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ShadowMode {
+    /// It casts none.
+    Off,
+    /// Its front faces do.
+    #[default]
+    On,
+    /// Both sides of its faces do.
+    TwoSided,
+    /// It is seen only by its shadow.
+    ShadowsOnly,
+}
+
+/// Draws a rigid mesh.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MeshRenderer {
+    /// What is drawn.
+    pub mesh: Arc<Mesh>,
+    /// One for each submesh.
+    pub materials: Vec<Arc<Material>>,
+    /// Whether it casts shadows.
+    pub shadows: ShadowMode,
+    /// Among transparent things, a higher one is drawn later.
+    pub sorting_order: i32,
+    /// Whether it is drawn.
+    pub enabled: bool,
+}
+
+impl MeshRenderer {
+    /// Draws submesh `i` with `materials[i]`.
+    pub fn new(mesh: Arc<Mesh>, materials: Vec<Arc<Material>>) -> Self {
+        Self { mesh, materials, shadows: ShadowMode::On, sorting_order: 0, enabled: true }
+    }
+}
+
+/// Draws a mesh that bones or blendshapes deform.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SkinnedMeshRenderer {
+    /// The mesh and its materials.
+    pub renderer: MeshRenderer,
+    /// The node for each of the mesh's bones. With bones, the renderer's own pose moves nothing.
+    pub bones: Vec<NodeId>,
+    /// The weight of each of the mesh's blendshapes, 1 being full.
+    pub weights: Vec<f32>,
+}
+
+impl SkinnedMeshRenderer {
+    /// With every blendshape at rest.
+    pub fn new(renderer: MeshRenderer, bones: Vec<NodeId>) -> Self {
+        Self { weights: vec![0.0; renderer.mesh.blend_shapes.len()], renderer, bones }
+    }
+}
+
+impl SourceComponent for SkinnedMeshRenderer {
+    fn kind(&self) -> &str {
+        "SkinnedMeshRenderer"
+    }
+
+    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
+        self.bones.iter_mut().for_each(|bone| *bone = new_id(*bone));
+    }
+}

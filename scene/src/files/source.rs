@@ -1,0 +1,92 @@
+//! Reading one version of a file.
+
+use std::fs::File;
+use std::io::{self, Read, Take};
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+
+use super::{FileHashes, FileStamp, lock, unreadable};
+use crate::{AssetError, ContentId};
+
+/// One version of a file, not read yet.
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    pub(super) path: PathBuf,
+    pub(super) stamp: FileStamp,
+    pub(super) hashes: FileHashes,
+}
+
+impl SourceFile {
+    /// The absolute path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The size in bytes.
+    pub fn size(&self) -> u64 {
+        self.stamp.length
+    }
+
+    /// Fails if the file was saved again since it was opened.
+    pub fn check_unchanged(&self) -> Result<(), AssetError> {
+        match FileStamp::of(&self.path) {
+            Ok(stamp) if stamp == self.stamp => Ok(()),
+            Ok(_) => Err(unreadable(&self.path, &"it changed while being read")),
+            Err(error) => Err(unreadable(&self.path, &error)),
+        }
+    }
+
+    /// Ends at [`size`](Self::size), since some of the system's files claim to be empty and never end.
+    #[doc(hidden)]
+    pub fn reader(&self) -> io::Result<Take<File>> {
+        Ok(File::open(&self.path)?.take(self.size()))
+    }
+
+    /// The first bytes, which say what kind of file it is.
+    #[doc(hidden)]
+    pub fn start(&self) -> Result<Vec<u8>, AssetError> {
+        self.read_up_to(64)
+    }
+
+    /// The path with links followed. Its name is the only evidence for a format that has no signature.
+    #[doc(hidden)]
+    pub fn real_path(&self) -> PathBuf {
+        self.path.canonicalize().unwrap_or_else(|_| self.path.clone())
+    }
+
+    fn read_up_to(&self, length: u64) -> Result<Vec<u8>, AssetError> {
+        let read = || -> io::Result<Vec<u8>> {
+            let mut bytes = Vec::new();
+            bytes.try_reserve_exact(length.try_into().unwrap_or(usize::MAX))?;
+            self.reader()?.take(length).read_to_end(&mut bytes)?;
+            Ok(bytes)
+        };
+        read().map_err(|error| unreadable(&self.path, &error))
+    }
+
+    /// The whole file.
+    pub fn read(&self) -> Result<Bytes, AssetError> {
+        let bytes = self.read_up_to(self.size())?;
+        self.check_unchanged()?;
+        Ok(bytes.into())
+    }
+
+    /// Equals [`ContentId::of`] the file's bytes, which are only read if the file is new or changed.
+    pub fn content_id(&self) -> Result<ContentId, AssetError> {
+        if let Some((_, id)) = lock(&self.hashes.0).get(&self.path).filter(|(stamp, _)| *stamp == self.stamp) {
+            return Ok(*id);
+        }
+        let settled = self.stamp.is_settled();
+        let mut hasher = blake3::Hasher::new();
+        self.reader()
+            .and_then(|file| hasher.update_reader(file).map(drop))
+            .map_err(|error| unreadable(&self.path, &error))?;
+        self.check_unchanged()?;
+        let id = ContentId::from_hasher(&hasher);
+        if settled {
+            lock(&self.hashes.0).insert(self.path.clone(), (self.stamp, id));
+        }
+        Ok(id)
+    }
+}

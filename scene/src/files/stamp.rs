@@ -1,0 +1,54 @@
+//! Telling whether a file has changed without reading it.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use crate::ContentId;
+
+/// A file younger than this could be written again without its time changing, so its hash is not remembered.
+const CLOCK_RESOLUTION: Duration = Duration::from_secs(2);
+
+/// What the file system says about a file. A save changes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileStamp {
+    pub(super) length: u64,
+    modified: Option<SystemTime>,
+    /// Tells apart files that a copy gave the same modification time.
+    changed: Option<SystemTime>,
+}
+
+impl FileStamp {
+    /// The stamp of the regular file at `path`.
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        Ok(Self { length: metadata.len(), modified: metadata.modified().ok(), changed: change_time(&metadata) })
+    }
+
+    /// A hash of the names stands in for the length.
+    pub(super) fn of_listing(paths: &[PathBuf]) -> Self {
+        let hash = paths.iter().fold(ContentId::of(&[]), |hash, path| hash.and(path.as_os_str().as_encoded_bytes()));
+        Self { length: u128::from_le_bytes(*hash.as_bytes()) as u64, modified: None, changed: None }
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        self.modified.max(self.changed).and_then(|time| time.elapsed().ok()).is_some_and(|age| age > CLOCK_RESOLUTION)
+    }
+}
+
+#[cfg(unix)]
+fn change_time(metadata: &fs::Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(since_epoch)
+}
+
+#[cfg(not(unix))]
+fn change_time(metadata: &fs::Metadata) -> Option<SystemTime> {
+    metadata.created().ok()
+}
