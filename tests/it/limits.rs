@@ -79,6 +79,7 @@ fn file_size() {
 #[test]
 fn nodes() {
     assert_refused("a.gltf", gltf_with("nodes", "{}", 1_000_001), "limit of 1,000,000 nodes");
+    assert_refused("a.obj", "o a\n".repeat(1_000_001), "limit of 1,000,000 nodes");
     let instanced = |room: &mut Value| {
         push(room, "accessors", json!({"componentType": 5126, "type": "VEC3", "count": u32::MAX}));
         room["nodes"][1]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 5}}});
@@ -144,6 +145,16 @@ fn compressed_data() {
         room["bufferViews"][1]["extensions"] = json!({"EXT_meshopt_compression": claim});
     };
     assert_rug_left_out(1_000_000, 3, packed, "limit of 256 MiB plus 64 times");
+
+    // Draco 2.2, a sequential mesh of 60,817,408 faces and 3 points.
+    let draco = |room: &mut Value| {
+        let uri = format!("data:,DRACO%02%02%01%00%00%00%80%80%80%1D%03{}", "%00".repeat(48));
+        push(room, "buffers", json!({"uri": uri, "byteLength": 64}));
+        push(room, "bufferViews", json!({"buffer": 2, "byteLength": 64}));
+        let claim = json!({"bufferView": 2, "attributes": {"POSITION": 0}});
+        room["meshes"][1]["primitives"][0]["extensions"] = json!({"KHR_draco_mesh_compression": claim});
+    };
+    assert_rug_left_out(3, 3, draco, "more than the 64 byte stream could carry");
 
     // Binary FBX: a record is its end, its values' count and length, its name, its values and the records within.
     let record = |start: usize, name: &str, count: usize, values: &[u8], inner: &dyn Fn(usize) -> Vec<u8>| {

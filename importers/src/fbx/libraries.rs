@@ -40,7 +40,7 @@ impl Libraries {
 
     /// Reports the materials that the libraries lack. Says whether that is all of them, as after a failed save.
     pub fn report_undefined(&mut self, scene: &ufbx::Scene) -> bool {
-        let undefined = scene.materials.iter().filter(|material| material.element.props.props.is_empty());
+        let undefined = scene.materials.iter().filter(|material| is_undefined(material));
         let names: Vec<&str> = undefined.map(|material| &*material.element.name).collect();
         if names.is_empty() || self.real_paths.is_empty() {
             return false;
@@ -70,6 +70,11 @@ impl Libraries {
             ),
         }
     }
+}
+
+/// Whether only its name is known.
+pub fn is_undefined(material: &ufbx::Material) -> bool {
+    material.element.props.props.is_empty() && material.textures.is_empty()
 }
 
 pub fn without_mark(bytes: &[u8]) -> &[u8] {

@@ -70,6 +70,8 @@ impl Source {
         }
         let library_bytes = libraries.text.len();
         if is_obj {
+            let objects = bytes.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"o "));
+            NODES.check("it", objects.count()).map_err(ImportFailure::Broken)?;
             options.file_format = FileFormat::Obj;
             options.obj_mtl_data = ufbx::BlobOpt::Owned(std::mem::take(&mut libraries.text));
         }
@@ -110,6 +112,7 @@ pub(super) fn explain(error: &ufbx::Error) -> String {
         ErrorType::TruncatedFile | ErrorType::Io => "the file is cut short".into(),
         ErrorType::UnrecognizedFileFormat => "it is neither binary nor ASCII FBX".into(),
         ErrorType::MemoryLimit => expansion::refusal("the memory that it needs"),
+        ErrorType::OutOfMemory => "there is not enough memory to read it".into(),
         ErrorType::NodeDepthLimit => DEPTH.refusal("it"),
         _ => format!("it is damaged or cut short ({}; export it again)", error.description),
     }

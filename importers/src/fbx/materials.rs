@@ -7,6 +7,7 @@ use resobridge_scene::{Color, Material, Property};
 use ufbx::{MaterialMap, ShaderType};
 
 use super::Model;
+use super::libraries::is_undefined;
 use super::space::vec4;
 use crate::repair::finite;
 
@@ -23,7 +24,7 @@ impl Model<'_> {
         }
         let material = match source {
             // No converter takes this, so the world keeps the last good version.
-            Some(source) if self.source.lacks_library && source.element.props.props.is_empty() => {
+            Some(source) if self.source.lacks_library && is_undefined(source) => {
                 Material::new(&*source.element.name, "OBJ/missing MTL")
             }
             Some(source) => self.read_material(source),
