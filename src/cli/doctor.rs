@@ -1,6 +1,6 @@
 //! `resobridge doctor`.
 
-use std::io::{IsTerminal, stderr, stdin};
+use std::io::{IsTerminal, stdin, stdout};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
@@ -89,7 +89,7 @@ impl Doctor {
             Some(_) if self.json => {}
             Some(world) => {
                 print(world.tree());
-                if stdin().is_terminal() && stderr().is_terminal() {
+                if stdin().is_terminal() && stdout().is_terminal() && std::env::var_os("CI").is_none() {
                     say(format_args!("showing it at {}; press Ctrl-C to stop", world.preview_url()));
                     until_interrupted().await;
                 }

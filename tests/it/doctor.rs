@@ -101,7 +101,9 @@ fn the_reference_world_passes_and_is_left_as_it_was() {
 
 #[test]
 fn a_basic_miss_gives_status_1_and_the_report_tells_no_secrets() {
-    let studio = Studio::new();
+    let mut options = Options::default();
+    options.files = false;
+    let studio = Studio::with(options);
     let before = everything(&studio.world);
     let secrets = ["Zelda", "lounge", "mypc", "k3f9", "192.168", "local:", "Users", "localhost", "resobridge-doctor-"];
     studio.world.fail_imports_where(|import| !import.kind().ends_with("File"));
@@ -118,6 +120,7 @@ fn a_basic_miss_gives_status_1_and_the_report_tells_no_secrets() {
     assert_eq!(run.code, Some(1));
     assert!(run.stdout.ends_with("A basic sync would not work; see mesh, texture.\n"), "{}", run.stdout);
     assert!(run.stdout.contains("refused: Import failed …") && run.stdout.contains("Resonite 2026.9.18.7;"));
+    assert!(run.stdout.contains("refused: Could not find file …"));
     for secret in secrets {
         assert!(!run.stdout.contains(secret) && !run.stderr.contains(secret), "{secret} in {}", run.stdout);
     }

@@ -7,7 +7,9 @@ use futures_util::future::try_join_all;
 use glam::Mat4;
 use resobridge_bindings::EngineType;
 use resobridge_bindings::engine::{SkinnedMeshRenderer, StaticAudioClip, StaticCubemap, StaticMesh, StaticTexture2D};
-use resobridge_link::{Blendshape, BlendshapeFrame, Bone, Bytes, ColorProfile, Import, Member, RawMesh, Submesh};
+use resobridge_link::{
+    Blendshape, BlendshapeFrame, Bone, Bytes, ColorProfile, Import, Member, RawMesh, Submesh, Value,
+};
 
 use super::Probe;
 use crate::bench::{Bench, STEP};
@@ -70,7 +72,7 @@ pub(super) const PROBES: &[Probe] = &[
     Probe::new("audio-file", "the engine opens a sound by our path", ONLY_SPEED, |bench| Box::pin(audio_file(bench))),
     Probe::new(
         "parallel-imports",
-        "imports on 8 connections can overlap, and each gets a URL of its own",
+        "imports on 8 connections can overlap, and each gets a URL of its own that another connection can use",
         "scenes with several meshes or textures",
         |bench| Box::pin(parallel(bench)),
     ),
@@ -139,7 +141,7 @@ async fn provide(bench: &Bench<'_>, provider: &str, url: &str) -> Result<()> {
     bench.write([update(provider, [("URL", uri(url))])]).await?;
     let found = bench.read(provider).await?;
     ensure!(
-        found.get("URL").is_some_and(|held| held.content != resobridge_link::Value::Uri(None).into()),
+        found.get("URL").is_some_and(|held| held.content != Value::Uri(None).into()),
         "the provider did not take its URL"
     );
     Ok(())
@@ -180,8 +182,14 @@ async fn parallel(bench: &Bench<'_>) -> Finding {
     let clients = try_join_all((0..CONNECTIONS).map(|_| bench.workspace.connect())).await?;
     let imports =
         clients.iter().zip((0..).map(texture)).map(|(client, (import, pixels))| client.import(STEP, import, pixels));
-    let urls = BTreeSet::from_iter(try_join_all(imports).await?).len();
+    let distinct = BTreeSet::from_iter(try_join_all(imports).await?);
+    let urls = distinct.len();
     ensure!(urls == usize::from(CONNECTIONS), "{CONNECTIONS} different images got {urls} URLs");
+    for url in distinct {
+        let [provider] = bench.ids();
+        bench.write([add::<StaticTexture2D>(&bench.slot, &provider, [])]).await?;
+        provide(bench, &provider, &url).await?;
+    }
     Ok(format!("{CONNECTIONS} images at once got {urls} URLs"))
 }
 

@@ -2,9 +2,10 @@
 
 use glam::{Quat, Vec2, Vec3};
 use resobridge_bindings::engine::{
-    BipedRig, Light, MeshRenderer, PbsMetallic, StaticTexture2D, ValueField, ValueGradientDriver, ValueMultiplexer,
+    AudioClipPlayer, BipedRig, Light, MeshRenderer, PbsMetallic, StaticTexture2D, ValueField, ValueGradientDriver,
+    ValueMultiplexer,
 };
-use resobridge_link::{ColorX, Content, Field, Member, Members, Operation, ReplyBody, Slot};
+use resobridge_link::{ColorX, Content, Field, Member, Members, Operation, Playback, ReplyBody, Slot};
 
 use super::Probe;
 use crate::bench::Bench;
@@ -49,6 +50,9 @@ pub(super) const PROBES: &[Probe] = &[
     .basic(),
     Probe::new("dictionaries", "a dictionary takes entries by enum name, and gains keys", "avatars' rigs", |bench| {
         Box::pin(dictionaries(bench))
+    }),
+    Probe::new("playback", "a player keeps the looping and speed that it is added with", "sound and video", |bench| {
+        Box::pin(playback(bench))
     }),
     Probe::new(
         "new-objects",
@@ -171,6 +175,19 @@ async fn dictionaries(bench: &Bench<'_>) -> Finding {
     bench.write([update(&rig, both.clone())]).await?;
     bench.expect(&rig, both, "a dictionary did not gain a key").await?;
     Ok("a rig took one bone, then a second".into())
+}
+
+/// Without a clip nothing is heard, and whether it plays means nothing.
+async fn playback(bench: &Bench<'_>) -> Finding {
+    let [player] = bench.ids();
+    let sent = Playback::new(Some(true), Some(true), None, Some(0.5));
+    bench.write([add::<AudioClipPlayer>(&bench.slot, &player, [("playback", Field::Playback(sent).into())])]).await?;
+    let is_kept = match bench.read(&player).await?.get("playback").map(|member| &member.content) {
+        Some(Content::Field(Field::Playback(found))) => (found.looping, found.speed) == (sent.looping, sent.speed),
+        _ => false,
+    };
+    ensure!(is_kept, "it does not loop at half speed, as it was told to");
+    Ok("it loops at half speed".into())
 }
 
 async fn new_objects(bench: &Bench<'_>) -> Finding {

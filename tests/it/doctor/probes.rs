@@ -160,6 +160,7 @@ const BREAKAGES: &[(&str, fn(&Sandbox))] = &[
     ("new-lists", |world| written(world, drop_lists)),
     ("list-growth", |world| written(world, |members, is_new| drop_lists(members, !is_new))),
     ("dictionaries", |world| written(world, |members, _| without(members, "Bones"))),
+    ("playback", |world| written(world, |members, _| without(members, "playback"))),
     ("new-objects", |world| slots_written(world, |slot, _| slot.is_persistent = Some(false.into()))),
     ("defaults", |world| {
         read(world, |member| {
@@ -331,4 +332,24 @@ async fn a_probe_that_gets_no_answer_stops_no_other() {
     let report = examine(&world, Duration::from_millis(50), |name| name == "mesh" || name == "clock").await;
     assert_eq!([verdict(&report, "mesh"), verdict(&report, "clock")], [Verdict::Miss, Verdict::Holds]);
     assert_eq!(everything(&world), before);
+}
+
+#[tokio::test]
+async fn a_doctor_that_dies_in_its_trial_sync_is_cleared_up_by_the_next() {
+    let world = lively_world();
+    let before = everything(&world);
+    world.hold_imports();
+    let in_mid_sync = async {
+        let mut seen = 0;
+        while world.read(|world| world.components("MeshRenderer").is_empty()) {
+            seen = world.changed(seen).await;
+        }
+    };
+    tokio::select! {
+        report = examine(&world, PATIENCE, |name| name == "sync") => panic!("it ended: {report:#?}"),
+        () = in_mid_sync => world.drop_connections(),
+    }
+    assert!(everything(&world).contains("resobridge registry"));
+    let report = examine(&world, PATIENCE, |name| name == "version").await;
+    assert_eq!((report.probes[1].seen.as_str(), everything(&world)), ("1 removed", before));
 }

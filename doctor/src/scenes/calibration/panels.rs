@@ -41,7 +41,7 @@ pub const PANELS: [Panel; 6] = [
     },
     Panel {
         title: "Metal and roughness",
-        correct: "Each lower ball looks like the one above it.\nMetal has reddish highlights, plastic white ones.\nThey are small if smooth, and wide if rough.",
+        correct: "Each lower ball looks like the one above it.\nMetal mirrors the world; plastic is evenly red.\nHighlights are small if smooth, wide if rough.",
         build: metal_and_roughness,
     },
     Panel {
@@ -65,7 +65,7 @@ fn axes(board: &mut Board) -> io::Result<()> {
     }
     board.caption("right: glTF +X", 0.43, -0.115);
     board.caption("up: +Y", -0.2, 0.36);
-    board.caption("at you: +Z", -0.45, -0.115);
+    board.caption("at you: +Z", -0.42, 0.03);
     Ok(())
 }
 
