@@ -9,6 +9,7 @@ mod foreign;
 mod identity;
 mod lines;
 mod random;
+mod releases;
 mod replacing;
 mod stage;
 mod stored;

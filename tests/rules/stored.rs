@@ -14,29 +14,44 @@ fn stored_scene() -> Stage {
     Stage::new([shape("Table", 1, &[0, 2]).at(1.0), lamp, face(&[("Smile", 0.5)])])
 }
 
-fn without_ids(member: &mut Member) {
-    (member.id, member.type_hint) = (None, None);
-    if let Content::List(elements) = &mut member.content {
-        elements.iter_mut().for_each(without_ids);
+fn visit(member: &mut Member, change: fn(&mut Member)) {
+    member.type_hint = None;
+    change(member);
+    match &mut member.content {
+        Content::List(elements) => elements.iter_mut().for_each(|element| visit(element, change)),
+        Content::SyncObject(parts) => parts.values_mut().for_each(|part| visit(part, change)),
+        _ => {}
     }
 }
 
-/// Builds the slots, then the components, then their members. The assets behind the URLs are not stored.
-fn open(stage: &Stage, slots: Vec<Slot>) {
+/// Only the engine may give out IDs with its own prefix.
+fn without_engine_id(member: &mut Member) {
+    member.id.take_if(|id| id.starts_with("Reso_"));
+}
+
+fn unlinked(member: &mut Member) {
+    without_engine_id(member);
+    if let Content::Reference(target) = &mut member.content {
+        *target = None;
+    }
+}
+
+/// Builds the slots, then the components, then their references. The assets behind the URLs are not stored.
+pub fn open(stage: &Stage, slots: Vec<Slot>) {
     let (mut pending, mut updates) = (slots, Vec::new());
     while let Some(mut slot) = pending.pop() {
         pending.append(&mut slot.children);
         let mut data = Slot::new(slot.id.clone().unwrap());
         for (name, mut member) in slot.members() {
-            without_ids(&mut member);
+            visit(&mut member, without_engine_id);
             data.set_member(&name, member).unwrap();
         }
         stage.world.apply(&Operation::AddSlot { data }).unwrap();
         for mut component in std::mem::take(&mut slot.components) {
             component.members.retain(|name, member| name != "URL" && member.content != Content::Empty);
-            component.members.values_mut().for_each(without_ids);
             let mut data = component.clone();
-            data.members.clear();
+            data.members.values_mut().for_each(|member| visit(member, unlinked));
+            component.members.values_mut().for_each(|member| visit(member, |member| member.id = None));
             stage.world.apply(&Operation::AddComponent { container_slot_id: slot.id.clone().unwrap(), data }).unwrap();
             updates.push(Operation::UpdateComponent { data: component });
         }
