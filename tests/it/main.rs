@@ -25,3 +25,5 @@ mod trust;
 mod unity;
 mod unity_shaders;
 mod watch;
+#[cfg(windows)]
+mod windows;

@@ -10,6 +10,7 @@ use resobridge_bindings::engine::{
 use resobridge_bindings::{Binding, Handle, Null};
 use resobridge_bridge::{FollowUp, Found};
 use resobridge_link::Content;
+use resobridge_scene::Diagnostic;
 
 use super::eyes;
 use super::visemes::ENGINE_VISEMES;
@@ -26,6 +27,9 @@ pub struct Correction {
 
 impl Correction {
     pub fn apply(&self, world: &mut FollowUp) {
+        world.report(
+            Diagnostic::note("avatar-ready", "it is set up as an avatar").remedy("click it in the world to equip it"),
+        );
         if self.has_shapes {
             self.release_guesses(world);
             self.drivers.iter().for_each(|(driver, binding)| world.set(driver, binding.clone()));

@@ -49,7 +49,7 @@ impl Import<'_> {
         match (wanted, self.variant) {
             (Some(wanted), None) => {
                 let message = format!("there is no variant {wanted:?}, so the default materials are shown; {choices}");
-                self.report(Diagnostic::warning("unknown-variant", message));
+                self.report(Diagnostic::warning("unknown-variant", message).remedy("--variant= goes back to none"));
             }
             _ if names.is_empty() => {}
             _ => self.report(Diagnostic::note("material-variants", choices)),

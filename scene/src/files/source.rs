@@ -3,11 +3,30 @@
 use std::fs::File;
 use std::io::{self, Read, Take};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
 use super::{FileHashes, FileStamp, lock, unreadable};
 use crate::{AssetError, ContentId};
+
+/// Windows' error for a file that another program has open and does not share.
+const SHARING_VIOLATION: i32 = 32;
+const WAIT_FOR_WRITER: Duration = Duration::from_secs(5);
+
+/// Closing a file need not change its stamp, so a watch that gave up on one would never look again.
+fn open_when_free(path: &Path) -> io::Result<File> {
+    let started = Instant::now();
+    loop {
+        let file = File::open(path);
+        let is_held =
+            cfg!(windows) && file.as_ref().is_err_and(|error| error.raw_os_error() == Some(SHARING_VIOLATION));
+        if !is_held || started.elapsed() > WAIT_FOR_WRITER {
+            return file;
+        }
+        std::thread::sleep(WAIT_FOR_WRITER / 100);
+    }
+}
 
 /// One version of a file, not read yet.
 #[derive(Clone, Debug)]
@@ -40,7 +59,7 @@ impl SourceFile {
     /// Ends at [`size`](Self::size), since some of the system's files claim to be empty and never end.
     #[doc(hidden)]
     pub fn reader(&self) -> io::Result<Take<File>> {
-        Ok(File::open(&self.path)?.take(self.size()))
+        Ok(open_when_free(&self.path)?.take(self.size()))
     }
 
     /// The first bytes, which say what kind of file it is.
