@@ -95,7 +95,7 @@ enum Command {
     #[command(subcommand, after_help = examples!("types find spinner", "types show MeshRenderer"))]
     Types(types::Types),
     /// Read the engine's types from a world, or turn them into Rust.
-    #[command(subcommand, after_help = examples!("bindings dump --out my.schema --url 41234", "bindings generate --schema my.schema --out src/engine --component AudioReverbZone"))]
+    #[command(subcommand, after_help = examples!("bindings dump --out my.schema --url 41234", "bindings generate --schema my.schema --out src/engine --component AudioZitaReverb"))]
     Bindings(bindings::Bindings),
     /// Print a script that completes commands and flags in your shell.
     #[command(after_help = examples!("completions powershell"))]

@@ -11,6 +11,7 @@ mod commands;
 mod connection;
 mod content;
 mod custom_converters;
+mod docs;
 mod doctor;
 mod export;
 mod limits;
