@@ -17,13 +17,14 @@ use crate::custom_converters::example;
 use crate::support::{PATIENCE, Studio};
 
 /// Commands that neither this test nor `.ci/run` runs.
-const EXCEPTIONS: [&str; 3] = [
+const EXCEPTIONS: [&str; 4] = [
     // It is the check.
     ".ci/run",
     // Benchmarks take minutes, and clippy compiles them.
     "cargo bench",
-    // It needs a nightly compiler, and runs until it is stopped.
-    "cargo +nightly fuzz",
+    // The fuzzer takes minutes to install and to build, and then runs for ten more.
+    "cargo install --locked cargo-fuzz",
+    "cargo fuzz run",
 ];
 
 /// In the manual, nothing listens on this port. Any other is the world's.
