@@ -17,13 +17,14 @@ use crate::custom_converters::example;
 use crate::support::{PATIENCE, Studio};
 
 /// Commands that neither this test nor `.ci/run` runs.
-const EXCEPTIONS: [&str; 4] = [
+const EXCEPTIONS: [&str; 5] = [
     // It is the check.
     ".ci/run",
     // Benchmarks take minutes, and clippy compiles them.
     "cargo bench",
     // The fuzzer takes minutes to install and to build, and then runs for ten more.
     "cargo install --locked cargo-fuzz",
+    "python3 fuzz/seed.py",
     "cargo fuzz run",
 ];
 
