@@ -61,3 +61,5 @@ pub use inventory as __inventory;
 pub use lfs::is_stub as is_lfs_stub;
 #[doc(hidden)]
 pub use names::unique as unique_names;
+#[doc(hidden)]
+pub use search::below as find_in_any_case;

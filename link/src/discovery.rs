@@ -87,8 +87,6 @@ pub struct Discovery {
 impl Discovery {
     /// Where to listen for real worlds.
     pub const DEFAULT_ADDRESS: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::UNSPECIFIED), 12512);
-    /// Long enough to hear every world once.
-    pub const FULL_LISTEN: Duration = Duration::from_secs(12);
 
     /// Starts listening, sharing the port with other programs. Needs a Tokio runtime.
     pub fn bind(address: SocketAddr) -> io::Result<Self> {
@@ -125,7 +123,7 @@ impl Discovery {
         self.list.open_at(Instant::now())
     }
 
-    /// Listens for so long, then lists the open worlds.
+    /// Listens for so long, then lists the open worlds. In 12 seconds, every world is heard once.
     pub async fn listen(&mut self, duration: Duration) -> io::Result<Vec<AnnouncedWorld>> {
         let mut end = std::pin::pin!(tokio::time::sleep(duration));
         loop {

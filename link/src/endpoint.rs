@@ -50,6 +50,7 @@ impl Endpoint {
     /// Whether the address suggests an engine on another machine, which cannot open our files.
     ///
     /// `false` proves nothing: a tunnel that keeps the port number looks just like a local world.
+    #[doc(hidden)]
     pub fn may_be_tunnelled(&self) -> bool {
         self.engine_port.is_some() || !self.is_loopback()
     }

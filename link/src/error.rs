@@ -59,6 +59,7 @@ impl Refusal {
     }
 
     /// The ID that was not found: the request's subject, or something that it refers to.
+    #[doc(hidden)]
     pub fn missing_id(&self) -> Option<&str> {
         Some(self.message.split_once("ID '")?.1.split_once("' not found")?.0)
     }

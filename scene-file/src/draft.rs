@@ -101,6 +101,12 @@ impl Draft {
         found
     }
 
+    /// How many levels lie below the root.
+    pub fn depth(&self) -> usize {
+        let below = |level: &Vec<NodeId>| Some(level.iter().flat_map(|id| self.children(*id)).collect());
+        std::iter::successors(Some(vec![NodeId::ROOT]), below).take_while(|level| !level.is_empty()).count() - 1
+    }
+
     /// The node that `path` leads to, or why there is none.
     pub fn find(&self, from: NodeId, path: &str) -> Result<NodeId, String> {
         path::segments(path).into_iter().try_fold(from, |at, segment| match segment {

@@ -1,6 +1,16 @@
 //! Scene files: text that composes a world from models, other scene files and engine components.
 //!
 //! Linking this crate registers the importer for `*.scene.toml` and the converters for the engine components in them.
+//! [`extract`], [`detach`] and [`Pull`] give [`Changes`] to scene files, which keep their comments and layout.
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! let (room, lamp) = (folder.path().join("room.scene.toml"), folder.path().join("lamp.scene.toml"));
+//! std::fs::write(&room, "version = 1\n[[node]]\nname = 'Lamp'\nlight.type = 'point'\n")?;
+//! resobridge_scene_file::extract(&room, "Lamp", &lamp)?.save()?;
+//! assert!(std::fs::read_to_string(&room)?.contains("lamp.scene.toml"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod draft;
 mod edit;
@@ -11,6 +21,7 @@ mod format;
 mod importer;
 mod path;
 mod place;
+#[doc(hidden)]
 pub mod spelling;
 
 pub use edit::{Changes, Destination, Pull, detach, extract};

@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use resobridge_scene::Diagnostic;
+use resobridge_importers::find_in_any_case;
+use resobridge_scene::{Diagnostic, Files};
 use toml_edit::Document;
 
 use crate::Error;
@@ -17,20 +18,29 @@ pub struct Text {
     pub content: String,
     /// Only parsed when a message needs a line.
     spans: OnceLock<Option<Document<String>>>,
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 impl Text {
     pub fn new(path: PathBuf, content: String) -> Arc<Self> {
-        Arc::new(Self { path, content, spans: OnceLock::new() })
+        Arc::new(Self { path, content, spans: OnceLock::new(), line_ends: OnceLock::new() })
     }
 
     pub fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
 
+    /// The file that this one names. So that scene files travel between systems, either slash separates folders, and
+    /// letter case counts only where two files differ in it.
+    pub fn resolve(&self, written: &str, files: &Files) -> PathBuf {
+        let place = written.replace('\\', "/");
+        find_in_any_case(self.folder(), &place, files).unwrap_or_else(|| self.folder().join(place))
+    }
+
     /// `name:line` for a byte offset.
     pub fn locate(&self, offset: usize) -> String {
-        let line = 1 + self.content.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        let line_ends = self.line_ends.get_or_init(|| self.content.match_indices('\n').map(|(at, _)| at).collect());
+        let line = 1 + line_ends.partition_point(|end| *end < offset);
         format!("{}:{line}", self.path.file_name().unwrap_or_default().display())
     }
 }

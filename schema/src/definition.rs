@@ -51,6 +51,7 @@ pub struct TypeDef {
 
 impl TypeDef {
     /// A type that declares nothing yet.
+    #[doc(hidden)]
     pub fn new(name: impl Into<String>, kind: Kind) -> Self {
         Self {
             name: name.into(),
@@ -68,6 +69,7 @@ impl TypeDef {
     }
 
     /// The type as seen from inside, with its own parameters as arguments: `ValueCopy<T>`.
+    #[doc(hidden)]
     pub fn self_type(&self) -> TypeRef {
         TypeRef::generic(&self.name, self.parameters.iter().map(|own| TypeRef::parameter(&own.name)).collect())
     }
@@ -78,6 +80,7 @@ impl TypeDef {
     }
 
     /// Every type that the declaration names directly.
+    #[doc(hidden)]
     pub fn mentions(&self) -> Vec<&TypeRef> {
         let bounds = self.parameters.iter().flat_map(|parameter| &parameter.bounds);
         let mut found: Vec<_> = self.base.iter().chain(&self.interfaces).chain(bounds).collect();
@@ -119,6 +122,7 @@ pub struct Member {
 
 impl Member {
     /// A member called `name`.
+    #[doc(hidden)]
     pub fn new(name: impl Into<String>, shape: Shape) -> Self {
         Self { name: name.into(), shape }
     }
@@ -158,6 +162,7 @@ pub enum Content {
 
 impl Shape {
     /// A member of type `own_type` that holds `content`.
+    #[doc(hidden)]
     pub fn new(own_type: TypeRef, content: Content) -> Self {
         Self { own_type, content }
     }
@@ -168,6 +173,7 @@ impl Shape {
     }
 
     /// Every type that the shape names directly.
+    #[doc(hidden)]
     pub fn mentions(&self) -> Vec<&TypeRef> {
         let mut found = vec![&self.own_type];
         match &self.content {
@@ -210,6 +216,7 @@ pub struct Method {
 
 impl Method {
     /// A plain instance method.
+    #[doc(hidden)]
     pub fn new(name: impl Into<String>, parameters: Vec<(String, TypeRef)>, returns: TypeRef) -> Self {
         Self { name: name.into(), parameters, returns, is_static: false, is_async: false }
     }

@@ -62,6 +62,7 @@ impl Schema {
     }
 
     /// Checks that the type exists, and that every generic argument is given and meets its constraints.
+    #[doc(hidden)]
     pub fn check_concrete(&self, type_ref: &TypeRef) -> Result<(), Error> {
         let definition = self.definition(type_ref)?;
         let (expected, given) = (definition.parameters.len(), type_ref.arguments().len());
@@ -86,6 +87,7 @@ impl Schema {
     }
 
     /// Checks that a component of this type can be attached to a slot.
+    #[doc(hidden)]
     pub fn check_component(&self, type_ref: &TypeRef) -> Result<(), Error> {
         match self.definition(type_ref)? {
             definition if definition.kind != Kind::Component => Err(Error::NotComponent { name: type_ref.short() }),

@@ -24,6 +24,7 @@ pub(crate) enum Store {
 
 impl Schema {
     /// A schema of `types`. Of several with one name, the first counts.
+    #[doc(hidden)]
     pub fn new(resonite_version: &str, link_version: &str, types: impl IntoIterator<Item = TypeDef>) -> Self {
         let mut types: Vec<_> = types.into_iter().collect();
         types.sort_by(|a, b| a.name.cmp(&b.name));

@@ -33,6 +33,7 @@ impl TypeRef {
     }
 
     /// A generic parameter, such as `T`.
+    #[doc(hidden)]
     pub fn parameter(name: &str) -> Self {
         Self { is_parameter: true, ..Self::new(name) }
     }
@@ -63,6 +64,7 @@ impl TypeRef {
     }
 
     /// Replaces each parameter for which `argument_for` has an answer.
+    #[doc(hidden)]
     pub fn substitute<'a>(&self, argument_for: &impl Fn(&str) -> Option<&'a TypeRef>) -> TypeRef {
         if self.is_parameter {
             return argument_for(&self.name).unwrap_or(self).clone();

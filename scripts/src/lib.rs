@@ -22,6 +22,7 @@ use resobridge_scene::{AssetError, Files, Scene};
 use self::script::Script;
 
 /// The extension of a script's file. A script's converter is named after its file, extension included.
+#[doc(hidden)]
 pub const EXTENSION: &str = "rhai";
 
 /// Adds the scripts in `folders` to `registry`, and readies `scene` for them.

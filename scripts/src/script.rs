@@ -8,7 +8,7 @@ use resobridge_bridge::{ConvertError, Stage};
 use resobridge_scene::Files;
 use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, FuncArgs, Position, Scope};
 
-use crate::limits::{self, MAX_FILE_BYTES, MAX_OPERATIONS, MAX_TIME, Outcome};
+use crate::limits::{self, MAX_FILE_BYTES, MAX_MEMORY_BYTES, MAX_OPERATIONS, MAX_TIME, Outcome};
 use crate::{api, generate, sources, values};
 
 /// After this many calls that never end, a script is not called again until the scene is read anew.
@@ -194,7 +194,10 @@ fn explain(script_name: &str, mut error: EvalAltResult) -> ConvertError {
             }
             EvalAltResult::ErrorRuntime(thrown, _) => thrown.to_string(),
             _ if is_overrun(&error) => {
-                format!("it ran too long: the limit is {MAX_OPERATIONS} steps or {} s", MAX_TIME.as_secs())
+                let (seconds, mebibytes) = (MAX_TIME.as_secs(), MAX_MEMORY_BYTES >> 20);
+                format!(
+                    "it ran too long or took too much memory: the limit is {MAX_OPERATIONS} steps, {seconds} s or {mebibytes} MiB"
+                )
             }
             _ => error.to_string(),
         };

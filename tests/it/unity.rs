@@ -93,3 +93,18 @@ fn every_sample_syncs_into_the_reference_world_once() {
         assert!(first > 0 && sync() == first, "{}", scene.display());
     }
 }
+
+#[test]
+fn a_file_that_arrives_in_a_new_folder_with_a_missing_guid_is_synced() {
+    let studio = studio_with_project();
+    fs::create_dir(studio.path("Download")).unwrap();
+    for name in ["Red.mat", "Red.mat.meta"] {
+        fs::rename(studio.path("Assets/Materials").join(name), studio.path("Download").join(name)).unwrap();
+    }
+    let mut watch = studio.watch("Assets/World.unity", &[]);
+    assert!(!studio.world.tree().contains("Material: Red"));
+    fs::rename(studio.path("Download"), studio.path("Assets/Download")).unwrap();
+    studio.save("Assets/Download.meta", format!("guid: {:032x}\n", 77));
+    watch.next_report();
+    assert!(studio.world.tree().contains("Material: Red"));
+}

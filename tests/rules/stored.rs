@@ -1,5 +1,6 @@
 //! Markers that a release left in a world must open whole in every later one.
 
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use resobridge::link::{Content, Member, Operation, Slot};
 use resobridge::{Bridge, Error};
 
@@ -80,4 +81,45 @@ fn markers_of_a_later_version_are_refused_by_name() {
     open(&stage, serde_json::from_str(&later).unwrap());
     assert!(matches!(stage.run(Bridge::sync), Err(Error::NewerMarkers(99))));
     assert_eq!(stage.world.take_log(), []);
+}
+
+/// Syncs [`stored_scene`] into a world that has the stored markers with this text replaced, which must be refused.
+#[track_caller]
+fn edit_is_refused(old: &str, new: &str) {
+    let (mut stage, stored) = (stored_scene(), std::fs::read_to_string(VERSION_1).unwrap());
+    assert!(stored.contains(old));
+    open(&stage, serde_json::from_str(&stored.replacen(old, new, 1)).unwrap());
+    assert!(matches!(stage.run(Bridge::sync), Err(Error::DamagedMarkers(_))), "{new:.200}");
+    assert_eq!(stage.world.take_log(), []);
+}
+
+#[test]
+fn markers_that_we_could_not_have_written_are_refused() {
+    const NODE: [u8; 2] = [0, 0];
+    const PART: [u8; 11] = [2, 0, 1, 1, 1, 1, 1, 1, 1, 1, 0];
+    const SLOT: [u8; 1] = [0];
+    const COMPONENT: [u8; 6] = [1, 0, 1, 1, 1, 1];
+    // Postcard: the serial, a birth, the origin, the kind, a state and the members. No upload, and nothing shifted.
+    let entry = |serial: &[u8], origin: &[u8], kind: &[u8], members: &[u8]| {
+        [serial, &[1, 99], origin, kind, &[0], members, &[0, 0]].concat()
+    };
+    let below_root = [[7, 0, 3, 0].as_slice(), &[1, 7].repeat(6)].concat();
+    let lists_in_lists = [[1, 0, 8].repeat(100_000), vec![0]].concat();
+    let entries = [
+        entry(&[99], &NODE, &SLOT, &[0]),
+        entry(&[99], &NODE, &COMPONENT, &[0]),
+        entry(&[0], &NODE, &SLOT, &below_root),
+        entry(&[255, 255, 255, 255, 15], &NODE, &SLOT, &below_root),
+        entry(&[99], &PART, &COMPONENT, &lists_in_lists),
+    ];
+    let stored = std::fs::read_to_string(VERSION_1).unwrap();
+    let old_page = stored.split('"').find(|text| text.starts_with("resobridge:page:")).unwrap();
+    for entry in entries {
+        let encode = |start: &[u8]| URL_SAFE_NO_PAD.encode([start, &entry].concat());
+        edit_is_refused(old_page, &format!("resobridge:page:{}", encode(&[1, 1, 1])));
+        edit_is_refused(r#"\"open\""#, &format!(r#"\"open\":\"{}\",\"was\""#, encode(&[0, 1, 1, 99, 1])));
+    }
+    for counter in ["revision", "next_serial"] {
+        edit_is_refused(r#"\"options\""#, &format!(r#"\"{counter}\":4294967295,\"options\""#));
+    }
 }

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use glam::{Vec2, Vec3};
+use resobridge_scene::limits::DEPTH;
 use resobridge_scene::{Diagnostic, Node, NodeId, Scene, Transform};
 
 use crate::format::Value;
 use crate::prefab::{Expanded, ObjectId};
 use crate::report::Report;
-
-const MAX_DEPTH: usize = 1000;
 
 pub(crate) struct Tree {
     pub scene: Scene,
@@ -50,8 +49,8 @@ pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Res
 
     let mut pending: Vec<_> = roots.into_iter().rev().map(|root| (root, Some(NodeId::ROOT), 1)).collect();
     while let Some((transform, parent, depth)) = pending.pop() {
-        if depth > MAX_DEPTH {
-            return Err(format!("its objects are nested deeper than the limit of {MAX_DEPTH}"));
+        if depth > DEPTH.most() {
+            return Err(DEPTH.refusal("the nesting of its objects"));
         }
         unplaced -= 1;
         let listed = &objects[transform].fields["m_Children"];

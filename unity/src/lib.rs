@@ -2,12 +2,20 @@
 //!
 //! Linking this crate (`use resobridge_unity as _;`) adds `.unity`, `.prefab` and `.unitypackage` to
 //! [`resobridge_importers::import`]. Unity's axes and units are Resonite's, so only models are converted.
+//!
+//! ```no_run
+//! use resobridge_unity as _;
+//!
+//! let scene = resobridge_importers::import("Assets/World.unity".as_ref(), &Default::default(), &Default::default())?;
+//! # Ok::<(), resobridge_importers::ImportError>(())
+//! ```
 
 mod assets;
 mod components;
 mod entry;
 mod format;
 mod hierarchy;
+mod limits;
 mod model;
 mod prefab;
 mod project;
@@ -44,7 +52,7 @@ impl Importer for Unity {
 
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {
         let (project, entry) = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("unitypackage")) {
-            let project = Project::unpack(&files.read(path)?, files).map_err(ImportFailure::Broken)?;
+            let project = Project::unpack(&files.open(path)?, files).map_err(ImportFailure::Broken)?;
             let entry = entry::choose(&project, options.entry.as_deref()).map_err(ImportFailure::Broken)?;
             (project, entry)
         } else {

@@ -1,5 +1,6 @@
 //! Phase 1: runs the converters over a scene. Assets are named here, never decoded.
 
+mod addresses;
 mod amend;
 mod asset_list;
 mod builder;
@@ -103,6 +104,7 @@ fn convert_with(
             .about(format!("{count} x {kind}"))
     }));
     builder.finish();
+    builder.diagnostics.extend(addresses::report(&builder.snapshot));
     builder
 }
 

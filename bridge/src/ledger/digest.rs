@@ -2,11 +2,11 @@
 //!
 //! Digests are stored in worlds. Never reorder the variants or change a hash.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use resobridge_bindings::Setting;
 use resobridge_link::{Content, Field, Member, Members};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::members::named_parts;
@@ -47,11 +47,21 @@ pub(crate) enum Digest {
     Driven,
     /// The world's value is not known to be ours, so the source's is written.
     Stale,
-    List(Digests),
+    List(#[serde(deserialize_with = "nested")] Digests),
     /// A sync object or a dictionary.
-    Object(Digests),
+    Object(#[serde(deserialize_with = "nested")] Digests),
     /// A long list without references, as one value: its length and hash.
     Bulk(u32, Hash32),
+}
+
+/// Anyone in a world can edit a marker, and postcard would follow any depth until the stack ends.
+fn nested<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Digests, D::Error> {
+    const MAX_DEPTH: usize = 128;
+    thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+    let outer = DEPTH.replace(DEPTH.get() + 1);
+    let parts = if outer < MAX_DEPTH { Digests::deserialize(deserializer) } else { Err(serde::de::Error::custom("")) };
+    DEPTH.set(outer);
+    parts
 }
 
 /// 28 bits, which take four bytes as a varint.

@@ -5,7 +5,8 @@
 use resobridge_scene::ContentId;
 use serde::{Deserialize, Serialize};
 
-use super::digest::{Digest, Digests, Hash32, Label, NAME, PARENT, Serial, hash_text};
+use super::digest::{Digest, Digests, Hash32, Label, NAME, PARENT, SLOT_MEMBERS, Serial, hash_text};
+use super::format::MAX_COUNTER;
 use crate::snapshot::Scope;
 
 /// When an object was added. No two of a scene's objects share one, and a replacement's is greater.
@@ -97,6 +98,14 @@ impl Entry {
     pub fn new(serial: Serial, origin: Origin, kind: Kind, members: Digests) -> Self {
         let (birth, state) = (Birth::default(), State::Current);
         Self { serial, birth, origin, kind, state, members, upload: None, shifted: Vec::new() }
+    }
+
+    /// Whether we could have written it. The sync relies on this much.
+    pub fn is_sound(&self) -> bool {
+        let (is_node, is_slot) = (matches!(self.origin, Origin::Node { .. }), self.kind == Kind::Slot);
+        let has_members = !is_slot || self.origin == Origin::Stray || self.members.len() == SLOT_MEMBERS.len();
+        let fits_root = self.serial != super::ROOT_SERIAL || is_node && self.container().is_none();
+        has_members && (is_slot || !is_node) && fits_root && self.serial.max(self.birth.revision) <= MAX_COUNTER
     }
 
     /// The node or shared slot that this belongs to, which may be itself.

@@ -14,6 +14,8 @@ use crate::members::text_of;
 use crate::world::Id;
 
 pub(super) const VERSION: u32 = 1;
+/// No scene lives to count this far, and from here a revision or a serial does not overflow.
+pub(super) const MAX_COUNTER: u32 = 1 << 31;
 
 pub(super) const REGISTRY_NAME: &str = "resobridge registry";
 pub(super) const REGISTRY_TAG: &str = "resobridge:registry";
@@ -74,7 +76,16 @@ pub(super) fn encode(value: &impl Serialize) -> String {
 
 pub(super) fn decode<T: DeserializeOwned>(text: &str) -> Result<T> {
     let value = BASE64.decode(text).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
-    value.ok_or_else(|| Error::DamagedMarkers("were edited".to_owned()))
+    value.ok_or_else(edited)
+}
+
+pub(super) fn edited() -> Error {
+    Error::DamagedMarkers("were edited".to_owned())
+}
+
+/// Fails unless we could have written each of these.
+pub(super) fn check<'a>(entries: impl IntoIterator<Item = &'a Option<Entry>>) -> Result<()> {
+    entries.into_iter().flatten().all(Entry::is_sound).then_some(()).ok_or_else(edited)
 }
 
 impl Head {
@@ -88,12 +99,14 @@ impl Head {
     }
 
     pub fn read(component: &Component) -> Result<Self> {
-        let damaged = |_| Error::DamagedMarkers("were edited".to_owned());
         let json: serde_json::Value =
-            serde_json::from_str(text_of(&component.members, "Value").unwrap_or_default()).map_err(damaged)?;
+            serde_json::from_str(text_of(&component.members, "Value").unwrap_or_default()).map_err(|_| edited())?;
         match json["resobridge"].as_u64() {
             Some(version) if version > VERSION.into() => Err(Error::NewerMarkers(version as u32)),
-            _ => serde_json::from_value(json).map_err(damaged),
+            _ => {
+                let head = serde_json::from_value::<Self>(json).ok();
+                head.filter(|head| head.revision.max(head.next_serial) <= MAX_COUNTER).ok_or_else(edited)
+            }
         }
     }
 

@@ -101,6 +101,7 @@ impl Ledger {
 
     fn read_page(&mut self, slot: &Slot, text: &str, births: &mut FxHashSet<Birth>) -> Result<()> {
         let (revision, entries): (u32, Vec<Option<Entry>>) = format::decode(text)?;
+        format::check(&entries)?;
         let (list, targets) = format::read_list(&slot.components).unzip();
         let targets = targets.unwrap_or_default();
         let mut page =
@@ -109,9 +110,6 @@ impl Ledger {
         for (cell, entry) in entries.into_iter().enumerate() {
             // A user may have duplicated the page.
             let Some(entry) = entry.filter(|entry| births.insert(entry.birth)) else { continue };
-            if entry.kind == Kind::Slot && entry.origin != Origin::Stray && entry.members.len() != SLOT_MEMBERS.len() {
-                return Err(Error::DamagedMarkers("were edited".to_owned()));
-            }
             self.head.next_serial = self.head.next_serial.max(entry.serial.saturating_add(1));
             page.cells[cell] = Some(self.records.len());
             let id = targets.get(cell).cloned().flatten();

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::digest::{self, Digest, Digests, Serial, hash_text};
 use super::format::{self, Adds, Intent, object_id};
 use super::{Birth, Entry, Failure, Kind, Ledger, Origin, Progress, RecordIndex};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::members::{text_of, walk};
 use crate::world::{self, BATCH_OPERATIONS, Id, World};
 
@@ -21,6 +21,7 @@ impl Ledger {
             (_, Some(text)) => (format::decode::<Intent>(text)?, FxHashSet::default()),
             (_, None) => Default::default(),
         };
+        format::check(intent.changes.iter().map(|(_, entry)| entry))?;
         // Entries from after the head mean that the head's own write was refused.
         let newest = self.records().map(|(_, record)| record.entry.birth.revision).max().unwrap_or_default();
         let first_unacknowledged = self.head.revision + u32::from(intent.adds.is_none());
@@ -92,7 +93,7 @@ impl Ledger {
     /// Finds what a batch added but its pages do not refer to. This works until the world is reloaded.
     async fn claim_by_id(&mut self, world: &World, adds: &Adds, recent: &[RecordIndex]) -> Result<()> {
         if adds.numbers.len() > BATCH_OPERATIONS {
-            return Err(Error::DamagedMarkers("were edited".to_owned()));
+            return Err(format::edited());
         }
         let listed: FxHashMap<u32, RecordIndex> =
             recent.iter().filter_map(|&index| Some((self.get(index)?.entry.birth.number, index))).collect();

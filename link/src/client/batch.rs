@@ -68,11 +68,6 @@ impl Batch {
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
-
-    /// The size of its JSON.
-    pub fn byte_len(&self) -> usize {
-        self.text.as_ref().map_or(0, Bytes::len)
-    }
 }
 
 /// Appends an operation and a comma.

@@ -13,7 +13,7 @@ use tokio::{
 };
 
 use super::socket::{self, Outgoing, Socket, Written};
-use super::{Timeouts, Traffic, outcome};
+use super::{Timeouts, outcome};
 use crate::{Error, Reply, ReplyBody};
 
 pub(super) const CLOSED_HERE: &str = "this program closed it";
@@ -37,12 +37,11 @@ struct Ledger {
     waiting: BTreeMap<u64, oneshot::Sender<Reply>>,
     /// When the oldest request in flight was last answered. Younger ones are merely queueing as long as that happens.
     advanced: Instant,
-    traffic: Traffic,
 }
 
 impl Connection {
     pub fn start(socket: Socket, timeouts: &Timeouts) -> Self {
-        let ledger = Ledger { waiting: BTreeMap::new(), advanced: Instant::now(), traffic: Traffic::default() };
+        let ledger = Ledger { waiting: BTreeMap::new(), advanced: Instant::now() };
         let state = Arc::new(State { ledger: Mutex::new(ledger), close_cause: watch::Sender::new(None) });
         let (queue, outgoing) = mpsc::unbounded_channel();
         tokio::spawn(socket::run(socket, outgoing, Arc::clone(&state), timeouts.request));
@@ -114,14 +113,6 @@ impl Drop for Ticket {
 impl State {
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn traffic(&self) -> Traffic {
-        self.ledger().traffic
-    }
-
-    pub fn count(&self, add: impl FnOnce(&mut Traffic)) {
-        add(&mut self.ledger().traffic);
     }
 
     pub fn deliver(&self, reply: Reply) {

@@ -11,11 +11,10 @@ use tokio_tungstenite::{
     tungstenite::{Error as SocketError, protocol::WebSocketConfig},
 };
 
-use super::socket::{Socket, describe};
+use super::socket::{MAX_REPLY_BYTES, Socket, describe};
 use super::{Connection, Timeouts, encode, unexpected};
 use crate::{Endpoint, Error, ReplyBody, Request, SessionData};
 
-const MAX_REPLY_BYTES: usize = 1 << 30;
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
 /// How far an attempt got, from least to most.

@@ -55,20 +55,6 @@ impl Default for Timeouts {
     }
 }
 
-/// What has travelled over a connection, without WebSocket framing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Traffic {
-    /// Requests sent. A batch counts once.
-    pub requests: u64,
-    /// JSON sent.
-    pub text_bytes: u64,
-    /// Import payloads sent, counted as they go.
-    pub payload_bytes: u64,
-    /// JSON received.
-    pub received_bytes: u64,
-}
-
 /// A connection to a world. Clones share it, and it closes when the last one is dropped.
 ///
 /// Any number of requests may be in flight, and the world may run them in any order: put dependent operations in one
@@ -104,11 +90,6 @@ impl Client {
         &self.0.session
     }
 
-    /// What has travelled so far.
-    pub fn traffic(&self) -> Traffic {
-        self.0.connection.state.traffic()
-    }
-
     /// Sends one request and returns what a successful reply carries.
     ///
     /// For a batch prefer [`Client::batch`], which checks each operation's reply.
@@ -130,7 +111,7 @@ impl Client {
 
     /// Runs operations in order and returns one outcome for each. A failure does not stop those after it.
     ///
-    /// More than [`Batch::MAX_OPERATIONS`] go as several batches, one after another.
+    /// More than a few thousand go as several batches, one after another.
     pub async fn batch(&self, step: &str, operations: Vec<Operation>) -> Result<Vec<Outcome>, Error> {
         let mut outcomes = Vec::with_capacity(operations.len());
         for operations in operations.chunks(Batch::MAX_OPERATIONS) {
@@ -140,6 +121,7 @@ impl Client {
     }
 
     /// Starts sending a batch at once, before the result is awaited, so that the next can be encoded meanwhile.
+    #[doc(hidden)]
     pub fn send_batch(
         &self,
         step: &str,

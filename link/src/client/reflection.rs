@@ -3,6 +3,7 @@
 use super::{Client, unexpected};
 use crate::{ComponentTypeList, EnumDefinition, Error, Reflection, ReplyBody, TypeDefinition, WorkerDefinition};
 
+#[doc(hidden)]
 impl Client {
     /// The component types and subcategories in a category such as `/Rendering`. The top is `/`.
     pub async fn component_types(&self, category_path: &str) -> Result<ComponentTypeList, Error> {

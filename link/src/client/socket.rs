@@ -26,6 +26,8 @@ use tokio_tungstenite::{
 use super::connection::{CLOSED_HERE, State};
 use crate::Reply;
 
+/// Parsed, a reply takes about six times its text.
+pub(super) const MAX_REPLY_BYTES: usize = 256 << 20;
 /// Masking copies each frame, so a large message goes in pieces. Between them pings are answered.
 const FRAME_BYTES: usize = 1 << 20;
 /// A longer reply is parsed off the runtime's own threads.
@@ -79,7 +81,6 @@ async fn read_all(mut stream: SplitStream<Socket>, state: &State) -> String {
             Some(Ok(_)) => continue,
             Some(Err(error)) => return describe(&error),
         };
-        state.count(|traffic| traffic.received_bytes += text.len() as u64);
         let parsed = if text.len() <= INLINE_PARSE_BYTES {
             Reply::parse(&text)
         } else {
@@ -100,7 +101,7 @@ pub(super) fn describe(error: &SocketError) -> String {
     match error {
         SocketError::Io(error) => error.to_string(),
         SocketError::Protocol(ResetWithoutClosingHandshake | HandshakeIncomplete) => "the other end hung up".to_owned(),
-        SocketError::Capacity(_) => "a reply is too large; read less at once".to_owned(),
+        SocketError::Capacity(_) => format!("a reply is over the limit of {} MiB", MAX_REPLY_BYTES >> 20),
         other => other.to_string(),
     }
 }
@@ -120,7 +121,6 @@ impl Writer<'_> {
     /// Closes the state before it returns.
     async fn write_all(&mut self, outgoing: &mut mpsc::UnboundedReceiver<Outgoing>) {
         while let Some(Outgoing { text, payload, written }) = outgoing.recv().await {
-            self.state.count(|traffic| traffic.requests += 1);
             let mut result = self.write(Data::Text, text).await;
             if let (Ok(()), Some(payload)) = (&result, payload) {
                 result = self.write(Data::Binary, payload).await;
@@ -142,10 +142,6 @@ impl Writer<'_> {
         let mut opcode = kind;
         loop {
             let piece = rest.split_to(rest.len().min(FRAME_BYTES));
-            self.state.count(|traffic| match kind {
-                Data::Text => traffic.text_bytes += piece.len() as u64,
-                _ => traffic.payload_bytes += piece.len() as u64,
-            });
             let frame = Message::Frame(Frame::message(piece, OpCode::Data(opcode), rest.is_empty()));
             let sent = timeout(self.stall_limit, self.sink.send(frame)).await.map_err(|_| WriteError::Stalled)?;
             sent.map_err(WriteError::Socket)?;

@@ -66,6 +66,7 @@ impl Field {
     ///
     /// Hashes of these bytes are stored in worlds, so they never change. They are the `$type`, then the parts in wire
     /// order. Numbers are little-endian, text and lists follow a 32-bit length, and what may be null follows a 0 or 1.
+    #[doc(hidden)]
     pub fn write_canonical(&self, out: &mut Vec<u8>) {
         canonical_text(&self.kind(), out);
         match self {

@@ -162,6 +162,7 @@ records! {
 
 impl Import {
     /// The exact size in bytes of the binary message that follows, or `None` if none does.
+    #[doc(hidden)]
     pub fn payload_len(&self) -> Option<u64> {
         let wide = |count: &u32| u128::from(*count);
         let cube_pixels = |size: &u32, mip_maps: bool| {

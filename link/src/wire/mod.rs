@@ -16,19 +16,23 @@ mod value;
 
 pub use data::Data;
 pub use field::{Field, Playback};
-pub use import::{
-    Blendshape, BlendshapeFrame, Bone, BoneWeight, Import, JsonBlendshape, JsonBlendshapeFrame, JsonSubmesh, RawMesh,
-    Submesh, Triangle, Uv, Vertex,
-};
+pub use import::{Blendshape, BlendshapeFrame, Bone, Import, RawMesh, Submesh};
 pub use member::{Content, Member, Members};
-pub use reflection::{
-    ComponentTypeList, EnumDefinition, GenericParameter, MemberDefinition, MethodDefinition, Reflection,
-    TypeDefinition, TypeReference, WorkerDefinition,
-};
-pub use reply::{Reply, ReplyBody, SessionData};
-pub use request::{Envelope, Operation, Request};
+pub use reply::{ReplyBody, SessionData};
+pub use request::{Operation, Request};
 pub use slot::{Component, ROOT_SLOT_ID, Slot, SlotField};
-pub use strict::{Invalid, Received};
 pub use structs::{BoundingBox, Color, Color32, ColorProfile, ColorX, Decimal, IntRect, Rect};
 pub use time::{DateTime, TimeSpan};
 pub use value::{Value, ValueKind};
+// For servers, and for generating bindings.
+#[doc(hidden)]
+pub use {
+    import::{BoneWeight, JsonBlendshape, JsonBlendshapeFrame, JsonSubmesh, Triangle, Uv, Vertex},
+    reflection::{
+        ComponentTypeList, EnumDefinition, GenericParameter, MemberDefinition, MethodDefinition, Reflection,
+        TypeDefinition, TypeReference, WorkerDefinition,
+    },
+    reply::Reply,
+    request::Envelope,
+    strict::{Invalid, Received},
+};

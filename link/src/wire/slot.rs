@@ -89,6 +89,7 @@ macro_rules! slot {
 
         impl Slot {
             /// The wire names of the nine members.
+            #[doc(hidden)]
             pub const MEMBER_NAMES: [&str; 9] = ["parent", $($key),*];
 
             /// Sets one of the nine members by its wire name. Fails for another name or content of the wrong type.

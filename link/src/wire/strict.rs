@@ -48,6 +48,7 @@ impl Invalid {
     }
 
     /// Whether a binary message follows it all the same.
+    #[doc(hidden)]
     pub fn has_payload(&self) -> bool {
         self.kind.starts_with("import") && self.kind.contains("RawData")
     }
@@ -57,6 +58,7 @@ impl Request {
     /// Reads a request and objects to unknown fields, incomplete values, missing IDs and wrong forms of number.
     ///
     /// Fails only for text that is not a JSON object with a `$type`.
+    #[doc(hidden)]
     pub fn parse_strict(text: &str) -> Result<Received, ParseError> {
         let tape = Tape::parse(text)?;
         let request = tape.strict();

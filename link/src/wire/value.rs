@@ -29,6 +29,7 @@ macro_rules! values {
 
         impl ValueKind {
             /// Every kind.
+            #[doc(hidden)]
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// The engine's name for the type, such as `float3`.
@@ -180,6 +181,7 @@ impl ValueKind {
     }
 
     /// Whether the type holds null by itself, and so has no `?` form.
+    #[doc(hidden)]
     pub const fn accepts_null(self) -> bool {
         matches!(self, Self::String | Self::Uri)
     }

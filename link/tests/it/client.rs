@@ -167,7 +167,6 @@ async fn imports_take_turns_even_when_one_is_abandoned() {
     assert_eq!(peer.message().await, Message::Binary(texture(2).1));
     peer.send(asset(&request)).await;
     assert_eq!(second.await.unwrap().unwrap(), "local://2");
-    assert_eq!((client.traffic().requests, client.traffic().payload_bytes), (4, 2_400_008));
 }
 
 #[tokio::test]
@@ -183,11 +182,12 @@ async fn an_unanswered_import_ends_the_connection() {
 
 #[tokio::test]
 async fn a_payload_of_the_wrong_size_is_not_sent() {
-    let (client, _peer) = connected(|_| {}).await;
+    let (client, mut peer) = connected(|_| {}).await;
     let error = client.import("uploading", texture(2).0, texture(1).1).await.unwrap_err();
     assert!(error.to_string().contains("has 4 bytes, but it describes 8"), "{error}");
     assert!(matches!(client.request("uploading", texture(2).0).await, Err(Error::Invalid { .. })));
-    assert_eq!(client.traffic().requests, 1);
+    let _next = client.send_batch("editing", Batch::encode(&[remove("a")]));
+    assert_eq!(peer.request().await["$type"], "dataModelOperationBatch");
 }
 
 #[tokio::test]
@@ -209,5 +209,4 @@ async fn a_huge_reply_is_read_while_a_payload_is_being_written() {
     let reply = success(&batch, json!({"$type": "batchResponse", "responses": [echo(&batch["operations"][0])]}));
     peer.send(reply.to_string().replacen('{', &format!("{{\"padding\":\"{}\",", "x".repeat(65 << 20)), 1)).await;
     assert_eq!(outcomes.await, Ok(vec![Ok(entity("a"))]));
-    assert!(client.traffic().received_bytes > 65 << 20);
 }

@@ -8,12 +8,13 @@ mod spell;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use resobridge_importers::ImportOptions;
 use resobridge_scene::grouping::{Instance, Prototype};
 use resobridge_scene::{Files, NodeId, Scene};
+use tempfile::NamedTempFile;
 
 pub use self::detach::detach;
 pub use self::extract::extract;
@@ -40,19 +41,24 @@ impl Changes {
 
     /// Replaces each file in one step, new files first. Writes nothing if any was saved by someone else meanwhile.
     pub fn save(&self) -> std::result::Result<(), Error> {
-        let mut ready = Vec::new();
+        let (mut new, mut replacements) = (Vec::new(), Vec::new());
         for (path, (before, after)) in &self.files {
-            let failed =
-                |cause: std::io::Error| Error::new(format_args!("cannot write the file: {cause}: {}", path.display()));
             if fs::read(path).ok().as_deref() != before.as_deref().map(str::as_bytes) {
                 return Err(Error::new(format_args!("the file changed meanwhile; try again: {}", path.display())));
             }
-            ready.push((before.is_some(), path, write_beside(path, after).map_err(failed)?, failed));
+            match before {
+                Some(_) => replacements.push((path, write_beside(path, after).map_err(unwritable(path))?)),
+                None => new.push((path, after)),
+            }
         }
-        ready.sort_by_key(|(exists, ..)| *exists);
-        ready
-            .into_iter()
-            .try_for_each(|(_, path, file, failed)| file.persist(path).map(drop).map_err(|e| failed(e.error)))
+        for (path, content) in new {
+            let folder = path.parent().unwrap_or(path);
+            fs::create_dir_all(folder).and_then(|()| fs::write(path, content)).map_err(unwritable(path))?;
+        }
+        for (path, file) in replacements {
+            file.persist(path).map_err(|failure| unwritable(path)(failure.error))?;
+        }
+        Ok(())
     }
 
     fn put(&mut self, path: &Path, before: Option<&str>, after: String) {
@@ -77,19 +83,24 @@ fn check_is_scene_file(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn write_beside(path: &Path, content: &str) -> std::io::Result<tempfile::NamedTempFile> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().make_in(folder, |name| fs::File::create_new(name))?;
-    if let Ok(old) = fs::metadata(path) {
-        if old.permissions().readonly() {
-            return Err(std::io::Error::other("it is read-only"));
-        }
-        file.as_file().set_permissions(old.permissions())?;
+fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| {
+        // Windows says this too of a file that another program holds open.
+        let is_denied = cause.kind() == io::ErrorKind::PermissionDenied;
+        let remedy = if is_denied { "; is it read-only, or open in another program?" } else { "" };
+        Error::new(format_args!("cannot write the file ({cause}{remedy}): {}", path.display()))
     }
+}
+
+/// The file that is to replace the one at `path`.
+fn write_beside(path: &Path, content: &str) -> io::Result<NamedTempFile> {
+    let permissions = fs::metadata(path)?.permissions();
+    if permissions.readonly() {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))?;
     file.write_all(content.as_bytes())?;
-    file.as_file().sync_all()?;
-    Ok(file)
+    file.as_file().sync_all().map(|()| file)
 }
 
 impl Composed {

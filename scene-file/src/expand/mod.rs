@@ -2,6 +2,7 @@
 
 mod components;
 mod content;
+mod copies;
 mod materials;
 mod nodes;
 mod settle;
@@ -12,19 +13,19 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use resobridge_importers::{ImportOptions, images, import};
+use resobridge_scene::limits::{DEPTH, Limit};
 use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, Mesh, NodeId, Property, Scene, is_remote};
 
+use self::copies::Copies;
 use self::nodes::FileExpansion;
 use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::place::{Place, Text};
 use crate::{format, is_scene_file};
 
-/// The most nodes that instances may multiply to.
-const MAX_NODES: usize = 1_000_000;
 /// The longest chain of scene files that name each other.
-const MAX_NESTING: usize = 32;
-const MAX_TEXT_BYTES: u64 = 64 << 20;
+const NESTING: Limit = Limit::new(32, "levels of scene files");
+const TEXT: Limit = Limit::bytes(16 << 20);
 
 /// A composed scene, and how it came about.
 pub struct Composed {
@@ -70,7 +71,7 @@ pub struct Expander<'a> {
     chain: Vec<PathBuf>,
     diagnostics: Vec<Diagnostic>,
     mentions: Vec<Mention>,
-    copied_nodes: usize,
+    copies: Copies,
 }
 
 impl<'a> Expander<'a> {
@@ -89,7 +90,7 @@ impl<'a> Expander<'a> {
             chain,
             diagnostics,
             mentions,
-            copied_nodes: 0,
+            copies: Copies::default(),
         }
     }
 
@@ -100,6 +101,9 @@ impl<'a> Expander<'a> {
 
     pub fn compose(mut self, path: &Path) -> Result<Composed> {
         let draft = self.source(path, None)?;
+        if draft.depth() as u64 > DEPTH.most() {
+            return Err(Error::new(DEPTH.refusal("the nesting of its nodes")));
+        }
         let (mut scene, draft_ids) = draft.finish();
         let mut seen = BTreeSet::new();
         self.diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
@@ -144,8 +148,8 @@ impl<'a> Expander<'a> {
             let names: Vec<_> = cycle.map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
             return Err(Error::new(format_args!("scene files contain each other: {}", names.join(" -> "))).fatal());
         }
-        if self.chain.len() >= MAX_NESTING {
-            return Err(Error::new(format_args!("scene files nest more than {MAX_NESTING} deep")).fatal());
+        if self.chain.len() as u64 >= NESTING.most() {
+            return Err(Place::top(text).error(NESTING.refusal("the nesting of sources")).fatal());
         }
         let file = format::parse(text)?;
         let chosen = self.options.variant.as_ref().filter(|_| self.chain.is_empty());
@@ -159,9 +163,9 @@ impl<'a> Expander<'a> {
         self.mentions.push(Mention { place: place.clone(), of });
     }
 
-    /// The file that `place` names. Either slash separates folders, so that scene files travel between systems.
+    /// The file that `place` names.
     fn file_at(&mut self, place: &Place, written: &str) -> PathBuf {
-        let path = place.text.folder().join(written.replace('\\', "/"));
+        let path = place.text.resolve(written, self.files);
         self.mention(place, Mentioned::File(path.clone()));
         path
     }
@@ -170,14 +174,6 @@ impl<'a> Expander<'a> {
         let path = self.file_at(place, written);
         let read = || Arc::new(images::from_file(&identity(&path), self.files));
         Arc::clone(self.images.entry(identity(&path)).or_insert_with(read))
-    }
-
-    fn count_copies(&mut self, count: usize, place: &Place) -> Result<()> {
-        self.copied_nodes += count;
-        if self.copied_nodes > MAX_NODES {
-            return Err(place.error(format_args!("instances multiply to over {MAX_NODES} nodes")).fatal());
-        }
-        Ok(())
     }
 }
 
@@ -194,16 +190,14 @@ pub fn identity(path: &Path) -> PathBuf {
         if part == std::path::Component::RootDir || !known.has_root() || is_remote(&absolute) {
             known
         } else {
-            known.canonicalize().unwrap_or(known)
+            dunce::canonicalize(&known).unwrap_or(known)
         }
     })
 }
 
 fn read_text(file: &resobridge_scene::SourceFile) -> Result<String> {
     let name = file.path().file_name().unwrap_or_default().display();
-    if file.size() > MAX_TEXT_BYTES {
-        return Err(Error::new(format_args!("{name}: a scene file is at most {} MiB", MAX_TEXT_BYTES >> 20)));
-    }
+    TEXT.check("the file", file.size()).map_err(|cause| Error::new(format_args!("{name}: {cause}")))?;
     String::from_utf8(file.read().map_err(Error::new)?.into())
         .map_err(|_| Error::new(format_args!("{name}: the text is not UTF-8; save it as UTF-8")))
 }

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use resobridge_scene::grouping::{Prototype, Storage};
 use resobridge_scene::{Node, NodeId};
 
+use super::copies::below;
 use super::materials::Palette;
 use super::settle::Unsettled;
 use super::{Expander, Mentioned};
@@ -54,12 +55,13 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
             let path = this.expander.file_at(&place, base);
             let source = this.expander.source(&path, variant.or(file.variant.as_ref()));
             let source = source.map_err(|error| if error.is_fatal { error } else { place.error(error) })?;
-            this.expander.count_copies(source.nodes.node_count(), &place)?;
+            this.expander.copies.add(&source, &source.subtree(NodeId::ROOT), 1, &place)?;
             this.draft.graft(NodeId::ROOT, (Some(&source), NodeId::ROOT), &top, Some(""));
         }
         let file_name = || text.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         this.draft.nodes[NodeId::ROOT].name = file.name.clone().unwrap_or_else(file_name);
         this.draft.nodes.id.clone_from(&file.id);
+        this.expander.count_sources(&mut below(&top, &file.node, &file.overrides))?;
         this.fill(NodeId::ROOT, &file.node, &file.overrides, &top)?;
         this.settle()?;
         this.palette.apply_rules(&mut this.draft);
@@ -121,7 +123,6 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
 
     fn instantiate(&mut self, id: NodeId, source: &Rc<Draft>, table: &v1::Node, place: &Place) -> Result<()> {
         let Some(path) = &table.part else {
-            self.expander.count_copies(source.nodes.node_count(), place)?;
             self.draft.graft(id, (Some(source), NodeId::ROOT), place, table.id.as_deref());
             return Ok(());
         };

@@ -62,6 +62,7 @@ impl<'a> FileExpansion<'a, '_> {
                 break;
             };
             let (prototype, tables, place) = self.unsettled.instances.remove(deepest);
+            self.expander.copies.add(&self.draft, &self.draft.subtree(prototype), tables.len(), &place)?;
             for (index, table) in tables.iter().enumerate() {
                 self.add_instance(prototype, table, &place.index(index))?;
             }
@@ -158,7 +159,6 @@ impl<'a> FileExpansion<'a, '_> {
     }
 
     fn add_instance(&mut self, prototype: NodeId, table: &'a v1::Node, place: &Place) -> Result<()> {
-        self.expander.count_copies(self.draft.subtree(prototype).len(), place)?;
         let name = table.name.as_ref().unwrap_or(&self.draft.nodes[prototype].name).clone();
         let key = table.id.clone().unwrap_or_else(|| {
             let count = self.namesakes.entry((prototype, name.clone())).or_default();

@@ -30,13 +30,17 @@ pub mod values;
 
 use std::sync::Arc;
 
+use resobridge_scene::limits::Limit;
 use resobridge_schema::nearest;
+use toml::de::DeValue;
 
 use crate::error::{Error, Result};
 use crate::place::{Place, Text};
 
 /// The newest version of the format.
 pub const VERSION: i64 = 1;
+/// A node's table takes a kilobyte or two in memory, however little is written in it.
+const TABLES: Limit = Limit::new(200_000, "tables");
 
 pub fn parse(text: &Arc<Text>) -> Result<v1::File> {
     let explain = |error: toml::de::Error| {
@@ -44,6 +48,8 @@ pub fn parse(text: &Arc<Text>) -> Result<v1::File> {
         Error::new(format_args!("{place}: {}", with_nearest_name(error.message())))
     };
     let table = toml::de::DeTable::parse(&text.content).map_err(explain)?;
+    let tables: usize = table.get_ref().values().map(|value| count_tables(value.get_ref())).sum();
+    TABLES.check("the file", tables).map_err(|cause| Error::new(format_args!("{}: {cause}", text.locate(0))))?;
     let version = table.get_ref().get("version").map(|version| version.get_ref().as_integer());
     let version = version.map(|number| i64::from_str_radix(number?.as_str(), number?.radix()).ok());
     let place = Place::top(text).key("version");
@@ -53,6 +59,14 @@ pub fn parse(text: &Arc<Text>) -> Result<v1::File> {
             "this scene file has version {newer}, and this resobridge reads up to version {VERSION}; update resobridge"
         ))),
         _ => Err(place.error(format_args!("a scene file starts with `version = {VERSION}`, without quotes"))),
+    }
+}
+
+fn count_tables(value: &DeValue<'_>) -> usize {
+    match value {
+        DeValue::Array(elements) => elements.iter().map(|element| count_tables(element.get_ref())).sum(),
+        DeValue::Table(table) => 1 + table.values().map(|inner| count_tables(inner.get_ref())).sum::<usize>(),
+        _ => 0,
     }
 }
 

@@ -56,7 +56,7 @@ fn a_cycle_is_named() {
 fn instances_that_multiply_without_bound_are_refused() {
     let many = |name: &str| format!("[[node]]\nsource = '{name}.scene.toml'\n").repeat(200);
     let project = Project::new(&many("a")).with("a", &many("b")).with("b", &many("c")).with("c", "");
-    assert_mentions(&project.error(), &["over 1000000 nodes"]);
+    assert_mentions(&project.error(), &["over the limit of 1,000,000 nodes"]);
 }
 
 #[test]

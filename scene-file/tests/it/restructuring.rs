@@ -91,3 +91,16 @@ fn what_cannot_be_done_writes_nothing() {
     assert!(changes.save().unwrap_err().to_string().contains("changed meanwhile"));
     assert!(!out.exists());
 }
+
+#[test]
+fn a_file_from_windows_is_found_and_keeps_its_line_ends() {
+    let project = Project::new("").with("parts/seat", "base = '..\\Chair.GLTF'");
+    let saved = "\u{feff}version = 1\r\n\r\n[[node]]\r\nname = 'Seat'\r\nsource = 'Parts\\Seat.scene.toml'\r\n";
+    std::fs::write(project.main(), saved).unwrap();
+    let before = crate::paths(&project.clean_scene());
+    assert!(before.contains(&"Seat/Seat/Cushion".to_owned()), "{before:?}");
+    extract(&project.main(), "Seat", &project.path("new/corner.scene.toml")).unwrap().save().unwrap();
+    assert_eq!(project.text("main"), saved.replace("'Parts\\Seat.scene.toml'", "\"new/corner.scene.toml\""));
+    assert!(project.text("new/corner").contains("\"../parts/seat.scene.toml\""));
+    assert_eq!(crate::paths(&project.clean_scene()), before);
+}

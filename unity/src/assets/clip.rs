@@ -8,8 +8,10 @@ use resobridge_scene::animation::{Curve, Interpolation, NodeProperty};
 
 use super::Assets;
 use crate::format::{Reference, Value};
+use crate::limits::Budget;
 use crate::project::Problem;
 
+pub(crate) const ALL_ANIMATION: &str = "the scene's animation";
 const SAMPLES_PER_SECOND: f32 = 30.0;
 const MAX_SAMPLES_BETWEEN_KEYS: f32 = 256.0;
 
@@ -52,7 +54,10 @@ impl Assets {
         }
         let motion = self.file_of(clip).and_then(|file| match &file.model {
             Some(model) => model.motion(clip.id).ok_or_else(|| self.lacks(file.key, "AnimationClip")),
-            None => self.fields(clip, "AnimationClip").map(|fields| serialized(&fields)),
+            None => {
+                let fields = self.fields(clip, "AnimationClip")?;
+                serialized(&fields, &mut self.keys).map_err(|cause| self.project.broken(file.key, cause))
+            }
         });
         self.clips.entry(clip).or_insert(motion.map(Rc::new)).clone()
     }
@@ -63,11 +68,15 @@ pub(crate) fn rotation_from_euler(degrees: Vec3) -> Quat {
     Quat::from_euler(EulerRot::YXZ, radians.y, radians.x, radians.z)
 }
 
-fn serialized(fields: &Value) -> Motion {
+fn serialized(fields: &Value, budget: &mut Budget) -> Result<Motion, String> {
     let settings = &fields["m_AnimationClipSettings"];
     let (name, loops) = (fields["m_Name"].text().into(), settings["m_LoopTime"].flag_or(false));
     let loops = loops || fields["m_WrapMode"].int() == Some(2);
     let mut motion = Motion { name, loops, duration: settings["m_StopTime"].float_or(0.0), ..Motion::default() };
+    let curves = fields.fields().iter().flat_map(|(_, list)| list.items());
+    let pairs = curves.flat_map(|curve| curve["curve"]["m_Curve"].items().array_windows());
+    let spans = pairs.map(|[from, to]| to["time"].float_or(0.0) - from["time"].float_or(0.0));
+    budget.spend(ALL_ANIMATION, spans.map(|span| sample_count(span) as usize).sum())?;
     let keep = |value| value;
     let from_euler = |value: Vec4| rotation_from_euler(value.truncate()).into();
     let transforms: [(_, _, Conversion); 4] = [
@@ -95,7 +104,11 @@ fn serialized(fields: &Value) -> Motion {
     for (list, what) in [("m_PPtrCurves", "swapped assets"), ("m_CompressedRotationCurves", "compressed rotations")] {
         motion.losses.extend((!fields[list].items().is_empty()).then(|| what.into()));
     }
-    motion
+    Ok(motion)
+}
+
+fn sample_count(span: f32) -> f32 {
+    (span * SAMPLES_PER_SECOND).ceil().clamp(1.0, MAX_SAMPLES_BETWEEN_KEYS)
 }
 
 impl Motion {
@@ -114,8 +127,7 @@ impl Motion {
         for pair in keys.windows(2) {
             let ((start, [_, from, leaving]), (end, [arriving, to, _])) = (pair[0], pair[1]);
             let (span, glides) = (end - start, (leaving + arriving).is_finite_mask());
-            let count =
-                (span * SAMPLES_PER_SECOND).ceil().clamp(1.0, if is_switch { 1.0 } else { MAX_SAMPLES_BETWEEN_KEYS });
+            let count = if is_switch { 1.0 } else { sample_count(span) };
             let last = count as usize + usize::from(!glides.all() && !is_switch);
             for t in (0..last).map(|sample| sample as f32 / count) {
                 let bend = span * t * (1.0 - t) * (leaving * (1.0 - t) - arriving * t);

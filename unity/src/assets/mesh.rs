@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Mat4, Vec3, Vec4};
+use resobridge_scene::limits::{MESH, TRIANGLES, VERTICES};
 use resobridge_scene::{BlendShapeDeltas, Influence, Mesh, MeshData, MeshPart, Topology};
 
 use super::{Assets, primitives};
@@ -11,8 +12,9 @@ use crate::model::reshaped;
 use crate::project::Problem;
 
 const CUT_SHORT: &str = "its vertices or indices are cut short";
-/// The most vertices times blendshapes, and the most indices, that a serialized mesh may unpack to.
-const MAX_ELEMENTS: usize = 1 << 27;
+/// What a vertex takes at most while it is unpacked, and what each blendshape adds.
+const VERTEX_BYTES: usize = 14 * size_of::<Vec4>();
+const DELTA_BYTES: usize = 2 * size_of::<Vec3>();
 
 impl Assets {
     /// The mesh with at most its first `submeshes`.
@@ -61,19 +63,22 @@ fn first_submeshes(whole: Arc<Mesh>, count: usize) -> Arc<Mesh> {
     Arc::new(mesh)
 }
 
-fn serialized(fields: &Value) -> Result<Mesh, &'static str> {
+fn serialized(fields: &Value) -> Result<Mesh, String> {
     if fields["m_MeshCompression"].size() > 0 && fields["m_VertexData"]["m_VertexCount"].size() == 0 {
-        return Err("it is compressed (set its Mesh Compression to Off)");
+        return Err("it is compressed (set its Mesh Compression to Off)".into());
     }
-    let vertices = Vertices::read(fields).ok_or(CUT_SHORT)?;
     let channels = fields["m_Shapes"]["channels"].items();
     let submeshes = fields["m_SubMeshes"].items();
+    let vertex_count = fields["m_VertexData"]["m_VertexCount"].size();
     let index_count = submeshes.iter().fold(0_usize, |sum, submesh| sum.saturating_add(submesh["indexCount"].size()));
-    let copies = index_count.min(vertices.positions.len().saturating_mul(submeshes.len()));
-    if copies.saturating_mul(channels.len()).max(index_count) > MAX_ELEMENTS {
-        return Err("it unpacks to more than the limit of 134 million indices or blendshape vertices");
-    }
+    // Each submesh gets its own copy of the vertices that it uses, and a list for each blendshape.
+    let copies = index_count.min(vertex_count.saturating_mul(submeshes.len())).max(vertex_count);
+    VERTICES.check("it", copies)?;
+    TRIANGLES.check("it", index_count / 3)?;
+    MESH.check("unpacked, it", (copies + 4 * submeshes.len()) * (VERTEX_BYTES + DELTA_BYTES * channels.len()))?;
     let buffer = fields["m_IndexBuffer"].bytes();
+    // Submeshes that overlap could otherwise multiply the indices.
+    let vertices = Vertices::read(fields).filter(|_| index_count <= buffer.len()).ok_or(CUT_SHORT)?;
     let part = |submesh| {
         let (topology, indices) = indices(submesh, &buffer, fields["m_IndexFormat"].flag_or(false))?;
         vertices.part(topology, indices, &fields["m_Shapes"])
@@ -85,7 +90,7 @@ fn serialized(fields: &Value) -> Result<Mesh, &'static str> {
         data.bind_poses = fields["m_BindPose"].items().iter().map(matrix).collect();
     }
     if vertices.influences.iter().flatten().any(|(bone, _)| *bone as usize >= data.bind_poses.len()) {
-        return Err("a vertex follows a bone that it does not have");
+        return Err("a vertex follows a bone that it does not have".into());
     }
     let bones = (0..data.bind_poses.len()).map(|bone| format!("Bone {bone}")).collect();
     let mut mesh = Mesh::from_data(fields["m_Name"].text(), data);

@@ -11,9 +11,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use resobridge_importers::audio;
+use resobridge_scene::limits::ANIMATION_KEYS;
 use resobridge_scene::{AssetError, AudioClip, Diagnostic, Material, Mesh, Texture};
 
 use crate::format::{self, Damage, Document, FileKey, Guid, Reference, Target, Value};
+use crate::limits::{Budget, SERIALIZED_FILE};
 use crate::model::{self, Model};
 use crate::project::{Problem, Project};
 use crate::report::Report;
@@ -44,6 +47,8 @@ pub(crate) struct Assets {
     pub project: Project,
     pub report: Report,
     pub options: resobridge_importers::ImportOptions,
+    /// Spent when a clip is sampled, and again by each object that plays it.
+    pub keys: Budget,
     files: HashMap<FileKey, Result<Rc<AssetFile>, Problem>>,
     /// With the number of submeshes that are kept.
     meshes: HashMap<(Reference, usize), Result<Arc<Mesh>, Problem>>,
@@ -57,7 +62,8 @@ pub(crate) struct Assets {
 impl Assets {
     pub fn new(project: Project) -> Self {
         let (report, options, files, meshes, materials, textures, sounds, shaders, clips) = Default::default();
-        Self { project, report, options, files, meshes, materials, textures, sounds, shaders, clips }
+        let keys = Budget::new(ANIMATION_KEYS);
+        Self { project, report, options, keys, files, meshes, materials, textures, sounds, shaders, clips }
     }
 
     pub fn finish(mut self) -> Vec<Diagnostic> {
@@ -100,8 +106,8 @@ impl Assets {
             let (documents, model) = model::read(self, key)?;
             (documents, Vec::new(), Some(model))
         } else {
-            let parsed =
-                format::parse(&self.project.read(key)?, key).map_err(|cause| self.project.broken(key, cause))?;
+            let bytes = self.project.read_within(key, SERIALIZED_FILE)?;
+            let parsed = format::parse(&bytes, key).map_err(|cause| self.project.broken(key, cause))?;
             (parsed.documents, parsed.damage, None)
         };
         let by_id = documents.iter().enumerate().map(|(index, document)| (document.id, index)).collect();
@@ -137,7 +143,7 @@ impl Assets {
     /// The settings under `importer` in the file's `.meta`. Without them, Unity's defaults apply.
     pub fn settings(&mut self, file: FileKey, importer: &str) -> Value {
         let Some(bytes) = self.project.read_meta(file) else { return Value::Null };
-        let (meta, damage) = match format::parse_meta(&bytes, file) {
+        let (meta, damage) = match bytes.and_then(|bytes| format::parse_meta(&bytes, file)) {
             Ok((meta, is_conflict)) => (meta, is_conflict.then(|| ("there is a merge conflict".into(), true))),
             Err(cause) => (Value::Null, Some((cause, false))),
         };
@@ -165,10 +171,15 @@ impl Assets {
     fn read_sound(&mut self, reference: Reference) -> Result<AudioClip, Problem> {
         let file = self.locate(reference)?;
         self.project.check(file)?;
-        Ok(match self.project.disk_path(file) {
-            Some(path) => resobridge_importers::audio::from_file(path, &self.project.files),
-            None => resobridge_importers::audio::from_bytes(self.project.file_name(file), self.project.read(file)?),
-        })
+        if let Some(path) = self.project.disk_path(file) {
+            return Ok(audio::from_file(path, &self.project.files));
+        }
+        let name = self.project.file_name(file).to_owned();
+        let mut sound = audio::from_bytes(&name, self.project.read(file)?);
+        if let Some(stored) = self.project.stored(file) {
+            sound.data = stored.release(&sound.data, move |bytes| audio::from_bytes(&name, bytes).data);
+        }
+        Ok(sound)
     }
 
     /// The name of the file that a reference points into, or else its GUID.

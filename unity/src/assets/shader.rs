@@ -98,8 +98,10 @@ impl Assets {
         }
         let found = self.locate(shader).and_then(|file| match self.project.extension(file).as_str() {
             "shadergraph" => Ok(format!("Shader Graphs/{}", self.project.stem(file))),
-            _ => declared_name(&String::from_utf8_lossy(&self.project.read(file)?))
-                .ok_or_else(|| self.project.broken(file, "it declares no shader")),
+            _ => declared_name(&String::from_utf8_lossy(
+                &self.project.read_within(file, crate::limits::SERIALIZED_FILE)?,
+            ))
+            .ok_or_else(|| self.project.broken(file, "it declares no shader")),
         });
         self.shaders.insert(guid, found.clone().ok());
         found.unwrap_or_else(|problem| {

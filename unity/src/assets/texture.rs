@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{UVec2, Vec2, Vec3};
 use image::{RgbaImage, imageops};
 use resobridge_importers::images;
+use resobridge_scene::limits::IMAGE_SIDE;
 use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Filter, Image, Pixels, Sampler, Texture, Wrap};
 
 use super::{Assets, error};
@@ -57,9 +58,18 @@ impl Assets {
         self.project.check(file)?;
         let image = match self.project.disk_path(file) {
             Some(path) => images::from_file(path, &self.project.files),
-            None => images::from_bytes(self.project.file_name(file), self.project.read(file)?),
+            None => self.packed_image(file)?,
         };
         Ok(Texture::new(Arc::new(imported(image, &settings))))
+    }
+
+    fn packed_image(&self, file: FileKey) -> Result<Image, Problem> {
+        let name = self.project.file_name(file).to_owned();
+        let mut image = images::from_bytes(&name, self.project.read(file)?);
+        if let Some(stored) = self.project.stored(file).filter(|_| image.hdr.is_none()) {
+            image.data = stored.release(&image.data, move |bytes| images::from_bytes(&name, bytes).data);
+        }
+        Ok(image)
     }
 
     fn serialized_texture(&mut self, key: FileKey, id: i64) -> Result<Texture, Problem> {
@@ -95,6 +105,7 @@ fn sampler(wraps: [&Value; 2], filter: &Value, mipmaps: bool) -> Sampler {
 /// A cubemap's faces come one below the other. Unlike other textures, they are stored top row first.
 fn serialized_pixels(fields: &Value, faces: usize) -> Result<Pixels, String> {
     let (width, height) = (fields["m_Width"].size(), fields["m_Height"].size());
+    IMAGE_SIDE.check("it", width.max(height))?;
     let (stride, pixel): (usize, ReadPixel) = match fields["m_TextureFormat"].int_or(0) {
         1 => (1, |p| [255, 255, 255, p[0]]),
         3 => (3, |p| [p[0], p[1], p[2], 255]),

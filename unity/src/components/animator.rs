@@ -7,7 +7,8 @@ use resobridge_scene::animation::{Animation, Clip, NodeProperty, Target, Track};
 use resobridge_scene::components::{Light, SkinnedMeshRenderer};
 
 use super::Component;
-use crate::assets::clip::Motion;
+use crate::assets::clip::{ALL_ANIMATION, Motion};
+use crate::project::Problem;
 
 impl Component<'_> {
     pub(super) fn animator(&mut self) {
@@ -49,6 +50,10 @@ impl Component<'_> {
     }
 
     fn play(&mut self, motion: &Motion) {
+        let keys = motion.tracks.iter().map(|(.., curve)| curve.times().len()).sum();
+        let spent =
+            self.assets.keys.spend(ALL_ANIMATION, keys).map_err(|cause| Problem::Broken(motion.name.clone(), cause));
+        let Some(()) = self.or_report("animation", spent) else { return };
         let (mut tracks, mut taken, mut unmatched) = (Vec::new(), HashSet::new(), 0);
         for (path, property, curve) in &motion.tracks {
             match self.descendant(path).filter(|node| self.has_property(*node, property)) {

@@ -13,11 +13,13 @@ mod text;
 
 use std::collections::HashMap;
 
+use resobridge_scene::limits::NODES;
 use resobridge_scene::{Node, NodeId, SourceComponent, Transform};
 
 use crate::assets::Assets;
 use crate::format::Value;
 use crate::hierarchy::Tree;
+use crate::limits::Budget;
 use crate::prefab::{Expanded, ObjectId};
 use crate::project::Problem;
 
@@ -28,6 +30,8 @@ struct Component<'a> {
     assets: &'a mut Assets,
     /// Where each PhysBone collider went: a node, and its index among that node's.
     spring_colliders: &'a mut HashMap<ObjectId, (NodeId, usize)>,
+    /// PhysBones may overlap, so each could take the whole scene.
+    spring_joints: &'a mut Budget,
     id: ObjectId,
     node: NodeId,
     fields: &'a Value,
@@ -56,10 +60,10 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
     let settings = (0..expanded.objects.len()).filter(is_settings).map(|id| (id, NodeId::ROOT));
     let mut all: Vec<_> = placed.chain(settings).map(|(id, node)| (pass(id), id, node)).collect();
     all.sort_by_key(|(pass, ..)| *pass);
-    let spring_colliders = &mut HashMap::new();
+    let (spring_colliders, spring_joints) = (&mut HashMap::new(), &mut Budget::new(NODES));
     for (_, id, node) in all {
         let fields = &expanded.objects[id].fields;
-        Component { expanded, tree, assets, spring_colliders, id, node, fields }.convert();
+        Component { expanded, tree, assets, spring_colliders, spring_joints, id, node, fields }.convert();
     }
 }
 

@@ -50,6 +50,9 @@ impl Component<'_> {
         let is_bone = |node: &&NodeId| !ignored.contains(node) && node.index() < self.tree.components.len();
         let (mut bones, mut pending) = (Vec::new(), vec![(self.spring_root(), 0_u16)]);
         while let Some((bone, depth)) = pending.pop() {
+            if let Err(cause) = self.spring_joints.spend("what all PhysBones move", 1) {
+                return self.not_converted(&format!("PhysBone, as {cause}"));
+            }
             bones.push((bone, depth));
             pending.extend(scene[bone].children().iter().rev().filter(is_bone).map(|child| (*child, depth + 1)));
         }

@@ -2,13 +2,14 @@
 
 use smol_str::SmolStr;
 
-use super::{Document, FileKey, Guid, MAX_NESTING, Serialized, Target, Value};
+use super::{Document, FileKey, Guid, Serialized, Target, Value};
+use crate::limits::{FIELD_NESTING, VALUES};
 
 /// From Unity 5.5 to Unity 6.
 const VERSIONS: std::ops::RangeInclusive<u32> = 17..=22;
 const MONO_BEHAVIOUR: i64 = 114;
 const ALIGNED: u32 = 0x4000;
-const CUT_SHORT: &str = "the binary file is damaged or cut short";
+const REMEDY: &str = "in Unity, set Project Settings > Editor > Asset Serialization to Force Text";
 
 /// The names that Unity leaves out of files. A type tree gives an offset into this text.
 const COMMON_NAMES: &str = "AABB\0AnimationClip\0AnimationCurve\0AnimationState\0Array\0Base\0BitField\0bitset\0bool\0\
@@ -32,9 +33,14 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
 pub(super) fn parse(bytes: &[u8], file: FileKey) -> Result<Serialized, String> {
     let version = u32::from(bytes.get(11).copied().unwrap_or(0));
     if !VERSIONS.contains(&version) || bytes.get(16).is_some_and(|big_endian| *big_endian != 0) {
-        return Err(format!("binary files of format {version} cannot be read"));
+        return Err(format!("binary files of format {version} cannot be read ({REMEDY})"));
     }
-    read_file(bytes, version, file).ok_or_else(|| CUT_SHORT.into())
+    // Objects may overlap and fields may be empty, so the work is bounded by the file's size.
+    let mut values = Values { targets: vec![Target::Local(file)], budget: bytes.len().saturating_mul(4), count: 0 };
+    read_file(bytes, version, &mut values).ok_or_else(|| match values.count > VALUES.most() {
+        true => VALUES.refusal("the file"),
+        false => format!("the binary file is damaged or cut short ({REMEDY})"),
+    })
 }
 
 struct Field {
@@ -46,7 +52,7 @@ struct Field {
     children: Vec<Field>,
 }
 
-fn read_file(bytes: &[u8], version: u32, file: FileKey) -> Option<Serialized> {
+fn read_file(bytes: &[u8], version: u32, values: &mut Values) -> Option<Serialized> {
     let mut reader = Reader { bytes, at: if version < 22 { 12 } else { 32 } };
     let data_start = reader.take(if version < 22 { 4 } else { 8 })?.iter().fold(0, |sum, b| sum << 8 | usize::from(*b));
     reader.at = if version < 22 { 20 } else { 48 };
@@ -61,16 +67,12 @@ fn read_file(bytes: &[u8], version: u32, file: FileKey) -> Option<Serialized> {
         Some((id, data, types.get(reader.count()?)?))
     })?;
     let _scripts = reader.list(|reader| reader.take(12))?;
-    let mut targets = vec![Target::Local(file)];
-    targets.extend(reader.list(|reader| {
+    values.targets.extend(reader.list(|reader| {
         reader.c_string()?;
         let guid: [u8; 16] = reader.take(16)?.try_into().ok()?;
         let (_kind, _path) = (reader.int(4)?, reader.c_string()?);
         Some(Target::External(Guid(guid.map(|byte| byte.rotate_left(4)))))
     })?);
-
-    // Objects may overlap and fields may be empty, so the work is bounded by the file's size.
-    let mut values = Values { targets, budget: bytes.len().saturating_mul(4) };
     let documents = objects.into_iter().map(|(id, data, (tree, stripped))| {
         let fields = values.read(&mut Reader { bytes: data, at: 0 }, tree)?;
         Some(Document { class: tree.type_name.clone(), id, stripped: *stripped, fields })
@@ -106,7 +108,7 @@ fn read_type(reader: &mut Reader, version: u32) -> Option<(Field, bool)> {
         let (depth, is_array, mut node) = (usize::from(bytes[2]), bytes[3] & 1 != 0, Reader { bytes, at: 4 });
         let (type_name, name, size) = (name_at(node.int(4)?), name_at(node.int(4)?), node.int(4)?);
         let (_index, is_aligned) = (node.int(4)?, node.int(4)? as u32 & ALIGNED != 0);
-        close_to(&mut open, depth).filter(|()| depth <= MAX_NESTING)?;
+        close_to(&mut open, depth).filter(|()| depth as u64 <= FIELD_NESTING.most())?;
         open.push(Field { type_name, name, size, is_array, is_aligned, children: Vec::new() });
     }
     close_to(&mut open, 1)?;
@@ -117,11 +119,13 @@ struct Values {
     /// By the file numbers that pointers use.
     targets: Vec<Target>,
     budget: usize,
+    count: u64,
 }
 
 impl Values {
     fn read(&mut self, reader: &mut Reader, field: &Field) -> Option<Value> {
-        self.budget = self.budget.checked_sub(1)?;
+        self.count += 1;
+        self.budget = self.budget.checked_sub(1).filter(|_| self.count <= VALUES.most())?;
         let value = match (field.type_name.as_str(), field.children.as_slice()) {
             // Its layout depends on types that only scripts know, and it comes last.
             ("ManagedReferencesRegistry", _) => Value::Null,

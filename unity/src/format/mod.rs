@@ -1,16 +1,14 @@
 //! Unity's serialized files. Text and binary give the same objects.
 
 mod binary;
+mod text;
 mod value;
 mod yaml;
 
 use smol_str::SmolStr;
 
+pub(crate) use text::parse_meta;
 pub(crate) use value::{FileKey, Guid, Reference, Target, Value};
-pub(crate) use yaml::parse_meta;
-
-/// How deeply the fields of one object may nest.
-const MAX_NESTING: usize = 64;
 
 /// One object of a file.
 #[derive(Clone, Debug)]
@@ -44,10 +42,8 @@ pub(crate) fn parse(bytes: &[u8], file: FileKey) -> Result<Serialized, String> {
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
     let parsed = match bytes {
         [] => return Err("the file is empty".into()),
-        _ if binary::recognises(bytes) => binary::parse(bytes, file).map_err(|cause| {
-            format!("{cause} (in Unity, set Project Settings > Editor > Asset Serialization to Force Text)")
-        })?,
-        _ => yaml::parse(&String::from_utf8_lossy(bytes), file),
+        _ if binary::recognises(bytes) => binary::parse(bytes, file)?,
+        _ => text::parse(&String::from_utf8_lossy(bytes), file)?,
     };
     match parsed.damage.first() {
         _ if !parsed.documents.is_empty() => Ok(parsed),

@@ -78,6 +78,11 @@ pub(crate) enum Value {
     Map(Arc<[(SmolStr, Value)]>),
 }
 
+/// A `#` is part of a name, but after a number it can only start a comment.
+fn parse_number<T: std::str::FromStr>(text: &str) -> Option<T> {
+    text.parse().ok().or_else(|| text.split_once(" #")?.0.trim_end().parse().ok())
+}
+
 impl Index<&str> for Value {
     type Output = Value;
 
@@ -136,7 +141,7 @@ impl Value {
     pub fn int(&self) -> Option<i64> {
         match self {
             Self::Int(number) => Some(*number),
-            Self::Text(text) => text.parse().ok(),
+            Self::Text(text) => parse_number(text),
             _ => None,
         }
     }
@@ -159,7 +164,7 @@ impl Value {
         match self {
             Self::Float(number) => Some(*number),
             Self::Int(number) => Some(*number as f32),
-            Self::Text(text) => text.parse().ok(),
+            Self::Text(text) => parse_number(text),
             _ => None,
         }
     }

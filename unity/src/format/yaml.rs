@@ -1,126 +1,56 @@
-//! Unity's dialect of YAML. General parsers refuse its headers and some of its strings, and are far slower.
+//! Unity's dialect of YAML. General parsers refuse some of its strings, and are far slower.
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr_iter, memchr3, memmem};
+use memchr::{memchr, memchr3};
 use smol_str::SmolStr;
 
-use super::{Damage, Document, FileKey, Guid, MAX_NESTING, Serialized, Target, Value};
+use super::{FileKey, Guid, Target, Value};
+use crate::limits::{FIELD_NESTING, VALUES};
 
-const HEADER: &str = "--- !u!";
-const CONFLICT: &str = "<<<<<<<";
 /// The column once the text has run out.
 const END: isize = -1;
 
-type Parsed<T> = Result<T, &'static str>;
+type Parsed<T> = Result<T, Cow<'static, str>>;
 
-/// Reads every document. One that cannot be read is left out and noted.
-pub(super) fn parse(text: &str, file: FileKey) -> Serialized {
-    let (text, conflicts) = keep_our_side(text);
-    let starts: Vec<usize> = line_starts(&text, HEADER).chain([text.len()]).collect();
-    let mut parser = Parser::new(file);
-    let mut lines = LineCounter::default();
-    let mut conflicts = conflicts.into_iter().peekable();
-    let mut parsed = Serialized::default();
-    for range in starts.windows(2) {
-        let (header, body) = text[range[0]..range[1]].split_once('\n').unwrap_or_default();
-        let mut words = header.split_ascii_whitespace().skip(2);
-        let id = words.next().and_then(|word| word.strip_prefix('&')?.parse().ok());
-        let stripped = words.next() == Some("stripped");
-        while let Some(offset) = conflicts.next_if(|offset| *offset <= range[1]) {
-            let cause = format!("there is a merge conflict at line {}", lines.at(&text, offset));
-            parsed.damage.push(Damage { id, cause, is_conflict: true });
-        }
-        let document = parser.whole(body).and_then(|value| match (id, value.fields()) {
-            (Some(id), [(class, fields)]) => {
-                Ok(Document { class: class.clone(), id, stripped, fields: fields.clone() })
-            }
-            _ => Err("an object needs a header and one class name"),
-        });
-        match document {
-            Ok(document) => parsed.documents.push(document),
-            Err(cause) => {
-                let line = lines.at(&text, range[1] - body.len() + parser.at.min(body.len()));
-                parsed.damage.push(Damage { id, cause: format!("line {line}: {cause}"), is_conflict: false });
-            }
-        }
-    }
-    parsed
-}
-
-/// Reads a `.meta` file, and says whether it has a merge conflict.
-pub(crate) fn parse_meta(bytes: &[u8], file: FileKey) -> Result<(Value, bool), String> {
-    let text = String::from_utf8_lossy(bytes);
-    let (text, conflicts) = keep_our_side(text.trim_start_matches('\u{feff}'));
-    let mut parser = Parser::new(file);
-    let value = parser.whole(&text);
-    let value = value.map_err(|cause| format!("line {}: {cause}", LineCounter::default().at(&text, parser.at)))?;
-    Ok((value, !conflicts.is_empty()))
-}
-
-fn line_starts<'a>(text: &'a str, prefix: &'a str) -> impl Iterator<Item = usize> + 'a {
-    memmem::find_iter(text.as_bytes(), prefix).filter(|&at| at == 0 || text.as_bytes()[at - 1] == b'\n')
-}
-
-/// Blanks the markers and the incoming side of each merge conflict, and gives the offsets of the conflicts.
-fn keep_our_side(text: &str) -> (Cow<'_, str>, Vec<usize>) {
-    if line_starts(text, CONFLICT).next().is_none() {
-        return (text.into(), Vec::new());
-    }
-    let (mut kept, mut conflicts, mut theirs) = (String::new(), Vec::new(), false);
-    for line in text.lines() {
-        match line.get(..CONFLICT.len()) {
-            Some(CONFLICT) => conflicts.push(kept.len()),
-            Some("=======" | "|||||||") => theirs = true,
-            Some(">>>>>>>") => theirs = false,
-            _ if theirs => {}
-            _ => kept.push_str(line),
-        }
-        kept.push('\n');
-    }
-    (kept.into(), conflicts)
-}
-
-/// Gives line numbers for nearby offsets without counting from the top each time.
-#[derive(Default)]
-struct LineCounter {
-    offset: usize,
-    breaks: usize,
-}
-
-impl LineCounter {
-    fn at(&mut self, text: &str, offset: usize) -> usize {
-        let offset = offset.min(text.len());
-        let between = memchr_iter(b'\n', &text.as_bytes()[self.offset.min(offset)..self.offset.max(offset)]).count();
-        self.breaks = if offset < self.offset { self.breaks - between } else { self.breaks + between };
-        self.offset = offset;
-        self.breaks + 1
-    }
-}
-
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     text: &'a str,
-    at: usize,
+    pub at: usize,
     /// The column of `at`, between values.
     column: isize,
     file: FileKey,
     /// The fields and items of the collections that are open, so that each is allocated once.
     fields: Vec<(SmolStr, Value)>,
     items: Vec<Value>,
+    /// The values of all documents so far.
+    count: u64,
 }
 
 impl<'a> Parser<'a> {
-    fn new(file: FileKey) -> Self {
-        Self { text: "", at: 0, column: 0, file, fields: Vec::new(), items: Vec::new() }
+    pub fn new(file: FileKey) -> Self {
+        Self { text: "", at: 0, column: 0, file, fields: Vec::new(), items: Vec::new(), count: 0 }
     }
 
-    fn whole(&mut self, text: &'a str) -> Parsed<Value> {
+    pub fn whole(&mut self, text: &'a str) -> Parsed<Value> {
         (self.text, self.at) = (text, 0);
         self.fields.clear();
         self.items.clear();
         self.find_content();
         let value = self.block(END, 0)?;
-        if self.column == END { Ok(value) } else { Err("the indentation is wrong") }
+        if self.column == END { Ok(value) } else { Err("the indentation is wrong".into()) }
+    }
+
+    pub fn check_count(&self) -> Result<(), String> {
+        if self.count > VALUES.most() { Err(VALUES.refusal("the file")) } else { Ok(()) }
+    }
+
+    /// Comes before each field or item of a collection at this depth.
+    fn admit(&mut self, depth: usize) -> Parsed<()> {
+        self.count += 1;
+        if depth as u64 >= FIELD_NESTING.most() {
+            return Err(FIELD_NESTING.refusal("an object").into());
+        }
+        Ok(self.check_count()?)
     }
 
     fn peek(&self, ahead: usize) -> u8 {
@@ -161,7 +91,7 @@ impl<'a> Parser<'a> {
     fn finish_line(&mut self) -> Parsed<()> {
         self.skip_spaces();
         if !matches!(self.peek(0), b'\n' | b'#') {
-            return Err("there is text after the end of a value");
+            return Err("there is text after the end of a value".into());
         }
         self.at = self.line_end() + 1;
         self.find_content();
@@ -174,15 +104,13 @@ impl<'a> Parser<'a> {
 
     /// The value that starts a line or follows a dash, inside a collection at column `parent`.
     fn block(&mut self, parent: isize, depth: usize) -> Parsed<Value> {
-        if depth > MAX_NESTING {
-            return Err("fields are nested too deeply");
-        }
         if self.is_at_item() {
             return self.sequence(depth);
         }
         let (column, first) = (self.column, self.fields.len());
         let Some(mut key) = self.key() else { return self.inline(parent, depth) };
         loop {
+            self.admit(depth)?;
             self.skip_spaces();
             let value = if self.peek(0) == b'\n' {
                 self.finish_line()?;
@@ -202,6 +130,7 @@ impl<'a> Parser<'a> {
     fn sequence(&mut self, depth: usize) -> Parsed<Value> {
         let (column, first) = (self.column, self.items.len());
         while self.column == column && self.is_at_item() {
+            self.admit(depth)?;
             let dash = self.at;
             self.at += 1;
             self.skip_spaces();
@@ -246,7 +175,14 @@ impl<'a> Parser<'a> {
                 return Ok(Value::Text(text.as_ref().into()));
             }
             push_fold(text.to_mut(), blank_lines);
-            text.to_mut().push_str(self.take_line());
+            let start = self.at;
+            let line = self.take_line();
+            // Unity would have quoted a text with this in it.
+            if line.split_once(": ").is_some_and(|(name, _)| name.starts_with("m_") && !name.contains(' ')) {
+                self.at = start;
+                return Err("the indentation is wrong, or a colon above has no plain space after it".into());
+            }
+            text.to_mut().push_str(line);
         }
     }
 
@@ -270,11 +206,11 @@ impl<'a> Parser<'a> {
     fn flow(&mut self, depth: usize) -> Parsed<Value> {
         self.skip_white();
         match self.peek(0) {
-            _ if depth > MAX_NESTING => Err("fields are nested too deeply"),
             b'"' | b'\'' => self.quoted().map(Value::Text),
             b'[' => {
                 let first = self.items.len();
                 while self.has_entry(b']')? {
+                    self.admit(depth)?;
                     let item = self.flow(depth + 1)?;
                     self.items.push(item);
                 }
@@ -283,6 +219,7 @@ impl<'a> Parser<'a> {
             b'{' => {
                 let first = self.fields.len();
                 while self.has_entry(b'}')? {
+                    self.admit(depth)?;
                     let key = self.key().ok_or("a name and a colon are expected")?;
                     let value = self.flow(depth + 1)?;
                     self.fields.push((key, value));
@@ -307,7 +244,7 @@ impl<'a> Parser<'a> {
             self.at += 1;
             self.skip_white();
         } else if self.peek(0) != close {
-            return Err("a bracket is not closed");
+            return Err("a bracket is not closed".into());
         }
         let is_closed = self.peek(0) == close;
         self.at += usize::from(is_closed);

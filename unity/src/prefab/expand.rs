@@ -5,21 +5,17 @@ use std::rc::Rc;
 
 use resobridge_scene::Diagnostic;
 
-use super::{Expanded, Object, ObjectId, Scope, overrides, placeholder};
+use super::measure::{self, Cycles};
+use super::overrides::Overrides;
+use super::{Expanded, Object, ObjectId, Scope, placeholder};
 use crate::assets::{AssetFile, Assets};
 use crate::format::{Document, FileKey, Target, Value};
 use crate::project::Problem;
 
-/// The most GameObjects and components that a scene may expand to.
-const MAX_OBJECTS: usize = 4_000_000;
-/// How many prefabs may lie inside one another.
-const MAX_NESTING: usize = 64;
-
 /// Fails only past a limit. Whatever cannot be read is reported and left out.
 pub(crate) fn expand(assets: &mut Assets, file: &Rc<AssetFile>) -> Result<Expanded, String> {
-    let spare_elements = overrides::MAX_ADDED_ELEMENTS;
-    let mut expander = Expander { assets, out: Expanded::default(), open: Vec::new(), spare_elements };
-    expander.measure(file, &mut HashMap::new(), 0)?;
+    let cycles = measure::check(assets, file)?;
+    let mut expander = Expander { assets, out: Expanded::default(), cycles, overrides: Overrides::new() };
     expander.add_file(file, None, String::new())?;
     expander.out.damaged = file.is_damaged;
     Ok(expander.out)
@@ -28,9 +24,8 @@ pub(crate) fn expand(assets: &mut Assets, file: &Rc<AssetFile>) -> Result<Expand
 struct Expander<'a> {
     assets: &'a mut Assets,
     out: Expanded,
-    /// The files that are being expanded, outermost first.
-    open: Vec<FileKey>,
-    spare_elements: usize,
+    cycles: Cycles,
+    overrides: Overrides,
 }
 
 /// An expanded instance.
@@ -40,7 +35,7 @@ struct Instance {
     root: ObjectId,
 }
 
-fn is_instance(document: &Document) -> bool {
+pub(super) fn is_instance(document: &Document) -> bool {
     let is_asset = document.fields["m_IsPrefabParent"].or(&document.fields["m_IsPrefabAsset"]).flag_or(false);
     matches!(document.class.as_str(), "PrefabInstance" | "Prefab") && !is_asset && !document.stripped
 }
@@ -52,42 +47,13 @@ fn origin(document: &Document) -> Option<(i64, i64)> {
     Some((fields["m_PrefabInstance"].or(&fields["m_PrefabInternal"]).reference()?.id, source.id))
 }
 
-fn check_limits(objects: usize, nesting: usize) -> Result<(), String> {
-    match (objects, nesting) {
-        (..=MAX_OBJECTS, ..=MAX_NESTING) => Ok(()),
-        (_, ..=MAX_NESTING) => Err(format!("its prefabs expand to more than the limit of {MAX_OBJECTS} objects")),
-        _ => Err(format!("its prefabs are nested deeper than the limit of {MAX_NESTING}")),
-    }
+/// The prefab or model that an instance names.
+pub(super) fn source(assets: &mut Assets, instance: &Document) -> Option<Result<Rc<AssetFile>, Problem>> {
+    let source = instance.fields["m_SourcePrefab"].or(&instance.fields["m_ParentPrefab"]).reference()?;
+    Some(assets.file_of(source))
 }
 
 impl Expander<'_> {
-    fn source(&mut self, instance: &Document) -> Option<Result<Rc<AssetFile>, Problem>> {
-        let source = instance.fields["m_SourcePrefab"].or(&instance.fields["m_ParentPrefab"]).reference()?;
-        Some(self.assets.file_of(source))
-    }
-
-    /// Counts the objects without making them, so that a few files that multiply each other are refused at once.
-    fn measure(
-        &mut self,
-        file: &AssetFile,
-        sizes: &mut HashMap<FileKey, usize>,
-        depth: usize,
-    ) -> Result<usize, String> {
-        if let Some(size) = sizes.get(&file.key) {
-            return Ok(*size);
-        }
-        sizes.insert(file.key, 0);
-        let mut size = file.documents.len();
-        for instance in file.documents.iter().filter(|document| is_instance(document)) {
-            check_limits(size, depth)?;
-            if let Some(Ok(source)) = self.source(instance) {
-                size += self.measure(&source, sizes, depth + 1)?;
-            }
-        }
-        sizes.insert(file.key, size);
-        check_limits(size, depth).map(|()| size)
-    }
-
     fn add_scope(&mut self, file: FileKey, parent: Option<usize>, path: String, has_gaps: bool) -> usize {
         self.out.scopes.push(Scope { file, parent, path, ids: HashMap::new(), has_gaps });
         self.out.scopes.len() - 1
@@ -102,8 +68,6 @@ impl Expander<'_> {
     }
 
     fn add_file(&mut self, file: &AssetFile, parent: Option<usize>, path: String) -> Result<usize, String> {
-        check_limits(self.out.objects.len() + self.out.scopes.len(), self.open.len())?;
-        self.open.push(file.key);
         let scope = self.add_scope(file.key, parent, path, file.is_damaged);
         self.out.scopes[scope].ids.reserve(file.documents.len());
         // Very old scenes hold a full copy of each instance.
@@ -139,7 +103,6 @@ impl Expander<'_> {
                 }
             }
         }
-        self.open.pop();
         Ok(scope)
     }
 
@@ -163,9 +126,12 @@ impl Expander<'_> {
             "" => document.id.to_string(),
             path => format!("{path}/{}", document.id),
         };
-        let source = self.source(document).unwrap_or_else(|| Err(self.broken(file, "an instance names no prefab")));
+        let source =
+            source(self.assets, document).unwrap_or_else(|| Err(self.broken(file, "an instance names no prefab")));
         let expanded = match source {
-            Ok(source) if self.open.contains(&source.key) => Err(self.broken(&source, "it contains itself")),
+            Ok(source) if self.cycles.contains(&(file.key, document.id)) => {
+                Err(self.broken(&source, "it contains itself"))
+            }
             Ok(source) => self.add_source(&source, outer, path.clone())?,
             Err(problem) => Err(problem),
         };
@@ -173,8 +139,8 @@ impl Expander<'_> {
             Ok(instance) => *instance,
             Err(_) => self.add_placeholder(outer, path, document),
         };
-        let unmatched = self.apply(instance, changes);
-        *overrides::field(&mut self.out.objects[instance.root].fields, "m_Father") =
+        let unmatched = self.apply(file.key, instance, changes)?;
+        *self.overrides.field(&mut self.out.objects[instance.root].fields, "m_Father")? =
             changes["m_TransformParent"].clone();
 
         let has_gaps = self.out.scopes[instance.scope].has_gaps;
@@ -233,20 +199,28 @@ impl Expander<'_> {
     }
 
     /// Applies overrides and removals, and returns the properties whose targets do not exist.
-    fn apply(&mut self, instance: Instance, changes: &Value) -> Vec<String> {
+    fn apply(&mut self, file: FileKey, instance: Instance, changes: &Value) -> Result<Vec<String>, String> {
         let mut modifications: Vec<&Value> = changes["m_Modifications"].items().iter().collect();
         // An array gets its size before its elements, and so before the arrays inside those.
         modifications.sort_by_cached_key(|modification| {
             let path = modification["propertyPath"].text();
             if path.ends_with(".Array.size") { path.len() } else { usize::MAX }
         });
-        let mut unmatched = Vec::new();
+        let (mut unmatched, count) = (Vec::new(), modifications.len());
         for modification in modifications {
-            match self.find(instance.scope, &modification["target"]) {
-                Some(target) => {
-                    overrides::apply(&mut self.out.objects[target].fields, modification, &mut self.spare_elements);
-                }
-                None => unmatched.push(modification["propertyPath"].text().into()),
+            let property = modification["propertyPath"].text();
+            let Some(target) = self.find(instance.scope, &modification["target"]) else {
+                unmatched.push(property.into());
+                continue;
+            };
+            if !self.overrides.apply(&mut self.out.objects[target].fields, modification, count)? {
+                let message = "overrides with a size or a path that Unity would not write are ignored";
+                let file = self.assets.project.label(file);
+                self.assets.report.add(
+                    Diagnostic::warning("unity-broken-object", message),
+                    file,
+                    Some(property.into()),
+                );
             }
         }
         for removed in changes["m_RemovedComponents"].items().iter().chain(changes["m_RemovedGameObjects"].items()) {
@@ -254,7 +228,7 @@ impl Expander<'_> {
                 self.out.objects[object].removed = true;
             }
         }
-        unmatched
+        Ok(unmatched)
     }
 
     /// Gives an instance's objects the IDs by which files further out know them.

@@ -4,6 +4,7 @@
 //! rewritten: a reference knows the file that it was written in, and is looked up in the nearest scope of that file.
 
 mod expand;
+mod measure;
 mod overrides;
 mod placeholder;
 

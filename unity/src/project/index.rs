@@ -18,6 +18,9 @@ pub(super) struct Index {
     found: HashMap<Guid, Vec<PathBuf>>,
     /// Groups of folders that have not been searched yet.
     pending: VecDeque<Vec<PathBuf>>,
+    /// The folders that were searched and that users put files in.
+    unwatched: Vec<PathBuf>,
+    package_cache: PathBuf,
 }
 
 /// The nearest folder above `file` that holds `Assets`. For a bare folder of assets, the top of that.
@@ -54,14 +57,15 @@ fn is_hidden(folder: &Path) -> bool {
 
 impl Index {
     pub fn new(root: &Path, entry: &Path, files: &Files) -> Self {
+        let package_cache = root.join("Library/PackageCache");
         let pending = if ["Assets", "Packages", "Library"].iter().any(|name| entry.starts_with(root.join(name))) {
             let mut packages = vec![root.join("Packages")];
             packages.extend(local_packages(&root.join("Packages"), files));
-            vec![vec![root.join("Assets")], packages, vec![root.join("Library/PackageCache")]]
+            vec![vec![root.join("Assets")], packages, vec![package_cache.clone()]]
         } else {
             vec![vec![root.to_owned()]]
         };
-        Self { found: HashMap::new(), pending: pending.into() }
+        Self { found: HashMap::new(), pending: pending.into(), unwatched: Vec::new(), package_cache }
     }
 
     /// The paths of the assets found so far, in no order. They include all of `Assets`.
@@ -80,8 +84,15 @@ impl Index {
         self.found.get(&guid).map_or(&[], Vec::as_slice)
     }
 
+    /// Makes the scene depend on which `.meta` files there are, since a new one may have a GUID that is missing. A new
+    /// folder comes with one too.
+    pub fn watch_for_new_files(&mut self, files: &Files) {
+        self.unwatched.drain(..).for_each(|folder| drop(files.list(&folder, "meta")));
+    }
+
     fn search_next(&mut self) {
-        let (mut metas, hidden) = list_metas(self.pending.pop_front().unwrap_or_default());
+        let Listing { mut metas, searched, hidden } = list_metas(self.pending.pop_front().unwrap_or_default());
+        self.unwatched.extend(searched.into_iter().filter(|folder| !folder.starts_with(&self.package_cache)));
         self.pending.extend((!hidden.is_empty()).then_some(hidden));
         metas.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         let mut found: HashMap<Guid, Vec<PathBuf>> = HashMap::new();
@@ -101,12 +112,19 @@ fn local_packages(packages: &Path, files: &Files) -> Vec<PathBuf> {
     let manifest: serde_json::Value = serde_json::from_slice(manifest).unwrap_or_default();
     let sources = manifest["dependencies"].as_object().into_iter().flat_map(|packages| packages.values());
     let folders = sources.filter_map(|source| Some(packages.join(source.as_str()?.strip_prefix("file:")?)));
-    folders.filter(|folder| folder.join("package.json").is_file()).collect()
+    folders.filter(|folder| files.check_local(folder).is_ok() && folder.join("package.json").is_file()).collect()
 }
 
-/// The `.meta` files below these folders, and the folders ending in `~` that were passed over.
-fn list_metas(folders: Vec<PathBuf>) -> (Vec<PathBuf>, Vec<PathBuf>) {
-    let (mut metas, mut hidden) = (Vec::new(), Vec::new());
+/// What lies below some folders.
+struct Listing {
+    metas: Vec<PathBuf>,
+    searched: Vec<PathBuf>,
+    /// The folders ending in `~`, which were passed over.
+    hidden: Vec<PathBuf>,
+}
+
+fn list_metas(folders: Vec<PathBuf>) -> Listing {
+    let (mut metas, mut searched, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
     let mut pending: Vec<(PathBuf, usize)> = folders.into_iter().map(|folder| (folder, 0)).collect();
     while let Some((folder, links)) = pending.pop() {
         for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
@@ -126,8 +144,9 @@ fn list_metas(folders: Vec<PathBuf>) -> (Vec<PathBuf>, Vec<PathBuf>) {
                 }
             }
         }
+        searched.push(folder);
     }
-    (metas, hidden)
+    Listing { metas, searched, hidden }
 }
 
 fn read_guids(metas: &[PathBuf]) -> Vec<Option<Guid>> {

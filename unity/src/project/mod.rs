@@ -7,10 +7,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use resobridge_scene::Files;
+use resobridge_scene::limits::Limit;
+use resobridge_scene::{Files, SourceFile};
 
 use crate::format::{FileKey, Guid};
+use crate::limits::SERIALIZED_FILE;
 use index::Index;
+use package::Stored;
 
 /// Why a file cannot be used. Findings with equal causes are reported together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +40,7 @@ impl std::fmt::Display for Problem {
 
 enum Content {
     Disk(PathBuf),
-    Packed { asset: Bytes, meta: Option<Bytes> },
+    Packed { asset: Stored, meta: Option<Stored> },
 }
 
 struct ProjectFile {
@@ -84,7 +87,7 @@ impl Project {
         (project, key)
     }
 
-    pub fn unpack(package: &[u8], files: &Files) -> Result<Self, String> {
+    pub fn unpack(package: &SourceFile, files: &Files) -> Result<Self, String> {
         let mut project = Self::empty(files);
         for (guid, packed) in package::unpack(package)? {
             if let Some(asset) = packed.asset {
@@ -122,7 +125,10 @@ impl Project {
             let others: Vec<String> = paths.iter().skip(1).map(|path| self.label_of(path)).collect();
             self.duplicates.extend(others);
         }
-        let path = paths.into_iter().next().ok_or(Problem::Unknown(guid))?;
+        let Some(path) = paths.into_iter().next() else {
+            self.folder.iter_mut().for_each(|(_, index)| index.watch_for_new_files(&self.files));
+            return Err(Problem::Unknown(guid));
+        };
         let key = self.add_path(path);
         self.by_guid.insert(guid, key);
         Ok(key)
@@ -179,19 +185,35 @@ impl Project {
         if let Content::Disk(path) = &self.known[file.0].content { Some(path) } else { None }
     }
 
+    /// `None` for a file in a folder.
+    pub fn stored(&self, file: FileKey) -> Option<&Stored> {
+        if let Content::Packed { asset, .. } = &self.known[file.0].content { Some(asset) } else { None }
+    }
+
     pub fn broken(&self, file: FileKey, cause: impl ToString) -> Problem {
         Problem::Broken(self.label(file).into(), cause.to_string())
     }
 
     /// Fails if the file is absent or a stub, without reading a large one.
     pub fn check(&self, file: FileKey) -> Result<(), Problem> {
-        let is_large = |path: &Path| self.files.open(path).is_ok_and(|opened| opened.size() > 1024);
-        if self.disk_path(file).is_some_and(is_large) { Ok(()) } else { self.read(file).map(drop) }
+        if self.size(file).is_some_and(|size| size > 1024) { Ok(()) } else { self.read(file).map(drop) }
+    }
+
+    fn size(&self, file: FileKey) -> Option<u64> {
+        match &self.known[file.0].content {
+            Content::Packed { asset, .. } => Some(asset.size),
+            Content::Disk(path) => self.files.open(path).ok().map(|opened| opened.size()),
+        }
+    }
+
+    pub fn read_within(&self, file: FileKey, limit: Limit) -> Result<Bytes, Problem> {
+        limit.check("the file", self.size(file).unwrap_or(0)).map_err(|cause| self.broken(file, cause))?;
+        self.read(file)
     }
 
     pub fn read(&self, file: FileKey) -> Result<Bytes, Problem> {
         let bytes = match &self.known[file.0].content {
-            Content::Packed { asset, .. } => asset.clone(),
+            Content::Packed { asset, .. } => asset.read().map_err(|error| self.broken(file, error))?,
             Content::Disk(path) => {
                 self.files.read(path).map_err(|error| match self.files.check_local(path).is_err() || path.exists() {
                     true => self.broken(file, error),
@@ -205,10 +227,16 @@ impl Project {
         Ok(bytes)
     }
 
-    pub fn read_meta(&self, file: FileKey) -> Option<Bytes> {
-        match &self.known[file.0].content {
-            Content::Packed { meta, .. } => meta.clone(),
-            Content::Disk(path) => self.files.read(&index::meta_path(path)).ok(),
-        }
+    /// `None` if there is none.
+    pub fn read_meta(&self, file: FileKey) -> Option<Result<Bytes, String>> {
+        let within = |size| SERIALIZED_FILE.check("the file", size);
+        let read = match &self.known[file.0].content {
+            Content::Packed { meta, .. } => meta.as_ref().map(|meta| within(meta.size).map(|()| meta.read()))?,
+            Content::Disk(path) => {
+                let meta = self.files.open(&index::meta_path(path)).ok()?;
+                within(meta.size()).map(|()| meta.read())
+            }
+        };
+        Some(read.and_then(|read| read.map_err(|error| error.to_string())))
     }
 }

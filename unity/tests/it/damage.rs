@@ -37,6 +37,19 @@ fn scalars_wrap_and_escape_as_in_yaml() {
 }
 
 #[test]
+fn lines_typed_by_hand_are_read_or_reported() {
+    let project = Project::new();
+    project.replace("World.unity", "  m_Name: Floor\n", "  m_IsActive: 0  # for now\n  m_Name: Floor\n");
+    assert!(!node(&project.open("World.unity").unwrap(), "Floor").active);
+    for typed in ["\tm_Name: Red", "  m_Name:\u{a0}Red"] {
+        let project = Project::new();
+        project.replace("Materials/Red.mat", "  m_Name: Red", typed);
+        let found = warnings(&project.open("World.unity").unwrap(), "unity-broken-file");
+        assert!(matches!(&found[..], [only] if only.contains("line 6: the indentation is wrong")), "{found:?}");
+    }
+}
+
+#[test]
 fn a_missing_prefab_leaves_placeholders_with_the_same_ids_and_one_warning() {
     let project = Project::new();
     fs::remove_file(project.path("Prefabs/Table.prefab")).unwrap();
@@ -112,9 +125,9 @@ fn cycles_and_multiplying_prefabs_are_stopped() {
     save(1, 1, 1);
     assert!(warnings(&project.open("1.prefab").unwrap(), "unity-broken-file")[0].contains("contains itself"));
     (10..30).for_each(|number| save(number, number + 1, 10));
-    assert!(project.open("10.prefab").unwrap_err().to_string().contains("more than the limit"));
+    assert!(project.open("10.prefab").unwrap_err().to_string().contains("over the limit of 1,000,000 nodes"));
     (100..200).for_each(|number| save(number, number + 1, 1));
-    assert!(project.open("100.prefab").unwrap_err().to_string().contains("nested deeper"));
+    assert!(project.open("100.prefab").unwrap_err().to_string().contains("over the limit of 64 levels"));
 }
 
 #[test]

@@ -74,5 +74,5 @@ fn packages_that_are_cut_short_or_claim_too_much_are_refused() {
     let mut huge = header(1 << 40);
     huge.set_path("asset").unwrap();
     huge.set_cksum();
-    assert!(read(huge.as_bytes(), None).unwrap_err().contains("more than the limit"));
+    assert!(read(huge.as_bytes(), None).unwrap_err().contains("over the limit"));
 }

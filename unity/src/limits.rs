@@ -1,0 +1,44 @@
+//! What a Unity project may ask of us, beside the limits that all formats share.
+
+use resobridge_scene::limits::Limit;
+
+/// A scene, prefab, material, clip or `.meta`, as text or binary.
+pub const SERIALIZED_FILE: Limit = Limit::bytes(512 << 20);
+/// The fields and list elements of one such file. Unity writes about 25 bytes of text for each.
+pub const VALUES: Limit = Limit::new(16_000_000, "values");
+pub const FIELD_NESTING: Limit = Limit::new(64, "levels of fields");
+
+/// The GameObjects and components that a scene expands to.
+pub const OBJECTS: Limit = Limit::new(4_000_000, "objects");
+pub const PREFAB_NESTING: Limit = Limit::new(64, "levels of prefabs");
+/// Each object counts once for every prefab around it, since each of those knows it by another ID.
+pub const EXPANSION: Limit = Limit::new(32_000_000, "nested objects and overrides");
+/// The memory that names, texts and scripts' fields take once every instance has its own.
+pub const COPIED_FIELDS: Limit = Limit::bytes(1 << 30);
+
+pub const PACKAGE_ENTRIES: Limit = Limit::new(1_000_000, "entries");
+pub const PACKAGE: Limit = Limit::bytes(16 << 30);
+/// A file is read whole when it is used.
+pub const PACKED_FILE: Limit = Limit::bytes(1 << 30);
+/// A package may unpack to this many times its size, plus [`PACKAGE_FREE_BYTES`].
+pub const PACKAGE_RATIO: u64 = 100;
+pub const PACKAGE_FREE_BYTES: u64 = 512 << 20;
+
+/// What is left of a limit on a total.
+pub struct Budget {
+    limit: Limit,
+    spent: u64,
+}
+
+impl Budget {
+    pub const fn new(limit: Limit) -> Self {
+        Self { limit, spent: 0 }
+    }
+
+    /// An amount that does not fit is not spent.
+    pub fn spend(&mut self, what: &str, amount: usize) -> Result<(), String> {
+        let total = Some(self.spent.saturating_add(amount as u64)).filter(|total| *total <= self.limit.most());
+        self.spent = total.ok_or_else(|| self.limit.refusal(what))?;
+        Ok(())
+    }
+}

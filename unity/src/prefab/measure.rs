@@ -1,0 +1,109 @@
+//! Counts what an expansion would make, so that a few files that multiply each other are refused at once.
+
+use std::collections::{HashMap, HashSet};
+
+use resobridge_scene::limits::NODES;
+
+use super::expand::{is_instance, source};
+use crate::assets::{AssetFile, Assets};
+use crate::format::{Document, FileKey, Value};
+use crate::limits::{COPIED_FIELDS, EXPANSION, OBJECTS, PREFAB_NESTING};
+
+/// The instances that would put a prefab inside itself, by their file and ID. Without them, the counts are exact.
+pub(super) type Cycles = HashSet<(FileKey, i64)>;
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    nodes: usize,
+    objects: usize,
+    steps: usize,
+    copied_bytes: usize,
+    nesting: usize,
+}
+
+pub(super) fn check(assets: &mut Assets, file: &AssetFile) -> Result<Cycles, String> {
+    let mut measurer = Measurer { assets, sizes: HashMap::new(), cycles: Cycles::new() };
+    measurer.measure(file, 0).map(|_| measurer.cycles)
+}
+
+struct Measurer<'a> {
+    assets: &'a mut Assets,
+    /// `None` while a file is being measured.
+    sizes: HashMap<FileKey, Option<Size>>,
+    cycles: Cycles,
+}
+
+impl Measurer<'_> {
+    fn measure(&mut self, file: &AssetFile, depth: usize) -> Result<Size, String> {
+        Size { nesting: depth, ..Size::default() }.check()?;
+        self.sizes.insert(file.key, None);
+        let mut size = Size::of(&file.documents);
+        for instance in file.documents.iter().filter(|document| is_instance(document)) {
+            size.check()?;
+            let inner = match source(self.assets, instance) {
+                Some(Ok(source)) => match self.sizes.get(&source.key) {
+                    Some(known) => known.or_else(|| {
+                        self.cycles.insert((file.key, instance.id));
+                        None
+                    }),
+                    None => Some(self.measure(&source, depth + 1)?),
+                },
+                _ => None,
+            };
+            size.add(inner.unwrap_or(Size { nodes: 1, objects: 2, ..Size::default() }));
+        }
+        self.sizes.insert(file.key, Some(size));
+        size.check().map(|()| size)
+    }
+}
+
+impl Size {
+    /// A file's own part.
+    fn of(documents: &[Document]) -> Self {
+        let mut size = Self { objects: documents.len(), ..Self::default() };
+        for document in documents.iter().filter(|document| !document.stripped) {
+            let fields = &document.fields;
+            size.nodes += usize::from(matches!(document.class.as_str(), "Transform" | "RectTransform"));
+            let changes = fields["m_Modification"].fields().iter().flat_map(|(_, list)| list.items());
+            size.steps += changes.clone().count();
+            size.copied_bytes += changes.map(|change| bytes(&change["value"])).sum::<usize>();
+            size.copied_bytes += match document.class.as_str() {
+                "MonoBehaviour" | "LODGroup" => bytes(fields),
+                _ => fields.fields().iter().map(|(_, value)| value.text().len() + 8 * value.items().len()).sum(),
+            };
+        }
+        size
+    }
+
+    fn add(&mut self, instance: Self) {
+        self.nodes += instance.nodes;
+        self.objects += instance.objects;
+        self.steps += instance.steps + instance.objects;
+        self.copied_bytes += instance.copied_bytes;
+        self.nesting = self.nesting.max(instance.nesting + 1);
+    }
+
+    fn check(&self) -> Result<(), String> {
+        let amounts = [
+            (PREFAB_NESTING, self.nesting, "the nesting of its prefabs"),
+            (NODES, self.nodes, "what its prefabs expand to"),
+            (OBJECTS, self.objects, "what its prefabs expand to"),
+            (EXPANSION, self.steps, "what its prefabs expand to"),
+            (COPIED_FIELDS, self.copied_bytes, "the text and script data of its objects"),
+        ];
+        let passed = amounts.into_iter().find(|(limit, amount, _)| *amount as u64 > limit.most());
+        passed.map_or(Ok(()), |(limit, _, what)| Err(limit.refusal(what)))
+    }
+}
+
+/// About how much memory a value takes as JSON.
+pub(super) fn bytes(value: &Value) -> usize {
+    32 + match value {
+        Value::Text(text) => text.len(),
+        Value::Bytes(bytes) => 2 * bytes.len(),
+        Value::List(items) => items.iter().map(bytes).sum(),
+        Value::Map(fields) => 640 + fields.iter().map(|(key, value)| 32 + key.len() + bytes(value)).sum::<usize>(),
+        Value::Reference(_) => 768,
+        Value::Null | Value::Int(_) | Value::Float(_) => 0,
+    }
+}
