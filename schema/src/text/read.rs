@@ -85,8 +85,8 @@ impl<'a> Line<'a> {
             "member" => definition.members.push(Member::new(self.word()?, self.shape(0)?)),
             "category" => definition.category = self.words.by_ref().collect::<Vec<_>>().join(" "),
             "parameter" => definition.parameters.push(self.parameter()?),
-            "base" => definition.base = Some(self.type_ref()?),
-            "is" => definition.interfaces.push(self.type_ref()?),
+            "base" => definition.base = Some(self.supertype()?),
+            "is" => definition.interfaces.push(self.supertype()?),
             "method" => definition.methods.push(self.method()?),
             "value" => {
                 let (name, number) = (self.word()?, self.word()?);
@@ -148,9 +148,18 @@ impl<'a> Line<'a> {
         if self.take("as") { self.type_ref() } else { Ok(usual()) }
     }
 
+    fn supertype(&mut self) -> Result<TypeRef, Error> {
+        let supertype = Some(self.type_ref()?).filter(|supertype| !supertype.is_parameter());
+        supertype.ok_or_else(|| self.error("a parameter cannot be a base or an interface".to_owned()))
+    }
+
     fn type_ref(&mut self) -> Result<TypeRef, Error> {
-        let parsed = TypeRef::parse_with(self.word()?, &|name, arguments| {
-            Ok(name.strip_prefix('$').map_or_else(|| TypeRef::generic(&expanded(name), arguments), TypeRef::parameter))
+        let parsed = TypeRef::parse_with(self.word()?, &|name, arguments| match name.strip_prefix('$') {
+            Some(_) if name.contains('<') => {
+                Err(Error::MalformedType { text: name.to_owned(), reason: "a parameter takes no arguments" })
+            }
+            Some(parameter) => Ok(TypeRef::parameter(parameter)),
+            None => Ok(TypeRef::generic(&expanded(name), arguments)),
         });
         parsed.map_err(|error| self.error(error.to_string()))
     }
