@@ -205,6 +205,7 @@ fn scene_files_that_are_too_large_or_deep() {
     File::create(studio.path("huge.scene.toml")).unwrap().set_len(17 << 20).unwrap();
     refused(&studio, "huge.scene.toml", "16 MiB", "huge.scene.toml");
     text_is_refused("a.scene.toml", &format!("version = 1\nnode = [{}]", "{},".repeat(200_001)), "200,000 tables");
+    text_is_refused("a.scene.toml", &format!("version = 1\na = [{}]", "0,".repeat(3_000_000)), "3,000,000 lines");
     let node = |level: usize| format!("[[node]]\nname = 'n'\nparent = '{}'\n", "n/".repeat(level));
     text_is_refused(
         "a.scene.toml",

@@ -41,15 +41,20 @@ use crate::place::{Place, Text};
 pub const VERSION: i64 = 1;
 /// A node's table takes a kilobyte or two in memory, however little is written in it.
 const TABLES: Limit = Limit::new(200_000, "tables");
+/// Each may start a value, which takes a few hundred bytes while it is parsed.
+const MARKS: Limit = Limit::new(3_000_000, "lines, commas, dots and brackets");
 
 pub fn parse(text: &Arc<Text>) -> Result<v1::File> {
     let explain = |error: toml::de::Error| {
         let place = text.locate(error.span().map_or(0, |span| span.start));
         Error::new(format_args!("{place}: {}", with_nearest_name(error.message())))
     };
+    let within = |limit: Limit, amount: usize| {
+        limit.check("the file", amount).map_err(|cause| Error::new(format_args!("{}: {cause}", text.locate(0))))
+    };
+    within(MARKS, text.content.bytes().filter(|byte| matches!(byte, b'\n' | b',' | b'.' | b'[' | b'{')).count())?;
     let table = toml::de::DeTable::parse(&text.content).map_err(explain)?;
-    let tables: usize = table.get_ref().values().map(|value| count_tables(value.get_ref())).sum();
-    TABLES.check("the file", tables).map_err(|cause| Error::new(format_args!("{}: {cause}", text.locate(0))))?;
+    within(TABLES, table.get_ref().values().map(|value| count_tables(value.get_ref())).sum())?;
     let version = table.get_ref().get("version").map(|version| version.get_ref().as_integer());
     let version = version.map(|number| i64::from_str_radix(number?.as_str(), number?.radix()).ok());
     let place = Place::top(text).key("version");
