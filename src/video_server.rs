@@ -145,19 +145,23 @@ fn first_range(asked: &header::HeaderValue, size: u64) -> Option<Range<u64>> {
 }
 
 fn read(video: &SourceFile, range: Range<u64>) -> io::Result<Body> {
-    // What is there now may not be what was checked.
     video.check_unchanged().map_err(io::Error::other)?;
-    let mut file = video.reader()?;
-    file.seek(SeekFrom::Start(range.start))?;
-    let chunks = stream::try_unfold(file.take(range.end - range.start), |mut rest| async {
-        let next = tokio::task::spawn_blocking(move || {
-            let mut chunk = Vec::new();
-            let length = rest.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk)?;
-            io::Result::Ok((length > 0).then(|| (Frame::data(chunk.into()), rest)))
-        });
-        next.await?
+    let (video, end) = (video.clone(), range.end);
+    let chunks = stream::iter(range.step_by(CHUNK_BYTES as usize)).then(move |start| {
+        let video = video.clone();
+        async move { tokio::task::spawn_blocking(move || read_chunk(&video, start, end)).await? }
     });
     Ok(StreamBody::new(chunks.boxed()))
+}
+
+/// Opens the file each time. On Windows, a paused player would otherwise keep its creator from saving it.
+fn read_chunk(video: &SourceFile, start: u64, end: u64) -> io::Result<Frame<Bytes>> {
+    let (mut file, mut chunk) = (video.reader()?, Vec::new());
+    file.seek(SeekFrom::Start(start))?;
+    file.take(CHUNK_BYTES.min(end - start)).read_to_end(&mut chunk)?;
+    // What is there now may not be what was checked.
+    video.check_unchanged().map_err(io::Error::other)?;
+    Ok(Frame::data(chunk.into()))
 }
 
 fn refusal(status: StatusCode) -> Response<Body> {

@@ -9,7 +9,7 @@ use resobridge::link::{Operation, ROOT_SLOT_ID, Reply, ReplyBody, Slot};
 use resobridge::sandbox::{Options, Sandbox, SlotView, TreeStyle};
 use serde_json::Value;
 
-use crate::support::{Model, PATIENCE, ReferenceWorld, Run, Studio};
+use crate::support::{Model, PATIENCE, ReferenceWorld, Studio};
 
 const DOCTOR: [&str; 4] = ["doctor", "--json", "--timeout", "120"];
 
@@ -144,7 +144,7 @@ fn ctrl_c_removes_the_slot_and_spares_what_was_put_under_it() {
     add_slot(&studio.world, "vase", &slot, "Vase");
     let signal = std::process::Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status();
     assert!(signal.unwrap().success());
-    let run = Run::from(child.wait_with_output().unwrap());
+    let run = crate::support::Run::from(child.wait_with_output().unwrap());
     assert_eq!((run.code, &run.json()["interrupted"]), (Some(1), &Value::Bool(true)));
     assert_eq!(studio.world.tree(), "Root\n  Vase\n");
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 use resobridge_scene::{FileStamp, Files};
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep_until, timeout_at};
+use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use crate::error::{Error, Result};
 
@@ -66,6 +66,12 @@ impl Watcher {
                 sleep_until(watcher.next_look).await;
             } else {
                 let _ = timeout_at(watcher.next_look, watcher.stirred.notified()).await;
+                // On Windows even a look at a file makes replacing it fail, so an editor must have finished first.
+                let latest = Instant::now() + POLL;
+                while cfg!(windows)
+                    && timeout(QUIET, watcher.stirred.notified()).await.is_ok()
+                    && Instant::now() < latest
+                {}
             }
             let (paths, seen): (Vec<PathBuf>, Stamps) = files.dependencies().into_iter().unzip();
             let current: Stamps = paths.iter().map(|path| files.current_stamp(path)).collect();
