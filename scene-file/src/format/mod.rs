@@ -89,6 +89,12 @@ fn with_nearest_name(message: &str) -> String {
             hint if hint.names().is_empty() => message.replacen(start, plain, 1),
             hint => format!("{plain} `{name}`{hint}"),
         },
+        _ if message.contains("escape") || message.contains("unicode value") => {
+            format!("a backslash in double quotes starts an escape, so write paths with `/` ({message})")
+        }
+        _ if message == "invalid type: map, expected a sequence" => {
+            "expected a list; a table that can repeat takes two brackets, as in `[[node]]`".to_owned()
+        }
         _ => message.replacen("missing field", "missing key", 1),
     }
 }
