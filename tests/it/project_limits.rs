@@ -145,6 +145,17 @@ fn unity_meshes_textures_and_clips_that_claim_too_much() {
     text_is_refused("a.unity", &animated, "20,000,000 animation keys");
 }
 
+#[test]
+#[ignore = "slow in a debug build"]
+fn phys_bones_that_all_move_the_same_bones() {
+    let script = format!("m_Script: {{fileID: 1661641543, guid: {:032x}}}", 1);
+    let bones = (1..1000).map(|number| game_object(2 * number + 1, 2));
+    let chains = (0..1001).map(|number| component(10_000 + number, "MonoBehaviour", &script));
+    let studio = Studio::new();
+    studio.save("a.unity", game_object(1, 0) + &bones.chain(chains).collect::<String>());
+    refused(&studio, "a.unity", "1,000,000 nodes", "PhysBone");
+}
+
 /// The header of one file in a package.
 fn entry(guid: u8, part: &str, size: u64) -> Vec<u8> {
     let mut header = tar::Header::new_gnu();
@@ -170,6 +181,14 @@ fn packages_that_unpack_to_too_much() {
         File::options().write(true).open(studio.path("large.unitypackage")).unwrap().set_len(200 << 20).unwrap();
         refused(&studio, "large.unitypackage", limit, "large.unitypackage");
     }
+}
+
+#[test]
+#[ignore = "slow in a debug build"]
+fn packages_with_too_many_entries() {
+    let studio = Studio::new();
+    studio.save("many.unitypackage", gzip(&entry(1, "preview", 0).repeat(1000)).repeat(1001));
+    refused(&studio, "many.unitypackage", "1,000,000 entries", "many.unitypackage");
 }
 
 /// `0.scene.toml` holds `copies` instances of `1.scene.toml`, and so on. The last holds `content`.

@@ -187,6 +187,15 @@ mod tests {
     }
 
     #[test]
+    fn large_faces_are_refused_unless_they_are_reduced() {
+        for (is_hdr, limit) in [(false, 4096), (true, 2048)] {
+            assert_eq!(sent_side(limit, is_hdr, None), Ok(limit));
+            assert!(sent_side(limit + 1, is_hdr, None).unwrap_err().to_string().contains(&format!("limit of {limit}")));
+            assert_eq!(sent_side(limit + 1, is_hdr, Some(512)), Ok(512));
+        }
+    }
+
+    #[test]
     fn other_proportions_are_refused_before_decoding() {
         let error = content_id(&Cubemap::from_image(image(5, 5, |_, _| [0; 4])), None).unwrap_err();
         assert!(error.to_string().starts_with("5 x 5 pixels are not a panorama"), "{error}");
