@@ -20,14 +20,15 @@ pub(crate) fn explain(path: &Path) -> Option<String> {
         let found: String = found.iter().map(|scene| format!("\n  {}", scene.display())).collect();
         return Some(format!("this is a folder; name a scene's file in it: {shown}{found}"));
     }
+    let exists = path.try_exists().ok()?;
+    if exists && is_scene(path) {
+        return None;
+    }
     let siblings = scenes_in(folder, 1);
     let names = siblings.iter().filter_map(|sibling| sibling.file_name()?.to_str());
     let name = path.file_name()?.to_str()?;
-    if !path.try_exists().ok()? {
+    if !exists {
         return Some(format!("there is no such file{}: {shown}", resobridge_schema::nearest(name, names)));
-    }
-    if is_scene(path) {
-        return None;
     }
     if has_extension(path, &ARCHIVES) {
         return Some(format!("this is an archive; unpack it, and name the scene's file in it: {shown}"));

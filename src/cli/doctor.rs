@@ -7,7 +7,6 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use resobridge_bridge::{Error, Settings};
 use resobridge_doctor::{Report, Row, Verdict, calibration, examine};
-use resobridge_link::Endpoint;
 use resobridge_sandbox::Sandbox;
 use resobridge_scene::Severity;
 
@@ -36,10 +35,7 @@ pub struct Doctor {
 impl Doctor {
     pub async fn run(self) -> Result<ExitCode> {
         let embedded = self.sandbox.then(sandbox::embed).transpose()?;
-        let settings = match &embedded {
-            Some(world) => self.target.settings_for(Endpoint::local(world.port())),
-            None => self.target.settings().await?,
-        };
+        let settings = self.target.settings_or_embedded(embedded.as_deref()).await?;
         let is_well = if self.calibration || self.remove_calibration {
             self.calibrate(settings, embedded.as_deref()).await?
         } else {

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use resobridge_link::Endpoint;
 
 use super::output::{Reporting, say};
 use super::progress::Progress;
@@ -55,10 +54,7 @@ impl Sync {
             bail!(mistake);
         }
         let embedded = self.sandbox.then(sandbox::embed).transpose()?;
-        let mut settings = match &embedded {
-            Some(world) => self.target.settings_for(Endpoint::local(world.port())),
-            None => self.target.settings().await?,
-        };
+        let mut settings = self.target.settings_or_embedded(embedded.as_deref()).await?;
         settings.discovery = settings.discovery.filter(|_| embedded.is_none());
         settings.options = self.shape.options();
         settings.options.load_storages.clone_from(&self.storages);

@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use resobridge_bridge::Settings;
 use resobridge_link::{AnnouncedWorld, Discovery, Endpoint};
+use resobridge_sandbox::Sandbox;
 
 use super::output::{print, print_json, say};
 
@@ -70,7 +71,15 @@ impl Target {
         Ok(settings)
     }
 
-    pub fn settings_for(&self, endpoint: Endpoint) -> Settings {
+    /// For the embedded world if there is one, and else for the one that the flags choose.
+    pub async fn settings_or_embedded(&self, embedded: Option<&Sandbox>) -> Result<Settings> {
+        match embedded {
+            Some(world) => Ok(self.settings_for(Endpoint::local(world.port()))),
+            None => self.settings().await,
+        }
+    }
+
+    fn settings_for(&self, endpoint: Endpoint) -> Settings {
         let mut settings = Settings::new(endpoint);
         settings.discovery = Some(self.listening.discovery);
         if let Some(limit) = self.timeout {
