@@ -83,7 +83,7 @@ impl Source for FileSource {
         scene.diagnostics.extend(for_copy.iter().flat_map(Files::outside_references));
         self.videos.iter().for_each(|server| server.publish(&mut scene));
         let folders = [self.script_folders.as_slice(), &[self.original.with_file_name(SCRIPTS_FOLDER)]].concat();
-        resobridge_scripts::load(&folders, &mut scene, files, registry)?;
+        resobridge_rhai::load(&folders, &mut scene, files, registry)?;
         Ok(Arc::new(scene))
     }
 }

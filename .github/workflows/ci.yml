@@ -37,7 +37,7 @@ jobs:
       - run: cargo test --workspace --locked --no-fail-fast
       - run: cargo fmt --all --check
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
-      - run: python release/archive.py
+      - run: python tools/release/archive.py
       - name: Sync the showcase with the release build
         run: target/release/resobridge sync test-scenes/showcase/showcase.scene.toml --sandbox
       - uses: actions/upload-artifact@v4

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{Args, Subcommand};
-use resobridge_scripts::EXTENSION;
+use resobridge_rhai::EXTENSION;
 
 use super::output::{print, say};
 use crate::file_source::SCRIPTS_FOLDER;

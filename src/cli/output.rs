@@ -111,7 +111,7 @@ pub fn summary(report: &Report) -> String {
         0 => String::new(),
         bytes => format!("; about {} of video memory", HumanBytes(bytes)),
     };
-    let is_script = |name: &&str| name.to_lowercase().ends_with(&format!(".{}", resobridge_scripts::EXTENSION));
+    let is_script = |name: &&str| name.to_lowercase().ends_with(&format!(".{}", resobridge_rhai::EXTENSION));
     let scripts: Vec<&str> = report.converters.iter().map(String::as_str).filter(is_script).collect();
     let scripts = if scripts.is_empty() { String::new() } else { format!("; ran {}", scripts.join(", ")) };
     format!("{}: {outcome} in {:.2} s{memory}{scripts}", report.scene, report.duration.as_secs_f64())

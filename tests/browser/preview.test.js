@@ -130,7 +130,7 @@ test("three.js from the CDN is used only if it is the pinned release", async (t)
 });
 
 test("the pin matches the package that npm installs", () => {
-  const pin = JSON.parse(readFileSync(join(ROOT, "sandbox/web/three.json"), "utf8"));
+  const pin = JSON.parse(readFileSync(join(ROOT, "crates/sandbox/web/three.json"), "utf8"));
   const hash = (/** @type {string} */ file) => createHash("sha384").update(readFileSync(join(THREE, file))).digest("base64");
   assert.deepEqual(pin, {
     version: JSON.parse(readFileSync(join(THREE, "package.json"), "utf8")).version,

@@ -3,8 +3,8 @@
 import * as THREE from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
-import { standInSun } from "../../sandbox/web/draw/lights.js";
-import { BACKDROP, standInAmbient } from "../../sandbox/web/draw/sky.js";
+import { standInSun } from "../../crates/sandbox/web/draw/lights.js";
+import { BACKDROP, standInAmbient } from "../../crates/sandbox/web/draw/sky.js";
 
 const settings = new URLSearchParams(location.search);
 const gltf = await new GLTFLoader().loadAsync(settings.get("file") ?? "");

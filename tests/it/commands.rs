@@ -140,7 +140,7 @@ fn types_are_shown_and_found() {
 fn a_dump_of_the_reference_world_generates_the_committed_bindings() {
     let (studio, reference) = (Studio::new(), ReferenceWorld::start(&[]));
     studio.run_offline(&["bindings", "dump", "--url", &reference.url, "--out", "schema.txt"]).ok();
-    let committed = concat!(env!("CARGO_MANIFEST_DIR"), "/bindings/src/engine");
+    let committed = concat!(env!("CARGO_MANIFEST_DIR"), "/crates/bindings/src/engine");
     studio.run_offline(&["bindings", "generate", "--schema", "schema.txt", "--out", committed, "--check"]).ok();
 }
 

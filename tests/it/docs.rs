@@ -158,7 +158,8 @@ fn every_link_resolves() {
 /// Those that no console block can provoke are quoted in a table's first column.
 #[test]
 fn every_quoted_message_is_in_the_source() {
-    let crates = std::fs::read_dir(repository()).unwrap().map(|entry| entry.unwrap().path().join("src"));
+    let folders = [repository().to_owned(), repository().join("crates")].into_iter().flat_map(std::fs::read_dir);
+    let crates = folders.flatten().map(|entry| entry.unwrap().path().join("src"));
     let files = crates.chain([repository().join("src")]).flat_map(walkdir::WalkDir::new).flatten();
     let files = files.filter(|file| file.path().extension().is_some_and(|extension| extension == "rs"));
     let source: String = files.map(|file| read(file.path())).collect();

@@ -8,7 +8,8 @@ const GADGET: &str = "component ~Gadget\n category Made Up\n base ~Component\n m
 
 #[test]
 fn the_committed_bindings_match_the_committed_schema() {
-    let generated = generate(resobridge_bindings::schema(), &check(&in_crate("../bindings/src/engine"))).unwrap();
+    let generated =
+        generate(resobridge_bindings::schema(), &check(&in_crate("../crates/bindings/src/engine"))).unwrap();
     assert_eq!(generated.warnings, [""; 0]);
 }
 
@@ -18,7 +19,7 @@ fn a_new_folder_with_nothing_chosen_gets_the_built_in_set() {
     let generated = generate(&schema_with(""), &options(out.path(), &[])).unwrap();
     assert!(generated.components > 200 && generated.reused == 0);
     let read = |folder: &std::path::Path| fs::read_to_string(folder.join("components_rendering.rs")).unwrap();
-    let committed = read(&in_crate("../bindings/src/engine"));
+    let committed = read(&in_crate("../crates/bindings/src/engine"));
     assert!(read(out.path()) == committed.replace("use crate::", "use resobridge::bindings::"));
 }
 

@@ -17,7 +17,7 @@ fn in_crate(path: &str) -> PathBuf {
 
 /// The types of the built-in bindings, and `extra`.
 fn schema_with(extra: &str) -> Schema {
-    let built_in = include_str!("../../../bindings/src/engine/bindings.schema");
+    let built_in = include_str!("../../../crates/bindings/src/engine/bindings.schema");
     format!("{built_in}\n{extra}").parse().expect("the test's schema is valid")
 }
 

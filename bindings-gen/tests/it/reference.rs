@@ -26,8 +26,8 @@ async fn a_dump_of_the_reference_world_is_the_committed_schema_and_gives_the_com
 
     let dumped = dump(&client).await.unwrap();
     assert_eq!(dumped.warnings, [""; 0]);
-    let (text, committed) = (dumped.schema.to_string(), include_str!("../../../bindings/resonite.schema"));
+    let (text, committed) = (dumped.schema.to_string(), include_str!("../../../crates/bindings/resonite.schema"));
     assert_eq!(text.lines().zip(committed.lines()).find(|(new, old)| new != old), None);
     assert_eq!(text.len(), committed.len());
-    generate(&dumped.schema, &check(&in_crate("../bindings/src/engine"))).unwrap();
+    generate(&dumped.schema, &check(&in_crate("../crates/bindings/src/engine"))).unwrap();
 }

@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 
-ADD_ONS = Path(__file__).parents[3] / "blender"
+ADD_ONS = Path(__file__).parents[3] / "tools/blender"
 # From 4.2 on, the add-on is installed as an extension.
 IS_EXTENSION = bpy.app.version >= (4, 2)
 MODULE = "bl_ext.user_default.resobridge" if IS_EXTENSION else "resobridge"

@@ -26,7 +26,7 @@ pub fn provide(studio: &Studio, name: &str) {
         "lobby.scene.toml" => copy("scene-lobby", ""),
         "room.blend" => blend(studio, name),
         "Props.unitypackage" | "Avatar.unitypackage" => studio.save(name, package()),
-        "my.schema" => studio.save(name, super::read("bindings/resonite.schema")),
+        "my.schema" => studio.save(name, super::read("crates/bindings/resonite.schema")),
         "chair.zip" => studio.save(name, "never opened"),
         "cinema.scene.toml" => {
             studio.save("film.mp4", "served, but never decoded");
@@ -34,7 +34,7 @@ pub fn provide(studio: &Studio, name: &str) {
         }
         _ if name.starts_with("Assets/") => copy("unity-project", ""),
         _ if name.starts_with("test-scenes/") => copy("", "test-scenes"),
-        _ if name.starts_with("bindings/") || name.starts_with("examples/") => {
+        _ if name.starts_with("crates/bindings/") || name.starts_with("examples/") => {
             self::copy(&repository().join(name), studio, name);
         }
         _ => {}

@@ -27,8 +27,8 @@ pub struct Page {
 impl Page {
     pub fn all() -> Vec<Self> {
         let mut paths = Vec::from(["README.md", "CONTRIBUTING.md"].map(String::from));
-        for folder in ["docs", "fuzz"] {
-            // The published crate has no `fuzz`.
+        for folder in ["docs", "tools/fuzz"] {
+            // The published crate has no `tools/fuzz`.
             let entries = std::fs::read_dir(repository().join(folder)).into_iter().flatten();
             paths.extend(entries.map(|entry| format!("{folder}/{}", entry.unwrap().file_name().display())));
         }

@@ -24,7 +24,7 @@ const EXCEPTIONS: [&str; 5] = [
     "cargo bench",
     // The fuzzer takes minutes to install and to build, and then runs for ten more.
     "cargo install --locked cargo-fuzz",
-    "python3 fuzz/seed.py",
+    "python3 tools/fuzz/seed.py",
     "cargo fuzz run",
 ];
 
