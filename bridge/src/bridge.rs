@@ -256,6 +256,7 @@ impl Bridge {
         let (source, files, mut registry) =
             (Arc::clone(&self.source), self.files.clone(), self.settings.registry.clone());
         let loading = tokio::task::spawn_blocking(move || {
+            let _span = tracing::info_span!("import").entered();
             Ok(Loaded { scene: source.load(&files, &options, &mut registry)?, registry, options })
         });
         loading.await.unwrap_or_else(|_| Err("the importer panicked".into())).map_err(Error::Source)

@@ -27,7 +27,7 @@ const STEP_OPERATIONS: usize = BATCH_OPERATIONS / 2;
 
 /// One object's part in a commit.
 #[expect(clippy::large_enum_variant, reason = "steps are made as they are sent, and adds are the common kind")]
-pub(crate) enum Step {
+pub(crate) enum Write {
     /// `entry.birth.number` is the end of its ID, and these numbers rise. An effect has no operation.
     Add { object: Index, entry: Entry, operation: Option<Operation> },
     /// Changes a record, or drops it if `entry` is `None`, once `operations` are acknowledged.
@@ -78,7 +78,7 @@ impl Ledger {
         &mut self,
         world: &World,
         prefix: &str,
-        steps: impl Iterator<Item = Step>,
+        steps: impl Iterator<Item = Write>,
     ) -> Result<std::result::Result<Committed, Box<Failure>>> {
         let (mut steps, mut committed, mut in_flight) = (steps.peekable(), Committed::default(), None);
         while steps.peek().is_some() {
@@ -112,7 +112,7 @@ impl Ledger {
     fn build(
         &mut self,
         prefix: &str,
-        steps: &mut impl Iterator<Item = Step>,
+        steps: &mut impl Iterator<Item = Write>,
         added: &mut Vec<(Index, RecordIndex)>,
     ) -> (Message, Vec<(RecordIndex, Option<Entry>)>) {
         self.head.revision += 1;
@@ -123,11 +123,11 @@ impl Ledger {
             let start = message.operations.len();
             let (birth, object) = match steps.next() {
                 None => break,
-                Some(Step::Plain(operations)) => {
+                Some(Write::Plain(operations)) => {
                     message.operations.extend(operations);
                     continue;
                 }
-                Some(Step::Add { object, mut entry, operation }) => {
+                Some(Write::Add { object, mut entry, operation }) => {
                     entry.birth.revision = self.head.revision;
                     let birth = entry.birth;
                     let first = || Adds { prefix: prefix.to_owned(), numbers: birth.number..0 };
@@ -139,7 +139,7 @@ impl Ledger {
                     added.push((object, record));
                     (birth, Some(object))
                 }
-                Some(Step::Change { record, mut entry, operations, object }) => {
+                Some(Write::Change { record, mut entry, operations, object }) => {
                     let birth = self.get(record).map(|record| record.entry.birth).unwrap_or_default();
                     entry.iter_mut().for_each(|entry| entry.birth = birth);
                     message.operations.extend(operations);

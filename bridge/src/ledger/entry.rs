@@ -72,6 +72,21 @@ pub(crate) enum State {
     Restoring,
     /// It is being replaced, and edits made to it in the world are not to be carried across.
     Reverted,
+    /// The source has dropped it, and it waits in the attic or among the world's assets. It may vanish from there.
+    Parked,
+    /// A copy, in the attic, of a component that the source has dropped from a slot that stays.
+    Boxed,
+    /// The source has dropped it after a user had deleted it. If it returns, it stays deleted.
+    Buried,
+    /// A slot that has returned, but is still to be moved under its parent.
+    Displaced,
+}
+
+impl State {
+    /// Whether the source had dropped the object when the entry was written.
+    pub fn has_left(self) -> bool {
+        matches!(self, Self::Retired | Self::Parked | Self::Boxed | Self::Buried)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

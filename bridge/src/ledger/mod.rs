@@ -15,12 +15,12 @@ mod registry;
 use resobridge_link::{Members, Operation, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::commit::{Failure, Step};
+pub(crate) use self::commit::{Failure, Write};
 use self::digest::{Digest, SLOT_MEMBERS, Serial};
 pub(crate) use self::entry::{Birth, Entry, Kind, Origin, Progress, State, Upload};
 pub(crate) use self::format::{Head, SCRATCH_TAG, object_id};
 use self::format::{PAGE_NAME, PAGE_TAG};
-pub(crate) use self::registry::{Location, Registry, find_slot};
+pub(crate) use self::registry::{Listings, Location, find_slot};
 use crate::error::{Error, Result};
 use crate::world::{self, Id, SlotExt, World, new_slot, random_prefix};
 

@@ -19,12 +19,12 @@ pub(crate) struct Location {
     pub ledger: Id,
 }
 
-pub(crate) struct Registry {
+pub(crate) struct Listings {
     /// Two processes can each add one at the same moment, and a user can duplicate one. All count.
     slots: Vec<Slot>,
 }
 
-impl Registry {
+impl Listings {
     pub async fn read(world: &World) -> Result<Self> {
         let top = world.slot(ROOT_SLOT_ID, 0, false).await?.map(|root| root.children).unwrap_or_default();
         let named: Vec<Id> =

@@ -2,19 +2,19 @@
 
 use std::borrow::Cow;
 
-use resobridge_bindings::Step as PathStep;
+use resobridge_bindings::Step;
 use resobridge_link::{Component, Members, Operation, Slot};
 use resobridge_scene::Transform;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resolve::{Resolver, settings_of};
 use crate::ledger::digest::{Digest, ORDER};
-use crate::ledger::{Entry, Step, object_id};
+use crate::ledger::{Entry, Write, object_id};
 use crate::members::member_at_mut;
 use crate::snapshot::{Body, Index, SlotBody, Snapshot};
 
 /// For each object, the paths of its members that something refers to.
-pub(super) type MemberTargets<'a> = FxHashMap<Index, Vec<&'a [PathStep]>>;
+pub(super) type MemberTargets<'a> = FxHashMap<Index, Vec<&'a [Step]>>;
 
 pub(super) fn member_targets<'a>(snapshot: &'a Snapshot, referrers: impl Iterator<Item = Index>) -> MemberTargets<'a> {
     let mut targets = MemberTargets::default();
@@ -61,12 +61,12 @@ pub(super) fn step<'a>(
     (prefix, number): (&str, u32),
     index: Index,
     wanted: &Entry,
-) -> Option<Step> {
+) -> Option<Write> {
     let snapshot = resolver.snapshot;
     let mut entry = Entry { upload: None, ..wanted.clone() };
     entry.birth.number = number;
     if wanted.is_effect() {
-        return Some(Step::Add { object: index, entry, operation: None });
+        return Some(Write::Add { object: index, entry, operation: None });
     }
     let container = resolver.ids[snapshot.container(index)?].as_ref()?.to_string();
     let id = object_id(prefix, number);
@@ -97,7 +97,7 @@ pub(super) fn step<'a>(
         }
     };
     resolver.ids[index] = Some(id);
-    Some(Step::Add { object: index, entry, operation: Some(operation) })
+    Some(Write::Add { object: index, entry, operation: Some(operation) })
 }
 
 /// Leaves out what a new slot has anyway.

@@ -5,150 +5,143 @@ use std::collections::BTreeMap;
 use resobridge_link::{Content, Member, Members};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Pass;
+use super::Goal;
 use crate::error::Result;
 use crate::ledger::digest::{self, Digest, PARENT, POSE, Serial};
-use crate::ledger::{Entry, Kind, Ledger, Progress, RecordIndex, State, Step};
+use crate::ledger::{Entry, Kind, Ledger, Progress, RecordIndex, State, Write};
 use crate::members::{writable, writable_with};
 use crate::snapshot::{Index, ROOT};
 use crate::world::{Id, SlotExt, World};
 
-pub(super) fn note(record: RecordIndex, entry: Entry) -> Step {
-    Step::Change { record, entry: Some(entry), operations: Vec::new(), object: None }
+pub(super) fn note(record: RecordIndex, entry: Entry) -> Write {
+    Write::Change { record, entry: Some(entry), operations: Vec::new(), object: None }
 }
 
-impl Pass {
-    /// Records that deleted objects are to come back and that references wait for them, so that a cut cannot forget it.
-    pub(super) fn restoring_steps(&self, ledger: &Ledger, restores: &[Index]) -> Vec<Step> {
-        let records: FxHashSet<RecordIndex> =
-            restores.iter().filter_map(|&index| self.pairing.record_of[index]).collect();
-        let serials: FxHashSet<Serial> =
-            restores.iter().filter_map(|&index| Some(self.pairing.wanted[index].as_ref()?.serial)).collect();
-        let is_waiting = |digest: &Digest| digest.target().is_some_and(|target| serials.contains(&target));
-        let mut steps = Vec::new();
-        for (index, record) in ledger.records() {
-            if records.contains(&index) {
-                steps.push(note(index, Entry { state: State::Restoring, ..record.entry.clone() }));
-            } else if record.entry.is_effect() && serials.contains(&record.entry.owner()) {
-                // What the call made went with its owner.
-                steps.push(note(index, Entry { kind: Kind::Effect(Progress::Waiting), ..record.entry.clone() }));
-            } else if record.entry.is_component() && record.entry.any_digest(is_waiting) {
-                let mut entry = record.entry.clone();
-                entry.for_each_leaf(|digest| {
-                    if is_waiting(digest) {
-                        *digest = Digest::Unlinked;
-                    }
-                });
-                steps.push(note(index, entry));
-            }
-        }
-        steps
-    }
-
-    /// The records whose references to members must be cleared first, since a field accepts only one drive. Each comes
-    /// with the digests of the references that stay.
-    pub(super) fn holding_drives(
-        &self,
-        ledger: &Ledger,
-        updates: &[Index],
-        adds: &[Index],
-    ) -> Vec<(RecordIndex, Option<Index>)> {
-        let leaving = self
-            .pairing
-            .unwanted(ledger)
-            .into_iter()
-            .chain(adds.iter().filter_map(|&index| self.pairing.record_of[index]));
-        let changing = updates.iter().filter_map(|&index| Some((self.pairing.record_of[index]?, Some(index))));
-        let must_release = |(record, stays_as): &(RecordIndex, Option<Index>)| {
-            let Some(record) =
-                ledger.get(*record).filter(|record| record.id.is_some() && record.entry.state != State::Retired)
-            else {
-                return false;
-            };
-            let kept =
-                stays_as.and_then(|index| self.pairing.wanted[index].as_ref()).map_or(&[][..], |entry| &entry.members);
-            record.entry.members.iter().any(|(label, digest)| loses_member_link(digest, digest::find(kept, *label)))
-        };
-        leaving.map(|record| (record, None)).chain(changing).filter(must_release).collect()
-    }
-
-    pub(super) async fn releasing_steps(
-        &self,
-        world: &World,
-        ledger: &mut Ledger,
-        holders: &[(RecordIndex, Option<Index>)],
-    ) -> Result<Vec<Step>> {
-        let observed = ledger.observe(world, &holders.iter().map(|(record, _)| *record).collect::<Vec<_>>()).await?;
-        let release = |&(index, stays_as): &(RecordIndex, Option<Index>)| {
-            let (record, live) = (ledger.get(index)?, observed.get(&index)?);
-            let kept =
-                stays_as.and_then(|index| self.pairing.wanted[index].as_ref()).map_or(&[][..], |entry| &entry.members);
+/// Records that deleted objects are to come back and that references wait for them, so that a cut cannot forget it.
+pub(super) fn restoring_writes(goal: &Goal, ledger: &Ledger, restores: &[Index]) -> Vec<Write> {
+    let records: FxHashSet<RecordIndex> = restores.iter().filter_map(|&index| goal.pairing.record_of[index]).collect();
+    let serials: FxHashSet<Serial> =
+        restores.iter().filter_map(|&index| Some(goal.pairing.wanted[index].as_ref()?.serial)).collect();
+    let is_waiting = |digest: &Digest| digest.target().is_some_and(|target| serials.contains(&target));
+    let mut steps = Vec::new();
+    for (index, record) in ledger.records() {
+        if records.contains(&index) {
+            steps.push(note(index, Entry { state: State::Restoring, ..record.entry.clone() }));
+        } else if record.entry.is_effect() && serials.contains(&record.entry.owner()) {
+            // What the call made went with its owner.
+            steps.push(note(index, Entry { kind: Kind::Effect(Progress::Waiting), ..record.entry.clone() }));
+        } else if record.entry.is_component() && record.entry.any_digest(is_waiting) {
             let mut entry = record.entry.clone();
-            let writes = release_parts(&mut entry.members, kept, live);
-            Some(Step::Change {
-                record: index,
-                operations: record.update_operation(writes).into_iter().collect(),
-                entry: Some(entry),
-                object: None,
-            })
-        };
-        Ok(holders.iter().filter_map(release).collect())
+            entry.for_each_leaf(|digest| {
+                if is_waiting(digest) {
+                    *digest = Digest::Unlinked;
+                }
+            });
+            steps.push(note(index, entry));
+        }
     }
+    steps
+}
 
-    /// A user may have put a slot under one that the source now puts under it. Then the slots above the new parent go
-    /// back to where the source has them, and are moved first.
-    pub(super) async fn untangling_steps(
-        &self,
-        world: &World,
-        ledger: &Ledger,
-        updates: &[Index],
-    ) -> Result<Vec<Step>> {
-        let id_of = |index: Index| self.record(ledger, index)?.id.clone();
-        let is_moving = |&index: &Index| {
-            index != ROOT
-                && self.snapshot.slot(index).is_some()
-                && (self.is_reparented(ledger, index) || self.reverting.contains(&index))
+/// The records whose references to members must be cleared first, since a field accepts only one drive. Each comes
+/// with the digests of the references that stay.
+pub(super) fn holding_drives(
+    goal: &Goal,
+    ledger: &Ledger,
+    updates: &[Index],
+    adds: &[Index],
+) -> Vec<(RecordIndex, Option<Index>)> {
+    let leaving =
+        goal.pairing.unwanted(ledger).into_iter().chain(adds.iter().filter_map(|&index| goal.pairing.record_of[index]));
+    let changing = updates.iter().filter_map(|&index| Some((goal.pairing.record_of[index]?, Some(index))));
+    let must_release = |(record, stays_as): &(RecordIndex, Option<Index>)| {
+        let Some(record) =
+            ledger.get(*record).filter(|record| record.id.is_some() && record.entry.state != State::Retired)
+        else {
+            return false;
         };
-        let moving: Vec<Index> = updates.iter().copied().filter(is_moving).collect();
-        let above =
-            |index: Index| std::iter::successors(self.snapshot.container(index), |&slot| self.snapshot.container(slot));
-        // A new parent that is itself new will hang under the first slot above it that exists.
-        let anchor = |index: Index| above(index).find_map(id_of);
-        let mut parents: FxHashMap<Id, Option<Id>> = FxHashMap::from_iter([(Id::clone(&ledger.location.root), None)]);
-        let mut unknown: Vec<Id> = moving.iter().flat_map(|&index| above(index).filter_map(id_of)).collect();
-        loop {
-            unknown.sort_unstable();
-            unknown.dedup();
-            unknown.retain(|id| !parents.contains_key(id) && &**id != resobridge_link::ROOT_SLOT_ID);
-            if unknown.is_empty() {
-                break;
-            }
-            let found: Vec<Option<Id>> = world
-                .slots(&unknown, 0, false)
-                .await?
-                .iter()
-                .map(|slot| Some(slot.as_ref()?.parent_id()?.into()))
-                .collect();
-            parents.extend(unknown.into_iter().zip(found.iter().cloned()));
-            unknown = found.into_iter().flatten().collect();
+        let kept =
+            stays_as.and_then(|index| goal.pairing.wanted[index].as_ref()).map_or(&[][..], |entry| &entry.members);
+        record.entry.members.iter().any(|(label, digest)| loses_member_link(digest, digest::find(kept, *label)))
+    };
+    leaving.map(|record| (record, None)).chain(changing).filter(must_release).collect()
+}
+
+pub(super) async fn releasing_writes(
+    goal: &Goal,
+    world: &World,
+    ledger: &mut Ledger,
+    holders: &[(RecordIndex, Option<Index>)],
+) -> Result<Vec<Write>> {
+    let observed = ledger.observe(world, &holders.iter().map(|(record, _)| *record).collect::<Vec<_>>()).await?;
+    let release = |&(index, stays_as): &(RecordIndex, Option<Index>)| {
+        let (record, live) = (ledger.get(index)?, observed.get(&index)?);
+        let kept =
+            stays_as.and_then(|index| goal.pairing.wanted[index].as_ref()).map_or(&[][..], |entry| &entry.members);
+        let mut entry = record.entry.clone();
+        let writes = release_parts(&mut entry.members, kept, live);
+        Some(Write::Change {
+            record: index,
+            operations: record.update_operation(writes).into_iter().collect(),
+            entry: Some(entry),
+            object: None,
+        })
+    };
+    Ok(holders.iter().filter_map(release).collect())
+}
+
+/// A user may have put a slot under one that the source now puts under it. Then the slots above the new parent go
+/// back to where the source has them, and are moved first.
+pub(super) async fn untangling_writes(
+    goal: &Goal,
+    world: &World,
+    ledger: &Ledger,
+    updates: &[Index],
+) -> Result<Vec<Write>> {
+    let id_of = |index: Index| goal.record(ledger, index)?.id.clone();
+    let is_moving = |&index: &Index| {
+        index != ROOT
+            && goal.snapshot.slot(index).is_some()
+            && (goal.is_reparented(ledger, index) || goal.reverting.contains(&index))
+    };
+    let moving: Vec<Index> = updates.iter().copied().filter(is_moving).collect();
+    let above =
+        |index: Index| std::iter::successors(goal.snapshot.container(index), |&slot| goal.snapshot.container(slot));
+    // A new parent that is itself new will hang under the first slot above it that exists.
+    let anchor = |index: Index| above(index).find_map(id_of);
+    let mut parents: FxHashMap<Id, Option<Id>> = FxHashMap::from_iter([(Id::clone(&ledger.location.root), None)]);
+    let mut unknown: Vec<Id> = moving.iter().flat_map(|&index| above(index).filter_map(id_of)).collect();
+    loop {
+        unknown.sort_unstable();
+        unknown.dedup();
+        unknown.retain(|id| !parents.contains_key(id) && &**id != resobridge_link::ROOT_SLOT_ID);
+        if unknown.is_empty() {
+            break;
         }
-        let mut displaced = BTreeMap::new();
-        for &index in &moving {
-            let (Some(id), parent) = (id_of(index), anchor(index)) else { continue };
-            let chain = std::iter::successors(parent.clone(), |slot| parents.get(slot)?.clone());
-            if chain.take(parents.len() + 1).any(|ancestor| ancestor == id) {
-                let strays = above(index).filter(|&slot| slot != ROOT && !moving.contains(&slot));
-                let strays = strays
-                    .filter(|&slot| id_of(slot).is_some_and(|id| parents.get(&id).cloned().flatten() != anchor(slot)));
-                displaced.extend(
-                    strays.filter_map(|slot| Some((self.pairing.record_of[slot]?, self.record(ledger, slot)?))),
-                );
-            } else {
-                parents.insert(id, parent);
-            }
-        }
-        Ok(displaced.into_iter().map(|(index, record)| note(index, with_stale_place(&record.entry))).collect())
+        let found: Vec<Option<Id>> = world
+            .slots(&unknown, 0, false)
+            .await?
+            .iter()
+            .map(|slot| Some(slot.as_ref()?.parent_id()?.into()))
+            .collect();
+        parents.extend(unknown.into_iter().zip(found.iter().cloned()));
+        unknown = found.into_iter().flatten().collect();
     }
+    let mut displaced = BTreeMap::new();
+    for &index in &moving {
+        let (Some(id), parent) = (id_of(index), anchor(index)) else { continue };
+        let chain = std::iter::successors(parent.clone(), |slot| parents.get(slot)?.clone());
+        if chain.take(parents.len() + 1).any(|ancestor| ancestor == id) {
+            let strays = above(index).filter(|&slot| slot != ROOT && !moving.contains(&slot));
+            let strays = strays
+                .filter(|&slot| id_of(slot).is_some_and(|id| parents.get(&id).cloned().flatten() != anchor(slot)));
+            displaced
+                .extend(strays.filter_map(|slot| Some((goal.pairing.record_of[slot]?, goal.record(ledger, slot)?))));
+        } else {
+            parents.insert(id, parent);
+        }
+    }
+    Ok(displaced.into_iter().map(|(index, record)| note(index, with_stale_place(&record.entry))).collect())
 }
 
 /// The entry of a slot that is no longer known to be where we put it.

@@ -13,7 +13,7 @@ use super::prepare::with_stale_place;
 use super::repoint::visible_components;
 use crate::error::Result;
 use crate::ledger::digest::Serial;
-use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex, State, Step};
+use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex, State, Write};
 use crate::members::{for_each_reference, walk};
 use crate::snapshot::short_type_name;
 use crate::world::{Id, SlotExt, World, move_slot};
@@ -21,8 +21,8 @@ use crate::world::{Id, SlotExt, World, move_slot};
 #[derive(Default)]
 pub(super) struct Removal {
     /// Moves, and notes of what stays.
-    pub rescues: Vec<Step>,
-    pub removals: Vec<Step>,
+    pub rescues: Vec<Write>,
+    pub removals: Vec<Write>,
     /// What goes, for people.
     pub names: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
@@ -178,7 +178,7 @@ impl Planner<'_> {
             .collect();
         let mut swept_along = Vec::new();
         for (index, record) in unwanted.iter().filter_map(|&index| Some((index, self.ledger.get(index)?))) {
-            let step = |entry, operation: Option<Operation>| Step::Change {
+            let step = |entry, operation: Option<Operation>| Write::Change {
                 record: index,
                 entry,
                 operations: operation.into_iter().collect(),
@@ -209,7 +209,7 @@ impl Planner<'_> {
         }
         // Entries must outlive their objects, also when the steps take several batches.
         self.removal.removals.append(&mut swept_along);
-        self.removal.rescues.extend(moves.into_values().map(|operation| Step::Plain(vec![operation])));
+        self.removal.rescues.extend(moves.into_values().map(|operation| Write::Plain(vec![operation])));
     }
 }
 

@@ -3,12 +3,12 @@
 use resobridge_link::{Component, Content, Member, Members, Operation};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Pass;
 use super::merge::{Conflict, counterpart, former_positions, is_set_reference};
+use super::{Goal, Writer};
 use crate::error::Result;
 use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, Label, Serial};
-use crate::ledger::{Entry, Ledger, RecordIndex, State, Step};
+use crate::ledger::{Entry, Ledger, RecordIndex, State, Write};
 use crate::members::{for_each_reference, is_in_place, named_parts, shrinks, writable, writable_with};
 use crate::snapshot::Index;
 use crate::world::{Id, World, update_component};
@@ -28,109 +28,103 @@ pub(super) async fn visible_components(world: &World, ledger: &Ledger) -> Result
     Ok(components)
 }
 
-impl Pass {
-    /// Components that still exist although their replacements do, each with the object that it stood for.
-    pub(super) fn superseded(&self, ledger: &Ledger) -> Vec<(RecordIndex, Index)> {
-        let unwanted = self.pairing.unwanted(ledger).into_iter().filter_map(|index| Some((index, ledger.get(index)?)));
-        let existing: FxHashMap<Serial, Vec<RecordIndex>> = unwanted
-            .filter(|(_, record)| record.id.is_some() && record.entry.is_component())
-            .fold(FxHashMap::default(), |mut existing, (index, record)| {
-                existing.entry(record.entry.serial).or_default().push(index);
-                existing
-            });
-        let objects = if existing.is_empty() { 0..0 } else { 0..self.pairing.wanted.len() };
-        let predecessors =
-            |index: Index| existing.get(&self.record(ledger, index).filter(|record| record.id.is_some())?.entry.serial);
-        objects.flat_map(|index| predecessors(index).into_iter().flatten().map(move |&old| (old, index))).collect()
-    }
+/// Components that still exist although their replacements do, each with the object that it stood for.
+pub(super) fn superseded(goal: &Goal, ledger: &Ledger) -> Vec<(RecordIndex, Index)> {
+    let unwanted = goal.pairing.unwanted(ledger).into_iter().filter_map(|index| Some((index, ledger.get(index)?)));
+    let existing: FxHashMap<Serial, Vec<RecordIndex>> = unwanted
+        .filter(|(_, record)| record.id.is_some() && record.entry.is_component())
+        .fold(FxHashMap::default(), |mut existing, (index, record)| {
+            existing.entry(record.entry.serial).or_default().push(index);
+            existing
+        });
+    let objects = if existing.is_empty() { 0..0 } else { 0..goal.pairing.wanted.len() };
+    let predecessors =
+        |index: Index| existing.get(&goal.record(ledger, index).filter(|record| record.id.is_some())?.entry.serial);
+    objects.flat_map(|index| predecessors(index).into_iter().flatten().map(move |&old| (old, index))).collect()
+}
 
-    /// The steps that carry edits and references over to the replacements. They can be repeated until the old are gone.
-    pub(super) async fn handover_steps(
-        &mut self,
-        world: &World,
-        ledger: &Ledger,
-        superseded: &[(RecordIndex, Index)],
-    ) -> Result<Vec<Step>> {
-        let components = visible_components(world, ledger).await?;
-        let by_id: FxHashMap<&str, &Component> =
-            components.iter().filter_map(|component| Some((component.id.as_deref()?, component))).collect();
-        let serials = ledger.serials_by_id();
-        let live = |record: RecordIndex| Some((&ledger.get(record)?.entry, *by_id.get(&**ledger.id(record)?)?));
-        let pairs: Vec<_> = superseded
-            .iter()
-            .filter_map(|&(old, index)| Some((live(old)?, live(self.pairing.record_of[index]?)?, index)))
-            .collect();
-        let mut successors = Successors::default();
-        for ((old_entry, old), (new_entry, new), _) in &pairs {
-            successors.extend(old.id.clone().map(|id| (id, new.id.clone())));
-            for (name, member) in &old.members {
-                let labels = |entry: &'_ Entry| labels_of(entry, digest::label_of(name));
-                pair_members(member, new.members.get(name), labels(old_entry).zip(labels(new_entry)), &mut successors);
-            }
+/// The steps that carry edits and references over to the replacements. They can be repeated until the old are gone.
+pub(super) async fn handover_writes(
+    goal: &Goal,
+    writer: &mut Writer<'_>,
+    superseded: &[(RecordIndex, Index)],
+) -> Result<Vec<Write>> {
+    let (world, ledger) = (writer.world, &*writer.ledger);
+    let components = visible_components(world, ledger).await?;
+    let by_id: FxHashMap<&str, &Component> =
+        components.iter().filter_map(|component| Some((component.id.as_deref()?, component))).collect();
+    let serials = ledger.serials_by_id();
+    let live = |record: RecordIndex| Some((&ledger.get(record)?.entry, *by_id.get(&**ledger.id(record)?)?));
+    let pairs: Vec<_> = superseded
+        .iter()
+        .filter_map(|&(old, index)| Some((live(old)?, live(goal.pairing.record_of[index]?)?, index)))
+        .collect();
+    let mut successors = Successors::default();
+    for ((old_entry, old), (new_entry, new), _) in &pairs {
+        successors.extend(old.id.clone().map(|id| (id, new.id.clone())));
+        for (name, member) in &old.members {
+            let labels = |entry: &'_ Entry| labels_of(entry, digest::label_of(name));
+            pair_members(member, new.members.get(name), labels(old_entry).zip(labels(new_entry)), &mut successors);
         }
-        let new_types: FxHashMap<&str, &str> = pairs
-            .iter()
-            .filter(|((_, old), (_, new), _)| old.component_type != new.component_type)
-            .filter_map(|((_, old), (_, new), _)| old.id.as_deref().zip(new.component_type.as_deref()))
-            .collect();
-        let retarget = |reference: &Member, target: &str| match successors.get(target) {
-            Some(successor) => {
-                successor.clone().filter(|_| new_types.get(target).is_none_or(|new_type| accepts(reference, new_type)))
-            }
-            None => Some(target.to_owned()),
-        };
-        let mut steps = Vec::new();
-        for &((old_entry, old), (new_entry, new), index) in
-            pairs.iter().filter(|((old_entry, _), ..)| old_entry.state != State::Reverted)
-        {
-            let (mut edits, conflicts) =
-                carried_edits((old_entry, old), (new_entry, new), &|id| serials.get(id).copied());
-            self.report_conflicts(ledger, index, conflicts);
-            edits = edits
-                .iter()
-                .filter_map(|(name, member)| Some((name.clone(), writable_with(member, &retarget)?)))
-                .collect();
-            let drives =
-                edits.keys().filter(|name| holds_drive(old.component_type.as_deref().unwrap_or_default(), name));
-            let released = drives
-                .filter_map(|name| Some((name.clone(), writable_with(old.members.get(name)?, &|_, _| None)?)))
-                .collect();
-            steps.push(Step::Plain([update(old, released), update(new, edits)].into_iter().flatten().collect()));
-        }
-        let staying =
-            components.iter().filter(|component| component.id.as_ref().is_some_and(|id| !successors.contains_key(id)));
-        let repointed = staying.filter_map(|component| update(component, rewritten(component, &successors, &retarget)));
-        // Carried edits come last, as they may be to the very members that are repointed.
-        Ok(repointed.map(|operation| Step::Plain(vec![operation])).chain(steps).collect())
     }
+    let new_types: FxHashMap<&str, &str> = pairs
+        .iter()
+        .filter(|((_, old), (_, new), _)| old.component_type != new.component_type)
+        .filter_map(|((_, old), (_, new), _)| old.id.as_deref().zip(new.component_type.as_deref()))
+        .collect();
+    let retarget = |reference: &Member, target: &str| match successors.get(target) {
+        Some(successor) => {
+            successor.clone().filter(|_| new_types.get(target).is_none_or(|new_type| accepts(reference, new_type)))
+        }
+        None => Some(target.to_owned()),
+    };
+    let mut steps = Vec::new();
+    for &((old_entry, old), (new_entry, new), index) in
+        pairs.iter().filter(|((old_entry, _), ..)| old_entry.state != State::Reverted)
+    {
+        let (mut edits, conflicts) = carried_edits((old_entry, old), (new_entry, new), &|id| serials.get(id).copied());
+        writer.tally.note_conflicts(goal, ledger, index, conflicts);
+        edits =
+            edits.iter().filter_map(|(name, member)| Some((name.clone(), writable_with(member, &retarget)?))).collect();
+        let drives = edits.keys().filter(|name| holds_drive(old.component_type.as_deref().unwrap_or_default(), name));
+        let released = drives
+            .filter_map(|name| Some((name.clone(), writable_with(old.members.get(name)?, &|_, _| None)?)))
+            .collect();
+        steps.push(Write::Plain([update(old, released), update(new, edits)].into_iter().flatten().collect()));
+    }
+    let staying =
+        components.iter().filter(|component| component.id.as_ref().is_some_and(|id| !successors.contains_key(id)));
+    let repointed = staying.filter_map(|component| update(component, rewritten(component, &successors, &retarget)));
+    // Carried edits come last, as they may be to the very members that are repointed.
+    Ok(repointed.map(|operation| Write::Plain(vec![operation])).chain(steps).collect())
+}
 
-    /// The step for one list whose elements have shifted, if there is one. It must run exactly once, so it is one step.
-    pub(super) async fn shift_step(&self, world: &World, ledger: &Ledger) -> Result<Option<Step>> {
-        let Some((index, record)) = ledger.records().find(|(_, record)| !record.entry.shifted.is_empty()) else {
-            return Ok(None);
-        };
-        let components = visible_components(world, ledger).await?;
-        let mut successors = Successors::default();
-        if let Some(live) = components.iter().find(|component| component.id.as_deref() == record.id.as_deref()) {
-            for (label, former) in &record.entry.shifted {
-                let Some((_, list)) = digest::find_live(&live.members, *label) else { continue };
-                let current = digest::find(&record.entry.members, *label)
-                    .map(|digest| digest.parts().iter().map(|(label, _)| *label).collect());
-                pair_members(list, Some(list), current.map(|current| (former.clone(), current)), &mut successors);
-            }
+/// The step for one list whose elements have shifted, if there is one. It must run exactly once, so it is one step.
+pub(super) async fn shift_write(world: &World, ledger: &Ledger) -> Result<Option<Write>> {
+    let Some((index, record)) = ledger.records().find(|(_, record)| !record.entry.shifted.is_empty()) else {
+        return Ok(None);
+    };
+    let components = visible_components(world, ledger).await?;
+    let mut successors = Successors::default();
+    if let Some(live) = components.iter().find(|component| component.id.as_deref() == record.id.as_deref()) {
+        for (label, former) in &record.entry.shifted {
+            let Some((_, list)) = digest::find_live(&live.members, *label) else { continue };
+            let current = digest::find(&record.entry.members, *label)
+                .map(|digest| digest.parts().iter().map(|(label, _)| *label).collect());
+            pair_members(list, Some(list), current.map(|current| (former.clone(), current)), &mut successors);
         }
-        successors.retain(|id, successor| successor.as_ref() != Some(id));
-        // Drives may trade places, so all let go before any takes hold.
-        let let_go = |_: &Member, target: &str| (!successors.contains_key(target)).then(|| target.to_owned());
-        let take_hold =
-            |_: &Member, target: &str| successors.get(target).cloned().unwrap_or_else(|| Some(target.to_owned()));
-        let releases =
-            components.iter().filter_map(|component| update(component, rewritten(component, &successors, &let_go)));
-        let repoints =
-            components.iter().filter_map(|component| update(component, rewritten(component, &successors, &take_hold)));
-        let entry = Some(Entry { shifted: Vec::new(), ..record.entry.clone() });
-        Ok(Some(Step::Change { record: index, entry, operations: releases.chain(repoints).collect(), object: None }))
     }
+    successors.retain(|id, successor| successor.as_ref() != Some(id));
+    // Drives may trade places, so all let go before any takes hold.
+    let let_go = |_: &Member, target: &str| (!successors.contains_key(target)).then(|| target.to_owned());
+    let take_hold =
+        |_: &Member, target: &str| successors.get(target).cloned().unwrap_or_else(|| Some(target.to_owned()));
+    let releases =
+        components.iter().filter_map(|component| update(component, rewritten(component, &successors, &let_go)));
+    let repoints =
+        components.iter().filter_map(|component| update(component, rewritten(component, &successors, &take_hold)));
+    let entry = Some(Entry { shifted: Vec::new(), ..record.entry.clone() });
+    Ok(Some(Write::Change { record: index, entry, operations: releases.chain(repoints).collect(), object: None }))
 }
 
 /// The lists of `recorded` in which a named element is somewhere else in `digests`, with their former order.

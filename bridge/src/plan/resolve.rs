@@ -6,8 +6,9 @@ use resobridge_bindings::{Key, Setting, Settings, Step, Target};
 use resobridge_link::{Content, Field, Member, Members, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ledger::Entry;
+use super::Goal;
 use crate::ledger::digest::{Digest, ORDER, SLOT_MEMBERS};
+use crate::ledger::{Entry, Ledger, RecordIndex};
 use crate::members::member_at;
 use crate::snapshot::{Body, Index, Snapshot};
 use crate::world::Id;
@@ -45,7 +46,34 @@ pub(crate) struct Resolver<'a> {
     pub has_deferred: bool,
 }
 
-impl Resolver<'_> {
+/// The members of the objects that were read.
+pub(super) type Observed = FxHashMap<RecordIndex, Members>;
+
+impl<'a> Resolver<'a> {
+    pub fn new(goal: &'a Goal, ledger: &Ledger, observed: &'a Observed) -> Self {
+        Self::knowing(goal, ledger, observed, 0..goal.pairing.record_of.len())
+    }
+
+    /// One that knows only of `objects`, and of what they sit in and refer to.
+    pub fn around(goal: &'a Goal, ledger: &Ledger, observed: &'a Observed, objects: &[Index]) -> Self {
+        Self::knowing(
+            goal,
+            ledger,
+            observed,
+            goal.neighbours(objects.iter()).into_iter().chain(objects.iter().copied()),
+        )
+    }
+
+    fn knowing(goal: &'a Goal, ledger: &Ledger, observed: &'a Observed, known: impl Iterator<Item = Index>) -> Self {
+        let (mut ids, mut read) = (vec![None; goal.pairing.record_of.len()], FxHashMap::default());
+        for (index, record) in known.filter_map(|index| Some((index, goal.pairing.record_of[index]?))) {
+            ids[index] = ledger.id(record).cloned();
+            read.extend(observed.get(&record).map(|members| (index, members)));
+        }
+        let (given, in_flux) = Default::default();
+        Self { snapshot: &goal.snapshot, ids, read, given, in_flux, has_deferred: false }
+    }
+
     pub fn id_of(&mut self, target: &Target) -> Option<String> {
         let index = self.snapshot.find(target.object)?;
         let id = match (&self.ids[index], target.path.as_slice()) {

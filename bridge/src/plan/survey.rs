@@ -1,15 +1,16 @@
 //! Compares wanted entries with recorded ones, without reading the world.
 
+use resobridge_scene::Diagnostic;
 use rustc_hash::FxHashSet;
 
-use super::Pass;
+use super::Goal;
 use crate::ledger::digest::Digest;
 use crate::ledger::{Entry, Ledger, Record, RecordIndex, State};
-use crate::snapshot::Index;
+use crate::snapshot::{Index, Snapshot};
 
 /// Which declared objects need attention.
 #[derive(Default)]
-pub(crate) struct Survey {
+pub(super) struct Survey {
     /// New ones, ones that are coming back, and components whose type or slot has changed.
     pub adds: Vec<Index>,
     /// Existing ones that may need a write.
@@ -20,16 +21,12 @@ pub(crate) struct Survey {
     pub deleted: Vec<Index>,
 }
 
-impl Pass {
-    pub fn record<'a>(&self, ledger: &'a Ledger, index: Index) -> Option<&'a Record> {
-        ledger.get(self.pairing.record_of[index]?)
-    }
-
-    pub(super) fn survey(&self, ledger: &Ledger) -> Survey {
-        let mut survey = Survey::default();
-        for (index, wanted) in self.pairing.wanted.iter().enumerate() {
-            let Some(wanted) = wanted.as_ref().filter(|_| !self.pairing.frozen.contains(&index)) else { continue };
-            match self.record(ledger, index) {
+impl Survey {
+    pub fn new(goal: &Goal, ledger: &Ledger) -> Self {
+        let mut survey = Self::default();
+        for (index, wanted) in goal.pairing.wanted.iter().enumerate() {
+            let Some(wanted) = wanted.as_ref().filter(|_| !goal.pairing.frozen.contains(&index)) else { continue };
+            match goal.record(ledger, index) {
                 None => survey.adds.push(index),
                 Some(_) if wanted.is_effect() => {}
                 Some(Record { id: None, entry, .. }) if entry.state == State::Restoring => survey.adds.push(index),
@@ -40,75 +37,78 @@ impl Pass {
                 Some(Record { entry, .. }) => {
                     let differs =
                         entry.members != wanted.members || entry.origin != wanted.origin || entry.state != wanted.state;
-                    survey.updates.extend((differs || self.reverting.contains(&index)).then_some(index));
+                    survey.updates.extend((differs || goal.reverting.contains(&index)).then_some(index));
                 }
             }
         }
         if !survey.deleted.is_empty() {
-            let returning = self.returning(ledger, &survey);
+            let returning = returning(goal, ledger, &survey);
             (survey.restores, survey.deleted) = survey.deleted.iter().partition(|index| returning.contains(index));
         }
         survey
     }
 
-    /// What a user deleted comes back when its source changes. A node comes back with its components, a changed node
-    /// with everything below it, and anything brings back the bare slots above it.
-    fn returning(&self, ledger: &Ledger, survey: &Survey) -> FxHashSet<Index> {
-        let snapshot = &self.snapshot;
-        let deleted: FxHashSet<Index> = survey.deleted.iter().copied().collect();
-        let entries = |index: Index| {
-            self.record(ledger, index).map(|record| &record.entry).zip(self.pairing.wanted[index].as_ref())
-        };
-        let has_changed = |index: &Index| {
-            self.reverting.contains(index)
-                || entries(*index).is_some_and(|(recorded, wanted)| source_changed(recorded, wanted))
-        };
-        let mut returning: FxHashSet<Index> = survey.deleted.iter().copied().filter(has_changed).collect();
-        let new = survey.adds.iter().filter(|&&index| self.record(ledger, index).is_none());
-        let changed = survey.deleted.iter().filter(|index| returning.contains(index)).chain(new);
-        let owners: FxHashSet<Index> =
-            changed.map(|&index| snapshot.owner(index)).filter(|owner| deleted.contains(owner)).collect();
-        for &index in &survey.deleted {
-            if snapshot.container(index).is_some_and(|container| returning.contains(&container)) {
-                returning.insert(index);
-            }
-        }
-        returning.extend(survey.deleted.iter().filter(|&&index| owners.contains(&snapshot.owner(index))));
-        let is_moving = |index: &&Index| self.is_reparented(ledger, **index) || self.reverting.contains(index);
-        let in_need: Vec<Index> = survey
-            .deleted
-            .iter()
-            .filter(|index| returning.contains(index))
-            .chain(&survey.adds)
-            .chain(survey.updates.iter().filter(is_moving))
-            .copied()
-            .collect();
-        for index in in_need {
-            let mut above = snapshot.container(index);
-            while let Some(slot) = above.filter(|slot| deleted.contains(slot) && returning.insert(*slot)) {
-                above = snapshot.container(slot);
-            }
-        }
-        returning
+    /// The records that its writes rely on being there.
+    pub fn relied_on(&self, goal: &Goal) -> Vec<RecordIndex> {
+        let neighbours = goal.neighbours(self.adds.iter().chain(&self.updates));
+        neighbours.into_iter().filter_map(|index| goal.pairing.record_of[index]).collect()
     }
 
-    /// The records that `survey`'s writes rely on being there.
-    pub(super) fn relied_on(&self, survey: &Survey) -> Vec<RecordIndex> {
-        let neighbours = self.neighbours(survey.adds.iter().chain(&survey.updates));
-        neighbours.into_iter().filter_map(|index| self.pairing.record_of[index]).collect()
+    /// A warning for the top of each subtree that stays deleted.
+    pub fn deletions(&self, snapshot: &Snapshot) -> Vec<Diagnostic> {
+        let all: FxHashSet<Index> = self.deleted.iter().copied().collect();
+        let topmost =
+            self.deleted.iter().filter(|&&index| snapshot.container(index).is_none_or(|slot| !all.contains(&slot)));
+        let warn = |&index: &Index| {
+            Diagnostic::warning(
+                "deleted-in-world",
+                "it was deleted in the world, and stays so until its source changes",
+            )
+            .about(snapshot.describe(index))
+            .remedy("`resobridge revert` brings it back")
+        };
+        topmost.map(warn).collect()
     }
+}
 
-    /// The slots that `users` sit in, and the objects that they refer to.
-    pub(super) fn neighbours<'a>(&self, users: impl Iterator<Item = &'a Index>) -> Vec<Index> {
-        let mut objects = Vec::new();
-        for &index in users {
-            objects.extend(self.snapshot.container(index));
-            if let Some(component) = self.snapshot.component(index) {
-                component.for_each_target(|target| objects.extend(self.snapshot.find(target.object)));
-            }
+/// What a user deleted comes back when its source changes. A node comes back with its components, a changed node
+/// with everything below it, and anything brings back the bare slots above it.
+fn returning(goal: &Goal, ledger: &Ledger, survey: &Survey) -> FxHashSet<Index> {
+    let snapshot = &goal.snapshot;
+    let deleted: FxHashSet<Index> = survey.deleted.iter().copied().collect();
+    let entries =
+        |index: Index| goal.record(ledger, index).map(|record| &record.entry).zip(goal.pairing.wanted[index].as_ref());
+    let has_changed = |index: &Index| {
+        goal.reverting.contains(index)
+            || entries(*index).is_some_and(|(recorded, wanted)| source_changed(recorded, wanted))
+    };
+    let mut returning: FxHashSet<Index> = survey.deleted.iter().copied().filter(has_changed).collect();
+    let new = survey.adds.iter().filter(|&&index| goal.record(ledger, index).is_none());
+    let changed = survey.deleted.iter().filter(|index| returning.contains(index)).chain(new);
+    let owners: FxHashSet<Index> =
+        changed.map(|&index| snapshot.owner(index)).filter(|owner| deleted.contains(owner)).collect();
+    for &index in &survey.deleted {
+        if snapshot.container(index).is_some_and(|container| returning.contains(&container)) {
+            returning.insert(index);
         }
-        objects
     }
+    returning.extend(survey.deleted.iter().filter(|&&index| owners.contains(&snapshot.owner(index))));
+    let is_moving = |index: &&Index| goal.is_reparented(ledger, **index) || goal.reverting.contains(index);
+    let in_need: Vec<Index> = survey
+        .deleted
+        .iter()
+        .filter(|index| returning.contains(index))
+        .chain(&survey.adds)
+        .chain(survey.updates.iter().filter(is_moving))
+        .copied()
+        .collect();
+    for index in in_need {
+        let mut above = snapshot.container(index);
+        while let Some(slot) = above.filter(|slot| deleted.contains(slot) && returning.insert(*slot)) {
+            above = snapshot.container(slot);
+        }
+    }
+    returning
 }
 
 /// Whether the source itself says something else than it did. Sort keys and references in waiting do not count.

@@ -3,7 +3,7 @@
 use resobridge_scene::Diagnostic;
 
 use crate::error::Error;
-use crate::ledger::Registry;
+use crate::ledger::Listings;
 use crate::world::Id;
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(super) struct Absence {
 }
 
 impl Absence {
-    pub fn of(scene: &str, registry: &Registry) -> Self {
+    pub fn of(scene: &str, registry: &Listings) -> Self {
         Self { was_sent: registry.lists(scene), others: registry.scenes() }
     }
 

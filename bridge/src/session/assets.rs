@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use crate::assets::AssetJob;
 use crate::ledger::digest::hash_text;
-use crate::ledger::{Entry, Ledger, Step, Upload};
+use crate::ledger::{Entry, Ledger, Upload, Write};
 use crate::members::text_of;
-use crate::plan::{Pass, Progressed};
+use crate::plan::{Goal, Progressed, Writer};
 use crate::snapshot::{Index, Snapshot};
 use crate::uploads::{Arrival, Delivery, Uploads};
 use crate::world::World;
@@ -21,7 +21,7 @@ pub(super) struct Waiting {
     providers: BTreeMap<ContentId, Vec<(Index, bool)>>,
     /// Imported, but not yet acknowledged in every provider.
     urls: FxHashMap<ContentId, String>,
-    /// What could not be had in this sync, so that starting the pass again does not try it again.
+    /// What could not be had in this sync, so that starting again does not try it again.
     failed: FxHashMap<ContentId, Diagnostic>,
     pub done: usize,
 }
@@ -46,21 +46,19 @@ pub(super) fn hash_sources(snapshot: &Snapshot) {
     });
 }
 
-impl Pass {
-    /// The providers whose content the world lacks, with that content's ID or why there is none.
-    pub(super) fn outdated<'a>(
-        &'a self,
-        ledger: &'a Ledger,
-    ) -> impl Iterator<Item = (Index, &'a AssetJob, Result<ContentId, AssetError>)> {
-        jobs(&self.snapshot).filter_map(|(index, job)| {
-            let record = self.record(ledger, index);
-            let has = |content: &ContentId| {
-                record.and_then(|record| record.entry.upload).is_some_and(|upload| upload.holds(*content))
-            };
-            let (content, is_deleted) = (job.content_id(), record.is_some_and(|record| record.id.is_none()));
-            (!is_deleted && !content.as_ref().is_ok_and(has)).then_some((index, job, content))
-        })
-    }
+/// The providers whose content the world lacks, with that content's ID or why there is none.
+pub(super) fn outdated<'a>(
+    goal: &'a Goal,
+    ledger: &'a Ledger,
+) -> impl Iterator<Item = (Index, &'a AssetJob, Result<ContentId, AssetError>)> {
+    jobs(&goal.snapshot).filter_map(|(index, job)| {
+        let record = goal.record(ledger, index);
+        let has = |content: &ContentId| {
+            record.and_then(|record| record.entry.upload).is_some_and(|upload| upload.holds(*content))
+        };
+        let (content, is_deleted) = (job.content_id(), record.is_some_and(|record| record.id.is_none()));
+        (!is_deleted && !content.as_ref().is_ok_and(has)).then_some((index, job, content))
+    })
 }
 
 impl Waiting {
@@ -77,17 +75,18 @@ impl Waiting {
         self.done + self.providers.len()
     }
 
-    /// Starts the uploads that `pass` needs, and drops those of an earlier pass that it does not.
+    /// Starts the uploads that `goal` needs, and drops those of an earlier goal that it does not.
     pub async fn schedule(
         &mut self,
-        world: &World,
-        ledger: &mut Ledger,
-        pass: &mut Pass,
+        writer: &mut Writer<'_>,
+        goal: &mut Goal,
         uploads: &mut Uploads,
     ) -> Progressed<()> {
+        let (world, ledger) = (writer.world, &mut *writer.ledger);
         self.providers.clear();
         let (mut wanted, mut diagnostics) = (Vec::new(), Vec::new());
-        for (index, job, content) in pass.outdated(ledger).filter(|(index, ..)| pass.record(ledger, *index).is_some()) {
+        for (index, job, content) in outdated(goal, ledger).filter(|(index, ..)| goal.record(ledger, *index).is_some())
+        {
             let is_reported = content.as_ref().is_err_and(|error| error.is_reported());
             match content
                 .map_err(|error| job.unreadable(&error))
@@ -99,18 +98,18 @@ impl Waiting {
                 }
                 Err(diagnostic) => {
                     diagnostics.extend((!is_reported).then_some(diagnostic));
-                    wanted.extend(self.fall_back(ledger, pass, index));
+                    wanted.extend(self.fall_back(ledger, goal, index));
                 }
             }
         }
-        pass.diagnostics.append(&mut diagnostics);
+        goal.diagnostics.append(&mut diagnostics);
         self.borrow_urls(world, ledger).await?;
         uploads.retain(|content| self.providers.contains_key(content));
         wanted.retain(|(content, _)| !self.urls.contains_key(content));
         // Meshes first, since a texture shows nothing without one.
         wanted.sort_by_cached_key(|(_, job)| (job.kind() != crate::AssetKind::Mesh, job.decoded_bytes()));
         uploads.push(wanted);
-        self.point_providers(world, ledger, pass).await
+        self.point_providers(writer, goal).await
     }
 
     /// Takes URLs from providers that hold the same content already, as long as those URLs are still the ones we set.
@@ -134,9 +133,9 @@ impl Waiting {
     }
 
     /// A provider that has never had its asset gets a placeholder. Any other keeps what it has.
-    fn fall_back(&mut self, ledger: &Ledger, pass: &Pass, index: Index) -> Option<(ContentId, AssetJob)> {
-        pass.record(ledger, index).filter(|record| record.entry.upload.is_none())?;
-        let placeholder = pass.snapshot.component(index)?.asset()?.placeholder()?;
+    fn fall_back(&mut self, ledger: &Ledger, goal: &Goal, index: Index) -> Option<(ContentId, AssetJob)> {
+        goal.record(ledger, index).filter(|record| record.entry.upload.is_none())?;
+        let placeholder = goal.snapshot.component(index)?.asset()?.placeholder()?;
         let content = placeholder.content_id().ok().filter(|content| !self.failed.contains_key(content))?;
         self.providers.entry(content).or_default().push((index, true));
         Some((content, placeholder))
@@ -144,9 +143,8 @@ impl Waiting {
 
     pub async fn receive(
         &mut self,
-        world: &World,
-        ledger: &mut Ledger,
-        pass: &mut Pass,
+        writer: &mut Writer<'_>,
+        goal: &mut Goal,
         uploads: &mut Uploads,
         arrivals: Vec<Arrival>,
     ) -> Progressed<()> {
@@ -154,16 +152,16 @@ impl Waiting {
             let job = self
                 .providers
                 .get(&content)
-                .and_then(|providers| pass.snapshot.component(providers.first()?.0)?.asset());
+                .and_then(|providers| goal.snapshot.component(providers.first()?.0)?.asset());
             let diagnostic = match (delivery, job) {
                 (Delivery::Failed(error), _) if error.refusal().is_none() => {
                     return Err(crate::Error::from(error).into());
                 }
                 (_, None) => continue,
                 (Delivery::Imported { url, raw_bytes, repairs }, Some(job)) => {
-                    pass.diagnostics.extend(job.repaired(repairs));
-                    (pass.counts.uploads, pass.counts.uploaded_bytes) =
-                        (pass.counts.uploads + 1, pass.counts.uploaded_bytes + raw_bytes);
+                    writer.tally.diagnostics.extend(job.repaired(repairs));
+                    (writer.tally.counts.uploads, writer.tally.counts.uploaded_bytes) =
+                        (writer.tally.counts.uploads + 1, writer.tally.counts.uploaded_bytes + raw_bytes);
                     self.urls.insert(content, url);
                     continue;
                 }
@@ -174,16 +172,18 @@ impl Waiting {
                         .remedy("the next sync tries again")
                 }
             };
-            pass.diagnostics.push(diagnostic.clone());
+            goal.diagnostics.push(diagnostic.clone());
             self.failed.insert(content, diagnostic);
             self.done += 1;
             let providers = self.providers.remove(&content).unwrap_or_default();
-            uploads.push(providers.into_iter().filter_map(|(index, _)| self.fall_back(ledger, pass, index)).collect());
+            uploads.push(
+                providers.into_iter().filter_map(|(index, _)| self.fall_back(writer.ledger, goal, index)).collect(),
+            );
         }
-        self.point_providers(world, ledger, pass).await
+        self.point_providers(writer, goal).await
     }
 
-    async fn point_providers(&mut self, world: &World, ledger: &mut Ledger, pass: &Pass) -> Progressed<()> {
+    async fn point_providers(&mut self, writer: &mut Writer<'_>, goal: &Goal) -> Progressed<()> {
         let ready = self
             .providers
             .iter()
@@ -191,15 +191,15 @@ impl Waiting {
         let (mut steps, mut contents) = (Vec::new(), Vec::new());
         for (content, url, providers) in ready {
             contents.push(content);
-            steps.extend(providers.iter().filter(|(index, _)| !pass.pairing.frozen.contains(index)).filter_map(
+            steps.extend(providers.iter().filter(|(index, _)| !goal.pairing.frozen.contains(index)).filter_map(
                 |&(index, is_placeholder)| {
-                    let record = pass.record(ledger, index)?;
+                    let record = goal.record(writer.ledger, index)?;
                     let upload = Some(Upload { is_placeholder, ..Upload::new(content, url) });
                     let operation = record
                         .update_operation(Members::from_iter([("URL".into(), Value::Uri(Some(url.clone())).into())]))?;
                     let entry = Some(Entry { upload, ..record.entry.clone() });
-                    Some(Step::Change {
-                        record: pass.pairing.record_of[index]?,
+                    Some(Write::Change {
+                        record: goal.pairing.record_of[index]?,
                         entry,
                         operations: vec![operation],
                         object: Some(index),
@@ -207,7 +207,7 @@ impl Waiting {
                 },
             ));
         }
-        pass.commit(world, ledger, steps).await?;
+        writer.commit(steps).await?;
         self.done += contents.len();
         contents.iter().for_each(|content| _ = self.providers.remove(content));
         // The engine may drop an asset that no provider uses, so a URL is not kept for later.

@@ -1,10 +1,10 @@
 //! Tells what a sync would do, without doing it.
 
-use super::{Request, Session};
+use super::{Request, Session, assets, status};
 use crate::SceneOptions;
 use crate::error::Result;
 use crate::ledger::Ledger;
-use crate::plan::Pass;
+use crate::plan::{self, Goal};
 use crate::report::{Action, PlannedChange, Report, Status};
 use crate::source::Loaded;
 
@@ -12,27 +12,27 @@ impl Session {
     /// What a sync would do. Call [`Self::find_copy`] first.
     pub async fn dry_run(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Result<Report> {
         let mut ledger = self.ledger.take().unwrap_or_else(Ledger::imagined);
-        let mut pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
-        let plan = self.preview(&mut pass, &mut ledger).await?;
-        self.pass = Some(pass);
+        let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        let plan = self.preview(&mut goal, &mut ledger).await?;
+        self.goal = Some(goal);
         Ok(Report { plan: Some(plan), ..self.report() })
     }
 
-    async fn preview(&self, pass: &mut Pass, ledger: &mut Ledger) -> Result<Vec<PlannedChange>> {
-        let mut plan = pass.preview(&self.world, ledger).await?;
+    async fn preview(&mut self, goal: &mut Goal, ledger: &mut Ledger) -> Result<Vec<PlannedChange>> {
+        let mut plan = plan::preview(goal, &self.world, ledger, &mut self.tally).await?;
         let mut unreadable = Vec::new();
-        for (index, job, content) in pass.outdated(ledger) {
+        for (index, job, content) in assets::outdated(goal, ledger) {
             match content {
                 Ok(_) => plan.push(PlannedChange {
                     action: Action::Upload,
-                    object: pass.snapshot.path(index),
+                    object: goal.snapshot.path(index),
                     members: Vec::new(),
                 }),
                 Err(error) if error.is_reported() => {}
                 Err(error) => unreadable.push(job.unreadable(&error)),
             }
         }
-        pass.diagnostics.append(&mut unreadable);
+        goal.diagnostics.append(&mut unreadable);
         Ok(plan)
     }
 
@@ -45,15 +45,14 @@ impl Session {
         is_thorough: bool,
     ) -> Result<Status> {
         let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
-        let mut pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
         if is_thorough {
-            let components = (0..pass.snapshot.objects.len()).filter_map(|index| pass.snapshot.component(index));
+            let components = (0..goal.snapshot.objects.len()).filter_map(|index| goal.snapshot.component(index));
             self.defaults
                 .learn(&self.world, &ledger, components.map(|component| &*component.binding.type_name).collect())
                 .await?;
         }
-        let edits = pass.edits(&self.world, &mut ledger, &self.defaults).await?;
-        self.notes.clear();
-        Ok(Status { edits, pending: self.preview(&mut pass, &mut ledger).await? })
+        let edits = status::edits(&goal, &self.world, &mut ledger, &self.defaults).await?;
+        Ok(Status { edits, pending: self.preview(&mut goal, &mut ledger).await? })
     }
 }

@@ -9,173 +9,167 @@ use rustc_hash::FxHashMap;
 
 use crate::convert::{Amendment, ForeignComponent};
 use crate::error::Result;
-use crate::ledger::{Entry, Kind, Ledger, Progress, Step};
+use crate::ledger::{Entry, Kind, Ledger, Progress, Write};
 use crate::members::member_at;
-use crate::plan::{Halt, Pass, Progressed};
+use crate::plan::{Goal, Halt, Progressed, Writer};
 use crate::snapshot::{Body, Index, for_each_target};
 use crate::world::{self, Id, SlotExt, World, random_prefix};
 use crate::{Effect, FollowUp};
 
 const STEP: &str = "following up a method call";
 
-impl Pass {
-    pub(super) async fn run_effects(&mut self, world: &World, ledger: &mut Ledger) -> Progressed<()> {
-        for index in self.snapshot.node_count..self.snapshot.objects.len() {
-            let Body::Effect(effect) = &self.snapshot.objects[index].body else { continue };
-            let Some(Kind::Effect(mut progress)) = self.record(ledger, index).map(|record| record.entry.kind) else {
+pub(super) async fn run(goal: &mut Goal, writer: &mut Writer<'_>) -> Progressed<()> {
+    let (world, ledger) = (writer.world, &mut *writer.ledger);
+    for index in goal.snapshot.node_count..goal.snapshot.objects.len() {
+        let Body::Effect(effect) = &goal.snapshot.objects[index].body else { continue };
+        let Some(Kind::Effect(mut progress)) = goal.record(ledger, index).map(|record| record.entry.kind) else {
+            continue;
+        };
+        if progress == Progress::Waiting {
+            // What the call needs may have been deleted in the world. It is made once that is back.
+            let Some(call) = call_operation(goal, world, ledger, &effect.call).await? else { continue };
+            match advance(goal, world, ledger, index, Progress::Called, vec![call]).await {
+                Ok(()) => {}
+                Err(Halt::Refused(mut failure)) => {
+                    let objections = std::mem::take(&mut failure.objections);
+                    writer
+                        .tally
+                        .diagnostics
+                        .extend(objections.iter().map(|(_, cause)| Diagnostic::note("call-refused", cause.clone())));
+                    return Err(Halt::Refused(failure));
+                }
+                Err(halt) => return Err(halt),
+            }
+            progress = Progress::Called;
+        }
+        match progress {
+            Progress::Called => {
+                let mut diagnostics = amend(goal, world, ledger, effect).await?;
+                writer.tally.diagnostics.append(&mut diagnostics);
+                advance(goal, world, ledger, index, Progress::Done, Vec::new()).await?;
+            }
+            Progress::Refused => {
+                let message = format!("the engine refused to run {}", effect.call.method);
+                let remedy = effect.remedy.as_deref().unwrap_or("`resobridge revert` tries again");
+                goal.diagnostics
+                    .push(Diagnostic::warning("call-refused", message).about(goal.snapshot.path(index)).remedy(remedy));
+            }
+            Progress::Waiting | Progress::Done => {}
+        }
+    }
+    Ok(())
+}
+
+async fn advance(
+    goal: &Goal,
+    world: &World,
+    ledger: &mut Ledger,
+    index: Index,
+    progress: Progress,
+    operations: Vec<Operation>,
+) -> Progressed<()> {
+    let Some((position, record)) = goal.pairing.record_of[index].zip(goal.record(ledger, index)) else {
+        return Ok(());
+    };
+    let entry = Some(Entry { kind: Kind::Effect(progress), ..record.entry.clone() });
+    let step = Write::Change { record: position, entry, operations, object: Some(index) };
+    ledger.commit(world, &random_prefix(), [step].into_iter()).await?.map_err(Halt::Refused)?;
+    Ok(())
+}
+
+/// `None` if the receiver or an argument does not exist.
+async fn call_operation(goal: &Goal, world: &World, ledger: &Ledger, call: &MethodCall) -> Result<Option<Operation>> {
+    let (mut targets, mut ids) = (Vec::new(), FxHashMap::default());
+    let _ = call.to_operation(&mut |target| {
+        targets.push(target.clone());
+        Some(String::new())
+    });
+    for target in targets {
+        let id = id_now(goal, world, ledger, &FxHashMap::default(), &target).await?;
+        ids.extend(id.map(|id| (target, id)));
+    }
+    Ok(call.to_operation(&mut |target| ids.get(target).cloned()))
+}
+
+/// The ID of a declared object, of one in `extra`, or of a member of either.
+async fn id_now(
+    goal: &Goal,
+    world: &World,
+    ledger: &Ledger,
+    extra: &FxHashMap<Key, (Id, bool)>,
+    target: &Target,
+) -> Result<Option<String>> {
+    let declared = || {
+        let record = goal.record(ledger, goal.snapshot.find(target.object)?)?;
+        Some((record.id.clone()?, record.entry.is_component()))
+    };
+    let Some((id, is_component)) = extra.get(&target.object).cloned().or_else(declared) else { return Ok(None) };
+    if target.path.is_empty() {
+        return Ok(Some(id.to_string()));
+    }
+    let read = if is_component { world::get_component(&id) } else { world::get_slot(&id, 0, false) };
+    let members = world.read(STEP, vec![read]).await?.pop().flatten().and_then(world::into_members);
+    Ok(members.and_then(|members| member_at(&members, &target.path)?.id.clone()))
+}
+
+/// Runs the follow-up and makes its changes. One that the engine refuses is reported, and the others are still made.
+async fn amend(goal: &Goal, world: &World, ledger: &Ledger, effect: &Effect) -> Result<Vec<Diagnostic>> {
+    let Some(follow) = &effect.follow_up else { return Ok(Vec::new()) };
+    let (mut follow_up, mut extra, ours) = (FollowUp::default(), FxHashMap::default(), ledger.by_id());
+    let parts = goal.snapshot.indices.iter().map(|(&key, &index)| (key, index));
+    let declared = (0..goal.snapshot.node_count).map(|index| (Key(index as u64), index)).chain(parts);
+    let mut keys: FxHashMap<Id, Key> =
+        declared.filter_map(|(key, index)| Some((goal.record(ledger, index)?.id.clone()?, key))).collect();
+    for mut slot in world.scan(&ledger.location.root, &ledger.location.ledger, true).await? {
+        let mut key_of = |id: &str| *keys.entry(id.into()).or_insert_with(|| follow_up.issue_key());
+        let slot_key = key_of(slot.id());
+        let parent = slot.parent.as_ref().and_then(|parent| parent.value.as_deref()).map(key_of);
+        follow_up.parents.extend(parent.map(|parent| (slot_key, parent)));
+        extra.insert(slot_key, (Id::from(slot.id()), false));
+        for component in std::mem::take(&mut slot.components) {
+            let (Some(id), Some(type_name)) =
+                (component.id.filter(|id| !ours.contains_key(id.as_str())), component.component_type)
+            else {
                 continue;
             };
-            if progress == Progress::Waiting {
-                // What the call needs may have been deleted in the world. It is made once that is back.
-                let Some(call) = self.call_operation(world, ledger, &effect.call).await? else { continue };
-                match self.advance(world, ledger, index, Progress::Called, vec![call]).await {
-                    Ok(()) => {}
-                    Err(Halt::Refused(mut failure)) => {
-                        let objections = std::mem::take(&mut failure.objections);
-                        self.diagnostics.extend(
-                            objections.iter().map(|(_, cause)| Diagnostic::note("call-refused", cause.clone())),
-                        );
-                        return Err(Halt::Refused(failure));
-                    }
-                    Err(halt) => return Err(halt),
-                }
-                progress = Progress::Called;
-            }
-            match progress {
-                Progress::Called => {
-                    let mut diagnostics = self.amend(world, ledger, effect).await?;
-                    self.diagnostics.append(&mut diagnostics);
-                    self.advance(world, ledger, index, Progress::Done, Vec::new()).await?;
-                }
-                Progress::Refused => {
-                    let message = format!("the engine refused to run {}", effect.call.method);
-                    let remedy = effect.remedy.as_deref().unwrap_or("`resobridge revert` tries again");
-                    self.diagnostics.push(
-                        Diagnostic::warning("call-refused", message).about(self.snapshot.path(index)).remedy(remedy),
-                    );
-                }
-                Progress::Waiting | Progress::Done => {}
-            }
+            let key = follow_up.issue_key();
+            extra.insert(key, (id.into(), true));
+            follow_up.foreign.push(ForeignComponent { key, slot: slot_key, type_name, members: component.members });
         }
-        Ok(())
     }
-
-    pub(super) async fn advance(
-        &self,
-        world: &World,
-        ledger: &mut Ledger,
-        index: Index,
-        progress: Progress,
-        operations: Vec<Operation>,
-    ) -> Progressed<()> {
-        let Some((position, record)) = self.pairing.record_of[index].zip(self.record(ledger, index)) else {
-            return Ok(());
+    if catch_unwind(AssertUnwindSafe(|| follow(&mut follow_up))).is_err() {
+        let message = format!("after {}: the converter panicked", effect.call.method);
+        return Ok(vec![Diagnostic::warning("converter-failed", message).remedy("`resobridge revert` tries again")]);
+    }
+    for amendment in follow_up.amendments {
+        let (Amendment::Set { component: host, binding } | Amendment::Add { slot: host, binding, .. }) = &amendment;
+        let Some(host) = id_now(goal, world, ledger, &extra, &Target::from(*host)).await? else {
+            continue;
         };
-        let entry = Some(Entry { kind: Kind::Effect(progress), ..record.entry.clone() });
-        let step = Step::Change { record: position, entry, operations, object: Some(index) };
-        ledger.commit(world, &random_prefix(), [step].into_iter()).await?.map_err(Halt::Refused)?;
-        Ok(())
-    }
-
-    /// `None` if the receiver or an argument does not exist.
-    async fn call_operation(&self, world: &World, ledger: &Ledger, call: &MethodCall) -> Result<Option<Operation>> {
-        let (mut targets, mut ids) = (Vec::new(), FxHashMap::default());
-        let _ = call.to_operation(&mut |target| {
-            targets.push(target.clone());
-            Some(String::new())
-        });
+        let (mut targets, mut ids) = (Vec::new(), Vec::new());
+        binding.members.iter().for_each(|(_, setting)| for_each_target(setting, &mut |target| targets.push(target)));
         for target in targets {
-            let id = self.id_now(world, ledger, &FxHashMap::default(), &target).await?;
-            ids.extend(id.map(|id| (target, id)));
+            ids.push(id_now(goal, world, ledger, &extra, target).await?);
         }
-        Ok(call.to_operation(&mut |target| ids.get(target).cloned()))
-    }
-
-    /// The ID of a declared object, of one in `extra`, or of a member of either.
-    async fn id_now(
-        &self,
-        world: &World,
-        ledger: &Ledger,
-        extra: &FxHashMap<Key, (Id, bool)>,
-        target: &Target,
-    ) -> Result<Option<String>> {
-        let declared = || {
-            let record = self.record(ledger, self.snapshot.find(target.object)?)?;
-            Some((record.id.clone()?, record.entry.is_component()))
+        let mut ids = ids.into_iter();
+        let members = binding.to_members(&mut |_| ids.next().flatten());
+        let added_key = if let Amendment::Add { key, .. } = amendment { Some(key) } else { None };
+        let operation = match amendment {
+            Amendment::Set { .. } => world::update_component(&host, members),
+            Amendment::Add { binding, .. } => Operation::AddComponent {
+                container_slot_id: host,
+                data: Component::new(random_prefix(), binding.type_name, members),
+            },
         };
-        let Some((id, is_component)) = extra.get(&target.object).cloned().or_else(declared) else { return Ok(None) };
-        if target.path.is_empty() {
-            return Ok(Some(id.to_string()));
+        match world.run(STEP, vec![operation]).await?.pop() {
+            Some(Ok(ReplyBody::NewEntityId { entity_id })) => {
+                extra.extend(added_key.map(|key| (key, (entity_id.into(), true))))
+            }
+            Some(Err(refusal)) => follow_up
+                .diagnostics
+                .push(Diagnostic::warning("follow-up-refused", format!("after {}: {refusal}", effect.call.method))),
+            _ => {}
         }
-        let read = if is_component { world::get_component(&id) } else { world::get_slot(&id, 0, false) };
-        let members = world.read(STEP, vec![read]).await?.pop().flatten().and_then(world::into_members);
-        Ok(members.and_then(|members| member_at(&members, &target.path)?.id.clone()))
     }
-
-    /// Runs the follow-up and makes its changes. One that the engine refuses is reported, and the others are still made.
-    async fn amend(&self, world: &World, ledger: &Ledger, effect: &Effect) -> Result<Vec<Diagnostic>> {
-        let Some(follow) = &effect.follow_up else { return Ok(Vec::new()) };
-        let (mut follow_up, mut extra, ours) = (FollowUp::default(), FxHashMap::default(), ledger.by_id());
-        let parts = self.snapshot.indices.iter().map(|(&key, &index)| (key, index));
-        let declared = (0..self.snapshot.node_count).map(|index| (Key(index as u64), index)).chain(parts);
-        let mut keys: FxHashMap<Id, Key> =
-            declared.filter_map(|(key, index)| Some((self.record(ledger, index)?.id.clone()?, key))).collect();
-        for mut slot in world.scan(&ledger.location.root, &ledger.location.ledger, true).await? {
-            let mut key_of = |id: &str| *keys.entry(id.into()).or_insert_with(|| follow_up.issue_key());
-            let slot_key = key_of(slot.id());
-            let parent = slot.parent.as_ref().and_then(|parent| parent.value.as_deref()).map(key_of);
-            follow_up.parents.extend(parent.map(|parent| (slot_key, parent)));
-            extra.insert(slot_key, (Id::from(slot.id()), false));
-            for component in std::mem::take(&mut slot.components) {
-                let (Some(id), Some(type_name)) =
-                    (component.id.filter(|id| !ours.contains_key(id.as_str())), component.component_type)
-                else {
-                    continue;
-                };
-                let key = follow_up.issue_key();
-                extra.insert(key, (id.into(), true));
-                follow_up.foreign.push(ForeignComponent { key, slot: slot_key, type_name, members: component.members });
-            }
-        }
-        if catch_unwind(AssertUnwindSafe(|| follow(&mut follow_up))).is_err() {
-            let message = format!("after {}: the converter panicked", effect.call.method);
-            return Ok(vec![
-                Diagnostic::warning("converter-failed", message).remedy("`resobridge revert` tries again"),
-            ]);
-        }
-        for amendment in follow_up.amendments {
-            let (Amendment::Set { component: host, binding } | Amendment::Add { slot: host, binding, .. }) = &amendment;
-            let Some(host) = self.id_now(world, ledger, &extra, &Target::from(*host)).await? else {
-                continue;
-            };
-            let (mut targets, mut ids) = (Vec::new(), Vec::new());
-            binding
-                .members
-                .iter()
-                .for_each(|(_, setting)| for_each_target(setting, &mut |target| targets.push(target)));
-            for target in targets {
-                ids.push(self.id_now(world, ledger, &extra, target).await?);
-            }
-            let mut ids = ids.into_iter();
-            let members = binding.to_members(&mut |_| ids.next().flatten());
-            let added_key = if let Amendment::Add { key, .. } = amendment { Some(key) } else { None };
-            let operation = match amendment {
-                Amendment::Set { .. } => world::update_component(&host, members),
-                Amendment::Add { binding, .. } => Operation::AddComponent {
-                    container_slot_id: host,
-                    data: Component::new(random_prefix(), binding.type_name, members),
-                },
-            };
-            match world.run(STEP, vec![operation]).await?.pop() {
-                Some(Ok(ReplyBody::NewEntityId { entity_id })) => {
-                    extra.extend(added_key.map(|key| (key, (entity_id.into(), true))))
-                }
-                Some(Err(refusal)) => follow_up
-                    .diagnostics
-                    .push(Diagnostic::warning("follow-up-refused", format!("after {}: {refusal}", effect.call.method))),
-                _ => {}
-            }
-        }
-        Ok(follow_up.diagnostics)
-    }
+    Ok(follow_up.diagnostics)
 }

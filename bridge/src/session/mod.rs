@@ -2,6 +2,7 @@
 
 mod absence;
 mod assets;
+mod copy;
 mod dry_run;
 mod effects;
 mod engine;
@@ -12,17 +13,19 @@ mod status;
 mod undo;
 
 use resobridge_bindings::Support;
-use resobridge_link::{Client, ROOT_SLOT_ID, Timeouts};
-use resobridge_scene::{Diagnostic, NodeId};
+use resobridge_link::{Client, Timeouts};
+use resobridge_scene::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
+use tracing::{Instrument, info_span};
 
 use self::absence::Absence;
 use self::assets::Waiting;
-use crate::error::{Error, Result};
-use crate::ledger::{Failure, Ledger, Registry, find_slot};
-use crate::plan::{Defaults, Pass, Progressed};
-use crate::report::{Counts, Report};
-use crate::snapshot::{Body, Index, ROOT};
+use crate::error::Result;
+use crate::identity::Pairing;
+use crate::ledger::{Failure, Ledger, find_slot};
+use crate::plan::{self, Defaults, Goal, Progressed, Tally, Writer};
+use crate::report::Report;
+use crate::snapshot::{Body, Index, ROOT, Snapshot};
 use crate::source::Loaded;
 use crate::staging::{Staged, finish_resets};
 use crate::uploads::{Arrival, Uploads};
@@ -51,26 +54,22 @@ pub(crate) struct Session {
     failure: Option<Box<Failure>>,
     setbacks: usize,
     objections: FxHashMap<Index, (usize, String)>,
-    pass: Option<Pass>,
-    finished: Option<Pass>,
+    goal: Option<Goal>,
+    /// The goal that was last reached, whose pairing may still hold.
+    finished: Option<Goal>,
     waiting: Waiting,
     defaults: Defaults,
     support: Support,
-    /// From passes that a newer save cut short.
-    counts: Counts,
-    notes: Vec<Diagnostic>,
+    tally: Tally,
 }
 
 impl Session {
     pub fn new(client: Client, timeouts: &Timeouts, try_files: bool) -> Self {
+        let warning =
+            client.session().version_warning().map(|warning| Diagnostic::warning("protocol-version", warning));
         Self {
             uploads: Uploads::new(client.clone(), timeouts.clone(), try_files),
-            notes: client
-                .session()
-                .version_warning()
-                .map(|warning| Diagnostic::warning("protocol-version", warning))
-                .into_iter()
-                .collect(),
+            tally: Tally { diagnostics: Vec::from_iter(warning), ..Tally::default() },
             world: World { client },
             ledger: None,
             absence: Absence::default(),
@@ -78,52 +77,12 @@ impl Session {
             failure: None,
             setbacks: 0,
             objections: FxHashMap::default(),
-            pass: None,
+            goal: None,
             finished: None,
             waiting: Waiting::default(),
             defaults: Defaults::default(),
             support: Support::default(),
-            counts: Counts::default(),
         }
-    }
-
-    /// Finds the scene's copy, if it has one, and returns the options that apply to it.
-    pub async fn find_copy(&mut self, request: &mut Request) -> Result<SceneOptions> {
-        if let Some(slot) = &request.adopt {
-            let root = find_slot(&self.world, slot).await?;
-            Registry::read(&self.world).await?.adopt(&self.world, &request.scene, &root).await?;
-            (request.adopt, self.ledger) = (None, None);
-        }
-        match &self.ledger {
-            Some(ledger) if ledger.is_current(&self.world).await? => self.is_fresh = false,
-            _ => self.load_ledger(&request.scene).await?,
-        }
-        let remembered = self.ledger.as_ref().map(|ledger| ledger.head.options.clone()).unwrap_or_default();
-        if let Some((old, new)) = remembered.entry.as_ref().zip(request.options.entry.as_ref())
-            && old != new
-        {
-            let note = Diagnostic::note("entry-replaced", format!("{new:?} takes the place of {old:?}"));
-            self.notes.push(note.remedy("to keep both, give each its own --name"));
-        }
-        Ok(request.options.clone().or(remembered))
-    }
-
-    pub fn has_copy(&self) -> bool {
-        self.ledger.is_some()
-    }
-
-    pub fn check_once_sent(&self) -> Result<()> {
-        if self.absence.was_sent { Ok(()) } else { Err(self.absence.error()) }
-    }
-
-    async fn load_ledger(&mut self, scene: &str) -> Result<()> {
-        (self.ledger, self.is_fresh) = (None, true);
-        let registry = Registry::read(&self.world).await?;
-        self.absence = Absence::of(scene, &registry);
-        if let Some(location) = registry.find(scene)? {
-            self.ledger = Ledger::load(&self.world, location, self.failure.as_deref()).await?;
-        }
-        Ok(())
     }
 
     /// Phase 1, for a dry run or a real one.
@@ -133,20 +92,32 @@ impl Session {
         loaded: &Loaded,
         options: &mut SceneOptions,
         ledger: &mut Ledger,
-    ) -> Result<Pass> {
-        self.notes.extend(options.settle_usage(&loaded.scene));
+    ) -> Result<Goal> {
+        self.tally.diagnostics.extend(options.settle_usage(&loaded.scene));
         let staged = Staged::new(&loaded.scene, options);
-        let (mut snapshot, mut diagnostics) = convert::convert(&staged.scene, &loaded.registry, options);
+        let (mut snapshot, mut diagnostics) =
+            info_span!("convert").in_scope(|| convert::convert(&staged.scene, &loaded.registry, options));
         if let (Some(name), Body::Slot(root)) = (&request.name, &mut snapshot.objects[ROOT].body) {
             root.name.clone_from(name);
         }
         diagnostics.extend(engine::prune(&mut self.support, &self.world.client, &mut snapshot).await?);
         assets::hash_sources(&snapshot);
-        let mut pass = Pass::new(snapshot, ledger, diagnostics, self.finished.take().filter(|_| !self.is_fresh));
-        pass.reverting =
-            request.revert.as_ref().map_or(Ok(FxHashSet::default()), |path| undo::scope(&pass.snapshot, path))?;
-        pass.reverting.extend(staged.objects_to_reset(&pass.snapshot));
-        Ok(pass)
+        let pairing = info_span!("pair").in_scope(|| self.pair(&snapshot, ledger));
+        let mut goal = Goal::new(snapshot, pairing, diagnostics);
+        goal.reverting =
+            request.revert.as_ref().map_or(Ok(FxHashSet::default()), |path| undo::scope(&goal.snapshot, path))?;
+        goal.reverting.extend(staged.objects_to_reset(&goal.snapshot));
+        Ok(goal)
+    }
+
+    /// The last goal's pairing holds only for the very mirror of the ledger that it was made with.
+    fn pair(&mut self, snapshot: &Snapshot, ledger: &mut Ledger) -> Pairing {
+        let carried_over = self.finished.take().filter(|_| !self.is_fresh).and_then(|previous| {
+            let pairing = previous.pairing.carried_over(&previous.snapshot, snapshot);
+            discard(previous.snapshot);
+            pairing
+        });
+        carried_over.unwrap_or_else(|| Pairing::new(snapshot, ledger))
     }
 
     /// Phases 1 and 2, and the start of phase 3. Call [`Self::find_copy`] first.
@@ -158,7 +129,7 @@ impl Session {
     }
 
     async fn try_structure(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Progressed<()> {
-        self.retire_pass();
+        self.goal.take().into_iter().for_each(discard);
         let mut ledger = match self.ledger.take() {
             Some(ledger) => ledger,
             None => self.create_copy(request, loaded, &options).await?,
@@ -175,47 +146,23 @@ impl Session {
                 )
                 .await?;
         }
-        let mut pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
         let (has_new_options, revision) = (ledger.head.options != options, ledger.head.revision);
         ledger.head.options = options;
-        self.freeze_refused(&mut pass);
-        let pass = self.pass.insert(pass);
+        self.freeze_refused(&mut goal);
+        let goal = self.goal.insert(goal);
+        let mut writer = Writer { world: &self.world, ledger: &mut ledger, tally: &mut self.tally };
         if request.revert.is_some() {
-            pass.forget_for_revert(&self.world, &mut ledger).await?;
+            undo::forget_for_revert(goal, &mut writer).await?;
         }
-        pass.reconcile(&self.world, &mut ledger, &mut self.defaults, self.is_fresh).await?;
-        if finish_resets(&mut ledger.head.options.pools) || (has_new_options && ledger.head.revision == revision) {
-            ledger.write_head(&self.world).await?;
+        plan::reconcile(goal, &mut writer, &mut self.defaults, self.is_fresh).instrument(info_span!("send")).await?;
+        let head = &mut writer.ledger.head;
+        if finish_resets(&mut head.options.pools) || (has_new_options && head.revision == revision) {
+            writer.ledger.write_head(&self.world).await?;
         }
-        self.waiting.schedule(&self.world, &mut ledger, pass, &mut self.uploads).await?;
+        self.waiting.schedule(&mut writer, goal, &mut self.uploads).instrument(info_span!("assets")).await?;
         self.ledger = Some(ledger);
         Ok(())
-    }
-
-    /// Keeps what a pass that is being superseded did. What its conversion found is found again by the next one.
-    fn retire_pass(&mut self) {
-        if let Some(mut pass) = self.pass.take() {
-            self.counts += std::mem::take(&mut pass.counts);
-            let is_about_a_write = |diagnostic: &Diagnostic| {
-                ["conflict", "slot-kept", "asset-kept", "slot-moved-up", "call-refused"].contains(&&*diagnostic.code)
-            };
-            self.notes.extend(pass.diagnostics.drain(..).filter(is_about_a_write));
-            discard(pass);
-        }
-    }
-
-    async fn create_copy(&mut self, request: &Request, loaded: &Loaded, options: &SceneOptions) -> Result<Ledger> {
-        let parent = match &options.parent {
-            Some(parent) => find_slot(&self.world, parent).await?,
-            None => ROOT_SLOT_ID.into(),
-        };
-        let name = request.name.as_ref().unwrap_or(&loaded.scene[NodeId::ROOT].name);
-        self.notes.extend(self.absence.namesake(&loaded.scene[NodeId::ROOT].name));
-        let location = Registry::read(&self.world).await?.create(&self.world, &request.scene, name, &parent).await?;
-        (self.failure, self.is_fresh) = (None, true);
-        Ledger::load(&self.world, location, None)
-            .await?
-            .ok_or_else(|| Error::refused("adding the scene's root", "it vanished"))
     }
 
     /// How many assets have arrived, and how many there are. `None` if none is outstanding.
@@ -238,8 +185,10 @@ impl Session {
         loaded: &Loaded,
         options: &SceneOptions,
     ) -> Result<()> {
-        let (Some(ledger), Some(pass)) = (&mut self.ledger, &mut self.pass) else { return Ok(()) };
-        let outcome = self.waiting.receive(&self.world, ledger, pass, &mut self.uploads, arrivals).await;
+        let (Some(ledger), Some(goal)) = (&mut self.ledger, &mut self.goal) else { return Ok(()) };
+        let mut writer = Writer { world: &self.world, ledger, tally: &mut self.tally };
+        let outcome =
+            self.waiting.receive(&mut writer, goal, &mut self.uploads, arrivals).instrument(info_span!("assets")).await;
         self.persevere(outcome, request, loaded, options).await
     }
 
@@ -250,29 +199,26 @@ impl Session {
         loaded: &Loaded,
         options: &SceneOptions,
     ) -> Result<Option<Report>> {
-        if let (Some(ledger), Some(pass)) = (&mut self.ledger, &mut self.pass)
-            && let Err(halt) = pass.run_effects(&self.world, ledger).await
-        {
-            return self.persevere(Err(halt), request, loaded, options).await.map(|()| None);
+        if let (Some(ledger), Some(goal)) = (&mut self.ledger, &mut self.goal) {
+            let mut writer = Writer { world: &self.world, ledger, tally: &mut self.tally };
+            if let Err(halt) = effects::run(goal, &mut writer).instrument(info_span!("effects")).await {
+                return self.persevere(Err(halt), request, loaded, options).await.map(|()| None);
+            }
         }
         Ok(Some(self.report()))
     }
 
     fn report(&mut self) -> Report {
-        let mut report = Report {
-            counts: std::mem::take(&mut self.counts),
-            diagnostics: std::mem::take(&mut self.notes),
-            ..Report::default()
-        };
+        let Tally { counts, diagnostics } = std::mem::take(&mut self.tally);
+        let mut report = Report { counts, diagnostics, ..Report::default() };
         report.root_id = self.ledger.as_ref().map(|ledger| ledger.location.root.to_string());
-        if let Some(mut pass) = self.pass.take() {
-            report.scene = pass.snapshot.path(ROOT);
-            report.counts += pass.counts;
-            report.converters = pass.snapshot.converters.iter().cloned().collect();
+        if let Some(mut goal) = self.goal.take() {
+            report.scene = goal.snapshot.path(ROOT);
+            report.converters = goal.snapshot.converters.iter().cloned().collect();
             report.converters.sort();
-            report.video_memory_bytes = assets::jobs(&pass.snapshot).map(|(_, job)| job.video_memory_bytes()).sum();
-            report.diagnostics.append(&mut pass.diagnostics);
-            self.finished = Some(pass);
+            report.video_memory_bytes = assets::jobs(&goal.snapshot).map(|(_, job)| job.video_memory_bytes()).sum();
+            report.diagnostics.append(&mut goal.diagnostics);
+            self.finished = Some(goal);
         }
         let mut seen = FxHashSet::default();
         report.diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));

@@ -16,7 +16,7 @@ use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, Label, ORDER, SLOT_MEMBERS, Serial, hash_text};
 use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex};
 use crate::members::{for_each_reference, is_in_place, text_of};
-use crate::plan::{Defaults, Pass, settings_of};
+use crate::plan::{Defaults, Goal, Resolver, settings_of};
 use crate::pull::{Claim, DeclaredObject, LiveObject, WorldCopy};
 use crate::snapshot::{Identity, Index};
 use crate::source::Loaded;
@@ -33,7 +33,7 @@ impl Session {
     ) -> Result<WorldCopy> {
         let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         let source_ids = Staged::new(&loaded.scene, &mut options.clone()).source_ids();
-        let pass = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        let goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
         let slots = self.world.scan(&ledger.location.root, &ledger.location.ledger, true).await?;
         let hierarchy =
             slots.iter().skip(1).map(|slot| (slot.id().to_owned(), slot.parent_id().unwrap_or_default().to_owned()));
@@ -60,9 +60,9 @@ impl Session {
             copy.added.push(object);
         }
         let elsewhere: Vec<RecordIndex> =
-            pass.pairing.record_of.iter().flatten().copied().filter(|record| !observed.contains_key(record)).collect();
+            goal.pairing.record_of.iter().flatten().copied().filter(|record| !observed.contains_key(record)).collect();
         observed.extend(ledger.observe(&self.world, &elsewhere).await?);
-        let reading = Reading { pass: &pass, ledger: &ledger, defaults: &self.defaults, driven, source_ids };
+        let reading = Reading { goal: &goal, ledger: &ledger, defaults: &self.defaults, driven, source_ids };
         reading.add_declared(&observed, &mut copy);
         Ok(copy)
     }
@@ -180,7 +180,7 @@ fn is_driven(member: &Member, driven: &FxHashSet<String>) -> bool {
 }
 
 struct Reading<'a> {
-    pass: &'a Pass,
+    goal: &'a Goal,
     ledger: &'a Ledger,
     defaults: &'a Defaults,
     driven: FxHashSet<String>,
@@ -189,11 +189,11 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     fn add_declared(&self, observed: &FxHashMap<RecordIndex, Members>, copy: &mut WorldCopy) {
-        let (pass, ledger, snapshot) = (self.pass, self.ledger, &self.pass.snapshot);
-        let (serials, mut resolver) = (ledger.serials_by_id(), pass.resolver(ledger, observed));
+        let (goal, ledger, snapshot) = (self.goal, self.ledger, &self.goal.snapshot);
+        let (serials, mut resolver) = (ledger.serials_by_id(), Resolver::new(goal, ledger, observed));
         let keys: FxHashMap<Index, Key> = snapshot.indices.iter().map(|(key, index)| (*index, *key)).collect();
         let is_gone =
-            |index| pass.record(ledger, index).is_some_and(|record| record.id.is_none() && !record.entry.is_effect());
+            |index| goal.record(ledger, index).is_some_and(|record| record.id.is_none() && !record.entry.is_effect());
         for (index, object) in snapshot.objects.iter().enumerate() {
             let binding =
                 snapshot.unrevised.get(&index).or(snapshot.component(index).map(|component| &component.binding));
@@ -205,12 +205,12 @@ impl Reading<'_> {
                 live: None,
                 is_deleted: is_gone(index) && !snapshot.container(index).is_some_and(is_gone),
                 has_other_asset: false,
-                serial: pass.record(ledger, index).map(|record| record.entry.serial),
+                serial: goal.record(ledger, index).map(|record| record.entry.serial),
                 label: snapshot.describe(index),
                 local: if let Identity::Part { local, .. } = object.identity { Some(local) } else { None },
             };
             if let (Some(wanted), Some(record), Some(&live)) =
-                (&pass.pairing.wanted[index], pass.record(ledger, index), resolver.read.get(&index))
+                (&goal.pairing.wanted[index], goal.record(ledger, index), resolver.read.get(&index))
             {
                 let settings = settings_of(snapshot, index, wanted);
                 let defaults = binding.and_then(|binding| self.defaults.of(&binding.type_name));

@@ -4,39 +4,34 @@ use resobridge_link::Slot;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ledger::{Kind, Ledger, Progress};
-use crate::plan::Pass;
+use crate::plan::Goal;
 use crate::snapshot::Index;
 use crate::world::SlotExt;
 
-impl Pass {
-    /// The nodes whose effects have been carried out.
-    pub(super) fn affected_nodes(&self, ledger: &Ledger) -> FxHashSet<Index> {
-        let has_run = |index: &Index| {
-            let kind = self.record(ledger, *index).map(|record| record.entry.kind);
-            matches!(kind, Some(Kind::Effect(Progress::Called | Progress::Done)))
-        };
-        (0..self.snapshot.objects.len()).filter(has_run).map(|index| self.snapshot.owner(index)).collect()
-    }
+/// The nodes whose effects have been carried out.
+pub(super) fn affected_nodes(goal: &Goal, ledger: &Ledger) -> FxHashSet<Index> {
+    let has_run = |index: &Index| {
+        let kind = goal.record(ledger, *index).map(|record| record.entry.kind);
+        matches!(kind, Some(Kind::Effect(Progress::Called | Progress::Done)))
+    };
+    (0..goal.snapshot.objects.len()).filter(has_run).map(|index| goal.snapshot.owner(index)).collect()
+}
 
-    /// Our slots below such a node that only have foreign slots between them and the parent that we gave them.
-    pub(super) fn wrapped_slots(&self, ledger: &Ledger, slots: &[Slot]) -> FxHashSet<Index> {
-        let affected = self.affected_nodes(ledger);
-        if affected.is_empty() {
-            return FxHashSet::default();
-        }
-        let id_of = |index: Index| self.record(ledger, index)?.id.as_deref();
-        let ours: FxHashMap<&str, Index> =
-            (0..self.snapshot.objects.len()).filter_map(|index| Some((id_of(index)?, index))).collect();
-        let parents: FxHashMap<&str, &str> =
-            slots.iter().filter_map(|slot| Some((slot.id(), slot.parent_id()?))).collect();
-        let wrapped = |slot: &Slot| {
-            let (index, wrapper) = (*ours.get(slot.id())?, slot.parent_id().filter(|id| !ours.contains_key(id))?);
-            let host =
-                *std::iter::successors(Some(wrapper), |id| parents.get(id).copied()).find_map(|id| ours.get(id))?;
-            let mut above = std::iter::successors(Some(host), |&slot| self.snapshot.container(slot));
-            (self.snapshot.container(index) == Some(host) && above.any(|slot| affected.contains(&slot)))
-                .then_some(index)
-        };
-        slots.iter().filter_map(wrapped).collect()
+/// Our slots below such a node that only have foreign slots between them and the parent that we gave them.
+pub(super) fn wrapped_slots(goal: &Goal, ledger: &Ledger, slots: &[Slot]) -> FxHashSet<Index> {
+    let affected = affected_nodes(goal, ledger);
+    if affected.is_empty() {
+        return FxHashSet::default();
     }
+    let id_of = |index: Index| goal.record(ledger, index)?.id.as_deref();
+    let ours: FxHashMap<&str, Index> =
+        (0..goal.snapshot.objects.len()).filter_map(|index| Some((id_of(index)?, index))).collect();
+    let parents: FxHashMap<&str, &str> = slots.iter().filter_map(|slot| Some((slot.id(), slot.parent_id()?))).collect();
+    let wrapped = |slot: &Slot| {
+        let (index, wrapper) = (*ours.get(slot.id())?, slot.parent_id().filter(|id| !ours.contains_key(id))?);
+        let host = *std::iter::successors(Some(wrapper), |id| parents.get(id).copied()).find_map(|id| ours.get(id))?;
+        let mut above = std::iter::successors(Some(host), |&slot| goal.snapshot.container(slot));
+        (goal.snapshot.container(index) == Some(host) && above.any(|slot| affected.contains(&slot))).then_some(index)
+    };
+    slots.iter().filter_map(wrapped).collect()
 }

@@ -7,7 +7,7 @@ use resobridge_scene::{Diagnostic, Severity};
 use super::{Request, Session};
 use crate::SceneOptions;
 use crate::error::{Error, Result};
-use crate::plan::{Halt, Pass, Progressed};
+use crate::plan::{Goal, Halt, Progressed};
 use crate::source::Loaded;
 
 /// How many refusals in a row end a sync.
@@ -17,7 +17,7 @@ const MAX_SETBACKS: usize = 8;
 const MAX_OBJECTIONS: usize = 2;
 
 impl Session {
-    /// Starts the pass again for as long as there is hope.
+    /// Starts again for as long as there is hope.
     pub(super) async fn persevere(
         &mut self,
         mut outcome: Progressed<()>,
@@ -45,7 +45,9 @@ impl Session {
                     let (count, last_cause) = self.objections.entry(*index).or_default();
                     (*count, *last_cause) = (*count + 1, cause.clone());
                     // Giving up on an object is progress.
-                    self.setbacks *= usize::from(*count != MAX_OBJECTIONS);
+                    if *count == MAX_OBJECTIONS {
+                        self.setbacks = 0;
+                    }
                 }
                 let error = Error::refused("sending changes", &failure.cause);
                 self.failure = Some(failure);
@@ -56,14 +58,14 @@ impl Session {
         }
     }
 
-    pub(super) fn freeze_refused(&self, pass: &mut Pass) {
+    pub(super) fn freeze_refused(&self, goal: &mut Goal) {
         let refused: BTreeMap<_, _> =
             self.objections.iter().filter(|(_, (count, _))| *count >= MAX_OBJECTIONS).collect();
         for (&index, (_, cause)) in refused {
-            pass.pairing.frozen.insert(index);
-            pass.diagnostics.push(
+            goal.pairing.frozen.insert(index);
+            goal.diagnostics.push(
                 Diagnostic::new(Severity::Error, "refused", format!("the world refuses it: {cause}"))
-                    .about(pass.snapshot.describe(index)),
+                    .about(goal.snapshot.describe(index)),
             );
         }
     }

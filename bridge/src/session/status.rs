@@ -3,114 +3,106 @@
 use resobridge_link::{Content, Member, Members, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::restructured::{affected_nodes, wrapped_slots};
 use crate::error::Result;
 use crate::ledger::digest::{self, Digest};
 use crate::ledger::{Ledger, RecordIndex};
 use crate::members::{is_in_place, show};
-use crate::plan::{Defaults, Pass, is_users_to_edit, settings_of};
+use crate::plan::{Defaults, Goal, Resolver, is_users_to_edit, settings_of};
 use crate::report::{Edit, EditKind};
 use crate::snapshot::{Index, short_type_name};
 use crate::world::{SlotExt, World};
 
-impl Pass {
-    /// Members that we never set are compared with `defaults`, as far as those are known.
-    pub(super) async fn edits(&self, world: &World, ledger: &mut Ledger, defaults: &Defaults) -> Result<Vec<Edit>> {
-        let slots = world.scan(&ledger.location.root, &ledger.location.ledger, true).await?;
-        let mut edits = self.additions(ledger, &slots);
-        let (wrapped, affected) = (self.wrapped_slots(ledger, &slots), self.affected_nodes(ledger));
-        let mut observed: FxHashMap<RecordIndex, Members> = FxHashMap::default();
-        let ours = ledger.by_id();
-        for mut slot in slots {
-            observed.extend(ours.get(slot.id()).map(|&record| (record, slot.members())));
-            let components = std::mem::take(&mut slot.components).into_iter();
-            observed.extend(
-                components.filter_map(|component| Some((*ours.get(component.id.as_deref()?)?, component.members))),
-            );
-        }
-        let elsewhere: Vec<RecordIndex> =
-            self.pairing.record_of.iter().flatten().copied().filter(|record| !observed.contains_key(record)).collect();
-        observed.extend(ledger.observe(world, &elsewhere).await?);
+/// Members that we never set are compared with `defaults`, as far as those are known.
+pub(super) async fn edits(goal: &Goal, world: &World, ledger: &mut Ledger, defaults: &Defaults) -> Result<Vec<Edit>> {
+    let slots = world.scan(&ledger.location.root, &ledger.location.ledger, true).await?;
+    let mut edits = additions(ledger, &slots);
+    let (wrapped, affected) = (wrapped_slots(goal, ledger, &slots), affected_nodes(goal, ledger));
+    let mut observed: FxHashMap<RecordIndex, Members> = FxHashMap::default();
+    let ours = ledger.by_id();
+    for mut slot in slots {
+        observed.extend(ours.get(slot.id()).map(|&record| (record, slot.members())));
+        let components = std::mem::take(&mut slot.components).into_iter();
+        observed
+            .extend(components.filter_map(|component| Some((*ours.get(component.id.as_deref()?)?, component.members))));
+    }
+    let elsewhere: Vec<RecordIndex> =
+        goal.pairing.record_of.iter().flatten().copied().filter(|record| !observed.contains_key(record)).collect();
+    observed.extend(ledger.observe(world, &elsewhere).await?);
 
-        let (serials, mut resolver) = (ledger.serials_by_id(), self.resolver(ledger, &observed));
-        let is_deleted = |index: Index| {
-            self.record(ledger, index).is_some_and(|record| record.id.is_none() && !record.entry.is_effect())
+    let (serials, mut resolver) = (ledger.serials_by_id(), Resolver::new(goal, ledger, &observed));
+    let is_deleted = |index: Index| {
+        goal.record(ledger, index).is_some_and(|record| record.id.is_none() && !record.entry.is_effect())
+    };
+    let name_of = |id: &str| goal.name_target(ledger, id);
+    for (index, wanted) in goal.pairing.wanted.iter().enumerate() {
+        let (Some(wanted), Some(record)) = (wanted, goal.record(ledger, index)) else { continue };
+        let Some(&live) = resolver.read.get(&index) else {
+            let is_topmost = is_deleted(index) && !goal.snapshot.container(index).is_some_and(is_deleted);
+            edits.extend(is_topmost.then(|| whole(EditKind::Deleted, goal.snapshot.describe(index))));
+            continue;
         };
-        let name_of = |id: &str| self.name_target(ledger, id);
-        for (index, wanted) in self.pairing.wanted.iter().enumerate() {
-            let (Some(wanted), Some(record)) = (wanted, self.record(ledger, index)) else { continue };
-            let Some(&live) = resolver.read.get(&index) else {
-                let is_topmost = is_deleted(index) && !self.snapshot.container(index).is_some_and(is_deleted);
-                edits.extend(is_topmost.then(|| whole(EditKind::Deleted, self.snapshot.describe(index))));
-                continue;
+        let settings = settings_of(&goal.snapshot, index, wanted);
+        let defaults = goal.snapshot.component(index).and_then(|component| defaults.of(&component.binding.type_name));
+        for (name, current) in live {
+            let label = digest::label_of(name);
+            let (sent, now) = (digest::find(&record.entry.members, label), digest::find(&wanted.members, label));
+            let is_edited = match sent {
+                Some(sent) => !sent.describes(current, &|id| serials.get(id).copied()),
+                None => differs_from_default(name, current, defaults, record.entry.upload.is_some()),
             };
-            let settings = settings_of(&self.snapshot, index, wanted);
-            let defaults =
-                self.snapshot.component(index).and_then(|component| defaults.of(&component.binding.type_name));
-            for (name, current) in live {
-                let label = digest::label_of(name);
-                let (sent, now) = (digest::find(&record.entry.members, label), digest::find(&wanted.members, label));
-                let is_edited = match sent {
-                    Some(sent) => !sent.describes(current, &|id| serials.get(id).copied()),
-                    None => differs_from_default(name, current, defaults, record.entry.upload.is_some()),
-                };
-                let is_set_up = match sent {
-                    Some(_) => {
-                        wrapped.contains(&index) && ["parent", "position", "rotation", "scale"].contains(&&**name)
-                    }
-                    None => {
-                        matches!(current.content, Content::Reference(_))
-                            && affected.contains(&self.snapshot.owner(index))
-                    }
-                };
-                if !is_edited || is_set_up || now == Some(&Digest::Driven) {
-                    continue;
+            let is_set_up = match sent {
+                Some(_) => wrapped.contains(&index) && ["parent", "position", "rotation", "scale"].contains(&&**name),
+                None => {
+                    matches!(current.content, Content::Reference(_)) && affected.contains(&goal.snapshot.owner(index))
                 }
-                let setting = settings.iter().find(|(own, _)| own == name);
-                let in_source = setting.map(|(_, setting)| setting.to_member(&mut |target| resolver.id_of(target)));
-                if !in_source.as_ref().is_some_and(|source| is_in_place(source, current)) {
-                    edits.push(Edit {
-                        member: Some(name.to_string()),
-                        in_world: Some(show(current, &name_of)),
-                        in_source: in_source.map(|source| show(&source, &name_of)),
-                        ..whole(
-                            if sent == now { EditKind::Edited } else { EditKind::Conflict },
-                            self.snapshot.describe(index),
-                        )
-                    });
-                }
+            };
+            if !is_edited || is_set_up || now == Some(&Digest::Driven) {
+                continue;
+            }
+            let setting = settings.iter().find(|(own, _)| own == name);
+            let in_source = setting.map(|(_, setting)| setting.to_member(&mut |target| resolver.id_of(target)));
+            if !in_source.as_ref().is_some_and(|source| is_in_place(source, current)) {
+                edits.push(Edit {
+                    member: Some(name.to_string()),
+                    in_world: Some(show(current, &name_of)),
+                    in_source: in_source.map(|source| show(&source, &name_of)),
+                    ..whole(
+                        if sent == now { EditKind::Edited } else { EditKind::Conflict },
+                        goal.snapshot.describe(index),
+                    )
+                });
             }
         }
-        Ok(edits)
     }
+    Ok(edits)
+}
 
-    /// Foreign slots under ours, and foreign components on ours.
-    fn additions(&self, ledger: &Ledger, slots: &[Slot]) -> Vec<Edit> {
-        let ours: FxHashSet<&str> = ledger.by_id().into_keys().collect();
-        let by_id: FxHashMap<&str, &Slot> = slots.iter().map(|slot| (slot.id(), slot)).collect();
-        let path = |slot: &Slot| {
-            let chain = std::iter::successors(by_id.get(slot.id()), |slot| {
-                by_id.get(slot.parent_id()?).filter(|parent| parent.id() != &*ledger.location.root)
-            });
-            let mut names: Vec<&str> = chain.map(|slot| slot.name()).collect();
-            names.reverse();
-            names.join("/")
-        };
-        let mut edits = Vec::new();
-        for slot in slots {
-            if ours.contains(slot.id()) {
-                let foreign = slot
-                    .components
-                    .iter()
-                    .filter(|component| !ours.contains(component.id.as_deref().unwrap_or_default()));
-                let types =
-                    foreign.map(|component| short_type_name(component.component_type.as_deref().unwrap_or_default()));
-                edits.extend(types.map(|type_name| whole(EditKind::Added, format!("{} ({type_name})", path(slot)))));
-            } else if slot.parent_id().is_some_and(|parent| ours.contains(parent)) {
-                edits.push(whole(EditKind::Added, path(slot)));
-            }
+/// Foreign slots under ours, and foreign components on ours.
+fn additions(ledger: &Ledger, slots: &[Slot]) -> Vec<Edit> {
+    let ours: FxHashSet<&str> = ledger.by_id().into_keys().collect();
+    let by_id: FxHashMap<&str, &Slot> = slots.iter().map(|slot| (slot.id(), slot)).collect();
+    let path = |slot: &Slot| {
+        let chain = std::iter::successors(by_id.get(slot.id()), |slot| {
+            by_id.get(slot.parent_id()?).filter(|parent| parent.id() != &*ledger.location.root)
+        });
+        let mut names: Vec<&str> = chain.map(|slot| slot.name()).collect();
+        names.reverse();
+        names.join("/")
+    };
+    let mut edits = Vec::new();
+    for slot in slots {
+        if ours.contains(slot.id()) {
+            let foreign =
+                slot.components.iter().filter(|component| !ours.contains(component.id.as_deref().unwrap_or_default()));
+            let types =
+                foreign.map(|component| short_type_name(component.component_type.as_deref().unwrap_or_default()));
+            edits.extend(types.map(|type_name| whole(EditKind::Added, format!("{} ({type_name})", path(slot)))));
+        } else if slot.parent_id().is_some_and(|parent| ours.contains(parent)) {
+            edits.push(whole(EditKind::Added, path(slot)));
         }
-        edits
     }
+    edits
 }
 
 fn whole(kind: EditKind, object: String) -> Edit {

@@ -5,12 +5,14 @@ use resobridge_scene::{Diagnostic, Scene};
 use rustc_hash::FxHashSet;
 
 use super::absence::Absence;
+use super::restructured::{affected_nodes, wrapped_slots};
 use super::{Session, assets};
 use crate::error::{Error, Result};
+use crate::identity::Pairing;
 use crate::ledger::digest::hash_text;
-use crate::ledger::{Kind, Ledger, Progress, Registry, Step, Upload};
+use crate::ledger::{Kind, Ledger, Listings, Progress, Upload, Write};
 use crate::members::text_of;
-use crate::plan::{Pass, Progressed, move_up};
+use crate::plan::{Goal, Progressed, Tally, Writer, move_up, remove_unwanted};
 use crate::report::Report;
 use crate::snapshot::{Index, ROOT, Snapshot, short_type_name};
 use crate::world::{Id, SlotExt, World};
@@ -57,52 +59,48 @@ pub(super) fn scope(snapshot: &Snapshot, path: &str) -> Result<FxHashSet<Index>>
     Ok(scope)
 }
 
-impl Pass {
-    /// Has refused calls made again, and assets sent again whose URLs are not provably ours.
-    ///
-    /// What a call has rearranged is spared, and its follow-up runs again.
-    pub(super) async fn forget_for_revert(&mut self, world: &World, ledger: &mut Ledger) -> Progressed<()> {
-        if !self.affected_nodes(ledger).is_empty() {
-            let slots = world.scan(&ledger.location.root, &ledger.location.ledger, false).await?;
-            self.reverting = &self.reverting - &self.wrapped_slots(ledger, &slots);
-        }
-        let providers = assets::jobs(&self.snapshot)
-            .filter(|(index, job)| self.reverting.contains(index) && job.content_id().is_ok());
-        let providers: Vec<_> = providers.filter_map(|(index, _)| self.pairing.record_of[index]).collect();
-        let observed = ledger.observe(world, &providers).await?;
-        let forget = |index: Index| {
-            let (position, mut entry) = (self.pairing.record_of[index]?, self.record(ledger, index)?.entry.clone());
-            let url = observed.get(&position).map(|members| text_of(members, "URL").map(hash_text));
-            match (entry.kind, entry.upload) {
-                (Kind::Effect(Progress::Refused), _) => entry.kind = Kind::Effect(Progress::Waiting),
-                (Kind::Effect(Progress::Done), _) => entry.kind = Kind::Effect(Progress::Called),
-                (_, Some(upload)) if url.is_some_and(|url| url != Some(upload.url)) => {
-                    entry.upload = Some(Upload { content: [0; 8], ..upload })
-                }
-                _ => return None,
-            }
-            Some(Step::Change { record: position, entry: Some(entry), operations: Vec::new(), object: None })
-        };
-        let steps = (0..self.snapshot.objects.len())
-            .filter(|index| self.reverting.contains(index))
-            .filter_map(forget)
-            .collect();
-        self.commit(world, ledger, steps).await
+/// Has refused calls made again, and assets sent again whose URLs are not provably ours.
+///
+/// What a call has rearranged is spared, and its follow-up runs again.
+pub(super) async fn forget_for_revert(goal: &mut Goal, writer: &mut Writer<'_>) -> Progressed<()> {
+    let (world, ledger) = (writer.world, &mut *writer.ledger);
+    if !affected_nodes(goal, ledger).is_empty() {
+        let slots = world.scan(&ledger.location.root, &ledger.location.ledger, false).await?;
+        goal.reverting = &goal.reverting - &wrapped_slots(goal, ledger, &slots);
     }
+    let providers =
+        assets::jobs(&goal.snapshot).filter(|(index, job)| goal.reverting.contains(index) && job.content_id().is_ok());
+    let providers: Vec<_> = providers.filter_map(|(index, _)| goal.pairing.record_of[index]).collect();
+    let observed = ledger.observe(world, &providers).await?;
+    let forget = |index: Index| {
+        let (position, mut entry) = (goal.pairing.record_of[index]?, goal.record(ledger, index)?.entry.clone());
+        let url = observed.get(&position).map(|members| text_of(members, "URL").map(hash_text));
+        match (entry.kind, entry.upload) {
+            (Kind::Effect(Progress::Refused), _) => entry.kind = Kind::Effect(Progress::Waiting),
+            (Kind::Effect(Progress::Done), _) => entry.kind = Kind::Effect(Progress::Called),
+            (_, Some(upload)) if url.is_some_and(|url| url != Some(upload.url)) => {
+                entry.upload = Some(Upload { content: [0; 8], ..upload })
+            }
+            _ => return None,
+        }
+        Some(Write::Change { record: position, entry: Some(entry), operations: Vec::new(), object: None })
+    };
+    let steps =
+        (0..goal.snapshot.objects.len()).filter(|index| goal.reverting.contains(index)).filter_map(forget).collect();
+    writer.commit(steps).await
 }
 
 impl Session {
     pub async fn unload(&mut self, scene: &str) -> Result<Report> {
         while let Err(halt) = self.unload_once(scene).await {
             self.note_setback(halt)?;
-            self.retire_pass();
         }
         Ok(self.report())
     }
 
     /// Removes everything but the root, then the root and its listing.
     async fn unload_once(&mut self, scene: &str) -> Progressed<()> {
-        let registry = Registry::read(&self.world).await?;
+        let registry = Listings::read(&self.world).await?;
         let mut removals = registry.removal(scene);
         if removals.is_empty() {
             return Err(Absence::of(scene, &registry).error().into());
@@ -114,9 +112,11 @@ impl Session {
             ledger.repair(&self.world).await?;
             let (nothing, _) =
                 crate::convert::convert(&Scene::new(""), &crate::Registry::default(), &Default::default());
-            let pass = self.pass.insert(Pass::new(nothing, &mut ledger, Vec::new(), None));
-            pass.remove_unwanted(&self.world, &mut ledger, true).await?;
-            let last = root_removal(&self.world, &ledger, pass).await?;
+            let pairing = Pairing::new(&nothing, &mut ledger);
+            let goal = self.goal.insert(Goal::new(nothing, pairing, Vec::new()));
+            let mut writer = Writer { world: &self.world, ledger: &mut ledger, tally: &mut self.tally };
+            remove_unwanted(goal, &mut writer, true).await?;
+            let last = root_removal(&self.world, &ledger, &mut self.tally).await?;
             // A listing whose root is gone is harmless. One whose root has lost its markers is not.
             let position = if last == ledger.location.root { 0 } else { removals.len() };
             removals.insert(position, Operation::RemoveSlot { slot_id: last.to_string() });
@@ -137,7 +137,7 @@ impl Session {
 }
 
 /// Moves what is left out of the root, and returns the slot to remove: the root, or only its ledger if it must stay.
-async fn root_removal(world: &World, ledger: &Ledger, pass: &mut Pass) -> Result<Id> {
+async fn root_removal(world: &World, ledger: &Ledger, tally: &mut Tally) -> Result<Id> {
     let Some(root) = world.slot(&ledger.location.root, 0, false).await? else {
         return Ok(Id::clone(&ledger.location.root));
     };
@@ -150,7 +150,7 @@ async fn root_removal(world: &World, ledger: &Ledger, pass: &mut Pass) -> Result
     if !types.is_empty() {
         let message = format!("the root stays because it carries what was added in the world: {}", types.join(", "));
         let remedy = "an avatar's set-up counts too; delete the root in the world if you need none of it";
-        pass.diagnostics.push(Diagnostic::warning("slot-kept", message).about(root.name()).remedy(remedy));
+        tally.diagnostics.push(Diagnostic::warning("slot-kept", message).about(root.name()).remedy(remedy));
         return Ok(Id::clone(&ledger.location.ledger));
     }
     let children: Vec<Id> =
@@ -161,7 +161,7 @@ async fn root_removal(world: &World, ledger: &Ledger, pass: &mut Pass) -> Result
     let moved = |name: &str| {
         Diagnostic::note("slot-moved-up", "it is moved out of the scene's root, and keeps its pose").about(name)
     };
-    pass.diagnostics.extend(survivors.iter().map(|survivor| moved(survivor.name())));
-    pass.counts.removed += 1;
+    tally.diagnostics.extend(survivors.iter().map(|survivor| moved(survivor.name())));
+    tally.counts.removed += 1;
     Ok(Id::clone(&ledger.location.root))
 }

@@ -1,0 +1,78 @@
+//! What phase 2 would do, for a dry run. Nothing is written.
+
+use super::merge::Merged;
+use super::{Defaults, Goal, Resolver, Survey, Tally, removal, round};
+use crate::error::Result;
+use crate::ledger::{Ledger, RecordIndex};
+use crate::report::{Action, PlannedChange};
+use crate::snapshot::Index;
+use crate::world::World;
+
+pub(crate) async fn preview(
+    goal: &mut Goal,
+    world: &World,
+    ledger: &mut Ledger,
+    tally: &mut Tally,
+) -> Result<Vec<PlannedChange>> {
+    let survey = Survey::new(goal, ledger);
+    let whole = |action| move |object: String| PlannedChange { action, object, members: Vec::new() };
+    let describe = |&index: &Index| goal.snapshot.describe(index);
+    let (replaced, added): (Vec<Index>, Vec<Index>) =
+        survey.adds.iter().partition(|&&index| goal.record(ledger, index).is_some_and(|record| record.id.is_some()));
+    let mut changes: Vec<_> = added.iter().map(describe).map(whole(Action::Add)).collect();
+    changes.extend(survey.restores.iter().map(describe).map(whole(Action::Restore)));
+    changes.extend(replaced.iter().map(describe).map(whole(Action::Replace)));
+    changes.extend(preview_updates(goal, world, ledger, tally, &survey.updates).await?);
+    let is_current = |&index: &usize| ledger.get(index).is_some_and(|record| !record.entry.state.has_left());
+    let unwanted: Vec<_> = goal.pairing.unwanted(ledger).into_iter().filter(is_current).collect();
+    let mut removal = removal::plan(world, ledger, &unwanted, true).await?;
+    tally.diagnostics.append(&mut removal.diagnostics);
+    goal.diagnostics.extend(survey.deletions(&goal.snapshot));
+    changes.extend(removal.names.into_iter().map(whole(Action::Remove)));
+    Ok(changes)
+}
+
+async fn preview_updates(
+    goal: &Goal,
+    world: &World,
+    ledger: &mut Ledger,
+    tally: &mut Tally,
+    updates: &[Index],
+) -> Result<Vec<PlannedChange>> {
+    let records: Vec<RecordIndex> = updates.iter().filter_map(|&index| goal.pairing.record_of[index]).collect();
+    let observed = ledger.observe(world, &records).await?;
+    let (serials, mut resolver) = (ledger.serials_by_id(), Resolver::new(goal, ledger, &observed));
+    // What is about to be added has no ID yet, and any stand-in shows that a reference to it changes.
+    resolver
+        .ids
+        .iter_mut()
+        .zip(&goal.pairing.record_of)
+        .filter(|(_, record)| record.is_none())
+        .for_each(|(id, _)| *id = Some("new".into()));
+    let merge = |&index: &Index| {
+        Some((
+            index,
+            round::merge(
+                goal,
+                &mut resolver,
+                &Defaults::default(),
+                &|id| serials.get(id).copied(),
+                index,
+                &goal.record(ledger, index)?.entry,
+            )?,
+        ))
+    };
+    let merged: Vec<(Index, Merged)> = updates.iter().filter_map(merge).collect();
+    let mut changes = Vec::new();
+    for (index, merged) in merged {
+        let action = if merged.needs_replacement { Action::Replace } else { Action::Update };
+        let members: Vec<String> = merged.writes.keys().map(|name| name.to_string()).collect();
+        changes.extend((!members.is_empty()).then(|| PlannedChange {
+            action,
+            object: goal.snapshot.describe(index),
+            members,
+        }));
+        tally.note_conflicts(goal, ledger, index, merged.conflicts);
+    }
+    Ok(changes)
+}

@@ -1,0 +1,58 @@
+//! The means to change a world, and the account of what was changed.
+
+use resobridge_scene::Diagnostic;
+
+use super::Goal;
+use super::merge::Conflict;
+use crate::error::Error;
+use crate::ledger::{Failure, Ledger, Write};
+use crate::members::show;
+use crate::report::Counts;
+use crate::snapshot::Index;
+use crate::world::{World, random_prefix};
+
+/// Why the work stopped early.
+pub(crate) enum Halt {
+    Error(Error),
+    /// The world refused an operation. The ledger has to be loaded again, and the work can then go on.
+    Refused(Box<Failure>),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+pub(crate) type Progressed<T> = Result<T, Halt>;
+
+/// What has been done since the last report. It outlives a goal that a setback or a newer save cuts short.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub counts: Counts,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Tally {
+    pub(super) fn note_conflicts(&mut self, goal: &Goal, ledger: &Ledger, index: Index, conflicts: Vec<Conflict>) {
+        for Conflict { member, was } in conflicts {
+            let was = show(&was, &|id| goal.name_target(ledger, id));
+            let message =
+                format!("{member} was set to {was} in the world and has changed in the source too; the source wins");
+            self.diagnostics.push(Diagnostic::warning("conflict", message).about(goal.snapshot.describe(index)));
+        }
+    }
+}
+
+/// One scene's copy, open for writing.
+pub(crate) struct Writer<'a> {
+    pub world: &'a World,
+    pub ledger: &'a mut Ledger,
+    pub tally: &'a mut Tally,
+}
+
+impl Writer<'_> {
+    pub async fn commit(&mut self, writes: Vec<Write>) -> Progressed<()> {
+        self.ledger.commit(self.world, &random_prefix(), writes.into_iter()).await?.map(drop).map_err(Halt::Refused)
+    }
+}
