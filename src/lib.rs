@@ -34,9 +34,13 @@ pub use resobridge_bridge::{
     UvSource, inspect, register_component_converter, register_material_converter,
 };
 #[doc(inline)]
+pub use resobridge_export as export;
+#[doc(inline)]
 pub use resobridge_importers as importers;
 #[doc(inline)]
 pub use resobridge_link as link;
+#[doc(inline)]
+pub use resobridge_material_converters::{Look, look};
 #[doc(inline)]
 pub use resobridge_sandbox as sandbox;
 #[doc(inline)]
@@ -44,7 +48,7 @@ pub use resobridge_scene as scene;
 #[doc(inline)]
 pub use resobridge_schema as schema;
 // A crate that is never named is not linked, and registers nothing.
-use {resobridge_converters as _, resobridge_material_converters as _, resobridge_unity as _};
+use {resobridge_converters as _, resobridge_unity as _};
 
 pub use self::cli::run;
 pub use self::file_source::FileSource;
@@ -55,4 +59,6 @@ mod manual {
     struct Bindings;
     #[doc = include_str!("../docs/converters.md")]
     struct Converters;
+    #[doc = include_str!("../docs/materials.md")]
+    struct Materials;
 }

@@ -5,13 +5,12 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
-use resobridge_bridge::{
-    Channel, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
-};
+use resobridge_bridge::{Channel, ConvertError, MaterialContext};
 use resobridge_scene::{Color, Diagnostic, Material, Property, Texture};
 
-use crate::look::{Alpha, Finish, FinishMap, Look, Occlusion, red};
+use crate::look::{Alpha, BaseAlpha, CORE_MAPS, Finish, FinishMap, Look, Occlusion, Origins, red};
 use crate::mapping::agree;
+use crate::reading::{Losses, Reading, register_reading};
 
 type Names = &'static [&'static str];
 
@@ -54,11 +53,11 @@ const DEFAULT_SMOOTHNESS: f32 = 0.25;
 /// For each feature that is recognised. All five stay below what a converter that knows the shader would give.
 const SCORE_PER_FEATURE: f32 = 0.1;
 
-struct CommonNamesConverter;
+pub struct CommonNames;
 
-register_material_converter!(CommonNamesConverter, Rank::BuiltIn);
+register_reading!(CommonNames);
 
-impl MaterialConverter for CommonNamesConverter {
+impl Reading for CommonNames {
     fn name(&self) -> &str {
         "common-names"
     }
@@ -82,21 +81,28 @@ impl MaterialConverter for CommonNamesConverter {
         (found > 0).then_some(found as f32 * SCORE_PER_FEATURE)
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
+        let mut reader = Reader::new(material);
+        let mut look = reader.look(!material.shader.to_lowercase().contains("unlit"));
+        reader.merge_opacity_map(&mut look);
+        let is_read_later = |name: &str| CORE_MAPS.contains(&name) && material.changed.contains(name);
+        for (name, _) in reader.unread_textures.iter().filter(|(name, _)| !is_read_later(name)) {
+            losses.lose(format!("the texture {name} is dropped"));
+        }
+        look
+    }
+
+    fn check(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<(), ConvertError> {
         if CLASSIC_SHADERS.contains(&material.shader.as_str()) {
             let message = format!("{} shading becomes metalness and smoothness", material.shader);
             context.report(Diagnostic::note("material-mapped", message));
         }
-        let mut reader = Reader::new(material);
-        let mut look = reader.look(!material.shader.to_lowercase().contains("unlit"));
-        reader.merge_opacity_map(&mut look, context);
-        reader.unread_textures.iter().for_each(|(name, _)| context.lose(format!("the texture {name} is dropped")));
-        Ok(look.declare(context))
+        Ok(())
     }
 }
 
 struct Reader<'a> {
-    by_plain_name: BTreeMap<String, Vec<&'a Property>>,
+    by_plain_name: BTreeMap<String, Vec<(&'a str, &'a Property)>>,
     unread_textures: Vec<(&'a str, &'a Texture)>,
 }
 
@@ -109,6 +115,10 @@ fn as_texture(property: &Property) -> Option<&Texture> {
     if let Property::Texture(texture) = property { Some(texture) } else { None }
 }
 
+fn as_color(property: &Property) -> Option<Color> {
+    if let Property::Color(color) = property { Some(*color) } else { None }
+}
+
 fn as_text(property: &Property) -> Option<&str> {
     if let Property::Text(text) = property { Some(text) } else { None }
 }
@@ -118,14 +128,28 @@ impl<'a> Reader<'a> {
     fn new(material: &'a Material) -> Self {
         let mut reader = Self { by_plain_name: BTreeMap::new(), unread_textures: Vec::new() };
         for (name, property) in &material.properties {
-            reader.by_plain_name.entry(plain_name(name)).or_default().push(property);
+            reader.by_plain_name.entry(plain_name(name)).or_default().push((name, property));
             reader.unread_textures.extend(as_texture(property).map(|texture| (name.as_str(), texture)));
         }
         reader
     }
 
+    fn find_named<T>(&self, names: Names, read: impl Fn(&'a Property) -> Option<T>) -> Option<(&'a str, T)> {
+        let mut candidates = names.iter().filter_map(|name| self.by_plain_name.get(*name)).flatten();
+        candidates.find_map(|(name, property)| Some((*name, read(property)?)))
+    }
+
     fn find<T>(&self, names: Names, read: impl Fn(&'a Property) -> Option<T>) -> Option<T> {
-        names.iter().filter_map(|name| self.by_plain_name.get(*name)).flatten().find_map(|property| read(property))
+        self.find_named(names, read).map(|(_, value)| value)
+    }
+
+    fn origins(&self) -> Origins {
+        let (gltf, owned) = (Origins::default(), |name: &str| name.to_owned().into());
+        Origins {
+            base_color: self.find_named(BASE_COLOR, as_color).map_or(gltf.base_color, |(name, _)| owned(name)),
+            base_map: self.find_named(BASE_MAP, as_texture).map_or(gltf.base_map, |(name, _)| owned(name)),
+            emission: self.find_named(EMISSION, as_color).map_or(gltf.emission, |(name, _)| owned(name)),
+        }
     }
 
     fn float(&self, names: Names) -> Option<f32> {
@@ -137,7 +161,7 @@ impl<'a> Reader<'a> {
     }
 
     fn color(&self, names: Names) -> Option<Color> {
-        self.find(names, |property| if let Property::Color(color) = property { Some(*color) } else { None })
+        self.find(names, as_color)
     }
 
     fn has_texture(&self, names: Names) -> bool {
@@ -181,6 +205,8 @@ impl Reader<'_> {
             alpha: self.alpha(opacity),
             is_double_sided: self.float(&["cull", "cullmode"]) == Some(0.0)
                 || self.float(&["doublesided", "twosided"]) == Some(1.0),
+            origins: self.origins(),
+            ..Look::default()
         }
     }
 
@@ -204,11 +230,10 @@ impl Reader<'_> {
         Some(FinishMap::metallic(gloss_map.or(metal_map)?, metal, gloss.unwrap_or(Channel::constant(smoothness))))
     }
 
-    /// The engine reads opacity only from the base map's alpha.
-    fn merge_opacity_map(&mut self, look: &mut Look, context: &mut MaterialContext<'_>) {
+    fn merge_opacity_map(&mut self, look: &mut Look) {
         let fits = |mask: &Texture| look.base_map.as_ref().is_none_or(|base| agree(base, mask));
         let Some(mask) = self.texture_if(OPACITY_MAP, fits) else { return };
-        look.set_base_alpha("opacity", Some(mask), red(mask), context);
+        look.base_alpha = Some(BaseAlpha { purpose: "opacity", mask: Some(mask.clone()), alpha: red(mask) });
         if look.alpha == Alpha::Opaque {
             look.alpha = Alpha::Blend;
         }

@@ -10,13 +10,12 @@
 //! Other extensions are dropped and reported.
 
 use glam::{Vec3, Vec4};
-use resobridge_bridge::{
-    Channel, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
-};
+use resobridge_bridge::Channel;
 use resobridge_scene::{Color, Material, Property};
 
-use crate::look::{Alpha, Finish, FinishMap, Look, Occlusion, red};
+use crate::look::{Alpha, BaseAlpha, Finish, FinishMap, Look, Occlusion, red};
 use crate::mapping::agree;
+use crate::reading::{Losses, Reading, register_reading};
 
 const METALLIC_ROUGHNESS: &str = "glTF/pbrMetallicRoughness";
 const SPECULAR_GLOSSINESS: &str = "glTF/pbrSpecularGlossiness";
@@ -44,11 +43,11 @@ const LOST_EXTENSIONS: [(&str, &str, &str, f32); 7] = [
     ("KHR_materials_volume", "volume", "thicknessFactor", 0.0),
 ];
 
-struct GltfConverter;
+struct Gltf;
 
-register_material_converter!(GltfConverter, Rank::BuiltIn);
+register_reading!(Gltf);
 
-impl MaterialConverter for GltfConverter {
+impl Reading for Gltf {
     fn name(&self) -> &str {
         "gltf"
     }
@@ -57,16 +56,20 @@ impl MaterialConverter for GltfConverter {
         vec![METALLIC_ROUGHNESS, SPECULAR_GLOSSINESS, UNLIT]
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn reads_gltf_names(&self, material: &Material) -> bool {
+        material.shader != SPECULAR_GLOSSINESS
+    }
+
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let mut look = read_core(material);
         if material.shader == SPECULAR_GLOSSINESS {
             read_specular_glossiness(material, &mut look);
         }
         if look.is_lit {
-            approximate_transmission(material, &mut look, context);
+            approximate_transmission(material, &mut look, losses);
         }
-        lost_extensions(material).for_each(|what| context.lose(format!("{what} is dropped")));
-        Ok(look.declare(context))
+        lost_extensions(material).for_each(|what| losses.lose(format!("{what} is dropped")));
+        look
     }
 }
 
@@ -95,6 +98,7 @@ pub fn read_core(material: &Material) -> Look {
         emission_map: material.texture("emissiveTexture").cloned(),
         alpha: Alpha::of_gltf(material),
         is_double_sided: material.flag("doubleSided").unwrap_or(false),
+        ..Look::default()
     }
 }
 
@@ -113,21 +117,22 @@ fn read_specular_glossiness(material: &Material, look: &mut Look) {
     let color = material.color(&field("specularFactor")).unwrap_or(Color::WHITE).to_linear().truncate();
     let smoothness = fraction(material, &field("glossinessFactor"));
     let texture = material.texture(&field("specularGlossinessTexture"));
-    look.base_color = material.color(&field("diffuseFactor")).unwrap_or(Color::WHITE);
-    look.base_map = material.texture(&field("diffuseTexture")).cloned();
+    (look.origins.base_color, look.origins.base_map) = (field("diffuseFactor").into(), field("diffuseTexture").into());
+    look.base_color = material.color(&look.origins.base_color).unwrap_or(Color::WHITE);
+    look.base_map = material.texture(&look.origins.base_map).cloned();
     look.finish = Finish::Specular { color, smoothness };
     look.finish_map = texture.map(|texture| FinishMap::specular(texture, color, smoothness));
 }
 
-fn approximate_transmission(material: &Material, look: &mut Look, context: &mut MaterialContext<'_>) {
+fn approximate_transmission(material: &Material, look: &mut Look, losses: &mut Losses) {
     let factor = material.float("KHR_materials_transmission.transmissionFactor").unwrap_or(0.0);
     let clearness = CLEAREST_GLASS * factor.clamp(0.0, 1.0);
     if clearness == 0.0 {
         return;
     }
-    context.lose("transmission becomes plain transparency, without refraction");
+    losses.lose("transmission becomes plain transparency, without refraction");
     if matches!(look.alpha, Alpha::Cutout(_)) {
-        context.lose("the alpha cutoff is dropped, since the surface blends");
+        losses.lose("the alpha cutoff is dropped, since the surface blends");
     }
     let mut rgba = look.base_color.to_linear();
     let mut map = material.texture("KHR_materials_transmission.transmissionTexture");
@@ -137,13 +142,13 @@ fn approximate_transmission(material: &Material, look: &mut Look, context: &mut 
         rgba.w = 1.0;
         let mask = map.take_if(|map| look.base_map.as_ref().is_none_or(|base| agree(base, map)));
         let alpha = mask.map_or(Channel::constant(1.0), |mask| red(mask).times(-clearness).plus(1.0));
-        look.set_base_alpha("glass", mask, alpha, context);
+        look.base_alpha = Some(BaseAlpha { purpose: "glass", mask: mask.cloned(), alpha });
         if mask.is_some() {
             opacity = 1.0;
         }
     }
     if map.is_some() {
-        context.lose("the transmission map is dropped");
+        losses.lose("the transmission map is dropped");
     }
     look.base_color = Color::Linear(rgba * Vec4::ONE.with_w(opacity));
     look.alpha = Alpha::Glass;

@@ -46,7 +46,7 @@ impl Export {
         let mut report = unless_interrupted(bridge.sync()).await.context("interrupted; nothing was written")??;
         sandbox::conclude(&world, false)?;
 
-        let export = world.read(|world| world.export())?;
+        let export = world.read(resobridge_export::Export::of)?;
         std::fs::write(&self.output, &export.glb).map_err(|error| anyhow!("cannot write {output}: {error}"))?;
         report.diagnostics.extend(export.diagnostics);
         say_diagnostics(&report.diagnostics);

@@ -17,6 +17,7 @@ mod export;
 mod limits;
 mod looks;
 mod mistakes;
+mod one_reading;
 mod project_limits;
 mod repairs;
 mod scene_files;

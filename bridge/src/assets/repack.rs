@@ -44,6 +44,11 @@ impl Channel {
         Self { is_srgb: true, ..self }
     }
 
+    /// Whether no image has a say in it.
+    pub fn is_constant(&self) -> bool {
+        self.source.is_none()
+    }
+
     fn apply(&self, stored: u8) -> u8 {
         let input = f32::from(stored) / 255.0;
         let input = if self.is_srgb { Color::linear_from_srgb(input) } else { input };

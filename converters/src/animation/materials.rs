@@ -10,14 +10,12 @@ use glam::Vec4;
 use resobridge_bindings::engine::PbsMetallic;
 use resobridge_bindings::{Binding, EngineType, Handle};
 use resobridge_bridge::Context;
+use resobridge_material_converters::Look;
 use resobridge_scene::animation::MaterialProperty;
 use resobridge_scene::{Color, Material, Property};
 
 use super::field::{Field, Formula, Kind, Tracks, VALUE_TOLERANCE};
 
-const BASE_COLORS: [&str; 3] = ["baseColorFactor", "KHR_materials_pbrSpecularGlossiness.diffuseFactor", "baseColor"];
-const BASE_TEXTURES: [&str; 2] = ["baseColorTexture", "KHR_materials_pbrSpecularGlossiness.diffuseTexture"];
-const EMISSIVE_COLORS: [&str; 2] = ["emissiveFactor", "emissiveColor"];
 const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength.emissiveStrength";
 
 type MaterialTracks<'a> = Tracks<'a, MaterialProperty>;
@@ -82,30 +80,25 @@ fn rules(material: &Material, binding: &Binding) -> Vec<Rule> {
         };
         (MaterialProperty::Value(name.into()), rest)
     };
-    let present = |names: &[&'static str]| {
-        let is_spec_gloss = |name: &str| name.split_once('.').is_some_and(|(owner, _)| material.flag(owner).is_some());
-        let mut found =
-            names.iter().rev().filter(|name| material.properties.contains_key(**name) || is_spec_gloss(name));
-        *found.next().unwrap_or(&names[0])
-    };
+    let Look { origins, base_map, finish_map, .. } = Look::of(material);
     let rule = |members, inputs, formula| Rule { members, inputs, formula };
     let same: fn(&[Vec4]) -> Vec4 = |values| values[0];
-    let emission = vec![value(present(&EMISSIVE_COLORS), Vec4::W), value(EMISSIVE_STRENGTH, Vec4::X)];
+    let emission = vec![value(&origins.emission, Vec4::W), value(EMISSIVE_STRENGTH, Vec4::X)];
     let mut rules = vec![
-        rule(&["AlbedoColor", "TintColor", "Color"], vec![value(present(&BASE_COLORS), Vec4::ONE)], same),
+        rule(&["AlbedoColor", "TintColor", "Color"], vec![value(&origins.base_color, Vec4::ONE)], same),
         rule(&["EmissiveColor", "EmissionColor"], emission, |values| (values[0] * values[1].x).with_w(1.0)),
         rule(&["AlphaCutoff", "AlphaClip"], vec![value("alphaCutoff", Vec4::X * 0.5)], same),
         rule(&["NormalScale"], vec![value("normalTexture.scale", Vec4::X)], same),
     ];
     // A map replaces both numbers, and has their factors baked in.
-    if material.texture("metallicRoughnessTexture").is_none() {
+    if finish_map.is_none() {
         let gamma_encoded: fn(&[Vec4]) -> Vec4 = |values| Vec4::X * Color::srgb_from_linear(values[0].x);
         let metallic = if binding.type_name == PbsMetallic::type_name() { gamma_encoded } else { same };
         rules.push(rule(&["Metallic"], vec![value("metallicFactor", Vec4::X)], metallic));
         rules.push(rule(&["Smoothness"], vec![value("roughnessFactor", Vec4::X)], |values| Vec4::X - values[0]));
     }
-    let name = present(&BASE_TEXTURES);
-    if let Some(transform) = material.texture(name).map(|texture| texture.transform) {
+    let name = &*origins.base_map;
+    if let Some(transform) = base_map.map(|texture| texture.transform) {
         let (offset, scale) = (transform.translation, transform.matrix2.diagonal());
         let [offset, scale] = [offset, scale].map(|pair| pair.extend(0.0).extend(0.0));
         let offsets = &["TextureOffset", "AlbedoOffset", "MainTextureOffset"];

@@ -27,7 +27,6 @@ mod assets;
 mod avatar;
 mod engine;
 mod error;
-mod export;
 mod faults;
 mod log;
 mod options;
@@ -39,9 +38,10 @@ mod server;
 mod user;
 mod world;
 
+#[doc(hidden)]
+pub use assets::provided_mesh;
 pub use assets::{Asset, Deltas, Mesh, Texture};
 pub use error::Error;
-pub use export::Export;
 #[doc(hidden)]
 pub use log::{Action, Counts, Entry, Recorded};
 pub use options::Options;

@@ -1,6 +1,6 @@
 //! Materials as a shader name and named properties.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::Vec4;
@@ -70,6 +70,8 @@ pub struct Material {
     pub shader: String,
     /// By the names that the shader uses.
     pub properties: BTreeMap<String, Property>,
+    /// The properties that a user set afterwards. See [`Material::change`].
+    pub changed: BTreeSet<String>,
     /// False if it could not be read. What the world already holds for it stays, or else a plain one stands in.
     pub is_available: bool,
 }
@@ -77,7 +79,8 @@ pub struct Material {
 impl Material {
     /// A material without properties.
     pub fn new(name: impl Into<String>, shader: impl Into<String>) -> Self {
-        Self { name: name.into(), shader: shader.into(), properties: BTreeMap::new(), is_available: true }
+        let (properties, changed) = Default::default();
+        Self { name: name.into(), shader: shader.into(), properties, changed, is_available: true }
     }
 
     /// A material that is missing or broken. The importer reports why.
@@ -90,6 +93,15 @@ impl Material {
     pub fn with(mut self, name: impl Into<String>, property: Property) -> Self {
         self.properties.insert(name.into(), property);
         self
+    }
+
+    /// Sets properties as a user's changes. Those with glTF's core names, such as `baseColorFactor`, then work on any
+    /// shader, and win over what it says under its own.
+    pub fn change(&mut self, properties: impl IntoIterator<Item = (String, Property)>) {
+        for (name, property) in properties {
+            self.changed.insert(name.clone());
+            self.properties.insert(name, property);
+        }
     }
 
     /// A switch, or a number other than 0.

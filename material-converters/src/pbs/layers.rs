@@ -7,29 +7,29 @@ use resobridge_bridge::{MaterialContext, TextureRole};
 use resobridge_scene::Texture;
 
 use super::Family;
-use crate::look::Extras;
+use crate::look::Look;
 
 /// The members to add. The specular twin has the same ones.
-pub fn declare(extras: &Extras, family: Family, context: &mut MaterialContext<'_>) -> Binding {
+pub fn declare(look: &Look, family: Family, context: &mut MaterialContext<'_>) -> Binding {
     let mut layers = PbsMetallic::new();
-    let detail = extras.detail_albedo.as_ref().or(extras.detail_normal.as_ref().map(|(map, _)| map));
+    let detail = look.detail_albedo.as_ref().or(look.detail_normal.as_ref().map(|(map, _)| map));
     if family != Family::Standard {
-        if detail.is_some() || extras.height.is_some() {
+        if detail.is_some() || look.height.is_some() {
             context.lose("its height and detail maps are dropped");
         }
         return layers.into();
     }
-    if extras.height.is_some() || extras.detail_normal.is_some() {
+    if look.height.is_some() || look.detail_normal.is_some() {
         context.mesh_recipe().tangents_from.get_or_insert(0);
     }
     let mut provide = |map: &Texture, role| context.texture(&map.image, map.sampler, role);
-    if let Some((map, strength)) = &extras.height {
+    if let Some((map, strength)) = &look.height {
         layers = layers.height_map(provide(map, TextureRole::Data)).height_scale(*strength);
     }
-    if let Some(map) = &extras.detail_albedo {
+    if let Some(map) = &look.detail_albedo {
         layers = layers.detail_albedo_texture(provide(map, TextureRole::Color));
     }
-    if let Some((map, strength)) = &extras.detail_normal {
+    if let Some((map, strength)) = &look.detail_normal {
         layers = layers.detail_normal_map(provide(map, TextureRole::Normal)).detail_normal_scale(*strength);
     }
     if let Some(Texture { transform, .. }) = detail {

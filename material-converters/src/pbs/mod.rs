@@ -23,7 +23,7 @@ use resobridge_bridge::{MaterialContext, MaterialHandle};
 use resobridge_scene::Color;
 
 use self::maps::Maps;
-use crate::look::{Alpha, Extras, Finish, Look, engine_color, linear_color};
+use crate::look::{Alpha, Finish, Look, engine_color, linear_color};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Family {
@@ -81,8 +81,8 @@ macro_rules! shared_members {
     };
 }
 
-pub fn declare(mut look: Look, extras: &Extras, context: &mut MaterialContext<'_>) -> MaterialHandle {
-    let family = if extras.uses_vertex_colors(context) {
+pub fn declare(mut look: Look, context: &mut MaterialContext<'_>) -> MaterialHandle {
+    let family = if look.uses_vertex_colors(context) {
         Family::VertexColor
     } else if !maps::share_a_mapping(&look) && !look.alpha.blends() {
         Family::MultiUv
@@ -97,7 +97,7 @@ pub fn declare(mut look: Look, extras: &Extras, context: &mut MaterialContext<'_
         // Without the map that confines it, the whole surface would glow.
         look.emission = Vec3::ZERO;
     }
-    let layers = layers::declare(extras, family, context);
+    let layers = layers::declare(&look, family, context);
     if family != Family::Standard && matches!(look.alpha, Alpha::Additive | Alpha::Multiply) {
         context.lose("its blend mode becomes plain transparency");
     }
@@ -114,7 +114,7 @@ pub fn declare(mut look: Look, extras: &Extras, context: &mut MaterialContext<'_
         }
     };
     material.members.extend(layers.members);
-    extras.add(material, context)
+    look.add(material, context)
 }
 
 /// `PBS_Metallic` alone declares its scalar as gamma-encoded.

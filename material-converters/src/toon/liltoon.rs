@@ -9,13 +9,12 @@
 //! Other features that are switched on are dropped and reported.
 
 use glam::{Vec3, Vec4Swizzles};
-use resobridge_bridge::{
-    ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
-};
+use resobridge_bindings::engine::Culling;
 use resobridge_scene::Material;
 
-use super::{Outline, Ramp, Shade, Toon, images};
+use super::{Depth, Outline, Ramp, Shade, Toon, images};
 use crate::look::{Alpha, Look};
+use crate::reading::{Losses, Reading, register_reading};
 use crate::unity::{self, Reader};
 
 const DROPPED: [(&str, &str); 15] = [
@@ -36,11 +35,11 @@ const DROPPED: [(&str, &str); 15] = [
     ("_AsUnlit", "unlit shading"),
 ];
 
-struct LilToonConverter;
+struct LilToon;
 
-register_material_converter!(LilToonConverter, Rank::BuiltIn);
+register_reading!(LilToon);
 
-impl MaterialConverter for LilToonConverter {
+impl Reading for LilToon {
     fn name(&self) -> &str {
         "liltoon"
     }
@@ -55,19 +54,17 @@ impl MaterialConverter for LilToonConverter {
         material.float("_lilToonVersion").map(|_| unity::TELLTALE_SCORE)
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let source = Reader(material);
         let is = |variant: &str| material.shader.to_lowercase().contains(variant);
-        source.report_switches(&DROPPED, context);
-        source.report_maps(
-            &["_ShadowColorTex", "_ShadowStrengthMask", "_EmissionBlendMask", "_MatCapBlendMask"],
-            context,
-        );
+        source.report_switches(&DROPPED, losses);
+        source
+            .report_maps(&["_ShadowColorTex", "_ShadowStrengthMask", "_EmissionBlendMask", "_MatCapBlendMask"], losses);
         for variant in ["fur", "gem", "refraction"].into_iter().filter(|variant| is(variant)) {
-            context.lose(format!("its {variant} effect is dropped"));
+            losses.lose(format!("its {variant} effect is dropped"));
         }
         if source.vector("_MainTexHSVG").is_some_and(|tone| tone.to_array() != [0.0, 1.0, 1.0, 1.0]) {
-            context.lose("its tone correction is dropped");
+            losses.lose("its tone correction is dropped");
         }
         // The Multi shader, like one whose name is unknown, keeps its variant in properties.
         let goes_by_name = self.knows(material) && !is("multi");
@@ -97,27 +94,26 @@ impl MaterialConverter for LilToonConverter {
             color: source.color("_OutlineColor", [0.6, 0.56, 0.73]),
             is_lit: source.number("_OutlineEnableLighting", 1.0) >= 0.5,
             mask: source.map("_OutlineWidthMask"),
+            is_mask_in_green: false,
         });
         let matcap = source.map("_MatCapTex").filter(|_| source.is_on("_UseMatCap"));
         let adds = matches!(source.mode("_MatCapBlendMode", 1), 1 | 2);
         if matcap.is_some() && !adds {
-            context.lose("the matcap is dropped, since it does not add");
+            losses.lose("the matcap is dropped, since it does not add");
         }
         let tint = source.rgb("_MatCapColor", [1.0; 3])
             * source.alpha("_MatCapColor", 1.0)
             * source.number("_MatCapBlend", 1.0);
         let toon = Toon {
-            look,
-            culling: source.culling("_Cull"),
-            writes_depth: source.mode("_ZWrite", 1) != 0,
-            render_queue: source.queue(),
+            hides_front: source.culling("_Cull") == Culling::Front,
+            depth: Depth::stated(source.mode("_ZWrite", 1) != 0, look.alpha),
             ramp: Ramp::Shades(if source.is_on("_UseShadow") { shades(source) } else { Vec::new() }),
             outline,
             rim: None,
             matcap: matcap.filter(|_| adds).map(|map| (images::premultiplied(map), tint)),
             scroll: source.vector("_MainTex_ScrollRotate").unwrap_or_default().xy(),
         };
-        Ok(toon.declare(&material.name, context))
+        Look { toon: Some(toon), is_double_sided: source.culling("_Cull") == Culling::Off, ..look }
     }
 }
 

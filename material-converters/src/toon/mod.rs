@@ -11,20 +11,20 @@ use resobridge_bindings::engine::{
 };
 use resobridge_bindings::{ColorX, Handle};
 use resobridge_bridge::{Channel, MaterialContext, MaterialHandle, Repack, TextureRole};
-use resobridge_scene::{Color, Sampler, Texture, Topology, Wrap};
+use resobridge_scene::{Color, Sampler, Texture, Wrap};
 
-use crate::look::{Extras, Look, engine_color, linear_color};
+use crate::look::{Alpha, Look, engine_color, linear_color};
 use crate::mapping::{Mapping, UvChannels};
 
 /// How many UV channels the shader reads.
 const UV_CHANNELS: usize = 2;
 
-struct Toon {
-    /// Its finish, occlusion and sides are not used.
-    look: Look,
-    culling: Culling,
-    writes_depth: bool,
-    render_queue: Option<i32>,
+/// What only toon shaders have: a ramp, an outline, a rim, a matcap and scrolling.
+#[derive(Clone, Debug)]
+pub struct Toon {
+    /// Which side is hidden unless the look is double-sided.
+    hides_front: bool,
+    depth: Depth,
     ramp: Ramp,
     outline: Option<Outline>,
     rim: Option<Rim>,
@@ -34,6 +34,21 @@ struct Toon {
     scroll: Vec2,
 }
 
+/// Whether it writes depth, for either way of drawing it.
+#[derive(Clone, Copy, Debug)]
+struct Depth {
+    when_solid: bool,
+    when_blending: bool,
+}
+
+impl Depth {
+    /// The source only speaks of the way in which it draws.
+    fn stated(writes: bool, alpha: Alpha) -> Self {
+        Self { when_solid: writes || alpha.blends(), when_blending: writes && alpha.blends() }
+    }
+}
+
+#[derive(Clone, Debug)]
 enum Ramp {
     /// Later shades lie over earlier ones. Without any, the surface is evenly lit.
     Shades(Vec<Shade>),
@@ -41,7 +56,7 @@ enum Ramp {
 }
 
 /// A tint on the side that faces away from the light. Positions go from 0, facing away, to 1, facing it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Shade {
     /// Linear.
     color: Vec3,
@@ -56,14 +71,31 @@ impl Shade {
     }
 }
 
+#[derive(Clone, Debug)]
 struct Outline {
     centimetres: f32,
     color: Color,
     is_lit: bool,
-    /// Multiplies the width by its red.
+    /// Multiplies the width.
     mask: Option<Texture>,
+    /// Otherwise it is in red, where the engine reads it.
+    is_mask_in_green: bool,
 }
 
+impl Outline {
+    fn mask_provider(&self, context: &mut MaterialContext<'_>) -> Option<Handle<StaticTexture2D>> {
+        let mask = self.mask.as_ref()?;
+        let mut image = mask.image.clone();
+        if self.is_mask_in_green {
+            let [_, green, ..] = Channel::split(&image);
+            image =
+                context.repack(Repack::new("outline", [green.clone(), green.clone(), green, Channel::constant(1.0)]));
+        }
+        Some(context.texture(&image, mask.sampler, TextureRole::Data))
+    }
+}
+
+#[derive(Clone, Debug)]
 struct Rim {
     /// Linear, and may exceed 1.
     color: Vec3,
@@ -76,47 +108,46 @@ struct Rim {
 type Placed = (Option<Handle<StaticTexture2D>>, Mapping);
 
 impl Toon {
-    fn declare(self, name: &str, context: &mut MaterialContext<'_>) -> MaterialHandle {
-        if context.surface().topology == Topology::Points {
-            return self.look.declare(context);
-        }
-        let [main, normal, emission] = self.place_maps(context);
+    pub(crate) fn declare(self, look: &Look, context: &mut MaterialContext<'_>) -> MaterialHandle {
+        let writes_depth = if look.alpha.blends() { self.depth.when_blending } else { self.depth.when_solid };
+        let hidden_side = if self.hides_front { Culling::Front } else { Culling::Back };
+        let [main, normal, emission] = Self::place_maps(look, context);
         let ramp = match &self.ramp {
-            Ramp::Shades(shades) => images::ramp(name, shades),
+            Ramp::Shades(shades) => images::ramp(&look.name, shades),
             Ramp::Image(texture) => texture.image.clone(),
         };
         let mut clamped = Sampler::default();
         (clamped.wrap_u, clamped.wrap_v, clamped.mipmaps) = (Wrap::Clamp, Wrap::Clamp, false);
         let material = neutral()
-            .color(engine_color(self.look.base_color))
+            .color(engine_color(look.base_color))
             .main_texture(&main.0)
             .albedo_uv(main.1.channel as i32)
             .main_texture_scale(main.1.scale)
             .main_texture_offset(main.1.offset)
             .normal_map(&normal.0)
-            .normal_scale(self.look.normal_scale)
+            .normal_scale(look.normal_scale)
             .normal_uv(normal.1.channel as i32)
             .normal_map_scale(normal.1.scale)
             .normal_map_offset(normal.1.offset)
-            .emission_color(linear_color(self.look.emission.extend(1.0)))
-            .emission_map(emission.0.clone().or_else(|| self.plain_glow(context)))
+            .emission_color(linear_color(look.emission.extend(1.0)))
+            .emission_map(emission.0.clone().or_else(|| Self::plain_glow(look, context)))
             .emission_uv(emission.1.channel as i32)
             .emission_map_scale(emission.1.scale)
             .emission_map_offset(emission.1.offset)
             .shadow_ramp(context.texture(&ramp, clamped, TextureRole::Lookup))
-            .blend_mode(self.look.alpha.blend_mode())
-            .alpha_clip(self.look.alpha.cutoff())
-            .z_write(if self.writes_depth { ZWrite::On } else { ZWrite::Off })
-            .culling(self.culling);
+            .blend_mode(look.alpha.blend_mode())
+            .alpha_clip(look.alpha.cutoff())
+            .z_write(if writes_depth { ZWrite::On } else { ZWrite::Off })
+            .culling(if look.is_double_sided { Culling::Off } else { hidden_side });
         let material = self.with_trimmings(material, context);
-        let handle = Extras { render_queue: self.render_queue, ..Extras::default() }.add(material, context);
+        let handle = look.add(material, context);
 
         let toon: Handle<XiexeToonMaterial> = handle.cast_unchecked();
         let mirrors = |wrap| if wrap == Wrap::Mirror { 2.0 } else { 1.0 };
         for (key, (provider, mapping), map, member) in [
-            ("scroll/main", main, &self.look.base_map, XiexeToonMaterial::MAIN_TEXTURE_OFFSET),
-            ("scroll/normal", normal, &self.look.normal_map, XiexeToonMaterial::NORMAL_MAP_OFFSET),
-            ("scroll/emission", emission, &self.look.emission_map, XiexeToonMaterial::EMISSION_MAP_OFFSET),
+            ("scroll/main", main, &look.base_map, XiexeToonMaterial::MAIN_TEXTURE_OFFSET),
+            ("scroll/normal", normal, &look.normal_map, XiexeToonMaterial::NORMAL_MAP_OFFSET),
+            ("scroll/emission", emission, &look.emission_map, XiexeToonMaterial::EMISSION_MAP_OFFSET),
         ] {
             let Some(map) = map.as_ref().filter(|_| provider.is_some() && self.scroll != Vec2::ZERO) else { continue };
             let period = Vec2::new(mirrors(map.sampler.wrap_u), mirrors(map.sampler.wrap_v));
@@ -127,12 +158,12 @@ impl Toon {
     }
 
     /// The main, normal and emission maps.
-    fn place_maps(&self, context: &mut MaterialContext<'_>) -> [Placed; 3] {
+    fn place_maps(look: &Look, context: &mut MaterialContext<'_>) -> [Placed; 3] {
         let mut channels = UvChannels::default();
         let maps = [
-            (&self.look.base_map, TextureRole::Color),
-            (&self.look.normal_map, TextureRole::Normal),
-            (&self.look.emission_map, TextureRole::Color),
+            (&look.base_map, TextureRole::Color),
+            (&look.normal_map, TextureRole::Normal),
+            (&look.emission_map, TextureRole::Color),
         ];
         let placed = maps.map(|(map, role)| {
             let Some(map) = map else { return Placed::default() };
@@ -148,8 +179,8 @@ impl Toon {
     }
 
     /// Nothing glows without a map.
-    fn plain_glow(&self, context: &mut MaterialContext<'_>) -> Option<Handle<StaticTexture2D>> {
-        (self.look.emission != Vec3::ZERO && self.look.emission_map.is_none()).then(|| {
+    fn plain_glow(look: &Look, context: &mut MaterialContext<'_>) -> Option<Handle<StaticTexture2D>> {
+        (look.emission != Vec3::ZERO && look.emission_map.is_none()).then(|| {
             let white = context.repack(Repack::new("white", [1.0; 4].map(Channel::constant)));
             context.texture(&white, Sampler::default(), TextureRole::Color)
         })
@@ -162,9 +193,7 @@ impl Toon {
                 .outline_width(outline.centimetres)
                 .outline_color(engine_color(outline.color))
                 .outline_albedo_tint(false)
-                .outline_mask(
-                    outline.mask.as_ref().map(|mask| context.texture(&mask.image, mask.sampler, TextureRole::Data)),
-                );
+                .outline_mask(outline.mask_provider(context));
         }
         if let Some(rim) = self.rim.as_ref().filter(|rim| rim.color.max_element() > 0.0) {
             material = material

@@ -11,15 +11,12 @@
 
 use glam::{Vec2, Vec3, Vec4};
 use resobridge_bindings::engine::Culling;
-use resobridge_bridge::{
-    Channel, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, Repack,
-    register_material_converter,
-};
 use resobridge_scene::{Color, Material, Texture};
 
-use super::{Outline, Ramp, Rim, Shade, Toon};
+use super::{Depth, Outline, Ramp, Rim, Shade, Toon};
 use crate::gltf;
 use crate::look::{Alpha, Look};
+use crate::reading::{Losses, Reading, register_reading};
 use crate::unity::{self, Reader};
 
 const GLTF: &str = "glTF/mtoon";
@@ -27,11 +24,11 @@ const UNITY_0: &str = "VRM/MToon";
 const BLEND_QUEUE: i32 = 3000;
 const BLEND_WITH_DEPTH_QUEUE: i32 = 2501;
 
-struct MToonConverter;
+struct MToonShaders;
 
-register_material_converter!(MToonConverter, Rank::BuiltIn);
+register_reading!(MToonShaders);
 
-impl MaterialConverter for MToonConverter {
+impl Reading for MToonShaders {
     fn name(&self) -> &str {
         "mtoon"
     }
@@ -44,13 +41,17 @@ impl MaterialConverter for MToonConverter {
         material.float("_MToonVersion").map(|_| unity::TELLTALE_SCORE)
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn reads_gltf_names(&self, material: &Material) -> bool {
+        material.shader == GLTF
+    }
+
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let mtoon = match material.shader.as_str() {
             GLTF => from_gltf(material),
             name if name.starts_with("VRM10/") => from_unity_1(Reader(material)),
             _ => from_unity_0(Reader(material)),
         };
-        Ok(mtoon.into_toon(context).declare(&material.name, context))
+        mtoon.into_look(losses)
     }
 }
 
@@ -74,8 +75,6 @@ struct MToon<'a> {
     has_rim_map: bool,
     outline: Option<Outline>,
     has_screen_outline: bool,
-    /// MToon 0.x has it in red.
-    is_outline_mask_in_green: bool,
     scroll: Vec2,
     has_scroll_mask: bool,
     rotates: bool,
@@ -111,9 +110,9 @@ fn from_gltf(material: &Material) -> MToon<'_> {
             color: Color::Linear(rgb("outlineColorFactor", Vec3::ZERO).extend(1.0)),
             is_lit: number("outlineLightingMixFactor", 1.0) >= 0.5,
             mask: map("outlineWidthMultiplyTexture").cloned(),
+            is_mask_in_green: true,
         }),
         has_screen_outline: mode == "screenCoordinates",
-        is_outline_mask_in_green: true,
         scroll: look.base_map.as_ref().map_or(scroll, |map| map.transform.transform_vector2(scroll)),
         has_scroll_mask: map("uvAnimationMaskTexture").is_some(),
         rotates: number("uvAnimationRotationSpeedFactor", 0.0) != 0.0,
@@ -146,9 +145,9 @@ fn from_unity_0(source: Reader<'_>) -> MToon<'_> {
             color: source.color("_OutlineColor", [0.0; 3]),
             is_lit: source.is_on("_OutlineColorMode") && source.number("_OutlineLightingMix", 1.0) >= 0.5,
             mask: source.map("_OutlineWidthTexture"),
+            is_mask_in_green: false,
         }),
         has_screen_outline: outline_mode == 2,
-        is_outline_mask_in_green: false,
         scroll: Vec2::new(source.number("_UvAnimScrollX", 0.0), source.number("_UvAnimScrollY", 0.0)),
         has_scroll_mask: source.has_map("_UvAnimMaskTexture"),
         rotates: source.is_on("_UvAnimRotation"),
@@ -178,9 +177,9 @@ fn from_unity_1(source: Reader<'_>) -> MToon<'_> {
             color: source.color("_OutlineColor", [0.0; 3]),
             is_lit: source.number("_OutlineLightingMix", 1.0) >= 0.5,
             mask: source.map("_OutlineWidthTex"),
+            is_mask_in_green: true,
         }),
         has_screen_outline: outline_mode == 2,
-        is_outline_mask_in_green: true,
         scroll: Vec2::new(source.number("_UvAnimScrollXSpeed", 0.0), source.number("_UvAnimScrollYSpeed", 0.0)),
         has_scroll_mask: source.has_map("_UvAnimMaskTex"),
         rotates: source.is_on("_UvAnimRotationSpeed"),
@@ -204,14 +203,8 @@ fn unity_look(source: Reader<'_>, alpha_mode: i32) -> Look {
 }
 
 impl MToon<'_> {
-    fn into_toon(mut self, context: &mut MaterialContext<'_>) -> Toon {
-        self.report_losses(context);
-        let mask = self.outline.as_mut().and_then(|outline| outline.mask.as_mut());
-        if let Some(mask) = mask.filter(|_| self.is_outline_mask_in_green) {
-            let [_, green, ..] = Channel::split(&mask.image);
-            let channels = [green.clone(), green.clone(), green, Channel::constant(1.0)];
-            mask.image = context.repack(Repack::new("outline", channels));
-        }
+    fn into_look(self, losses: &mut Losses) -> Look {
+        self.report_losses(losses);
         // The ramp multiplies the base colour, and can only darken it.
         let base = self.look.base_color.to_linear().truncate();
         let tint = Vec3::select(base.cmpgt(Vec3::ZERO), self.shade / base, Vec3::ONE).min(Vec3::ONE);
@@ -224,23 +217,27 @@ impl MToon<'_> {
         };
         let blends = self.look.alpha.blends();
         let first_queue = if self.blends_with_depth { BLEND_WITH_DEPTH_QUEUE } else { BLEND_QUEUE };
-        Toon {
-            look: self.look,
-            culling: self.culling,
-            writes_depth: !blends || self.blends_with_depth,
-            render_queue: self.queue.or(blends.then_some(first_queue + self.queue_offset.clamp(-9, 9))),
+        let toon = Toon {
+            hides_front: self.culling == Culling::Front,
+            depth: Depth { when_solid: true, when_blending: self.blends_with_depth },
             ramp: Ramp::Shades(vec![shade]),
             outline: self.outline,
             rim: Some(rim),
             matcap: self.matcap,
             scroll: self.scroll,
+        };
+        Look {
+            toon: Some(toon),
+            is_double_sided: self.culling == Culling::Off,
+            render_queue: self.queue.or(blends.then_some(first_queue + self.queue_offset.clamp(-9, 9))),
+            ..self.look
         }
     }
 
-    fn report_losses(&self, context: &mut MaterialContext<'_>) {
+    fn report_losses(&self, losses: &mut Losses) {
         let content = |map: &Texture| map.image.data.content_id().ok();
         let differs = |shade: &Texture| self.look.base_map.as_ref().is_none_or(|base| content(base) != content(shade));
-        let losses = [
+        let features = [
             (self.shade_map.is_some_and(differs), "the shade texture is dropped: shade darkens the base texture"),
             (self.has_shift_map, "the textures that shift the shade are dropped"),
             (self.has_rim_map && self.rim != Vec3::ZERO, "the rim texture is dropped"),
@@ -251,6 +248,6 @@ impl MToon<'_> {
             ),
             (self.rotates, "UV rotation is dropped"),
         ];
-        losses.into_iter().filter(|(applies, _)| *applies).for_each(|(_, loss)| context.lose(loss));
+        features.into_iter().filter(|(applies, _)| *applies).for_each(|(_, loss)| losses.lose(loss));
     }
 }

@@ -11,13 +11,12 @@
 
 use glam::{Vec3, Vec4Swizzles};
 use resobridge_bindings::engine::Culling;
-use resobridge_bridge::{
-    Channel, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
-};
+use resobridge_bridge::Channel;
 use resobridge_scene::Material;
 
-use super::{Outline, Ramp, Rim, Shade, Toon, images, liltoon};
+use super::{Depth, Outline, Ramp, Rim, Shade, Toon, images, liltoon};
 use crate::look::{Alpha, Finish, FinishMap, Look};
+use crate::reading::{Losses, Reading, register_reading};
 use crate::unity::{self, Reader};
 
 const TEXTURE_RAMP: i32 = 0;
@@ -69,11 +68,11 @@ const SWITCH_PREFIX: &str = "_Enable";
 const TOON_ONLY: [(&str, &str); 3] =
     [("_EnableOutlines", "the outline"), ("_EnableRimLighting", "the rim light"), ("_MatcapEnable", "the matcap")];
 
-struct PoiyomiConverter;
+struct Poiyomi;
 
-register_material_converter!(PoiyomiConverter, Rank::BuiltIn);
+register_reading!(Poiyomi);
 
-impl MaterialConverter for PoiyomiConverter {
+impl Reading for Poiyomi {
     fn name(&self) -> &str {
         "poiyomi"
     }
@@ -90,11 +89,11 @@ impl MaterialConverter for PoiyomiConverter {
         material.float("shader_master_label").map(|_| unity::TELLTALE_SCORE)
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let source = Reader(material);
-        source.report_switches(DROPPED, context);
-        report_other_modules(source, context);
-        source.report_maps(&["_AlphaMask", "_EmissionMask"], context);
+        source.report_switches(DROPPED, losses);
+        report_other_modules(source, losses);
+        source.report_maps(&["_AlphaMask", "_EmissionMask"], losses);
         let glows = source.is_on("_EnableEmission");
         let glow = source.vector("_EmissionColor").map_or(Vec3::ONE, |hdr| hdr.xyz())
             * source.number("_EmissionStrength", 0.0);
@@ -108,15 +107,16 @@ impl MaterialConverter for PoiyomiConverter {
         };
         let lighting = if source.mode("_ShadingEnabled", 1) == 0 { FLAT } else { source.mode("_LightingMode", FLAT) };
         if matches!(lighting, REALISTIC | CLOTH) {
-            source.report_switches(&TOON_ONLY, context);
-            return Ok(realistic(source, look).declare_with(&source.extras(), context));
+            source.report_switches(&TOON_ONLY, losses);
+            return realistic(source, look);
         }
-        source.report_switches(&[("_MochieBRDF", "its metal and gloss")], context);
+        source.report_switches(&[("_MochieBRDF", "its metal and gloss")], losses);
         let outline = source.is_on("_EnableOutlines").then(|| Outline {
             centimetres: source.number("_LineWidth", 1.0),
             color: source.color("_LineColor", [1.0; 3]),
             is_lit: source.mode("_OutlineLit", 1) != 0,
             mask: source.map("_OutlineMask"),
+            is_mask_in_green: false,
         });
         let rim = source.is_on("_EnableRimLighting").then(|| Rim {
             color: source.rgb("_RimLightColor", [1.0; 3]) * source.number("_RimBrightness", 1.0),
@@ -126,27 +126,25 @@ impl MaterialConverter for PoiyomiConverter {
         let tint = source.rgb("_MatcapColor", [1.0; 3]) * source.number("_MatcapIntensity", 1.0);
         let matcap = source.map("_Matcap").filter(|_| source.is_on("_MatcapEnable"));
         let toon = Toon {
-            look,
-            culling: source.culling("_Cull"),
-            writes_depth: source.mode("_ZWrite", 1) != 0,
-            render_queue: source.queue(),
-            ramp: ramp(source, lighting, context),
+            hides_front: source.culling("_Cull") == Culling::Front,
+            depth: Depth::stated(source.mode("_ZWrite", 1) != 0, look.alpha),
+            ramp: ramp(source, lighting, losses),
             outline,
             rim,
             matcap: matcap.map(|map| (images::premultiplied(map), tint)),
             scroll: source.vector("_MainTexPan").unwrap_or_default().xy() / SECONDS_PER_PAN,
         };
-        Ok(toon.declare(&material.name, context))
+        Look { toon: Some(toon), is_double_sided: source.culling("_Cull") == Culling::Off, ..look }
     }
 }
 
-fn report_other_modules(source: Reader<'_>, context: &mut MaterialContext<'_>) {
+fn report_other_modules(source: Reader<'_>, losses: &mut Losses) {
     let is_listed =
         |name: &str| name == "_EnableEmission" || DROPPED.iter().chain(&TOON_ONLY).any(|(known, _)| *known == name);
     for name in source.0.properties.keys().filter(|name| source.is_on(name) && !is_listed(name)) {
         name.strip_prefix(SWITCH_PREFIX)
             .into_iter()
-            .for_each(|module| context.lose(format!("the module {module} is dropped")));
+            .for_each(|module| losses.lose(format!("the module {module} is dropped")));
     }
 }
 
@@ -166,7 +164,7 @@ fn alpha(source: Reader<'_>) -> Alpha {
     }
 }
 
-fn ramp(source: Reader<'_>, lighting: i32, context: &mut MaterialContext<'_>) -> Ramp {
+fn ramp(source: Reader<'_>, lighting: i32, losses: &mut Losses) -> Ramp {
     let strength = source.number("_ShadowStrength", 1.0);
     let shadow = source.rgb("_LightingShadowColor", [1.0; 3]);
     Ramp::Shades(match lighting {
@@ -190,7 +188,7 @@ fn ramp(source: Reader<'_>, lighting: i32, context: &mut MaterialContext<'_>) ->
         }
         FLAT => Vec::new(),
         _ => {
-            context.lose("its lighting mode becomes a soft ramp");
+            losses.lose("its lighting mode becomes a soft ramp");
             vec![Shade::around(0.5, 0.5, shadow * 0.5, strength)]
         }
     })

@@ -4,22 +4,20 @@
 //! reported.
 
 use glam::Vec3;
-use resobridge_bridge::{
-    ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
-};
 use resobridge_scene::{Color, Material};
 
 use super::Reader;
 use crate::look::{Alpha, Finish, Look};
+use crate::reading::{Losses, Reading, register_reading};
 
 /// `_Shininess` is a fraction of this Blinn-Phong exponent.
 const FULL_SHININESS: f32 = 128.0;
 
-struct LegacyConverter;
+struct Legacy;
 
-register_material_converter!(LegacyConverter, Rank::BuiltIn);
+register_reading!(Legacy);
 
-impl MaterialConverter for LegacyConverter {
+impl Reading for Legacy {
     fn name(&self) -> &str {
         "unity-legacy"
     }
@@ -29,9 +27,9 @@ impl MaterialConverter for LegacyConverter {
         name.is_some_and(|name| !name.starts_with("Particles/") && name != "Skybox")
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let (source, has) = (Reader(material), |word: &str| material.shader.contains(word));
-        let (mut look, mut extras) = (Look { is_lit: !has("Unlit"), ..source.main_look() }, source.extras());
+        let mut look = Look { is_lit: !has("Unlit"), ..source.main_look() };
         if has("Mobile/") {
             look.base_color = Color::WHITE;
         }
@@ -59,17 +57,17 @@ impl MaterialConverter for LegacyConverter {
             look.emission = source.rgb("_Emission", [0.0; 3]);
             look.emission_map = look.base_map.clone().filter(|_| look.emission != Vec3::ZERO);
         }
-        extras.detail_albedo = source.map("_Detail").filter(|_| has("Detail"));
+        look.detail_albedo = source.map("_Detail").filter(|_| has("Detail"));
         let maps = [
             ("Self-Illumin", "_Illum"),
             ("Parallax", "_ParallaxMap"),
             ("Decal", "_DecalTex"),
             ("Lightmapped", "_LightMap"),
         ];
-        maps.iter().filter(|(word, _)| has(word)).for_each(|(_, map)| source.report_maps(&[map], context));
+        maps.iter().filter(|(word, _)| has(word)).for_each(|(_, map)| source.report_maps(&[map], losses));
         if has("Reflective") {
-            context.lose("its reflection cubemap is dropped");
+            losses.lose("its reflection cubemap is dropped");
         }
-        Ok(look.declare_with(&extras, context))
+        look
     }
 }

@@ -11,10 +11,10 @@ mod urp;
 
 use glam::{Affine2, Vec3, Vec4, Vec4Swizzles};
 use resobridge_bindings::engine::Culling;
-use resobridge_bridge::MaterialContext;
 use resobridge_scene::{Color, Material, Property, Texture};
 
-use crate::look::{Alpha, Extras, Look};
+use crate::look::{Alpha, Look, Origins};
+use crate::reading::Losses;
 
 /// For an unknown shader with a property that only one family has.
 pub const TELLTALE_SCORE: f32 = 0.8;
@@ -99,9 +99,9 @@ impl Reader<'_> {
     }
 
     /// For the families that cannot draw back faces alone.
-    pub fn is_double_sided(self, name: &str, context: &mut MaterialContext<'_>) -> bool {
+    pub fn is_double_sided(self, name: &str, losses: &mut Losses) -> bool {
         if self.culling(name) == Culling::Front {
-            context.lose("its front faces are drawn too");
+            losses.lose("its front faces are drawn too");
         }
         self.culling(name) != Culling::Back
     }
@@ -113,25 +113,32 @@ impl Reader<'_> {
 
     /// `_MainTex` x `_Color`.
     pub fn main_look(self) -> Look {
-        Look { base_color: self.color("_Color", [1.0; 3]), base_map: self.map("_MainTex"), ..Look::default() }
+        self.look_of("_Color", "_MainTex")
     }
 
-    /// Most of Unity's shaders ignore vertex colours.
-    pub fn extras(self) -> Extras {
-        Extras { vertex_colors: Some(false), render_queue: self.queue(), ..Extras::default() }
+    /// A map times a colour. Most of Unity's shaders ignore vertex colours.
+    pub fn look_of(self, color: &'static str, map: &'static str) -> Look {
+        Look {
+            base_color: self.color(color, [1.0; 3]),
+            base_map: self.map(map),
+            vertex_colors: Some(false),
+            render_queue: self.queue(),
+            origins: Origins { base_color: color.into(), base_map: map.into(), emission: "_EmissionColor".into() },
+            ..Look::default()
+        }
     }
 
     /// Reports each feature whose switch is on as dropped.
-    pub fn report_switches(self, features: &[(&str, &str)], context: &mut MaterialContext<'_>) {
+    pub fn report_switches(self, features: &[(&str, &str)], losses: &mut Losses) {
         for (_, feature) in features.iter().filter(|(switch, _)| self.is_on(switch)) {
-            context.lose(format!("{feature} is dropped"));
+            losses.lose(format!("{feature} is dropped"));
         }
     }
 
     /// Reports each of these maps that is set as dropped.
-    pub fn report_maps(self, names: &[&str], context: &mut MaterialContext<'_>) {
+    pub fn report_maps(self, names: &[&str], losses: &mut Losses) {
         for name in names.iter().filter(|name| self.has_map(name)) {
-            context.lose(format!("the texture {name} is dropped"));
+            losses.lose(format!("the texture {name} is dropped"));
         }
     }
 }

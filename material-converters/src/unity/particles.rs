@@ -3,14 +3,12 @@
 //! Soft particles, distortion and subtractive blending have no equivalent, and are reported.
 
 use glam::Vec4;
-use resobridge_bridge::{
-    ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
-};
 use resobridge_scene::{Color, Material};
 
 use super::Reader;
 use super::standard::{self, Gloss};
-use crate::look::{Alpha, Extras, Look};
+use crate::look::{Alpha, Look};
+use crate::reading::{Losses, Reading, register_reading};
 
 const PREFIXES: [&str; 3] = ["Particles/", "Legacy Shaders/Particles/", "Mobile/Particles/"];
 /// The legacy shaders that double `_TintColor`. The others have no tint.
@@ -22,15 +20,15 @@ const DROPPED: [(&str, &str); 4] = [
     ("_ColorMode", "its way of mixing particle colours"),
 ];
 
-struct ParticlesConverter;
+struct Particles;
 
-register_material_converter!(ParticlesConverter, Rank::BuiltIn);
+register_reading!(Particles);
 
 fn kind(material: &Material) -> Option<&str> {
     PREFIXES.iter().find_map(|prefix| material.shader.strip_prefix(prefix))
 }
 
-impl MaterialConverter for ParticlesConverter {
+impl Reading for Particles {
     fn name(&self) -> &str {
         "unity-particles"
     }
@@ -39,33 +37,33 @@ impl MaterialConverter for ParticlesConverter {
         kind(material).is_some()
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let (source, kind) = (Reader(material), kind(material).unwrap_or_default());
         let look = match kind {
-            "Standard Unlit" | "Standard Surface" => read_standard(source, kind == "Standard Surface", context),
+            "Standard Unlit" | "Standard Surface" => read_standard(source, kind == "Standard Surface", losses),
             _ => read_legacy(source, kind),
         };
-        Ok(look.declare_with(&Extras { vertex_colors: Some(true), ..source.extras() }, context))
+        Look { vertex_colors: Some(true), ..look }
     }
 }
 
-fn read_standard(source: Reader<'_>, is_lit: bool, context: &mut MaterialContext<'_>) -> Look {
-    source.report_switches(&DROPPED, context);
+fn read_standard(source: Reader<'_>, is_lit: bool, losses: &mut Losses) -> Look {
+    source.report_switches(&DROPPED, losses);
     let alpha = match source.mode("_Mode", 0) {
         1 => source.cutout(),
         2 => Alpha::Blend,
         3 => Alpha::Glass,
         4 => Alpha::Additive,
         5 => {
-            context.lose("subtractive blending becomes multiplication");
+            losses.lose("subtractive blending becomes multiplication");
             Alpha::Multiply
         }
         6 => Alpha::Multiply,
         _ => Alpha::Opaque,
     };
-    let base = Look { is_lit, alpha, is_double_sided: source.is_double_sided("_Cull", context), ..source.main_look() };
+    let base = Look { is_lit, alpha, is_double_sided: source.is_double_sided("_Cull", losses), ..source.main_look() };
     if !is_lit {
-        source.report_switches(&[("_EmissionEnabled", "emission")], context);
+        source.report_switches(&[("_EmissionEnabled", "emission")], losses);
         return base;
     }
     let mut look = standard::lit_look(source, "_MainTex", base, source.rgb("_EmissionColor", [0.0; 3]));

@@ -4,23 +4,22 @@
 //! the maps. The detail mask and a second UV set for details are dropped and reported.
 
 use glam::Vec3;
-use resobridge_bridge::{
-    Channel, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
-};
+use resobridge_bridge::Channel;
 use resobridge_scene::{Color, Material, Texture};
 
 use super::Reader;
-use crate::look::{Alpha, Extras, Finish, FinishMap, Look, Occlusion};
+use crate::look::{Alpha, Finish, FinishMap, Look, Occlusion};
+use crate::reading::{Losses, Reading, register_reading};
 
 const SPECULAR: &str = "Standard (Specular setup)";
 const ROUGHNESS: [&str; 2] = ["Autodesk Interactive", "Standard (Roughness setup)"];
 const MAIN: &str = "_MainTex";
 
-struct StandardConverter;
+struct Standard;
 
-register_material_converter!(StandardConverter, Rank::BuiltIn);
+register_reading!(Standard);
 
-impl MaterialConverter for StandardConverter {
+impl Reading for Standard {
     fn name(&self) -> &str {
         "unity-standard"
     }
@@ -29,7 +28,7 @@ impl MaterialConverter for StandardConverter {
         [["Standard", SPECULAR], ROUGHNESS].concat()
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let source = Reader(material);
         let mut look = lit_look(source, MAIN, source.main_look(), source.rgb("_EmissionColor", [0.0; 3]));
         look.alpha = match source.mode("_Mode", 0) {
@@ -47,9 +46,9 @@ impl MaterialConverter for StandardConverter {
             _ => gloss.metallic(source, MAIN, metallic, &mut look),
         }
         if source.mode("_SpecularHighlights", 1) == 0 || source.mode("_GlossyReflections", 1) == 0 {
-            context.lose("highlights and reflections cannot be switched off");
+            losses.lose("highlights and reflections cannot be switched off");
         }
-        Ok(look.declare_with(&layers(source, context), context))
+        with_layers(source, look, losses)
     }
 }
 
@@ -67,17 +66,17 @@ pub fn lit_look(source: Reader<'_>, main: &str, base: Look, emission: Vec3) -> L
     }
 }
 
-pub fn layers(source: Reader<'_>, context: &mut MaterialContext<'_>) -> Extras {
+pub fn with_layers(source: Reader<'_>, look: Look, losses: &mut Losses) -> Look {
     let detail_normal = source.map_tiled_like("_DetailNormalMap", "_DetailAlbedoMap");
     if detail_normal.is_some() || source.has_map("_DetailAlbedoMap") {
-        source.report_maps(&["_DetailMask"], context);
-        source.report_switches(&[("_UVSec", "the details' own UV set")], context);
+        source.report_maps(&["_DetailMask"], losses);
+        source.report_switches(&[("_UVSec", "the details' own UV set")], losses);
     }
-    Extras {
+    Look {
         height: source.map("_ParallaxMap").map(|map| (map, source.number("_Parallax", 0.02))),
         detail_albedo: source.map("_DetailAlbedoMap"),
         detail_normal: detail_normal.map(|map| (map, source.number("_DetailNormalMapScale", 1.0))),
-        ..source.extras()
+        ..look
     }
 }
 

@@ -1,12 +1,10 @@
 //! The Unlit family, sprites, and UniGLTF's unlit shader.
 
-use resobridge_bridge::{
-    ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
-};
 use resobridge_scene::{Color, Material};
 
 use super::Reader;
 use crate::look::{Alpha, Look};
+use crate::reading::{Losses, Reading, register_reading};
 
 const COLOR: &str = "Unlit/Color";
 const TEXTURE: &str = "Unlit/Texture";
@@ -14,11 +12,11 @@ const TRANSPARENT: &str = "Unlit/Transparent";
 const CUTOUT: &str = "Unlit/Transparent Cutout";
 const UNI_UNLIT: &str = "UniGLTF/UniUnlit";
 
-struct UnlitConverter;
+struct Unlit;
 
-register_material_converter!(UnlitConverter, Rank::BuiltIn);
+register_reading!(Unlit);
 
-impl MaterialConverter for UnlitConverter {
+impl Reading for Unlit {
     fn name(&self) -> &str {
         "unity-unlit"
     }
@@ -27,9 +25,9 @@ impl MaterialConverter for UnlitConverter {
         vec![COLOR, TEXTURE, TRANSPARENT, CUTOUT, UNI_UNLIT, "Sprites/Default", "UI/Default"]
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let source = Reader(material);
-        let (mut look, mut extras) = (Look { is_lit: false, ..source.main_look() }, source.extras());
+        let mut look = Look { is_lit: false, ..source.main_look() };
         match material.shader.as_str() {
             COLOR => look.base_map = None,
             TEXTURE => look.base_color = Color::WHITE,
@@ -41,11 +39,11 @@ impl MaterialConverter for UnlitConverter {
                     2 => Alpha::Blend,
                     _ => Alpha::Opaque,
                 };
-                look.is_double_sided = source.is_double_sided("_CullMode", context);
-                extras.vertex_colors = Some(source.is_on("_VColBlendMode"));
+                look.is_double_sided = source.is_double_sided("_CullMode", losses);
+                look.vertex_colors = Some(source.is_on("_VColBlendMode"));
             }
-            _ => (look.alpha, look.is_double_sided, extras.vertex_colors) = (Alpha::Blend, true, Some(true)),
+            _ => (look.alpha, look.is_double_sided, look.vertex_colors) = (Alpha::Blend, true, Some(true)),
         }
-        Ok(look.declare_with(&extras, context))
+        look
     }
 }

@@ -3,22 +3,20 @@
 //! Simple Lit's highlights become physically based ones. A clear coat is dropped and reported.
 
 use glam::Vec3;
-use resobridge_bridge::{
-    ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, register_material_converter,
-};
 use resobridge_scene::Material;
 
 use super::Reader;
 use super::standard::{self, Gloss};
 use crate::look::{Alpha, Finish, Look};
+use crate::reading::{Losses, Reading, register_reading};
 
 const PREFIXES: [&str; 2] = ["Universal Render Pipeline/", "Lightweight Render Pipeline/"];
 const KINDS: [&str; 5] = ["Lit", "Complex Lit", "Simple Lit", "Baked Lit", "Unlit"];
 const MAIN: &str = "_BaseMap";
 
-struct UrpConverter;
+struct Urp;
 
-register_material_converter!(UrpConverter, Rank::BuiltIn);
+register_reading!(Urp);
 
 /// The last part of the shader's name, and whether it is for particles.
 fn kind(material: &Material) -> Option<(&str, bool)> {
@@ -27,7 +25,7 @@ fn kind(material: &Material) -> Option<(&str, bool)> {
     KINDS.contains(&kind).then_some((kind, is_particle))
 }
 
-impl MaterialConverter for UrpConverter {
+impl Reading for Urp {
     fn name(&self) -> &str {
         "unity-urp"
     }
@@ -36,17 +34,15 @@ impl MaterialConverter for UrpConverter {
         kind(material).is_some()
     }
 
-    fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+    fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let (source, (kind, is_particle)) = (Reader(material), kind(material).unwrap_or(("Lit", false)));
         let mut look = Look {
             is_lit: kind != "Unlit",
-            base_color: source.color("_BaseColor", [1.0; 3]),
-            base_map: source.map(MAIN),
-            alpha: alpha(source, context),
-            is_double_sided: source.is_double_sided("_Cull", context),
-            ..Look::default()
+            alpha: alpha(source, losses),
+            is_double_sided: source.is_double_sided("_Cull", losses),
+            vertex_colors: Some(is_particle),
+            ..source.look_of("_BaseColor", MAIN)
         };
-        let mut extras = source.extras();
         let smoothness = source.number("_Smoothness", 0.5);
         let gloss = Gloss { plain: smoothness, of_map: smoothness };
         if !matches!(kind, "Unlit" | "Baked Lit") {
@@ -58,8 +54,8 @@ impl MaterialConverter for UrpConverter {
                     0 => gloss.specular(source, MAIN, &mut look),
                     _ => gloss.metallic(source, MAIN, source.number("_Metallic", 0.0), &mut look),
                 }
-                source.report_switches(&[("_ClearCoat", "the clear coat")], context);
-                extras = standard::layers(source, context);
+                source.report_switches(&[("_ClearCoat", "the clear coat")], losses);
+                look = standard::with_layers(source, look, losses);
             }
             "Simple Lit" => {
                 look.occlusion = None;
@@ -71,16 +67,15 @@ impl MaterialConverter for UrpConverter {
             }
             _ => {}
         }
-        extras.vertex_colors = Some(is_particle);
-        Ok(look.declare_with(&extras, context))
+        look
     }
 }
 
-fn alpha(source: Reader<'_>, context: &mut MaterialContext<'_>) -> Alpha {
+fn alpha(source: Reader<'_>, losses: &mut Losses) -> Alpha {
     if !source.is_on("_Surface") {
         return if source.is_on("_AlphaClip") { source.cutout() } else { Alpha::Opaque };
     }
-    source.report_switches(&[("_AlphaClip", "the alpha cutoff of this blended surface")], context);
+    source.report_switches(&[("_AlphaClip", "the alpha cutoff of this blended surface")], losses);
     match source.mode("_Blend", 0) {
         1 => Alpha::Glass,
         2 => Alpha::Additive,

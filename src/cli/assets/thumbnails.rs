@@ -7,6 +7,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Mat4, Vec3, Vec4};
 use image::{RgbaImage, imageops};
 use resobridge_bridge::ListedAsset;
+use resobridge_material_converters::Look;
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
 use resobridge_scene::{Asset, Bounds, Diagnostic, Image, Material, Mesh, MeshData, MeshPart, Scene, Topology};
 
@@ -14,8 +15,6 @@ use super::models::Model;
 use super::raster::{Canvas, Vertex, viewed};
 
 const SIDE: u32 = 128;
-const COLOR_NAMES: [&str; 4] = ["baseColorFactor", "_BaseColor", "_Color", "color"];
-const TEXTURE_NAMES: [&str; 4] = ["baseColorTexture", "_BaseMap", "_MainTex", "texture"];
 
 /// One mesh in a picture.
 struct Placed<'a> {
@@ -97,9 +96,8 @@ impl<'a> Thumbnails<'a> {
     }
 
     fn draw(&mut self, canvas: &mut Canvas, part: &MeshPart, material: Option<&Arc<Material>>, positions: &[Vec3]) {
-        let color =
-            COLOR_NAMES.iter().find_map(|name| material?.color(name)).map_or(Vec4::ONE, |color| color.to_linear());
-        let texture = TEXTURE_NAMES.iter().find_map(|name| material?.texture(name));
+        let look = material.map(|material| Look::of(material)).unwrap_or_default();
+        let (color, texture) = (look.base_color.to_linear(), look.base_map.as_ref());
         let uv = |index: usize| Some(texture?.transform.transform_point2(*part.uvs.get(texture?.uv_set)?.get(index)?));
         let vertex = |index: &u32| {
             let index = *index as usize;

@@ -12,7 +12,7 @@ use resobridge_link::{ColorProfile, Import};
 use crate::Options;
 use crate::error::{Error, Result, require};
 pub use mesh::{Deltas, Mesh};
-pub(crate) use procedural::provided_mesh;
+pub use procedural::provided_mesh;
 
 /// Something that was imported. It displays as a summary.
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use super::Mesh;
 use crate::ComponentView;
 
 /// What a mesh provider gives a renderer: an imported mesh, or a simple shape.
-pub(crate) fn provided_mesh(provider: ComponentView<'_>) -> Option<Mesh> {
+pub fn provided_mesh(provider: ComponentView<'_>) -> Option<Mesh> {
     match provider.asset() {
         Some(asset) => asset.mesh().cloned(),
         None => pack(&shape(provider)?),

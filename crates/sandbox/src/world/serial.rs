@@ -9,26 +9,30 @@ impl World {
 }
 
 impl SlotView<'_> {
-    pub(crate) fn serial(self) -> usize {
+    #[doc(hidden)]
+    pub fn serial(self) -> usize {
         self.key.0
     }
 }
 
 impl ComponentView<'_> {
-    pub(crate) fn serial(self) -> usize {
+    #[doc(hidden)]
+    pub fn serial(self) -> usize {
         self.key.0
     }
 }
 
 impl MemberView<'_> {
     /// Nothing until the member is first touched.
-    pub(crate) fn serial(self) -> Option<usize> {
+    #[doc(hidden)]
+    pub fn serial(self) -> Option<usize> {
         self.key.map(|key| key.0)
     }
 }
 
 impl Target<'_> {
-    pub(crate) fn serial(self) -> Option<usize> {
+    #[doc(hidden)]
+    pub fn serial(self) -> Option<usize> {
         match self {
             Self::Slot(slot) => Some(slot.serial()),
             Self::Component(component) => Some(component.serial()),

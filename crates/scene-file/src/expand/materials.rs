@@ -77,7 +77,7 @@ impl Palette {
         let [_, blend] = self.blends.entry((name.to_owned(), Arc::as_ptr(old))).or_insert_with(|| {
             let mut blend = Material::clone(old);
             name.clone_into(&mut blend.name);
-            blend.properties.extend(declared.material.properties.clone());
+            blend.change(declared.material.properties.clone());
             [Arc::clone(old), Arc::new(blend)]
         });
         Ok(Arc::clone(blend))
@@ -144,7 +144,9 @@ impl Palette {
         new.properties.clone_from(&old.properties);
         new.properties.retain(|name, _| !rule.rename.contains_key(name));
         let renamed = rule.rename.iter().filter_map(|(from, to)| Some((to.clone(), old.properties.get(from)?.clone())));
-        new.properties.extend(renamed.chain(set.clone()));
+        new.changed.clone_from(&old.changed);
+        new.properties.extend(renamed);
+        new.change(set.clone());
         Arc::new(new)
     }
 }

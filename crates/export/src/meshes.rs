@@ -5,21 +5,20 @@ use std::collections::HashSet;
 use glam::{Vec2, Vec3, Vec4};
 use indexmap::IndexSet;
 use resobridge_link::Submesh;
+use resobridge_sandbox::{ComponentView, Deltas, Mesh, Target, provided_mesh};
 use serde_json::{Value, json};
 
-use super::document::{Document, append};
-use super::materials::Written;
-use super::{Exporter, Settings, axes};
-use crate::assets::provided_mesh;
-use crate::{ComponentView, Deltas, Mesh, Target};
+use crate::document::{Document, append};
+use crate::materials::Written;
+use crate::{Exporter, Settings, axes};
 
 const POINTS: u32 = 0;
 
 /// A glTF mesh includes its materials: the provider, theirs, and whether bones and blendshapes apply.
-pub(super) type Key = (usize, Vec<Option<usize>>, bool, bool);
+pub(crate) type Key = (usize, Vec<Option<usize>>, bool, bool);
 
 impl Exporter {
-    pub(super) fn add_renderer(&mut self, renderer: ComponentView<'_>, slot_node: usize) {
+    pub(crate) fn add_renderer(&mut self, renderer: ComponentView<'_>, slot_node: usize) {
         let settings = Settings(renderer);
         let found = settings.component("Mesh").and_then(|provider| Some((provider, provided_mesh(provider)?)));
         let Some((provider, mesh)) = found else {

@@ -1,12 +1,12 @@
 //! The PBS, unlit and toon families become glTF materials.
 
 use glam::{Vec2, Vec3, Vec4};
+use resobridge_sandbox::ComponentView;
 use resobridge_scene::Color;
 use serde_json::{Value, json};
 
-use super::textures::Role;
-use super::{Exporter, Settings, axes};
-use crate::ComponentView;
+use crate::textures::Role;
+use crate::{Exporter, Settings, axes};
 
 const DIELECTRIC: Vec4 = Vec4::new(0.04, 0.04, 0.04, 0.25);
 const MAX_UV_CHANNEL: i32 = 3;
@@ -21,14 +21,14 @@ const DROPPED_MAPS: [&str; 6] = [
 
 /// A material in the file, and what it needs of a mesh.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Written {
+pub(crate) struct Written {
     pub index: usize,
     pub uv_channels: usize,
     pub has_vertex_colors: bool,
 }
 
 impl Exporter {
-    pub(super) fn material(&mut self, provider: ComponentView<'_>) -> Written {
+    pub(crate) fn material(&mut self, provider: ComponentView<'_>) -> Written {
         if let Some(written) = self.materials.get(&provider.serial()) {
             return *written;
         }

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 
 use glam::{Quat, Vec3, Vec4};
+use resobridge_sandbox::{ComponentView, MemberView, SlotView, Target, World};
 use serde_json::{Value, json};
 
-use super::document::append;
-use super::{Exporter, Settings, axes, is_asset};
-use crate::{ComponentView, MemberView, SlotView, Target, World};
+use crate::document::append;
+use crate::{Exporter, Settings, axes, is_asset};
 
 impl Exporter {
-    pub(super) fn add_nodes(&mut self, world: &World) {
+    pub(crate) fn add_nodes(&mut self, world: &World) {
         let slots = exported_slots(world);
         self.document.json["scene"] = 0.into();
         self.document.add("scenes", json!({}));
@@ -45,7 +45,7 @@ impl Exporter {
         }
     }
 
-    pub(super) fn add_node(&mut self, parent: Option<usize>, node: Value) -> usize {
+    pub(crate) fn add_node(&mut self, parent: Option<usize>, node: Value) -> usize {
         let index = self.document.add("nodes", node);
         match parent {
             Some(parent) => append(&mut self.document.json["nodes"][parent]["children"], index),

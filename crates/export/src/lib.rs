@@ -1,4 +1,4 @@
-//! Writes the world as a binary glTF file, reading its components by the engine's conventions.
+//! Writes a sandbox's world as a binary glTF file, reading its components by the engine's conventions.
 
 mod animation;
 mod axes;
@@ -12,10 +12,10 @@ mod textures;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use resobridge_link::{ColorProfile, ColorX, Value};
+use resobridge_sandbox::{ComponentView, MemberView, Target, World};
 use resobridge_scene::{Color, Diagnostic};
 
 use self::document::Document;
-use crate::{ComponentView, Error, MemberView, Target, World};
 
 /// A world as a glTF file.
 #[derive(Clone, Debug)]
@@ -27,16 +27,21 @@ pub struct Export {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl World {
-    /// Writes what the world shows as glTF: slots, meshes, skins, blendshapes, materials, lights, cameras and clips.
-    /// Needs [`Options::keep_assets`](crate::Options::keep_assets), and fails past the format's limit of 4 GiB.
-    pub fn export(&self) -> Result<Export, Error> {
+/// The world does not fit the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a .glb file holds at most 4 GiB")]
+#[non_exhaustive]
+pub struct TooLarge;
+
+impl Export {
+    /// Writes what `world` shows: slots, meshes, skins, blendshapes, materials, lights, cameras and clips.
+    /// Needs [`Options::keep_assets`](resobridge_sandbox::Options::keep_assets).
+    pub fn of(world: &World) -> Result<Self, TooLarge> {
         let mut exporter = Exporter::default();
-        exporter.add_nodes(self);
-        exporter.add_animations(self);
-        exporter.report_unused(self);
-        let glb = exporter.document.into_glb().ok_or_else(|| Error::failure("a .glb file holds at most 4 GiB"))?;
-        Ok(Export { glb, diagnostics: exporter.diagnostics })
+        exporter.add_nodes(world);
+        exporter.add_animations(world);
+        exporter.report_unused(world);
+        Ok(Self { glb: exporter.document.into_glb().ok_or(TooLarge)?, diagnostics: exporter.diagnostics })
     }
 }
 

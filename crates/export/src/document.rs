@@ -12,14 +12,14 @@ const VERTEX_BUFFER: u32 = 34962;
 const INDEX_BUFFER: u32 = 34963;
 
 #[derive(Default)]
-pub(super) struct Document {
+pub(crate) struct Document {
     pub json: Value,
     buffer: Vec<u8>,
     extensions: BTreeSet<&'static str>,
 }
 
 /// Appends to a list, which glTF wants absent while it is empty, and gives the index.
-pub(super) fn append(list: &mut Value, item: impl Into<Value>) -> usize {
+pub(crate) fn append(list: &mut Value, item: impl Into<Value>) -> usize {
     let mut items = if let Value::Array(items) = list.take() { items } else { Vec::new() };
     let index = items.len();
     items.push(item.into());

@@ -2,11 +2,11 @@
 
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
+use resobridge_sandbox::{Asset, ComponentView, Texture};
 use resobridge_scene::Color;
 use serde_json::{Value, json};
 
-use super::{Exporter, Settings};
-use crate::{Asset, ComponentView, Texture};
+use crate::{Exporter, Settings};
 
 const NEAREST: u32 = 9728;
 const LINEAR: u32 = 9729;
@@ -18,7 +18,7 @@ const MIRROR: u32 = 33648;
 
 /// What a material reads from an image. glTF has colours in sRGB and all else linear.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Color,
     Data,
     /// Metal in red and smoothness in alpha, to become roughness in green and metal in blue.
@@ -28,7 +28,7 @@ pub(super) enum Role {
 }
 
 impl Exporter {
-    pub(super) fn texture(&mut self, provider: ComponentView<'_>, role: Role) -> Option<usize> {
+    pub(crate) fn texture(&mut self, provider: ComponentView<'_>, role: Role) -> Option<usize> {
         let Some(source) = self.image(provider, role) else {
             self.lose(provider, format!("the pixels of its {} are not known, so it is left out", provider.type_name()));
             return None;

@@ -5,11 +5,11 @@
 use std::collections::BTreeMap;
 
 use glam::{Quat, Vec3, Vec4};
+use resobridge_sandbox::{ComponentView, MemberView, World};
 use serde_json::json;
 
-use super::document::append;
-use super::{Exporter, Settings, axes};
-use crate::{ComponentView, MemberView, World};
+use crate::document::append;
+use crate::{Exporter, Settings, axes};
 
 /// One number or vector over the whole timeline.
 struct Track {
@@ -28,7 +28,7 @@ struct Clip<'w> {
 }
 
 impl Exporter {
-    pub(super) fn add_animations(&mut self, world: &World) {
+    pub(crate) fn add_animations(&mut self, world: &World) {
         for clock in world.components("Panner1D") {
             let Some(fan) = Settings(clock).component("_target").filter(|fan| fan.is("ValueMultiDriver")) else {
                 continue;

@@ -3,11 +3,11 @@
 use std::f32::consts::PI;
 
 use glam::Vec4;
+use resobridge_sandbox::ComponentView;
 use serde_json::json;
 
-use super::document::append;
-use super::{Exporter, Settings};
-use crate::ComponentView;
+use crate::document::append;
+use crate::{Exporter, Settings};
 
 const HALF_TURN: [f32; 4] = [0.0, 1.0, 0.0, 0.0];
 /// The renderer raises `Intensity` to about this power.
@@ -18,7 +18,7 @@ const FALLOFF_MATCH: f32 = 41.0;
 const LEAST: f32 = 1e-4;
 
 impl Exporter {
-    pub(super) fn add_light(&mut self, component: ComponentView<'_>, node: usize) {
+    pub(crate) fn add_light(&mut self, component: ComponentView<'_>, node: usize) {
         let settings = Settings(component);
         let color = settings.linear_color("Color").unwrap_or(Vec4::ONE).truncate();
         let peak = color.max_element().max(1.0);
@@ -40,7 +40,7 @@ impl Exporter {
         self.add_node(Some(node), json!({ "name": "Light", "rotation": HALF_TURN, "extensions": extensions }));
     }
 
-    pub(super) fn add_camera(&mut self, component: ComponentView<'_>, node: usize) {
+    pub(crate) fn add_camera(&mut self, component: ComponentView<'_>, node: usize) {
         let settings = Settings(component);
         let near = settings.get("NearClipping").unwrap_or(0.1_f32).max(LEAST);
         let far = settings.get("FarClipping").unwrap_or(4096_f32).max(near.next_up());
