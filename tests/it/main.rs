@@ -14,6 +14,7 @@ mod custom_converters;
 mod docs;
 mod doctor;
 mod export;
+mod identity;
 mod limits;
 mod looks;
 mod mistakes;

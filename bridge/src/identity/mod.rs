@@ -28,17 +28,24 @@ pub(crate) struct Pairing {
     pub frozen: FxHashSet<Index>,
     /// Records that nothing declares, but that stay because their source could not be read or converted.
     pub held: FxHashSet<RecordIndex>,
+    /// Records whose poses in the world could give a better pairing.
+    in_doubt: Vec<RecordIndex>,
 }
 
 impl Pairing {
     /// Gives out serials for new objects from the ledger's counter.
     pub fn new(snapshot: &Snapshot, ledger: &mut Ledger) -> Self {
+        Self::with_poses(snapshot, ledger, None)
+    }
+
+    fn with_poses(snapshot: &Snapshot, ledger: &mut Ledger, poses: Option<&nodes::Poses>) -> Self {
+        let mut in_doubt = Vec::new();
         let mut wanted = describe::entries(snapshot);
         let old = Outline::new((0..ledger.record_limit()).map(|index| Some(&ledger.get(index)?.entry)).collect());
         let mut matches = Matches::new(wanted.len(), old.len());
         if old.len() > 1 {
             let new = Outline::new(wanted.iter().map(Option::as_ref).collect());
-            nodes::pair(&new, &old, &mut matches);
+            in_doubt = nodes::pair(&new, &old, &mut matches, snapshot, poses);
             shared::pair(&new, &old, &mut matches);
         } else if old.len() == 1 {
             matches.join(crate::snapshot::ROOT, 0);
@@ -60,7 +67,7 @@ impl Pairing {
         let has_last_good = |&index: &Index| snapshot.slot(index).is_none() && matches.old_of[index].is_some();
         let frozen = candidates.filter(is_placeholder).filter(has_last_good).collect();
         ledger.head.next_serial = next_serial;
-        Self { wanted, record_of: matches.old_of, frozen, held }
+        Self { wanted, record_of: matches.old_of, frozen, held, in_doubt }
     }
 
     /// The records that nothing declares or holds.

@@ -102,7 +102,7 @@ impl Session {
         }
         diagnostics.extend(engine::prune(&mut self.support, &self.world.client, &mut snapshot).await?);
         assets::hash_sources(&snapshot);
-        let pairing = info_span!("pair").in_scope(|| self.pair(&snapshot, ledger));
+        let pairing = self.pair(&snapshot, ledger).instrument(info_span!("pair")).await?;
         let mut goal = Goal::new(snapshot, pairing, diagnostics);
         goal.reverting =
             request.revert.as_ref().map_or(Ok(FxHashSet::default()), |path| undo::scope(&goal.snapshot, path))?;
@@ -111,13 +111,16 @@ impl Session {
     }
 
     /// The last goal's pairing holds only for the very mirror of the ledger that it was made with.
-    fn pair(&mut self, snapshot: &Snapshot, ledger: &mut Ledger) -> Pairing {
+    async fn pair(&mut self, snapshot: &Snapshot, ledger: &mut Ledger) -> Result<Pairing> {
         let carried_over = self.finished.take().filter(|_| !self.is_fresh).and_then(|previous| {
             let pairing = previous.pairing.carried_over(&previous.snapshot, snapshot);
             discard(previous.snapshot);
             pairing
         });
-        carried_over.unwrap_or_else(|| Pairing::new(snapshot, ledger))
+        match carried_over {
+            Some(pairing) => Ok(pairing),
+            None => Pairing::find(snapshot, ledger, &self.world).await,
+        }
     }
 
     /// Phases 1 and 2, and the start of phase 3. Call [`Self::find_copy`] first.

@@ -48,4 +48,6 @@ pub use options::Options;
 #[doc(hidden)]
 pub use quirks::Quirk;
 pub use sandbox::Sandbox;
+#[doc(hidden)]
+pub use world::Deletion;
 pub use world::{CallView, ComponentView, MemberView, SlotView, Target, TreeStyle, World};

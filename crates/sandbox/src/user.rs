@@ -51,7 +51,7 @@ impl Sandbox {
         Ok(destination.edit(|world| world.spawn(subtree)))
     }
 
-    fn edit<T>(&self, edit: impl FnOnce(&mut World) -> T) -> T {
+    pub(crate) fn edit<T>(&self, edit: impl FnOnce(&mut World) -> T) -> T {
         self.shared.update(|engine| {
             engine.changes += 1;
             edit(&mut engine.world)

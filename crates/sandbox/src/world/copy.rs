@@ -64,7 +64,7 @@ impl World {
         }
     }
 
-    fn graft(&mut self, elements: Vec<(Key, Element)>, parent: Key, is_same_world: bool) -> Key {
+    pub(super) fn graft(&mut self, elements: Vec<(Key, Element)>, parent: Key, is_same_world: bool) -> Key {
         let top = Key(self.elements.len());
         let copies: HashMap<Key, Key> = elements.iter().zip(top.0..).map(|((key, _), new)| (*key, Key(new))).collect();
         let copy_of = |key: Key| copies.get(&key).copied().unwrap_or(parent);

@@ -14,6 +14,7 @@ mod operations;
 mod read;
 mod serial;
 mod tree;
+mod undo;
 mod view;
 mod write;
 
@@ -32,6 +33,7 @@ use ids::Ids;
 use methods::Call;
 pub use methods::CallView;
 pub use tree::TreeStyle;
+pub use undo::Deletion;
 pub(crate) use view::is_marker_tag;
 pub use view::{ComponentView, MemberView, SlotView, Target};
 

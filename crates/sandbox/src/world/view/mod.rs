@@ -12,7 +12,7 @@ pub use component::ComponentView;
 pub use member::MemberView;
 pub use slot::SlotView;
 
-const MARKER_TAGS: [&str; 2] = ["resobridge:registry", "resobridge:ledger"];
+const MARKER_TAGS: [&str; 3] = ["resobridge:turn", "resobridge:registry", "resobridge:ledger"];
 
 pub(crate) fn is_marker_tag(tag: &str) -> bool {
     MARKER_TAGS.iter().any(|marker| tag.starts_with(marker))
