@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use resobridge_bridge::{Registry, SceneOptions, Source, SourceError};
-use resobridge_importers::{ImportOptions, import};
+use resobridge_importers::{ImportOptions, import, project_files};
 use resobridge_scene::{Files, Scene};
 
+use crate::consent::Consent;
 use crate::video_server::VideoServer;
 use crate::wrong_path;
 
@@ -14,6 +15,8 @@ use crate::wrong_path;
 pub(crate) const SCRIPTS_FOLDER: &str = "converters";
 
 /// A file in any format that a registered importer takes, with the scripts in the folder `converters` beside it.
+///
+/// Nothing outside the scene's project is read unless its folder is [allowed](Self::with_allowed_folder).
 #[derive(Clone, Debug)]
 pub struct FileSource {
     path: PathBuf,
@@ -21,6 +24,8 @@ pub struct FileSource {
     original: PathBuf,
     blender: Option<PathBuf>,
     script_folders: Vec<PathBuf>,
+    allowed_folders: Vec<PathBuf>,
+    consent: Consent,
     videos: Option<VideoServer>,
 }
 
@@ -28,7 +33,8 @@ impl FileSource {
     /// The file need not exist yet.
     pub fn new(path: impl AsRef<Path>) -> Self {
         let path = absolute(path.as_ref());
-        Self { original: path.clone(), path, blender: None, script_folders: Vec::new(), videos: None }
+        let (blender, script_folders, allowed_folders, consent, videos) = Default::default();
+        Self { original: path.clone(), path, blender, script_folders, allowed_folders, consent, videos }
     }
 
     /// Reads `.blend` files with this Blender, rather than one that is found.
@@ -44,12 +50,44 @@ impl FileSource {
         self
     }
 
+    /// Lets the scene read this folder and those below it, although they are outside its project.
+    #[must_use]
+    pub fn with_allowed_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.allowed_folders.push(folder.into());
+        self
+    }
+
+    pub(crate) fn with_consent(self, consent: Consent) -> Self {
+        Self { consent, ..self }
+    }
+
     pub(crate) fn copy_of(self, original: Option<&Path>) -> Self {
         Self { original: original.map_or(self.original, absolute), ..self }
     }
 
     pub(crate) fn serving(self, videos: Option<VideoServer>) -> Self {
         Self { videos, ..self }
+    }
+
+    /// `files`, kept to the scene's project and what the user has allowed it.
+    pub(crate) fn project_files(&self, files: &Files) -> Files {
+        let own = project_files(&self.original, files);
+        let remembered = own.project_key().map(|project| self.consent.recall(project).allowed);
+        // A copy belongs to its original's project, and may have files of its own.
+        let of_copy =
+            (self.path != self.original).then(|| project_files(&self.path, files).readable_places()).flatten();
+        let own = own.allowing_places(remembered.into_iter().flatten().chain(of_copy.into_iter().flatten()));
+        self.allowed_folders.iter().chain(&self.script_folders).fold(own, Files::allowing)
+    }
+
+    fn read(&self, files: &Files, options: &ImportOptions, registry: &mut Registry) -> Result<Scene, SourceError> {
+        let mut scene = import(&self.path, files, options).map_err(|error| {
+            wrong_path::explain(&self.path).map_or_else(|| SourceError::from(error), SourceError::from)
+        })?;
+        self.videos.iter().for_each(|server| server.publish(&mut scene));
+        let folders = [self.script_folders.as_slice(), &[self.original.with_file_name(SCRIPTS_FOLDER)]].concat();
+        resobridge_rhai::load(&folders, &mut scene, files, registry)?;
+        Ok(scene)
     }
 }
 
@@ -74,16 +112,22 @@ impl Source for FileSource {
         import_options.blender.clone_from(&self.blender);
         import_options.variant = options.variant.clone().filter(|name| !name.is_empty());
         import_options.entry.clone_from(&options.entry);
-        // A copy belongs to its original's project.
-        let folder = self.original.parent().filter(|_| self.path != self.original);
-        let for_copy = folder.and_then(|folder| files.for_project(&self.path, folder));
-        let mut scene = import(&self.path, for_copy.as_ref().unwrap_or(files), &import_options).map_err(|error| {
-            wrong_path::explain(&self.path).map_or_else(|| SourceError::from(error), SourceError::from)
-        })?;
-        scene.diagnostics.extend(for_copy.iter().flat_map(Files::outside_references));
-        self.videos.iter().for_each(|server| server.publish(&mut scene));
-        let folders = [self.script_folders.as_slice(), &[self.original.with_file_name(SCRIPTS_FOLDER)]].concat();
-        resobridge_rhai::load(&folders, &mut scene, files, registry)?;
-        Ok(Arc::new(scene))
+        let own = self.project_files(files);
+        let project = own.project_key().unwrap_or(&self.original);
+        let mut answers = self.consent.recall(project);
+        answers.allowed.extend(self.allowed_folders.iter().filter_map(|folder| folder.canonicalize().ok()));
+        loop {
+            let files = self.project_files(files).allowing_places(answers.allowed.iter().cloned());
+            let mut with_scripts = registry.clone();
+            let scene = self.read(&files, &import_options, &mut with_scripts);
+            let may_read_more = self.consent.ask_about(&self.original, files.withheld(), &mut answers);
+            let unsaved = self.consent.remember(project, &answers);
+            if !may_read_more {
+                let mut scene = scene?;
+                scene.diagnostics.extend(files.outside_references().into_iter().chain(unsaved));
+                *registry = with_scripts;
+                return Ok(Arc::new(scene));
+            }
+        }
     }
 }

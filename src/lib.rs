@@ -18,6 +18,7 @@
 //! ```
 
 mod cli;
+mod consent;
 mod file_source;
 pub mod testing;
 mod video_server;

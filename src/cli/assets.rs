@@ -41,7 +41,8 @@ impl Assets {
         let files = Files::default();
         let (scene, registry) = self.offline.load(&files)?;
         let (assets, mut diagnostics) = list_assets(&scene, &registry, &self.offline.shape.options());
-        let models = models::list(&std::path::absolute(&self.offline.scene)?, &scene, &files);
+        let models =
+            models::list(&std::path::absolute(&self.offline.scene)?, &scene, &self.offline.project_files(&files));
         let all: Vec<&ListedAsset> = models.iter().map(|model| &model.entry).chain(&assets).collect();
         if let Some(path) = &self.html {
             let mut thumbnails = Thumbnails::new(&scene);

@@ -1,5 +1,6 @@
 //! The command line. Commands get their results from the library as data, and only format them.
 
+mod access;
 mod assets;
 mod bindings;
 mod completions;

@@ -9,6 +9,7 @@ use clap::{Args, ValueHint};
 use resobridge_bridge::{Bridge, Registry, Settings, Source};
 use resobridge_scene::{Files, Scene};
 
+use super::access::{Access, folder, home};
 use super::output::Reporting;
 use super::progress::Progress;
 use super::shape::Shape;
@@ -64,6 +65,11 @@ impl Offline {
             .map_err(|error| anyhow!(error))?;
         Ok((scene, registry))
     }
+
+    /// `files`, kept to what the scene may read.
+    pub fn project_files(&self, files: &Files) -> Files {
+        self.reading.source(&self.scene).project_files(files)
+    }
 }
 
 #[derive(Args)]
@@ -74,20 +80,13 @@ struct Reading {
     /// A folder of converter scripts, in addition to `converters` beside the scene. Repeat it for several.
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath, value_parser = PathBufValueParser::new().try_map(folder))]
     converters: Vec<PathBuf>,
+    #[command(flatten)]
+    access: Access,
 }
 
 impl Reading {
     fn source(&self, scene: &Path) -> FileSource {
         let source = self.converters.iter().fold(FileSource::new(scene), FileSource::with_scripts);
-        self.blender.iter().fold(source, FileSource::with_blender)
+        self.access.grant(self.blender.iter().fold(source, FileSource::with_blender))
     }
-}
-
-fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
-    if path.is_dir() { Ok(path) } else { Err("there is no such folder") }
-}
-
-fn home() -> Option<PathBuf> {
-    let chosen = std::env::var_os("RESOBRIDGE_HOME").filter(|home| !home.is_empty());
-    chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("resobridge")))
 }

@@ -1,5 +1,7 @@
 //! `.blend` files and the add-on, with a real Blender. The steps that run inside it are in `blender/steps.py`.
 
+mod safety;
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::UdpSocket;
 use std::path::Path;
@@ -109,7 +111,7 @@ fn images_and_libraries_are_watched() {
     blender.run(json!(["add_texture", "Chair", "//textures/wood.png"]));
     blender.run(json!(["save"]));
     blender.run(json!(["link", "library.blend", "Chair", "halls/hall.blend"]));
-    let mut watch = studio.watch("halls/hall.blend", &[]);
+    let mut watch = studio.watch("halls/hall.blend", &["--allow-folder", "."]);
     assert_wood(&studio, [1.0, 0.0, 0.0, 1.0]);
 
     std::fs::remove_file(studio.path("textures/wood.png")).unwrap();
@@ -145,7 +147,6 @@ fn files_on_other_computers_are_not_opened() {
     blender.run(json!(["save"]));
     assert!(studio.sync("library.blend", &[]).stderr.contains("blender-remote-file"));
     blender.run(json!(["link", "library.blend", "Table", "halls/hall.blend"]));
-    assert!(studio.sync("halls/hall.blend", &[]).stderr.contains("uses library.blend from outside its folder"));
     blender.run(json!(["relocate", "libraries", "library.blend", r"\\nas\art\library.blend"]));
     blender.run(json!(["save"]));
     let run = studio.run(&["sync", "halls/hall.blend"]);

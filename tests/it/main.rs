@@ -15,6 +15,7 @@ mod docs;
 mod doctor;
 mod export;
 mod identity;
+mod leaks;
 mod limits;
 mod looks;
 mod mistakes;

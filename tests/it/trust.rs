@@ -85,7 +85,7 @@ fn only_the_scenes_own_bin_files_are_sent_as_vertices() {
     studio.save("wallet.bin", KEY);
     studio.save("scene/.ssh/key", KEY);
     let absolute = studio.path("wallet.bin");
-    let outside = "a buffer outside the scene's folder";
+    let outside = "outside the scene's project";
     for (uri, cause) in
         [("../wallet.bin", outside), (absolute.to_str().unwrap(), outside), (".ssh/key", "only read from a .bin")]
     {
@@ -97,26 +97,6 @@ fn only_the_scenes_own_bin_files_are_sent_as_vertices() {
     save_room(&studio, "buffers", "own.bin");
     studio.sync("scene/room.gltf", &[]);
     assert_eq!(uploaded(&studio, "StaticMesh"), 2);
-}
-
-#[test]
-fn a_file_outside_the_project_works_and_is_reported_once() {
-    let studio = Studio::new();
-    studio.save("textures/wood.png", png(4));
-    save_room(&studio, "images", "../textures/wood.png");
-    save_obj(&studio, r"..\textures\wood.png");
-    save_node(&studio, "source = \"room.gltf\"");
-    for scene in ["scene/room.gltf", "scene/a.obj", "scene/a.scene.toml"] {
-        let run = studio.sync(scene, &[]);
-        assert_eq!(run.stderr.matches("outside-project").count(), 1, "{}", run.stderr);
-        assert!(
-            run.stderr.contains("uses wood.png from outside") && !run.stderr.contains("unreadable"),
-            "{}",
-            run.stderr
-        );
-    }
-    studio.save("all.scene.toml", "version = 1\n[[node]]\nname = \"A\"\nsource = \"scene/a.obj\"\n");
-    assert_says(&studio.sync("all.scene.toml", &["--strict"]), "note[material-mapped]");
 }
 
 #[test]
@@ -159,7 +139,7 @@ mod unix {
         let shared = |name| format!("/{}", studio.path(name).display());
         save_obj(&studio, &shared("wood.png"));
         assert_says(&studio.sync("scene/a.obj", &[]), "texture-unreadable");
-        assert!(!studio.sync(shared("scene/a.obj"), &[]).stderr.contains("unreadable"));
+        assert!(!studio.sync(shared("scene/a.obj"), &["--allow-folder", "."]).stderr.contains("unreadable"));
         save_node(&studio, &format!("source = \"{}\"", shared("scene/a.obj")));
         assert_says(&studio.run(&["sync", "scene/a.scene.toml"]), "another computer");
         symlink(shared("wood.png"), studio.path("scene/link.png")).unwrap();
@@ -172,11 +152,11 @@ mod unix {
         let studio = Studio::new();
         studio.save("wood.png", png(4));
         // One pixel of a TGA, a format without a signature.
-        studio.save("secret", [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 24, 0, 1, 2, 3].repeat(5));
+        studio.save("scene/secret", [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0, 24, 0, 1, 2, 3].repeat(5));
         let cases = [
-            ("images", "a.png", "../wood.png", "uses wood.png from outside"),
-            ("images", "a.tga", "../secret", "it is not PNG"),
-            ("buffers", "a.bin", "../secret", "a buffer outside"),
+            ("images", "a.png", "../wood.png", "outside the scene's project: wood.png"),
+            ("images", "a.tga", "secret", "it is not PNG"),
+            ("buffers", "a.bin", "secret", "only read from a .bin"),
             ("images", "b.png", "b.png", "in a circle"),
         ];
         for (list, link, target, words) in cases {

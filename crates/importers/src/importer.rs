@@ -27,7 +27,8 @@ pub trait Importer: Sync {
     /// Reads the scene. Every file must be reached through `files`, so that it is watched.
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure>;
 
-    /// The folder that the scene at `path` belongs to: by default the one it is in. Files from elsewhere are reported.
+    /// The folder that the scene at `path` belongs to: by default the one it is in. With its texture folders and
+    /// any Unity project or git work tree around it, this is all that `files` reads unless the user allows more.
     fn project_folder(&self, path: &Path) -> PathBuf {
         path.parent().unwrap_or(path).into()
     }
@@ -108,9 +109,7 @@ pub fn importers() -> Vec<&'static dyn Importer> {
 /// Reads the scene at `path`. `files` records every path that it depends on, also when this fails.
 pub fn import(path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportError> {
     files.open(path)?;
-    let extension = path.extension().unwrap_or_default();
-    let is_offered = |importer: &&dyn Importer| importer.extensions().iter().any(|e| extension.eq_ignore_ascii_case(e));
-    for importer in importers().into_iter().filter(is_offered) {
+    for importer in offered(path) {
         match run(importer, path, files, options) {
             Ok(scene) => return Ok(scene),
             Err(ImportFailure::NotMyFormat) => {}
@@ -119,6 +118,22 @@ pub fn import(path: &Path, files: &Files, options: &ImportOptions) -> Result<Sce
         }
     }
     Err(ImportError::Unsupported { path: path.into() })
+}
+
+fn offered(path: &Path) -> impl Iterator<Item = &'static dyn Importer> {
+    let extension = path.extension().unwrap_or_default();
+    importers()
+        .into_iter()
+        .filter(move |importer| importer.extensions().iter().any(|e| extension.eq_ignore_ascii_case(e)))
+}
+
+/// `files`, kept to the project of the scene at `path`. An import through these leaves it to the caller to report what
+/// was withheld.
+#[doc(hidden)]
+pub fn project_files(path: &Path, files: &Files) -> Files {
+    let beside = || path.parent().unwrap_or(path).into();
+    let folder = offered(path).next().map_or_else(beside, |importer| importer.project_folder(path));
+    files.for_project(path, &folder).unwrap_or_else(|| files.clone())
 }
 
 /// What holds for every format.

@@ -36,9 +36,12 @@
 //! assert_eq!(import(&path, &Files::default(), &ImportOptions::default())?.node_count(), 3);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The built-in importers' tools are there for yours: [`limits`](resobridge_scene::limits) to refuse oversized input,
+//! [`search`] to find a file by another machine's path, [`images`] and [`audio`] to read what is found, [`import`] for a
+//! model in a file of its own, and [`EmbeddedModel`] for an FBX or OBJ model that your format lays out itself.
 
 pub mod audio;
-#[doc(hidden)]
 pub mod blender;
 mod expansion;
 mod fbx;
@@ -48,18 +51,15 @@ mod importer;
 mod lfs;
 mod names;
 mod repair;
-mod search;
+pub mod search;
 
-#[doc(hidden)]
 pub use fbx::EmbeddedModel;
-#[doc(hidden)]
-pub use importer::Registration;
 pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, import, importers};
 #[doc(hidden)]
+pub use importer::{Registration, project_files};
+#[doc(hidden)]
 pub use inventory as __inventory;
-#[doc(hidden)]
 pub use lfs::is_stub as is_lfs_stub;
-#[doc(hidden)]
 pub use names::unique as unique_names;
 #[doc(hidden)]
 pub use search::below as find_in_any_case;

@@ -35,7 +35,7 @@ pub fn find(paths: &[&str], folders: &[PathBuf], subfolders: &[&str], files: &Fi
 }
 
 /// Whether a path with forward slashes starts at no root, drive or scheme.
-pub fn is_relative(path: &str) -> bool {
+pub(crate) fn is_relative(path: &str) -> bool {
     !path.starts_with('/') && !path.contains(':')
 }
 

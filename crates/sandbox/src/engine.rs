@@ -175,7 +175,7 @@ impl Engine {
         }
         self.counts.imports += 1;
         if let Some(log) = &mut self.log {
-            log.push(Entry::of_import(import.kind(), &asset));
+            log.push(Entry::of_import(import, &asset));
         }
         Ok(ReplyBody::AssetData { asset_url: self.world.add_asset(asset) })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use hyper::body::Bytes;
-use resobridge_link::{Component, Operation, ROOT_SLOT_ID, Slot};
+use resobridge_link::{Component, Import, Operation, ROOT_SLOT_ID, Slot};
 use resobridge_schema::TypeRef;
 use tokio_tungstenite::tungstenite::Utf8Bytes;
 
@@ -97,7 +97,7 @@ pub struct Entry {
     pub path: String,
     /// The slot's tag, at the same moment.
     pub tag: Option<String>,
-    /// Whether the slot is a [marker](SlotView::is_marker).
+    /// Whether the slot is a [marker](SlotView::is_marker), or the import only checks that files can be opened.
     pub is_marker: bool,
     /// The component's short type name. For an import, that of the provider that can load it.
     pub component: Option<String>,
@@ -120,9 +120,11 @@ impl Entry {
         }
     }
 
-    pub(crate) fn of_import(kind: &'static str, asset: &Asset) -> Self {
-        let (component, import) = (Some(asset.provider().to_owned()), Some((kind, asset.to_string())));
-        Self { component, import, ..Self::new(Action::Import, None) }
+    pub(crate) fn of_import(import: &Import, asset: &Asset) -> Self {
+        let is_marker =
+            matches!(import, Import::Texture2DFile { file_path } if file_path.contains("resobridge-proof-"));
+        let (component, import) = (Some(asset.provider().to_owned()), Some((import.kind(), asset.to_string())));
+        Self { component, import, is_marker, ..Self::new(Action::Import, None) }
     }
 
     /// What `operation` is about to do; nothing for a read.

@@ -30,7 +30,6 @@ mod graph;
 pub mod grouping;
 mod hdr;
 mod image;
-#[doc(hidden)]
 pub mod limits;
 mod material;
 mod mesh;
@@ -42,7 +41,7 @@ pub use component::SourceComponent;
 pub use cubemap::{Cubemap, CubemapLayout};
 pub use diagnostic::{Diagnostic, Severity};
 #[doc(hidden)]
-pub use files::{FileHashes, FileStamp, is_remote};
+pub use files::{FileHashes, FileStamp, Withheld, as_typed, is_remote};
 pub use files::{Files, SourceFile};
 pub use graph::{Node, NodeId, Scene, Transform};
 pub use hdr::HdrPixels;

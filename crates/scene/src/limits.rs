@@ -1,6 +1,15 @@
 //! The limits that every format shares, and the words in which input past one is refused.
 //!
-//! `docs/limits.md` lists them for users. Check a count before spending memory on it.
+//! The manual lists them for users. An importer checks a count before spending memory on it, and can state limits of
+//! its own in the same words. Those on a whole scene's nodes are checked for it.
+//!
+//! ```
+//! use resobridge_scene::limits::{self, Limit};
+//!
+//! const VOXELS: Limit = Limit::new(1000, "voxels");
+//! assert_eq!(VOXELS.check("it", 2000).unwrap_err(), "it has 2,000 voxels, over the limit of 1,000 voxels");
+//! assert!(limits::check_mesh(24, 12, 0).is_ok());
+//! ```
 
 use std::fmt;
 

@@ -21,14 +21,18 @@ pub fn list(path: &Path, scene: &Arc<Scene>, files: &Files) -> Vec<Model> {
     let mut found = vec![(path.clone(), Arc::clone(scene), opened(files, &path))];
     for part in if is_scene_file(&path) { opened(files, &path) } else { BTreeSet::new() } {
         // What cannot be imported is no model, or was reported when the scene was read.
-        let files = Files::default();
+        let files = files.with_new_record();
         if let Ok(scene) = import(&part, &files, &ImportOptions::default()) {
             let needs = opened(&files, &part);
             found.push((part, Arc::new(scene), needs));
         }
     }
     let folder = path.parent().unwrap_or(&path);
-    let relative = |path: &PathBuf| path.strip_prefix(folder).unwrap_or(path).display().to_string();
+    // The sheet gets passed on, so it tells nothing about the rest of the disk.
+    let elsewhere = |path: &Path| Path::new("…").join(path.file_name().unwrap_or_default());
+    let relative = |path: &PathBuf| {
+        path.strip_prefix(folder).map_or_else(|_| elsewhere(path), Path::to_owned).display().to_string()
+    };
     let name = |path: &PathBuf| format!("Model: {}", relative(path));
     let model = |(path, scene, needs): &(PathBuf, Arc<Scene>, BTreeSet<PathBuf>)| {
         let mut entry = ListedAsset::default();
@@ -45,7 +49,13 @@ fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
-/// Those that exist, other than `own`.
+/// Those that exist and may be read, other than `own`.
 fn opened(files: &Files, own: &Path) -> BTreeSet<PathBuf> {
-    files.dependencies().keys().map(|path| resolved(path)).filter(|path| path.is_file() && path != own).collect()
+    files
+        .dependencies()
+        .keys()
+        .filter(|path| files.may_read(path))
+        .map(|path| resolved(path))
+        .filter(|path| path.is_file() && path != own)
+        .collect()
 }

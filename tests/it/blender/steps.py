@@ -52,6 +52,36 @@ def link(library: str, name: str, into: str) -> None:
     bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath(into))
 
 
+def collect(name: str, collection: str) -> None:
+    made = bpy.data.collections.new(collection)
+    bpy.context.scene.collection.children.link(made)
+    made.objects.link(bpy.data.objects[name])
+
+
+def rename_collection(name: str, new_name: str) -> None:
+    bpy.data.collections[name].name = new_name
+
+
+def instance_collection(library: str, name: str, into: str) -> None:
+    clear()
+    with bpy.data.libraries.load(os.path.abspath(library), link=True) as (_, wanted):
+        wanted.collections = [name]
+    add_cube("Floor")
+    bpy.ops.object.collection_instance_add(collection=name)
+    Path(into).parent.mkdir()
+    bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath(into))
+
+
+def activate_new_scene(name: str) -> None:
+    bpy.context.window.scene = bpy.data.scenes.new(name)
+
+
+def displace(name: str, path: str) -> None:
+    texture = bpy.data.textures.new("Heights", "IMAGE")
+    texture.image = bpy.data.images.load(path)
+    bpy.data.objects[name].modifiers.new("Relief", "DISPLACE").texture = texture
+
+
 def move(name: str, location: list[float]) -> None:
     bpy.data.objects[name].location = location
 

@@ -204,6 +204,14 @@ const BREAKAGES: &[(&str, fn(&Sandbox))] = &[
             |import| matches!(import, Import::Texture2DFile { file_path } if !file_path.is_ascii()),
         );
     }),
+    ("absent-file", |world| {
+        world.rewrite_replies(|reply| {
+            if reply.error_info.as_ref().is_some_and(|text| text.contains("absent.png")) {
+                (reply.success, reply.error_info) = (true, None);
+                reply.body = ReplyBody::AssetData { asset_url: "local://sandbox/absent.png".into() };
+            }
+        });
+    }),
     ("audio-file", |world| refuse(world, "importAudioClipFile")),
     ("parallel-imports", |world| {
         answered(world, |body| {

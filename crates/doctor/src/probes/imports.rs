@@ -27,6 +27,7 @@ const CONNECTIONS: u8 = 8;
 /// Nothing tells when a mesh has loaded. One of three vertices should have by then.
 const LOADING: Duration = Duration::from_millis(500);
 
+const NO_PATHS: &str = "the world may be on another machine, so a sync sends no paths";
 const ONLY_SPEED: &str = "only speed: a sync decodes and sends such files itself";
 
 pub(super) const PROBES: &[Probe] = &[
@@ -69,6 +70,12 @@ pub(super) const PROBES: &[Probe] = &[
     Probe::new("unusual-path", "it also opens a path with spaces and other scripts", ONLY_SPEED, |bench| {
         Box::pin(image_file(bench, "Größe und 灯 #1.png"))
     }),
+    Probe::new(
+        "absent-file",
+        "it refuses a path at which there is no file",
+        "an engine on another computer would be told our paths and show no images; give --raw-imports",
+        |bench| Box::pin(absent_file(bench)),
+    ),
     Probe::new("audio-file", "the engine opens a sound by our path", ONLY_SPEED, |bench| Box::pin(audio_file(bench))),
     Probe::new(
         "parallel-imports",
@@ -154,7 +161,7 @@ async fn load_file<Provider: EngineType>(
     import: fn(String) -> Import,
 ) -> Finding {
     if bench.client.endpoint().may_be_tunnelled() {
-        return Err(Doubt::NotObserved("the world may be on another machine, so a sync sends no paths".into()));
+        return Err(Doubt::NotObserved(NO_PATHS.into()));
     }
     let folder = temporary_folder()?;
     let path = std::path::absolute(folder.path().join(name))?;
@@ -165,6 +172,21 @@ async fn load_file<Provider: EngineType>(
 async fn image_file(bench: &Bench<'_>, name: &str) -> Finding {
     let contents = png(SIDE, |_, _| [200, 120, 40])?;
     load_file::<StaticTexture2D>(bench, name, &contents, |file_path| Import::Texture2DFile { file_path }).await
+}
+
+/// A sync takes the import of a file that it has just made as proof that the engine sees our disk.
+async fn absent_file(bench: &Bench<'_>) -> Finding {
+    if bench.client.endpoint().may_be_tunnelled() {
+        return Err(Doubt::NotObserved(NO_PATHS.into()));
+    }
+    let folder = temporary_folder()?;
+    let file_path = std::path::absolute(folder.path().join("absent.png"))?.to_string_lossy().into_owned();
+    let outcome = bench.client.import(STEP, Import::Texture2DFile { file_path }, Bytes::new()).await;
+    ensure!(outcome.is_err(), "it gave a URL for a file that does not exist");
+    match outcome {
+        Err(error) if error.refusal().is_none() => Err(error.into()),
+        _ => Ok("refused".into()),
+    }
 }
 
 async fn audio_file(bench: &Bench<'_>) -> Finding {

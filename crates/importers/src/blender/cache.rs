@@ -18,7 +18,7 @@ static EXPORTS: Mutex<VecDeque<(Job, Stamps, Export)>> = Mutex::new(VecDeque::ne
 
 /// Makes `paths` dependencies, present or not, and gives their stamps.
 pub fn watch<'a>(paths: impl Iterator<Item = &'a PathBuf>, files: &Files) -> Stamps {
-    paths.inspect(|path| _ = files.open(path)).map(|path| (path.clone(), FileStamp::of(path).ok())).collect()
+    paths.inspect(|path| _ = files.watch(path)).map(|path| (path.clone(), FileStamp::of(path).ok())).collect()
 }
 
 /// The job's last export, if none of the files that went into it has changed.

@@ -1,11 +1,10 @@
-"""Runs inside Blender: `-- SOURCE OUTPUT` exports SOURCE, and writes `report.json` beside OUTPUT.
+"""Runs inside Blender: `-- SOURCE OUTPUT` exports SOURCE.
 
-The file is changed freely in memory, and never saved.
+Beside OUTPUT, it reads `places.json` and writes `report.json`. The file is changed freely in memory, and never saved.
 """
 
 import json
 import os
-import re
 import struct
 import sys
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ from urllib.parse import quote
 import bpy
 
 sys.path.append(os.path.dirname(__file__))
-from blend_libraries import library_paths
+from outside import Guard, absolute
 
 OLDEST_BLENDER = (3, 4)
 # The add-on writes these two.
@@ -25,7 +24,6 @@ ID = "resobridge_id"
 OWNER = "resobridge_id_owner"
 EXPORTED_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "EMPTY", "ARMATURE", "CAMERA", "LIGHT", "LATTICE"}
 SHOWN_DATA = ["objects", "collections", "meshes", "curves", "armatures", "materials", "node_groups", "images"]
-DATA_FROM_FILES = ["images", "fonts", "sounds", "movieclips", "cache_files", "volumes"]
 # The shader nodes that the exporter reads or sees through.
 EXPORTED_NODES = {
     *("BSDF_PRINCIPLED", "BSDF_TRANSPARENT", "EMISSION", "BACKGROUND", "ADD_SHADER", "MIX_SHADER", "LIGHT_PATH"),
@@ -40,6 +38,9 @@ GLB_HEADER = struct.Struct("<4sIII4s")
 @dataclass
 class Report:
     inputs: list[str] = field(default_factory=list)
+    # The files that are needed and may not be read, and the objects that lack their shape for that.
+    withheld: list[str] = field(default_factory=list)
+    misshapen: list[str] = field(default_factory=list)
     losses: list[dict[str, str]] = field(default_factory=list)
     error: str | None = None
 
@@ -51,58 +52,27 @@ class Report:
         (folder / "report.json").write_text(text, encoding="utf-8", errors="replace")
 
 
-def absolute(path: str, library: Any = None) -> str:
-    return os.path.normpath(str(bpy.path.abspath(bpy.path.native_pathsep(path), library=library)))
-
-
-def share_of(path: str) -> list[str]:
-    """The computer and share, or the device, that a path starts with. Blender's `//` means the file's own folder."""
-    is_remote = re.match(r"\\[\\/]|/\\|[\\/]\?\?[\\/]", path)
-    return re.findall(r"[^\\/]+", path.lower())[:2] if is_remote else []
-
-
-def is_remote(path: str, source: str) -> bool:
-    return share_of(path) not in ([], share_of(source))
-
-
-def check_libraries(source: str) -> None:
-    """Merely looking at a share makes Windows log in to it."""
-    pending, seen = [source], {os.path.realpath(source)}
-    for blend in pending:
-        for written in library_paths(blend):
-            if is_remote(written, source):
-                raise RuntimeError(f"its library {written} is on another computer (copy it beside the file)")
-            path = str(bpy.path.abspath(bpy.path.native_pathsep(written), start=os.path.dirname(blend)))
-            if os.path.exists(path) and not os.path.isfile(path):
-                raise RuntimeError(f"its library {path} is not a regular file")
-            if os.path.isfile(path) and os.path.realpath(path) not in seen:
-                seen.add(os.path.realpath(path))
-                pending.append(path)
-
-
-def drop_remote_files(source: str, report: Report) -> None:
-    users = [item for kind in DATA_FROM_FILES for item in getattr(bpy.data, kind)]
-    users += [modifier for item in bpy.data.objects for modifier in item.modifiers]
-    for user in users:
-        path = getattr(user, "filepath", "")
-        if is_remote(path, source) and not getattr(user, "packed_file", None):
-            user.filepath = "//" + re.split(r"[\\/]", path)[-1]
-            message = f"a file on another computer is not read, so it is looked for beside the scene: {path}"
-            report.lose("blender-remote-file", user.name, message, "copy it there")
-
-
 def external_images() -> dict[Any, str]:
     images = (image for image in bpy.data.images if image.source == "FILE" and image.users and image.filepath)
     return {image: absolute(image.filepath, image.library) for image in images if not image.packed_file}
 
 
-def open_file(source: str, report: Report) -> None:
+def open_file(source: str, guard: Guard, report: Report) -> None:
     if bpy.app.version < OLDEST_BLENDER:
         raise RuntimeError("it is too old (install 3.4 or later)")
-    check_libraries(source)
-    # Handlers run before the scene is first evaluated, which reads files.
-    bpy.app.handlers.load_post.append(bpy.app.handlers.persistent(lambda *_: drop_remote_files(source, report)))
+    guard.check_libraries()
+    bpy.app.handlers.load_post.append(bpy.app.handlers.persistent(lambda *_: guard.cut_off()))
     bpy.ops.wm.open_mainfile(filepath=source, load_ui=False, use_scripts=False)
+    # Blender only prints a handler's error.
+    if not guard.has_run:
+        raise RuntimeError("the files that it uses cannot be checked")
+    for name, path in guard.remote:
+        message = f"a file on another computer is not read, so it is looked for beside the scene: {path}"
+        report.lose("blender-remote-file", name, message, "copy it there")
+    for name in guard.muted:
+        message = "an import node is left out, as its file is computed or on another computer"
+        report.lose("blender-import-node", name, message, "type the path of a file in the project into the node")
+    report.inputs.extend(guard.withheld.values())
     active = bpy.context.view_layer.objects.active
     if active and active.mode != "OBJECT" and bpy.ops.object.mode_set.poll():
         bpy.ops.object.mode_set(mode="OBJECT")
@@ -116,10 +86,30 @@ def open_file(source: str, report: Report) -> None:
     for library in bpy.data.libraries:
         if not library.packed_file:
             report.inputs.append(absolute(library.filepath))
-    for library in {item.library for kind in SHOWN_DATA for item in getattr(bpy.data, kind) if item.library}:
-        if not library.packed_file and not os.path.isfile(path := absolute(library.filepath)):
-            # An export without its objects would take them out of the world.
+    check_links()
+
+
+def check_links() -> None:
+    """An export without the linked objects would take them out of the world."""
+    for library in bpy.data.libraries:
+        linked = [(kind, item) for kind in SHOWN_DATA for item in getattr(bpy.data, kind) if item.library == library]
+        if library.packed_file or not linked:
+            continue
+        if not os.path.isfile(path := absolute(library.filepath)):
             raise RuntimeError(f"its library {path} is missing (relocate it in the Outliner)")
+        # Blender puts an empty stand-in in the place of what a library no longer has.
+        with bpy.data.libraries.load(path, link=True) as (contents, _):
+            names = {kind: set(getattr(contents, kind)) for kind in SHOWN_DATA}
+        for kind, item in linked:
+            if item.users and item.name not in names[kind]:
+                raise RuntimeError(f"{item.name!r} is no longer in its library {path} (link it again, or delete it)")
+
+
+def check_not_empty(objects: list[Any]) -> None:
+    if not objects:
+        others = [scene.name for scene in bpy.data.scenes if scene.objects and scene != bpy.context.scene]
+        remedy = f"save it with {others[0]!r} active" if others else "`resobridge unload` removes a scene"
+        raise RuntimeError(f"its active scene {bpy.context.scene.name!r} shows no object ({remedy})")
 
 
 def drop_excluded(layer: Any) -> None:
@@ -203,9 +193,19 @@ def report_losses(objects: list[Any], report: Report) -> None:
         report.lose("blender-unit-scale", bpy.context.scene.name, message, f"give --scale {units.scale_length:g}")
 
 
-def stand_in_for_missing_images(folder: Path) -> dict[str, str]:
+def exact_path(path: str, source: str) -> str:
+    """A namesake beside the scene would be taken for an absolute path. Between drives there is no other."""
+    try:
+        return os.path.relpath(os.path.realpath(path), os.path.realpath(os.path.dirname(source)))
+    except ValueError:
+        return path
+
+
+def stand_in_for_missing_images(folder: Path, guard: Guard) -> dict[str, str]:
     """The exporter would drop their textures. Gives each stand-in's name with the path that it stands for."""
     missing = {image: path for image, path in external_images().items() if not os.path.isfile(path)}
+    withheld = {image: path for image, path in guard.withheld.items() if isinstance(image, bpy.types.Image)}
+    missing |= {image: exact_path(path, guard.source) for image, path in withheld.items()}
     paths: dict[str, str] = {}
     for index, (image, path) in enumerate(missing.items()):
         name = f"resobridge_missing_{index}_"
@@ -237,16 +237,18 @@ def point_at_missing_images(glb: Path, paths: dict[str, str]) -> None:
     glb.write_bytes(header + text + rest)
 
 
-def export_glb(output: Path, report: Report) -> None:
+def export_glb(output: Path, guard: Guard, report: Report) -> None:
     report.inputs.extend(external_images().values())
     report.write(output.parent)
     drop_excluded(bpy.context.view_layer.layer_collection)
     objects = shown_objects()
+    check_not_empty(objects)
+    report.misshapen = [item.name for item in guard.misshapen(objects)]
     drop_ambiguous_ids(objects)
     for item in objects:
         keep_shape_keys(item, report)
     report_losses(objects, report)
-    missing = stand_in_for_missing_images(output.parent)
+    missing = stand_in_for_missing_images(output.parent, guard)
     bpy.ops.export_scene.gltf(
         filepath=str(output),
         export_format="GLB",
@@ -261,7 +263,11 @@ def export_glb(output: Path, report: Report) -> None:
         point_at_missing_images(output, missing)
 
 
-def export_as_unity(output: Path) -> None:
+def export_as_unity(output: Path, guard: Guard) -> None:
+    objects = list(bpy.context.scene.objects)
+    check_not_empty(objects)
+    if guard.misshapen(objects):
+        raise RuntimeError("a file that it needs is outside its project")
     bpy.ops.export_scene.fbx(
         filepath=str(output),
         object_types={"ARMATURE", "CAMERA", "EMPTY", "LIGHT", "MESH", "OTHER"},
@@ -275,13 +281,14 @@ def export_as_unity(output: Path) -> None:
 
 
 def main(source: str, output: Path) -> None:
-    report = Report()
+    guard = Guard(source, json.loads((output.parent / "places.json").read_bytes()))
+    report = Report(withheld=guard.needed)
     try:
-        open_file(source, report)
+        open_file(source, guard, report)
         if output.suffix == ".fbx":
-            export_as_unity(output)
+            export_as_unity(output, guard)
         else:
-            export_glb(output, report)
+            export_glb(output, guard, report)
     except Exception as error:
         # An operator's error holds a traceback, which ends with the cause and then the operator's location.
         lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("location:")]

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use resobridge_scene::{Diagnostic, Files};
+use resobridge_scene::{Diagnostic, Files, as_typed};
 use serde::Deserialize;
 
 use super::{Export, Format};
 
 const SCRIPT: &str = include_str!("export.py");
-const LIBRARIES_MODULE: &str = include_str!("blend_libraries.py");
+const MODULES: [(&str, &str); 2] =
+    [("blend_libraries.py", include_str!("blend_libraries.py")), ("outside.py", include_str!("outside.py"))];
 const POLL: Duration = Duration::from_millis(20);
 /// How many of Blender's last lines are quoted when it stops without a reason.
 const QUOTED_LINES: usize = 3;
@@ -23,14 +24,26 @@ pub struct Job {
     pub blender: PathBuf,
     pub source: PathBuf,
     pub format: Format,
+    /// The files and folders that Blender may read. `None` if it may read any.
+    pub places: Option<Vec<PathBuf>>,
 }
 
 /// What the script tells.
 #[derive(Default, Deserialize)]
 struct Report {
-    inputs: Vec<PathBuf>,
+    #[serde(flatten)]
+    files: Used,
+    misshapen: Vec<String>,
     losses: Vec<Loss>,
     error: Option<String>,
+}
+
+/// The other files that an export is made from.
+#[derive(Default, Deserialize)]
+pub struct Used {
+    pub inputs: Vec<PathBuf>,
+    /// Those that it needs and may not read.
+    pub withheld: Vec<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -43,10 +56,10 @@ struct Loss {
 
 impl Job {
     /// The other files that the export reads, which are wanted after a failure too, and its result.
-    pub fn run(&self, limit: Duration) -> (Vec<PathBuf>, Result<Export, String>) {
+    pub fn run(&self, limit: Duration) -> (Used, Result<Export, String>) {
         let mut report = Report::default();
         let outcome = self.export(limit, &mut report);
-        (report.inputs, outcome)
+        (report.files, outcome)
     }
 
     fn export(&self, limit: Duration, report: &mut Report) -> Result<Export, String> {
@@ -75,13 +88,16 @@ impl Job {
             .drain(..)
             .map(|loss| Diagnostic::warning(loss.code, loss.message).about(loss.about).remedy(loss.remedy));
         let bytes = Files::default().read(&output).map_err(|error| error.to_string())?;
-        Ok(Export { bytes, diagnostics: diagnostics.collect() })
+        let (withheld, misshapen) = (report.files.withheld.clone(), report.misshapen.clone());
+        Ok(Export { bytes, diagnostics: diagnostics.collect(), withheld, misshapen })
     }
 
     fn start(&self, folder: &Path, output: &Path) -> io::Result<Child> {
         let (script, log) = (folder.join("export.py"), File::create(folder.join("log.txt"))?);
         fs::write(&script, SCRIPT)?;
-        fs::write(folder.join("blend_libraries.py"), LIBRARIES_MODULE)?;
+        MODULES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+        let places = self.places.as_ref().map(|places| Vec::from_iter(places.iter().map(|place| as_typed(place))));
+        fs::write(folder.join("places.json"), serde_json::to_vec(&places)?)?;
         let mut command = Command::new(&self.blender);
         command.args(["--background", "--factory-startup", "--disable-autoexec", "-noaudio"]);
         command.args(["--python-exit-code", "1", "--python"]).arg(script).arg("--").arg(&self.source).arg(output);

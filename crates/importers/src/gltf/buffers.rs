@@ -103,15 +103,10 @@ impl<'a> Buffers<'a> {
         Ok(Arc::new(View { stored, compression, decompressed: OnceLock::new(), stride: view.byte_stride.0 }))
     }
 
-    /// Any bytes can pass for vertices, so the file's place and name must show that it is the scene's own.
+    /// Any bytes can pass for vertices, so the file's name must show that it is a buffer.
     fn read_file(&self, path: &Path) -> Result<Bytes> {
         let file = self.files.open(path).map_err(|error| error.to_string())?;
         let real = file.real_path();
-        let is_beside = |scene: PathBuf| scene.parent().is_some_and(|folder| real.starts_with(folder));
-        if !(self.files.is_in_project(&real) || self.scene.canonicalize().is_ok_and(is_beside)) {
-            let cause = "a buffer outside the scene's folder is not read (move it beside the scene)";
-            return Err(format!("{cause}: {}", path.display()));
-        }
         if !EXTENSIONS.iter().any(|known| real.extension().is_some_and(|end| end.eq_ignore_ascii_case(known))) {
             return Err(format!(
                 "a buffer is only read from a .bin file (export the scene as GLB): {}",

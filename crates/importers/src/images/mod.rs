@@ -26,6 +26,7 @@ pub fn from_file(path: &Path, files: &Files) -> Image {
 
 /// The image whose file is `bytes`. TGA has no signature, so it is only recognised if `name` ends in `.tga`.
 pub fn from_bytes(name: &str, bytes: Bytes) -> Image {
+    let name = without_folders(name);
     match format::read_header(&mut Cursor::new(&bytes), Path::new(name)) {
         Ok((format, size)) => {
             let source = EmbeddedImage { name: name.into(), bytes, format };
@@ -37,6 +38,12 @@ pub fn from_bytes(name: &str, bytes: Bytes) -> Image {
         }
         Err(cause) => Image::unavailable(name, broken_embedded(&cause, name)),
     }
+}
+
+/// Exporters name an embedded image by its path on their machine, which is not for the world to see.
+fn without_folders(name: &str) -> &str {
+    let is_path = name.starts_with(['/', '\\']) || matches!(name.get(1..3), Some(":/" | ":\\"));
+    name.rsplit(['/', '\\']).next().filter(|_| is_path).unwrap_or(name)
 }
 
 struct FileImage {

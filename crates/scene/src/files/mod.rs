@@ -1,6 +1,8 @@
 //! File access that records what a scene depends on, so that a watcher knows what to follow.
 
+mod bounds;
 mod project;
+mod shares;
 mod source;
 mod stamp;
 
@@ -13,7 +15,8 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use self::project::Project;
-pub use self::project::is_remote;
+pub use self::project::{Withheld, as_typed};
+pub use self::shares::is_remote;
 pub use self::source::SourceFile;
 pub use self::stamp::FileStamp;
 use crate::{AssetError, ContentId, limits};
@@ -50,8 +53,8 @@ impl FileHashes {
 
 /// The way importers reach files. Clones share their record.
 ///
-/// Only regular files within the size limit are opened. During an import, a path to another computer or to a device is
-/// refused, and files outside the scene's project folder are reported.
+/// Only regular files within the size limit are opened. During an import, a file outside the scene's project is refused
+/// and reported unless its folder is [allowed](Self::allowing). So is a path to another computer or to a device.
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     opened: Arc<Mutex<BTreeMap<PathBuf, Option<FileStamp>>>>,
@@ -60,6 +63,8 @@ pub struct Files {
     hashes: FileHashes,
     /// Set for the paths that a scene asks for, as against those that the user gives.
     project: Option<Arc<Project>>,
+    /// What may be read beside the project, with links followed.
+    allowed: Arc<Vec<PathBuf>>,
 }
 
 impl Files {
@@ -69,16 +74,30 @@ impl Files {
         Self { hashes, ..Self::default() }
     }
 
+    /// The same, with an empty record.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_new_record(&self) -> Self {
+        Self { opened: Arc::default(), listed: Arc::default(), ..self.clone() }
+    }
+
     /// Notes a dependency on `path`, also if it is absent, without reading it yet.
     pub fn open(&self, path: &Path) -> Result<SourceFile, AssetError> {
+        let (path, stamp) = self.watch(path)?;
+        self.check_allowed(&path)?;
+        limits::FILE.check("it", stamp.length).map_err(|cause| unreadable(&path, &cause))?;
+        Ok(SourceFile { path, stamp, hashes: self.hashes.clone() })
+    }
+
+    /// Notes a dependency on a file that may not be needed. Gives its absolute path and its stamp if it is there.
+    #[doc(hidden)]
+    pub fn watch(&self, path: &Path) -> Result<(PathBuf, FileStamp), AssetError> {
         let path = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
         self.check_local(&path)?;
         let stamp = FileStamp::of(&path);
         lock(&self.opened).entry(path.clone()).or_insert(stamp.as_ref().ok().copied());
         let stamp = stamp.map_err(|error| unreadable(&path, &error))?;
-        limits::FILE.check("it", stamp.length).map_err(|cause| unreadable(&path, &cause))?;
-        self.project.iter().for_each(|project| project.note(&path));
-        Ok(SourceFile { path, stamp, hashes: self.hashes.clone() })
+        Ok((path, stamp))
     }
 
     /// Notes a dependency on `path` and reads it.

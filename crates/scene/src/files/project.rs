@@ -1,134 +1,183 @@
-//! Where a scene's references may lead: never to another computer, and not out of its project folder unnoticed.
+//! Where a scene's references may lead: within its project, and into the folders that the user allowed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::{Files, lock, unreadable};
+use super::bounds::{Bounds, is_too_wide};
+use super::{Files, lock, shares, unreadable};
 use crate::{AssetError, Diagnostic};
 
-/// More than any system follows for one path.
-const MAX_LINKS: usize = 64;
+/// How many of a folder's files a message names.
+const NAMED_FILES: usize = 5;
 
 #[derive(Debug)]
 pub(super) struct Project {
-    /// Absolute, as the user spelt it.
-    folder: PathBuf,
+    /// The scene's folder as the user spelt it, and with links followed.
+    own_folders: [PathBuf; 2],
+    key: PathBuf,
+    places: Vec<PathBuf>,
+    /// By folder, the names of the files that were asked for.
+    withheld: Mutex<BTreeMap<PathBuf, BTreeSet<PathBuf>>>,
+}
+
+/// A folder outside the project, from which a scene asked for something and did not get it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Withheld {
     /// With links followed.
-    real_folder: PathBuf,
-    entry: PathBuf,
-    /// The files that were opened, but for the entry.
-    used: Mutex<BTreeSet<PathBuf>>,
+    pub folder: PathBuf,
+    /// The files in it. There are none if the folder was to be searched.
+    pub names: BTreeSet<PathBuf>,
 }
 
-impl Project {
-    pub fn note(&self, path: &Path) {
-        if path != self.entry {
-            lock(&self.used).insert(path.to_owned());
+impl Withheld {
+    /// What to allow when the user agrees: the folder, but of a home folder or a drive only these files.
+    pub fn places(&self) -> Vec<PathBuf> {
+        if is_too_wide(&self.folder) && !self.names.is_empty() {
+            self.names.iter().map(|name| self.folder.join(name)).collect()
+        } else {
+            vec![self.folder.clone()]
         }
     }
 
-    /// Links are read rather than followed, since merely looking at a share makes Windows log in to it.
-    fn check_local(&self, path: &Path, links_left: &mut usize) -> Result<(), &'static str> {
-        let is_own =
-            |share: &String| [&self.folder, &self.real_folder].iter().any(|own| share_of(own).as_ref() == Some(share));
-        if share_of(path).is_some_and(|share| !is_own(&share)) {
-            return Err("a scene may not refer to another computer or a device (copy the file beside the scene)");
-        }
-        let unknown: Vec<&Path> = path.ancestors().take_while(|place| !self.folder.starts_with(place)).collect();
-        for place in unknown.into_iter().rev() {
-            if let Ok(target) = place.read_link() {
-                *links_left = links_left.checked_sub(1).ok_or("its links go round in a circle")?;
-                self.check_local(&place.parent().unwrap_or(place).join(target), links_left)?;
+    /// The folder, as a user would type it.
+    pub fn shown_folder(&self) -> String {
+        as_typed(&self.folder)
+    }
+
+    fn diagnostic(&self) -> Diagnostic {
+        let names: Vec<_> = self.names.iter().take(NAMED_FILES).map(|name| name.to_string_lossy()).collect();
+        let (names, folder) = (names.join(", "), self.shown_folder());
+        let message = match self.names.len() {
+            0 => format!("a folder outside the scene's project was not searched: {folder}"),
+            1..=NAMED_FILES => format!("not read, being outside the scene's project: {names} in {folder}"),
+            count => {
+                format!(
+                    "not read, being outside the scene's project: {names} and {} more in {folder}",
+                    count - NAMED_FILES
+                )
             }
-        }
-        Ok(())
+        };
+        Diagnostic::warning("outside-project", message).remedy(remedy(&self.folder))
     }
 }
 
-/// Whether Windows would take this for a path to another computer or to a device.
-pub fn is_remote(path: &Path) -> bool {
-    share_of(path).is_some()
+/// Without the prefix that Windows puts before a path whose links were followed.
+pub fn as_typed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    match text.strip_prefix(r"\\?\") {
+        Some(rest) => rest.strip_prefix(r"UNC\").map_or_else(|| rest.to_owned(), |share| format!(r"\\{share}")),
+        None => text.into_owned(),
+    }
 }
 
-/// The `host/share` or device that a path starts with. It is the same on every system, so that a scene is too.
-fn share_of(path: &Path) -> Option<String> {
-    let text = path.to_string_lossy().replace('\\', "/").to_lowercase();
-    let rest = match text.strip_prefix("//?/").or(text.strip_prefix("/??/")) {
-        Some(local) if local.get(1..2) == Some(":") || local.starts_with("volume{") => return None,
-        Some(other) => other.strip_prefix("unc/").unwrap_or(&text),
-        None => text.strip_prefix("//")?,
+fn remedy(folder: &Path) -> String {
+    let text = as_typed(folder);
+    let argument = if text.chars().all(|own| own.is_alphanumeric() || "/._-".contains(own)) {
+        text
+    } else if cfg!(windows) {
+        format!("\"{text}\"")
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
     };
-    Some(rest.split('/').filter(|part| !part.is_empty()).take(2).collect::<Vec<_>>().join("/"))
+    format!("if everyone in the world may have it, give --allow-folder {argument}")
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into())
+}
+
+/// With links followed, as far as the path exists.
+fn real(path: &Path) -> PathBuf {
+    let path = absolute(path);
+    let resolved = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(resolved).unwrap_or_else(|| path.clone()).components().collect()
+}
+
+impl Files {
+    /// Lets scenes also read what is in and below `folder`, as `--allow-folder` does. The record stays shared.
+    #[must_use]
+    pub fn allowing(mut self, folder: impl AsRef<Path>) -> Self {
+        Arc::make_mut(&mut self.allowed).push(real(folder.as_ref()));
+        self
+    }
 }
 
 #[doc(hidden)]
 impl Files {
-    /// The same record, for the references of the scene at `entry`. `None` if this already serves a scene, as when one
-    /// includes another.
-    pub fn for_project(&self, entry: &Path, folder: &Path) -> Option<Self> {
-        let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into());
+    /// The same record, for the references of the scene at `scene`, which its importer places in `folder`. `None` if
+    /// this already serves a scene, as when one includes another.
+    pub fn for_project(&self, scene: &Path, folder: &Path) -> Option<Self> {
         self.project.is_none().then(|| {
-            let folder = absolute(folder);
-            let real_folder = folder.canonicalize().unwrap_or_else(|_| folder.clone());
-            let project = Project { folder, real_folder, entry: absolute(entry), used: Mutex::default() };
+            let (real_scene, real_folder) = (real(scene), real(folder));
+            let Bounds { key, mut places } = Bounds::around(&real_scene, &real_folder);
+            // The user named a link to the scene, whose own files lie where the link leads.
+            if let Some(folder) = real_scene.parent().filter(|_| !real_scene.starts_with(&real_folder)) {
+                places.extend(Bounds::around(&real_scene, folder).places);
+            }
+            let own_folders = [absolute(folder), real_folder];
+            let project = Project { own_folders, key, places, withheld: Mutex::default() };
             Self { project: Some(Arc::new(project)), ..self.clone() }
         })
+    }
+
+    /// As [`allowing`](Self::allowing), for files and folders whose links were followed earlier. One that has become a
+    /// link since allows nothing.
+    #[must_use]
+    pub fn allowing_places(mut self, places: impl IntoIterator<Item = PathBuf>) -> Self {
+        Arc::make_mut(&mut self.allowed).extend(places);
+        self
+    }
+
+    /// What the user's answers are remembered under: the project's root, or the scene's file if there is no root.
+    pub fn project_key(&self) -> Option<&Path> {
+        self.project.as_ref().map(|project| project.key.as_path())
+    }
+
+    /// Every file and folder that may be read, with links followed. `None` if anything may.
+    pub fn readable_places(&self) -> Option<Vec<PathBuf>> {
+        Some([self.project.as_ref()?.places.as_slice(), &self.allowed].concat())
     }
 
     /// Fails if `path` leads to another computer or a device. Ask before touching a scene's path in any other way.
     pub fn check_local(&self, path: &Path) -> Result<(), AssetError> {
         let Some(project) = &self.project else { return Ok(()) };
         let absolute = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
-        project.check_local(&absolute, &mut { MAX_LINKS }).map_err(|cause| unreadable(path, &cause))
+        let own = [project.own_folders.as_slice(), &self.allowed].concat();
+        shares::check_local(&absolute, &own).map_err(|cause| unreadable(path, &cause))
     }
 
-    /// Whether a path whose links have been followed is within the project folder.
-    pub fn is_in_project(&self, real_path: &Path) -> bool {
-        self.project.as_ref().is_some_and(|project| real_path.starts_with(&project.real_folder))
+    /// Whether a file or folder is in the project or allowed. Nothing is reported.
+    pub fn may_read(&self, path: &Path) -> bool {
+        self.check_local(path).is_ok() && self.outside(path).is_none()
     }
 
-    /// One warning for each folder outside the project from which files were opened.
-    pub fn outside_references(&self) -> Vec<Diagnostic> {
-        let Some(project) = &self.project else { return Vec::new() };
-        let real_entry = project.entry.canonicalize().ok();
-        let mut names = BTreeMap::<PathBuf, BTreeSet<String>>::new();
-        for real in lock(&project.used).iter().filter_map(|path| path.canonicalize().ok()) {
-            if let Some((folder, name)) = real.parent().zip(real.file_name())
-                && !self.is_in_project(&real)
-                && Some(&real) != real_entry.as_ref()
-            {
-                names.entry(folder.into()).or_default().insert(name.to_string_lossy().into());
-            }
-        }
-        let report = |(folder, names): (PathBuf, BTreeSet<String>)| {
-            let (names, folder) = (Vec::from_iter(names).join(", "), folder.to_string_lossy());
-            let folder = folder.strip_prefix(r"\\?\").unwrap_or(&folder);
-            Diagnostic::warning(
-                "outside-project",
-                format!("the scene uses {names} from outside its folder, in {folder}"),
-            )
-            .remedy("check that you mean to share this; a scene file in a folder above both makes them one project")
+    /// Fails unless a file or folder is in the project or allowed, and then has it reported.
+    pub fn check_allowed(&self, path: &Path) -> Result<(), AssetError> {
+        let Some((project, real)) = self.outside(path) else { return Ok(()) };
+        let (folder, name) = match real.parent().zip(real.file_name()) {
+            Some((folder, name)) if !real.is_dir() => (folder, Some(name.into())),
+            _ => (real.as_path(), None),
         };
-        names.into_iter().map(report).collect()
+        lock(&project.withheld).entry(folder.into()).or_default().extend(name);
+        Err(unreadable(path, &format_args!("it is outside the scene's project ({})", remedy(folder))).reported())
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    /// Where `path` really leads, if that may not be read.
+    fn outside(&self, path: &Path) -> Option<(&Project, PathBuf)> {
+        let (project, real) = (self.project.as_ref()?, real(path));
+        let is_inside = project.places.iter().chain(self.allowed.iter()).any(|place| real.starts_with(place));
+        (!is_inside).then_some((project, real))
+    }
 
-    #[test]
-    fn every_spelling_of_a_share_or_device_is_recognised() {
-        let share = |path: &str| share_of(Path::new(path));
-        for path in [r"\\nas\art\a.png", "//NAS/Art/a.png", r"/\nas/art", r"\\?\UNC\nas\art\a", r"\??\UNC\nas\art\a"] {
-            assert_eq!(share(path).as_deref(), Some("nas/art"), "{path}");
-        }
-        for path in [r"\\.\pipe\a", r"\\.\COM1", r"\\.\C:\a", r"\\?\GLOBALROOT\Device\Mup\nas\art"] {
-            assert!(share(path).is_some_and(|share| share != "nas/art"), "{path}");
-        }
-        for path in [r"C:\art\a.png", r"\\?\C:\art\a.png", "/art//a.png", "a.png"] {
-            assert_eq!(share(path), None, "{path}");
-        }
+    /// What has been refused so far.
+    pub fn withheld(&self) -> Vec<Withheld> {
+        let folders = self.project.iter().flat_map(|project| lock(&project.withheld).clone());
+        folders.map(|(folder, names)| Withheld { folder, names }).collect()
+    }
+
+    /// One warning for each folder of [`withheld`](Self::withheld).
+    pub fn outside_references(&self) -> Vec<Diagnostic> {
+        self.withheld().iter().map(Withheld::diagnostic).collect()
     }
 }

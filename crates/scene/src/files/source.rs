@@ -56,14 +56,14 @@ impl SourceFile {
         }
     }
 
+    /// For a file too large to read at once. Call [`check_unchanged`](Self::check_unchanged) afterwards.
+    ///
     /// Ends at [`size`](Self::size), since some of the system's files claim to be empty and never end.
-    #[doc(hidden)]
     pub fn reader(&self) -> io::Result<Take<File>> {
         Ok(open_when_free(&self.path)?.take(self.size()))
     }
 
-    /// The first bytes, which say what kind of file it is.
-    #[doc(hidden)]
+    /// The first 64 bytes, which say what kind of file it is.
     pub fn start(&self) -> Result<Vec<u8>, AssetError> {
         self.read_up_to(64)
     }

@@ -21,6 +21,9 @@ pub(super) struct Index {
     /// The folders that were searched and that users put files in.
     unwatched: Vec<PathBuf>,
     package_cache: PathBuf,
+    files: Files,
+    /// Linked folders and local packages that may not be read.
+    outside: Vec<PathBuf>,
 }
 
 /// The nearest folder above `file` that holds `Assets`. For a bare folder of assets, the top of that.
@@ -65,7 +68,14 @@ impl Index {
         } else {
             vec![vec![root.to_owned()]]
         };
-        Self { found: HashMap::new(), pending: pending.into(), unwatched: Vec::new(), package_cache }
+        Self {
+            found: HashMap::new(),
+            pending: pending.into(),
+            unwatched: Vec::new(),
+            package_cache,
+            files: files.clone(),
+            outside: Vec::new(),
+        }
     }
 
     /// The paths of the assets found so far, in no order. They include all of `Assets`.
@@ -85,13 +95,16 @@ impl Index {
     }
 
     /// Makes the scene depend on which `.meta` files there are, since a new one may have a GUID that is missing. A new
-    /// folder comes with one too.
-    pub fn watch_for_new_files(&mut self, files: &Files) {
-        self.unwatched.drain(..).for_each(|folder| drop(files.list(&folder, "meta")));
+    /// folder comes with one too. Has the folders reported that could not be searched for it.
+    pub fn note_missing_file(&mut self) {
+        self.unwatched.drain(..).for_each(|folder| drop(self.files.list(&folder, "meta")));
+        self.outside.drain(..).for_each(|path| drop(self.files.check_allowed(&path)));
     }
 
     fn search_next(&mut self) {
-        let Listing { mut metas, searched, hidden } = list_metas(self.pending.pop_front().unwrap_or_default());
+        let Listing { mut metas, searched, hidden, outside } =
+            list_metas(self.pending.pop_front().unwrap_or_default(), &self.files);
+        self.outside.extend(outside);
         self.unwatched.extend(searched.into_iter().filter(|folder| !folder.starts_with(&self.package_cache)));
         self.pending.extend((!hidden.is_empty()).then_some(hidden));
         metas.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
@@ -121,9 +134,13 @@ struct Listing {
     searched: Vec<PathBuf>,
     /// The folders ending in `~`, which were passed over.
     hidden: Vec<PathBuf>,
+    /// What may not be read.
+    outside: Vec<PathBuf>,
 }
 
-fn list_metas(folders: Vec<PathBuf>) -> Listing {
+fn list_metas(folders: Vec<PathBuf>, files: &Files) -> Listing {
+    let local = folders.into_iter().filter(|folder| files.check_local(folder).is_ok());
+    let (folders, mut outside): (Vec<_>, Vec<_>) = local.partition(|folder| files.may_read(folder) || !folder.exists());
     let (mut metas, mut searched, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
     let mut pending: Vec<(PathBuf, usize)> = folders.into_iter().map(|folder| (folder, 0)).collect();
     while let Some((folder, links)) = pending.pop() {
@@ -134,7 +151,11 @@ fn list_metas(folders: Vec<PathBuf>) -> Listing {
                 links < MAX_LINK_DEPTH
                     && ends.is_some_and(|(target, here)| target.is_dir() && !here.starts_with(target))
             };
-            if is_meta(&path) && (kind.is_file() || path.is_file()) {
+            if kind.is_symlink() && !files.may_read(&path) {
+                let matters =
+                    files.check_local(&path).is_ok() && (is_meta(&path) || !is_hidden(&path) && path.is_dir());
+                outside.extend(matters.then_some(path));
+            } else if is_meta(&path) && (kind.is_file() || path.is_file()) {
                 metas.push(path);
             } else if kind.is_dir() || kind.is_symlink() && leads_elsewhere() {
                 match entry.file_name().as_encoded_bytes() {
@@ -146,7 +167,7 @@ fn list_metas(folders: Vec<PathBuf>) -> Listing {
         }
         searched.push(folder);
     }
-    Listing { metas, searched, hidden }
+    Listing { metas, searched, hidden, outside }
 }
 
 fn read_guids(metas: &[PathBuf]) -> Vec<Option<Guid>> {

@@ -126,7 +126,7 @@ impl Project {
             self.duplicates.extend(others);
         }
         let Some(path) = paths.into_iter().next() else {
-            self.folder.iter_mut().for_each(|(_, index)| index.watch_for_new_files(&self.files));
+            self.folder.iter_mut().for_each(|(_, index)| index.note_missing_file());
             return Err(Problem::Unknown(guid));
         };
         let key = self.add_path(path);
@@ -153,6 +153,9 @@ impl Project {
             None => self.known.iter().map(|file| file.label.clone()).filter(|label| has_name(label.as_ref())).collect(),
         };
         let shared = |label: &str| Path::new(label).iter().zip(&here).take_while(|(a, b)| a == b).count();
+        if labels.is_empty() {
+            self.folder.iter_mut().for_each(|(_, index)| index.note_missing_file());
+        }
         let nearest = labels.into_iter().min_by_key(|label| (std::cmp::Reverse(shared(label)), label.clone()))?;
         self.find_path(&nearest)
     }

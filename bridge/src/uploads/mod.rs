@@ -2,6 +2,8 @@
 //!
 //! The engine is only known to handle one import at a time on a connection, so each worker has a connection of its own.
 
+mod disk;
+
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use resobridge_link::{Bytes, Client, Import, Timeouts};
 use resobridge_scene::{AssetError, ContentId, SourceFile};
 use rustc_hash::{FxHashMap, FxHashSet};
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::{OnceCell, Semaphore, mpsc};
 use tokio::task::JoinSet;
 
 use crate::assets::AssetJob;
@@ -52,7 +54,10 @@ struct Shared {
     cores: Semaphore,
     main: Client,
     timeouts: Timeouts,
-    opens_our_files: AtomicBool,
+    /// Off if the user says so, and once the engine has failed to open a good file.
+    may_send_paths: AtomicBool,
+    /// Found out when there is first a file to send, so that a sync without uploads imports nothing.
+    shares_our_disk: OnceCell<bool>,
 }
 
 #[derive(Default)]
@@ -70,7 +75,8 @@ impl Uploads {
             arrivals: sender,
             memory_kib: Semaphore::new(MEMORY_BUDGET_KIB as usize),
             cores: Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)),
-            opens_our_files: AtomicBool::new(try_files && !main.endpoint().may_be_tunnelled()),
+            may_send_paths: AtomicBool::new(try_files && !main.endpoint().may_be_tunnelled()),
+            shares_our_disk: OnceCell::new(),
             main,
             timeouts,
         };
@@ -153,7 +159,10 @@ impl Shared {
 
     async fn deliver(&self, client: &Client, job: AssetJob) -> Delivery {
         let step = format!("importing {:?}", job.name());
-        let file = job.file().filter(|_| self.opens_our_files.load(Ordering::Relaxed));
+        let file = match self.file_to_name(client, &job).await {
+            Ok(file) => file,
+            Err(error) => return Delivery::Failed(error),
+        };
         let tried_file = file.is_some();
         if let Some(file) = file {
             match import_file(client, &step, &job, file).await {
@@ -174,13 +183,23 @@ impl Shared {
             match client.import(&step, import.clone(), payload.clone()).await {
                 Ok(url) => {
                     // The file was fine, so the engine cannot see it.
-                    self.opens_our_files.fetch_and(!tried_file, Ordering::Relaxed);
+                    self.may_send_paths.fetch_and(!tried_file, Ordering::Relaxed);
                     return Delivery::Imported { url, raw_bytes: payload.len() as u64, repairs };
                 }
                 Err(error) if error.refusal().is_some() && attempts_left > 0 => {}
                 Err(error) => return Delivery::Failed(error),
             }
         }
+    }
+
+    /// The file that holds exactly the job's data, if the engine may be told its path.
+    async fn file_to_name<'a>(
+        &self,
+        client: &Client,
+        job: &'a AssetJob,
+    ) -> Result<Option<&'a SourceFile>, resobridge_link::Error> {
+        let Some(file) = job.file().filter(|_| self.may_send_paths.load(Ordering::Relaxed)) else { return Ok(None) };
+        Ok(self.shares_our_disk.get_or_try_init(|| disk::is_shared(client)).await?.then_some(file))
     }
 
     async fn decode(&self, job: AssetJob) -> Result<((Import, Bytes), Vec<String>), AssetError> {
