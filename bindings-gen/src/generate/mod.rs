@@ -1,7 +1,6 @@
 //! From a schema to a folder of Rust: choose the types, name them, render them, then write or compare.
 //!
-//! The folder remembers its past. `components.txt` lists what was chosen, `bindings.lock` the names that were given
-//! out, and `bindings.schema` the definitions behind them, so that a newer schema renames and removes nothing.
+//! In the folder, `components.txt` lists what was chosen, and `bindings.lock` the names that were given out.
 
 mod catalog;
 mod folder;
@@ -17,7 +16,7 @@ use resobridge_bindings::generated::{COMPONENTS, LOCK};
 use resobridge_schema::{Kind, Schema};
 
 use self::catalog::Catalog;
-use self::folder::{DEFINITIONS_FILE, Folder, LIST_FILE, LOCK_FILE};
+use self::folder::{Folder, LIST_FILE, LOCK_FILE};
 use self::identifiers::hand_written;
 use self::lock::Lock;
 use crate::Error;
@@ -59,7 +58,7 @@ pub struct Generated {
     pub reused: usize,
     /// The files that were written or removed.
     pub changed: Vec<String>,
-    /// What the schema no longer has, or mentions without defining.
+    /// What the list names and the schema lacks, and what the schema mentions without defining.
     pub warnings: Vec<String>,
 }
 
@@ -77,21 +76,20 @@ pub fn generate(schema: &Schema, options: &Options) -> Result<Generated, Error> 
         lock.set_runtime(runtime, "the runtime path")?;
     }
     let base = if lock.is_standalone { Lock::default() } else { Lock::parse(LOCK, LOCK_FILE)? };
-    let previous = folder.read(DEFINITIONS_FILE)?.map(|text| text.parse::<Schema>()).transpose();
-    let previous = previous.map_err(|cause| Error::invalid(folder.place(DEFINITIONS_FILE), cause))?;
 
-    let catalog = Catalog::new(schema, previous.as_ref())?;
+    let catalog = Catalog::new(schema)?;
     let list = saved_list.unwrap_or_else(|| if is_copy { COMPONENTS } else { selection::NEW_LIST }.to_owned());
     let additions = options.components.iter().map(String::as_str).chain(options.all.then_some("all"));
-    let list = selection::extended(list, additions, &catalog)?;
-    let chosen = selection::chosen(&list, &folder.place(LIST_FILE), &catalog)?;
+    let list = selection::extended(list, additions, &catalog, &lock)?;
+    let (chosen, mut warnings) = selection::chosen(&list, &folder.place(LIST_FILE), &catalog, &lock)?;
     let is_built_in = |name: &str| base.types.contains_key(name) || !lock.is_standalone && hand_written(name).is_some();
     let (reused, own): (Vec<_>, Vec<_>) = catalog.closure(chosen).into_iter().partition(|own| is_built_in(&own.name));
 
+    let undefined = own.iter().filter(|own| catalog.is_stand_in(own)).map(|own| own.self_type().short());
+    warnings.extend(undefined.map(|name| format!("the schema does not define {name}, so its binding is empty")));
+
     names::name_types(&own, &base, &mut lock);
     let mut files = render::files(&own, &catalog, &base, &mut lock);
-    let definitions = Schema::new(schema.resonite_version(), schema.link_version(), own.iter().copied().cloned());
-    files.insert(DEFINITIONS_FILE.to_owned(), format!("# {}\n{definitions}", folder::NOTICE));
     files.insert(LOCK_FILE.to_owned(), lock.to_string());
     files.insert(LIST_FILE.to_owned(), list);
 
@@ -106,6 +104,6 @@ pub fn generate(schema: &Schema, options: &Options) -> Result<Generated, Error> 
         types: own.len(),
         reused: reused.len(),
         changed,
-        warnings: own.iter().flat_map(|definition| catalog.losses(definition)).collect(),
+        warnings,
     })
 }

@@ -1,4 +1,4 @@
-//! Who gets which Rust name. A name that was given out once is never given to anything else.
+//! Who gets which Rust name. A type keeps its name for as long as the folder has it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,6 +13,9 @@ pub fn name_types(types: &[&TypeDef], base: &Lock, lock: &mut Lock) {
     // The built-in bindings may have grown since, and their names hold.
     let built_in: BTreeSet<_> = base.types.values().collect();
     lock.types.retain(|name, rust| !base.types.contains_key(name) && !built_in.contains(rust));
+    let present: BTreeSet<_> = types.iter().map(|definition| &definition.name).collect();
+    lock.types.retain(|name, _| present.contains(name));
+    lock.items.retain(|(owner, _), _| present.contains(owner));
     let named = base.types.iter().chain(&lock.types);
     let mut namespaces: BTreeMap<String, String> =
         named.map(|(name, rust)| (rust.clone(), split(name).0.to_owned())).collect();
@@ -82,14 +85,14 @@ pub struct Item {
     pub fallback: String,
 }
 
-/// The Rust name of each of a type's `items`. Where two want one name, the older wins, then the public one, and the
+/// The Rust name of each of a type's `items`. Where two want one name, the public one wins, and the
 /// outcome goes into the lock.
-pub fn name_items(owner: &str, items: &[Item], older: &BTreeSet<String>, lock: &mut Lock) -> Vec<String> {
+pub fn name_items(owner: &str, items: &[Item], lock: &mut Lock) -> Vec<String> {
     let lock_key = |item: &Item| (owner.to_owned(), item.key.clone());
     let mut names: Vec<_> = items.iter().map(|item| lock.items.get(&lock_key(item)).cloned()).collect();
     let mut taken: BTreeSet<String> = names.iter().flatten().cloned().collect();
     let mut unnamed: Vec<usize> = (0..items.len()).filter(|index| names[*index].is_none()).collect();
-    unnamed.sort_by_key(|index| (!older.contains(&items[*index].key), items[*index].key.starts_with('_')));
+    unnamed.sort_by_key(|index| items[*index].key.starts_with('_'));
     for index in unnamed {
         let item = &items[index];
         let numbered = (2..).map(|number| format!("{}{number}", item.wanted));

@@ -1,14 +1,12 @@
-//! `generated/` is what a user's crate holds after generating from `older.schema` and then from `newer.schema`.
-//! It is compiled, formatted and linted with these tests.
-
-#![allow(deprecated)]
+//! `from-0.1/` is what release 0.1 wrote from an older schema and then from `newer.schema`, with what was dropped kept
+//! as deprecated. `generated/` is that folder generated again. It is compiled, formatted and linted with these tests.
 
 use std::fs;
 
 use resobridge_bindings::{Binding, Handle, Key, Null, engine};
 use resobridge_bindings_gen::generate;
 
-use crate::generated::{self, Gadget, GadgetMode, OddNMe, OptionOf, Retired};
+use crate::generated::{self, Gadget, GadgetMode, OddNMe, OptionOf};
 use crate::{in_crate, options, schema_with};
 
 fn names(component: impl Into<Binding>) -> Vec<String> {
@@ -17,28 +15,27 @@ fn names(component: impl Into<Binding>) -> Vec<String> {
 
 /// With `UPDATE_GENERATED=1` this rewrites the folder instead.
 #[test]
-fn the_folder_is_what_the_two_schemas_give() {
+fn a_folder_of_the_first_release_regenerates_without_what_the_engine_dropped() {
     let (scratch, committed) = (tempfile::tempdir().unwrap(), in_crate("tests/it/generated"));
     let is_update = std::env::var_os("UPDATE_GENERATED").is_some();
     if is_update {
         fs::remove_dir_all(&committed).unwrap();
     }
     let out = if is_update { &committed } else { scratch.path() };
-    let mut first = options(out, &["category made up"]);
-    first.runtime = Some("resobridge_bindings".to_owned());
-    assert_eq!(generate(&schema_with(include_str!("older.schema")), &first).unwrap().components, 2);
-
-    let second = options(out, &[r#"Odd"}`*/\Näme"#, "Gadget+Self"]);
-    let warnings = generate(&schema_with(include_str!("newer.schema")), &second).unwrap().warnings;
-    let lost = ["Gadget.Legacy", "Gadget.Rewind()", "Gadget+Mode.Turbo", "Retired", "Undefined"];
-    assert_eq!(warnings.len(), lost.len(), "{warnings:#?}");
-    assert!(warnings.iter().zip(lost).all(|(warning, name)| warning.contains(name)), "{warnings:#?}");
+    fs::create_dir_all(out).unwrap();
+    for entry in fs::read_dir(in_crate("tests/it/from-0.1")).unwrap().map(Result::unwrap) {
+        fs::copy(entry.path(), out.join(entry.file_name())).unwrap();
+    }
+    let warnings = generate(&schema_with(include_str!("newer.schema")), &options(out, &[])).unwrap().warnings;
+    assert_eq!(warnings, ["the schema does not define Undefined, so its binding is empty"]);
 
     let files = |folder: &std::path::Path| -> std::collections::BTreeMap<_, _> {
         let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
         entries.map(|entry| (entry.file_name(), fs::read_to_string(entry.path()).unwrap())).collect()
     };
     assert_eq!(files(out), files(&committed));
+    let text: String = files(out).into_values().collect();
+    assert_eq!(["deprecated", "Legacy", "Rewind", "Turbo", "Retired"].map(|gone| text.contains(gone)), [false; 5]);
 }
 
 #[test]
@@ -55,21 +52,6 @@ fn old_names_keep_their_meaning() {
     assert_eq!(names(Gadget::new().speed(1.0).speed2(true)), ["_speed", "Speed"]);
     assert_eq!((GadgetMode::Eco.name(), GadgetMode::Resting), ("Eco", GadgetMode::Idle));
     assert_eq!(Binding::from(generated::GadgetModeAny::new()).type_name, "[FrooxEngine]FrooxEngine.Gadget_Mode");
-}
-
-#[test]
-#[warn(deprecated)]
-fn what_was_dropped_stays_and_is_deprecated() {
-    #[expect(deprecated)]
-    let member = Gadget::new().legacy(1);
-    #[expect(deprecated)]
-    let call = Gadget::call_rewind(&Handle::<Gadget>::new(Key(1).into()));
-    #[expect(deprecated)]
-    let value = GadgetMode::Turbo;
-    #[expect(deprecated)]
-    let component = Retired::new().size(1);
-    assert_eq!((names(member), names(component)), (vec!["Legacy".to_owned()], vec!["Size".to_owned()]));
-    assert_eq!((call.method.as_ref(), value.name()), ("Rewind", "Turbo"));
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn check_names_what_drifted_and_writes_nothing() {
         other => panic!("{other:?}"),
     };
     let newer = schema_with(&GADGET.replace("field int", "field long"));
-    assert_eq!(drift(&newer), ["bindings.schema", "components_made_up.rs"]);
+    assert_eq!(drift(&newer), ["components_made_up.rs"]);
     fs::rename(&file, out.path().join("stale.rs")).unwrap();
     fs::write(out.path().join("gadget_ext.rs"), "// mine").unwrap();
     assert_eq!(drift(&schema), ["components_made_up.rs", "stale.rs"]);
@@ -70,4 +70,18 @@ fn bad_input_says_where_and_why() {
     assert!(error("", injected).contains("is not a Rust path"));
     fs::write(out.path().join("components.txt"), "\u{feff}Light\r\n\r\n Nothing<\r\n").unwrap();
     assert!(error("", options(out.path(), &[])).contains("components.txt, line 3: \"Nothing<\" is not a type name"));
+}
+
+#[test]
+fn a_listed_name_keeps_its_type_beside_a_new_namesake_and_one_that_is_gone_is_a_warning() {
+    let out = tempfile::tempdir().unwrap();
+    let widget = |home: &str| format!("component [{home}]{home}.Widget\n base ~Component\n");
+    generate(&schema_with(&(widget("Old") + GADGET)), &options(out.path(), &["Widget", "Gadget"])).unwrap();
+    let generated = generate(&schema_with(&(widget("New") + &widget("Old"))), &options(out.path(), &[])).unwrap();
+    assert!(matches!(&generated.warnings[..], [only] if only.contains("line 6: unknown type Gadget")), "{generated:?}");
+    let lock = fs::read_to_string(out.path().join("bindings.lock")).unwrap();
+    assert_eq!(
+        lock.lines().filter(|line| line.starts_with("type")).collect::<Vec<_>>(),
+        ["type [Old]Old.Widget Widget"]
+    );
 }

@@ -1,4 +1,4 @@
-//! What generated code is written in terms of. Users keep such code, so whatever it names must stay.
+//! What generated code is written in terms of. A change here makes users generate theirs again.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;

@@ -121,17 +121,16 @@ macro_rules! __members {
     (
         $name:ident $(<$($parameter:ident),*>)?:
         $(
-            $wire:literal $($deprecated:ident)? => $constant:ident: $own:ty
+            $wire:literal => $constant:ident: $own:ty
             $(, $setter:ident($input:ty) $(where [$($bounds:tt)*])? = $convert:expr)?;
         )*
     ) => {
         impl<$($($parameter),*)?> $name<$($($parameter),*)?> {
             $(
                 #[doc = concat!("The member `", $wire, "`.")]
-                $(#[$deprecated = "the engine no longer has this member"])?
                 pub const $constant: $crate::Member<Self, $own> = $crate::Member::new($wire);
 
-                $crate::__setter! { $wire [$($deprecated)?] $($setter($input) [$($($bounds)*)?] $convert)? }
+                $crate::__setter! { $wire $($setter($input) [$($($bounds)*)?] $convert)? }
             )*
         }
     };
@@ -140,10 +139,9 @@ macro_rules! __members {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __setter {
-    ($wire:literal $deprecated:tt) => {};
-    ($wire:literal [$($deprecated:ident)?] $setter:ident($input:ty) [$($bounds:tt)*] $convert:expr) => {
+    ($wire:literal) => {};
+    ($wire:literal $setter:ident($input:ty) [$($bounds:tt)*] $convert:expr) => {
         #[doc = concat!("Sets `", $wire, "`.")]
-        $(#[$deprecated = "the engine no longer has this member"])?
         #[inline]
         pub fn $setter(mut self, value: $input) -> Self where $($bounds)* {
             $crate::generated::set(&mut self.0, $wire, $convert(value));
@@ -161,14 +159,13 @@ macro_rules! __methods {
     (
         $name:ident $(<$($parameter:ident),*>)?:
         $(
-            $wire:literal $($deprecated:ident)? => $function:ident $([$receiver:ident])?
+            $wire:literal => $function:ident $([$receiver:ident])?
             ($($key:literal $argument:ident: $input:ty = $convert:expr),*);
         )*
     ) => {
         impl<$($($parameter),*)?> $name<$($($parameter),*)?> where Self: $crate::EngineType {
             $(
                 #[doc = concat!("A call of the method `", $wire, "`.")]
-                $(#[$deprecated = "the engine no longer has this method"])?
                 #[inline]
                 #[must_use = "nothing is called until the call is sent"]
                 pub fn $function(
@@ -193,20 +190,19 @@ macro_rules! __enumeration {
     (
         $(#[$meta:meta])*
         $name:ident $(= $wire:literal)?:
-        $($label:literal $($deprecated:ident)? => $variant:ident = $number:literal;)*
-        $(alias $alias_label:literal $($alias_deprecated:ident)? => $alias:ident = $original:ident;)*
+        $($label:literal => $variant:ident = $number:literal;)*
+        $(alias $alias_label:literal => $alias:ident = $original:ident;)*
     ) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum $name {
-            $(#[doc = concat!("`", $label, "`")] $(#[$deprecated = "the engine no longer has this value"])? $variant,)*
+            $(#[doc = concat!("`", $label, "`")] $variant,)*
         }
 
         impl $name {
             $(
                 #[doc = concat!("`", $alias_label, "`")]
-                $(#[$alias_deprecated = "the engine no longer has this value"])?
                 pub const $alias: Self = Self::$original;
             )*
 
@@ -248,7 +244,7 @@ macro_rules! __flags {
     (
         $(#[$meta:meta])*
         $name:ident $(= $wire:literal)?:
-        $($label:literal $($deprecated:ident)? => $constant:ident = $number:literal;)*
+        $($label:literal => $constant:ident = $number:literal;)*
     ) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -257,7 +253,6 @@ macro_rules! __flags {
         impl $name {
             $(
                 #[doc = concat!("`", $label, "`")]
-                $(#[$deprecated = "the engine no longer has this value"])?
                 pub const $constant: Self = Self($number);
             )*
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::attributes;
 use super::scope::Scope;
-use super::{attributes, label};
 use crate::generate::identifiers::{camel_case, literal, snake_case};
 use crate::generate::lock::Lock;
 use crate::generate::names::{Item, name_items};
@@ -15,19 +15,17 @@ pub fn render(scope: &Scope, lock: &mut Lock) -> String {
         Item { key: name.clone(), fallback: format!("{wanted}2"), wanted }
     };
     let items: Vec<_> = definition.values.iter().map(item).collect();
-    let names = name_items(&definition.name, &items, &scope.catalog.previous_items(definition), lock);
-    let dropped = scope.catalog.dropped_items(definition);
+    let names = name_items(&definition.name, &items, lock);
 
     let (mut values, mut aliases) = (String::new(), String::new());
     let mut first_names = BTreeMap::new();
     for ((wire, number), name) in definition.values.iter().zip(&names) {
-        let label = label(wire, wire, &dropped);
+        let label = literal(wire);
         let first = *first_names.entry(number).or_insert(name);
-        // A dropped value's number may now mean something else.
-        if first == name || definition.is_flags || dropped.contains(wire) {
-            values += &format!("    {label} {name} = {number};\n");
+        if first == name || definition.is_flags {
+            values += &format!("    {label} => {name} = {number};\n");
         } else {
-            aliases += &format!("    alias {label} {name} = {first};\n");
+            aliases += &format!("    alias {label} => {name} = {first};\n");
         }
     }
     let macro_name = if definition.is_flags { "flags" } else { "enumeration" };

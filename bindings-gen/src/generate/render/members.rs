@@ -4,7 +4,7 @@ use resobridge_link::ValueKind;
 use resobridge_schema::{Content, Kind, Member, Method, Shape, TypeRef};
 
 use super::scope::{Scope, is_buildable};
-use super::{label, where_clause};
+use super::where_clause;
 use crate::generate::catalog::signature;
 use crate::generate::identifiers::{HARMONICS, literal, snake_case};
 use crate::generate::lock::Lock;
@@ -25,16 +25,15 @@ pub fn render(scope: &Scope, lock: &mut Lock) -> String {
     };
     let methods = without_repeats(methods);
     let items: Vec<_> = members.iter().map(member_item).chain(methods.iter().map(method_item)).collect();
-    let names = name_items(&definition.name, &items, &scope.catalog.previous_items(definition), lock);
+    let names = name_items(&definition.name, &items, lock);
     let (member_names, method_names) = names.split_at(members.len());
-    let dropped = scope.catalog.dropped_items(definition);
 
     let members = members.iter().zip(member_names).map(|(member, name)| {
-        format!("    {} {};\n", label(&member.name, &member.name, &dropped), member_line(scope, &member.shape, name))
+        format!("    {} => {};\n", literal(&member.name), member_line(scope, &member.shape, name))
     });
     let methods = methods.iter().zip(method_names).filter_map(|(method, name)| {
         let line = method_line(scope, method, name)?;
-        Some(format!("    {} {line};\n", label(&method.name, &signature(method), &dropped)))
+        Some(format!("    {} => {line};\n", literal(&method.name)))
     });
     let blocks: [(&str, String); 2] = [("members", members.collect()), ("methods", methods.collect())];
     let blocks = blocks.into_iter().filter(|(_, lines)| !lines.is_empty());

@@ -15,9 +15,8 @@ use super::folder::NOTICE;
 use super::identifiers::{code_span, hand_written, literal, snake_case};
 use super::lock::Lock;
 
-const ALLOWED_LINTS: [&str; 11] = [
+const ALLOWED_LINTS: [&str; 10] = [
     "dead_code",
-    "deprecated",
     "non_camel_case_types",
     "non_upper_case_globals",
     "unused_imports",
@@ -146,18 +145,9 @@ fn attributes(scope: &Scope) -> String {
     if !definition.category.is_empty() {
         text += &format!(", in {}", code_span(&definition.category));
     }
-    text += ".\n";
-    if scope.catalog.is_dropped(definition) {
-        text += "    #[deprecated = \"the engine's reflection does not define this type\"]\n";
-    }
-    text
+    text + ".\n"
 }
 
 fn where_clause(bounds: &[String]) -> String {
     if bounds.is_empty() { String::new() } else { format!(" where [{}]", bounds.join(", ")) }
-}
-
-/// How the line of a member, method or enum value starts.
-fn label(wire: &str, key: &str, dropped: &BTreeSet<String>) -> String {
-    format!("{}{} =>", literal(wire), if dropped.contains(key) { " deprecated" } else { "" })
 }

@@ -25,11 +25,6 @@ members! {
     "Speed" => SPEED2: SyncOf<bool>, speed2(bool) = field;
     "_speed" => SPEED: SyncOf<f32>, speed(f32) = field;
     "Mode" => MODE: SyncOf<GadgetMode>, mode(GadgetMode) = field;
-    "Legacy" deprecated => LEGACY: SyncOf<i32>, legacy(i32) = field;
-}
-methods! {
-    Gadget:
-    "Rewind" deprecated => call_rewind[receiver]();
 }
 
 builder! {
@@ -64,21 +59,4 @@ members! {
     "Value" => VALUE: SyncOf<T0>, value(T0) where [T0: FieldValue] = field;
     "Many" => MANY: SyncArray<T0>, many(impl IntoIterator<Item = T0>) where [T0: Primitive] = array;
     "Rows" => ROWS: SyncList<SyncFieldList<T0>>, rows(impl IntoIterator<Item = impl IntoIterator<Item = T0>>) where [T0: FieldValue] = list(list(field));
-}
-
-builder! {
-    /// The component `[FrooxEngine]FrooxEngine.Retired`, in `Made Up`.
-    #[deprecated = "the engine's reflection does not define this type"]
-    component Retired = "[FrooxEngine]FrooxEngine.Retired"
-}
-is! {
-    Retired: Retired, Component, ComponentBase<Component>, IComponent, Worker, IChangeable, IComponentBase,
-        IDestroyable, ILinkable, IUpdatable, IWorldEventReceiver, IWorker, IWorldElement
-}
-members! {
-    Retired:
-    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
-    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
-    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
-    "Size" => SIZE: SyncOf<i32>, size(i32) = field;
 }

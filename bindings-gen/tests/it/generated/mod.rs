@@ -4,7 +4,6 @@
 
 // Names and signatures are the engine's, and a program uses few of them.
 #![allow(dead_code)]
-#![allow(deprecated)]
 #![allow(non_camel_case_types)]
 #![allow(non_upper_case_globals)]
 #![allow(unused_imports)]

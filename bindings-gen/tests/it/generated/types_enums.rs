@@ -9,7 +9,6 @@ enumeration! {
     GadgetMode = "[FrooxEngine]FrooxEngine.Gadget+Mode":
     "Idle" => Idle = 0;
     "Eco" => Eco = 1;
-    "Turbo" deprecated => Turbo = 1;
     alias "Resting" => Resting = Idle;
 }
 

@@ -6,7 +6,6 @@ use super::*;
 
 marker! {
     /// The class `[FrooxEngine]FrooxEngine.Undefined`.
-    #[deprecated = "the engine's reflection does not define this type"]
     ReferenceType Undefined = "[FrooxEngine]FrooxEngine.Undefined"
 }
 is! {
