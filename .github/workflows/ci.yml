@@ -45,3 +45,24 @@ jobs:
           name: resobridge-${{ runner.os }}
           path: target/archive/
           if-no-files-found: error
+
+  browser-and-blender:
+    # Its Blender is recent enough, and its image comes with Chrome.
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - uses: Swatinem/rust-cache@v2
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends blender python3-numpy
+      - run: cargo build --workspace --locked
+      - run: npm ci --no-audit --no-fund
+      - run: npm run lint
+      - name: The preview page and exported files
+        run: CHROMIUM=$(command -v google-chrome) npm test
+      - name: Blender and its add-on
+        if: ${{ !cancelled() }}
+        run: "cargo test --workspace --locked --test it -- --ignored blender::"

@@ -1,7 +1,7 @@
 //! `resobridge bindings`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
@@ -23,11 +23,11 @@ pub enum Bindings {
         #[command(flatten)]
         target: Target,
     },
-    /// Turn a schema file into Rust. Needs no world.
+    /// Turn a schema into Rust. Needs no world.
     Generate {
-        /// The schema file to read.
+        /// The schema file to read, instead of the one that the program carries.
         #[arg(long, value_name = "FILE")]
-        schema: PathBuf,
+        schema: Option<PathBuf>,
         /// The folder of the module to write.
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
@@ -64,12 +64,10 @@ impl Bindings {
                 )
             }
             Self::Generate { schema: path, out, all, check, components, runtime } => {
-                let unreadable = |error: &dyn std::fmt::Display| anyhow!("cannot read {}: {error}", path.display());
-                let text = fs::read_to_string(&path).map_err(|error| unreadable(&error))?;
-                let schema: Schema = text.parse().map_err(|error| unreadable(&error))?;
+                let dumped = path.as_deref().map(read_schema).transpose()?;
                 let mut options = Options::new(out);
                 (options.all, options.check, options.components, options.runtime) = (all, check, components, runtime);
-                let generated = generate(&schema, &options)?;
+                let generated = generate(dumped.as_ref().unwrap_or_else(|| resobridge_bindings::schema()), &options)?;
                 let summary = format!(
                     "{}, {} changed",
                     count(generated.components, "component"),
@@ -82,4 +80,9 @@ impl Bindings {
         say(summary);
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn read_schema(path: &Path) -> Result<Schema> {
+    let unreadable = |error: &dyn std::fmt::Display| anyhow!("cannot read {}: {error}", path.display());
+    fs::read_to_string(path).map_err(|error| unreadable(&error))?.parse().map_err(|error| unreadable(&error))
 }

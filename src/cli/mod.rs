@@ -19,6 +19,7 @@ mod shape;
 mod sync;
 mod target;
 mod types;
+mod unpack;
 
 use std::process::ExitCode;
 
@@ -96,8 +97,11 @@ enum Command {
     #[command(subcommand, after_help = examples!("types find spinner", "types show MeshRenderer"))]
     Types(types::Types),
     /// Read the engine's types from a world, or turn them into Rust.
-    #[command(subcommand, after_help = examples!("bindings dump --out my.schema --url 41234", "bindings generate --schema my.schema --out src/engine --component AudioZitaReverb"))]
+    #[command(subcommand, after_help = examples!("bindings dump --out my.schema --url 41234", "bindings generate --out src/engine --component AudioZitaReverb"))]
     Bindings(bindings::Bindings),
+    /// Write out a file that the program carries: a schema, or the Blender add-on.
+    #[command(after_help = examples!("unpack blender-addon", "unpack scene-schema --out scene.schema.json"))]
+    Unpack(unpack::Unpack),
     /// Print a script that completes commands and flags in your shell.
     #[command(after_help = examples!("completions powershell"))]
     Completions(completions::Completions),
@@ -122,6 +126,7 @@ impl Command {
             Self::Sandbox(command) => command.run().await,
             Self::Types(command) => command.run(),
             Self::Bindings(command) => command.run().await,
+            Self::Unpack(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -4,6 +4,7 @@ mod files;
 mod help;
 mod page;
 mod reader;
+mod released;
 
 use std::path::Path;
 use std::sync::Mutex;

@@ -25,6 +25,7 @@ mod repairs;
 mod scene_files;
 mod scenes;
 mod scripts;
+mod supplied;
 mod support;
 mod trust;
 mod unity;

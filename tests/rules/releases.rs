@@ -19,7 +19,8 @@ use crate::stored::open;
 
 fn releases() -> Vec<PathBuf> {
     let folders = fs::read_dir("tests/stored").unwrap().map(|entry| entry.unwrap().path());
-    let releases: Vec<_> = folders.filter(|path| path.is_dir()).collect();
+    let releases: Vec<_> =
+        folders.filter(|path| path.is_dir() && !path.to_string_lossy().ends_with("-manual")).collect();
     assert!(!releases.is_empty());
     releases
 }

@@ -89,7 +89,7 @@ def main() -> None:
         (folder / "completions").mkdir()
         for shell, file in COMPLETIONS.items():
             (folder / "completions" / file).write_bytes(run(program, "completions", shell).encode())
-        shutil.make_archive(str(folder / "resobridge-blender"), "zip", ROOT / "tools/blender", "resobridge")
+        run(program, "unpack", "blender-addon", folder=folder)
         (folder / "THIRD-PARTY-LICENSES.txt").write_text(notices(metadata["packages"]), encoding="utf-8")
         print(shutil.make_archive(str(target / "archive" / name), "zip" if IS_WINDOWS else "gztar", scratch, name))
 

@@ -5,13 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use glam::Vec3;
 use resobridge_bridge::{TextureRole, Usage};
 use resobridge_scene::{AudioClip, Cubemap, Material, Mesh, NodeId, Texture, Transform};
-use resobridge_scene_file::spelling;
 use rhai::{Array, Dynamic, Engine, Map, NativeCallContext, Position};
 use serde_json::Value;
 
 use crate::limits::{Outcome, spend};
 use crate::sources::Node;
-use crate::values::{read, to_json};
+use crate::values::{read, read_rotation, to_json};
 
 /// What a request costs of a call's budget, beside its texts and values.
 const REQUEST_BYTES: usize = 1024;
@@ -116,9 +115,7 @@ fn transform(pose: &Map) -> Outcome<Transform> {
     for (key, value) in pose {
         match key.as_str() {
             "position" => transform.position = read::<[f32; 3]>(value, "a position is [x, y, z]")?.into(),
-            "rotation" => {
-                transform.rotation = spelling::rotation(&to_json(value, &mut 0)?).map_err(|error| error.to_string())?;
-            }
+            "rotation" => transform.rotation = read_rotation(value)?,
             "scale" if value.is_array() => transform.scale = read::<[f32; 3]>(value, "a scale is [x, y, z]")?.into(),
             "scale" => transform.scale = Vec3::splat(read(value, "a scale is a number, or [x, y, z]")?),
             _ => return Err(format!("a pose has a position, a rotation and a scale, but no `{key}`").into()),

@@ -6,13 +6,13 @@ use resobridge_bindings::engine::{self, IAssetProvider, Slot};
 use resobridge_bindings::{Binding, EngineType, Handle, Setting, Step, Target, schema};
 use resobridge_bridge::{Context, ConvertError, MaterialHandle, Surface, TextureRole};
 use resobridge_scene::{Diagnostic, NodeId};
-use resobridge_scene_file::spelling;
 use resobridge_schema::{Content, Shape, TypeRef};
+use resobridge_spelling::{Turn, component};
 use rhai::Position;
 
 use crate::api::{Members, Request};
 use crate::script::located;
-use crate::values::HANDLE_MARK;
+use crate::values::{HANDLE_MARK, to_toml};
 
 /// What a request gave.
 #[derive(Clone)]
@@ -131,12 +131,13 @@ impl Declarations {
 
     fn binding(&self, type_name: &str, members: &Members) -> Result<Binding, String> {
         let mut references = 0;
-        let target_of = |text: &str, wanted: &TypeRef| {
+        let target_of = |text: &str, wanted: &TypeRef, _: &[Turn]| {
             references += 1;
             let given = text.strip_prefix(HANDLE_MARK).and_then(|index| self.given.get(index.parse::<usize>().ok()?));
             given.ok_or_else(|| format!("expected a handle to a {}, got {text:?}", wanted.short()))?.fit(wanted)
         };
-        let binding = spelling::component(type_name, &members.values, target_of).map_err(|error| error.to_string());
+        let table: toml::Table = to_toml(&members.values)?;
+        let binding = component(type_name, &table, target_of).map_err(|error| error.to_string());
         match binding {
             Ok(_) if references < members.handles => {
                 Err("a handle is given to a member that is not a reference".into())

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use resobridge_scene::{Image, Material, Mesh, MeshData, MeshPart, Pixels, Property, Texture};
-use resobridge_scene_file::spelling;
+use resobridge_spelling::COLOR_FORMS;
 use rhai::{Dynamic, Engine, Map};
 use serde_json::Value;
 
 use crate::limits::Outcome;
-use crate::values::{read, to_json};
+use crate::values::{read, read_color, to_json};
 
 pub fn register(engine: &mut Engine) {
     engine.register_fn("new_mesh", mesh).register_fn("new_texture", texture).register_fn("new_material", material);
@@ -77,7 +77,7 @@ fn property(name: &str, value: &Dynamic) -> Result<Property, String> {
     let lowercase = name.to_lowercase();
     let is_color = lowercase.ends_with("color") || lowercase.ends_with("colorfactor") || name == "emissiveFactor";
     if is_color || json.is_object() || json.as_str().is_some_and(|text| text.starts_with('#')) {
-        return spelling::color(&json).map(Property::Color).map_err(|error| error.to_string());
+        return read_color(value).map(Property::Color).map_err(|_| COLOR_FORMS.to_owned());
     }
     Ok(match json {
         Value::Bool(flag) => Property::Bool(flag),

@@ -1,6 +1,8 @@
 //! Between a script's values and ours.
 
+use glam::Quat;
 use resobridge_scene::Color;
+use resobridge_spelling::{self as spelling, COLOR_FORMS};
 use rhai::{Array, Dynamic, Map};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -57,6 +59,19 @@ fn nested_json(value: &Dynamic, handles: &mut usize, depth: usize) -> Outcome<Va
         let hint = "for a node or an asset, get a handle from `context.slot_of`, `.texture`, `.mesh` or `.material`";
         return Err(format!("expected a plain value or a handle; {hint}").into());
     })
+}
+
+/// In the form that scene files are read from.
+pub fn to_toml<T: DeserializeOwned>(json: &Value) -> Result<T, String> {
+    T::deserialize(json).map_err(|error| error.to_string())
+}
+
+pub fn read_color(value: &Dynamic) -> Outcome<Color> {
+    Ok(spelling::color(&read(value, COLOR_FORMS)?).ok_or(COLOR_FORMS)?)
+}
+
+pub fn read_rotation(value: &Dynamic) -> Outcome<Quat> {
+    Ok(spelling::rotation(&read::<Vec<f32>>(value, "a rotation is a list of numbers")?)?)
 }
 
 pub fn from_json(value: &Value) -> Dynamic {

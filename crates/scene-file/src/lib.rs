@@ -21,9 +21,10 @@ mod format;
 mod importer;
 mod path;
 mod place;
-#[doc(hidden)]
-pub mod spelling;
 
 pub use edit::{Changes, Destination, Pull, detach, extract};
 pub use error::Error;
 pub use importer::is_scene_file;
+
+/// Describes every key of a scene file, for editors.
+pub const JSON_SCHEMA: &str = include_str!("../scene.schema.json");

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use resobridge_importers::find_in_any_case;
 use resobridge_scene::{Diagnostic, Files};
+pub use resobridge_spelling::Turn;
 use toml_edit::Document;
 
 use crate::Error;
@@ -45,13 +46,6 @@ impl Text {
     }
 }
 
-/// One step into a TOML document.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Turn {
-    Key(String),
-    Index(usize),
-}
-
 /// A table or value of a scene file. It displays as `name:line`.
 #[derive(Clone)]
 pub struct Place {
@@ -64,27 +58,19 @@ impl Place {
         Self { text: Arc::clone(text), route: Arc::new([]) }
     }
 
-    /// For values that come from no file. Its errors name no place.
-    pub fn nowhere() -> Self {
-        Self::top(&Text::new(PathBuf::new(), String::new()))
-    }
-
     pub fn key(&self, key: &str) -> Self {
-        self.turn(Turn::Key(key.to_owned()))
+        self.along(&[Turn::Key(key.to_owned())])
     }
 
     pub fn index(&self, index: usize) -> Self {
-        self.turn(Turn::Index(index))
+        self.along(&[Turn::Index(index)])
     }
 
-    fn turn(&self, turn: Turn) -> Self {
-        Self { text: Arc::clone(&self.text), route: self.route.iter().cloned().chain([turn]).collect() }
+    pub fn along(&self, route: &[Turn]) -> Self {
+        Self { text: Arc::clone(&self.text), route: self.route.iter().chain(route).cloned().collect() }
     }
 
     pub fn error(&self, message: impl fmt::Display) -> Error {
-        if self.text.path.as_os_str().is_empty() {
-            return Error::new(message);
-        }
         Error::new(format_args!("{self}: {message}"))
     }
 

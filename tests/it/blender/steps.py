@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import Any
 
 import bpy
 
-ADD_ONS = Path(__file__).parents[3] / "tools/blender"
 # From 4.2 on, the add-on is installed as an extension.
 IS_EXTENSION = bpy.app.version >= (4, 2)
 MODULE = "bl_ext.user_default.resobridge" if IS_EXTENSION else "resobridge"
@@ -149,7 +148,8 @@ def add_oddities(marker: str, driver_marker: str) -> None:
 
 
 def install(program: str) -> None:
-    archive = shutil.make_archive(os.path.abspath("resobridge"), "zip", ADD_ONS, "resobridge")
+    archive = os.path.abspath("add-on.zip")
+    subprocess.run([program, "unpack", "blender-addon", "--out", archive], check=True, capture_output=True)
     if IS_EXTENSION:
         bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
     else:

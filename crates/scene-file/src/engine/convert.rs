@@ -173,7 +173,7 @@ fn setting_at<'a>(context: &'a Context<'_>, target: &Target) -> Option<&'a Setti
 }
 
 /// Replaces each link's index by its target.
-pub fn set_targets(setting: &mut Setting, target_of: &mut impl FnMut(Key) -> Option<Target>) {
+fn set_targets(setting: &mut Setting, target_of: &mut impl FnMut(Key) -> Option<Target>) {
     match setting {
         Setting::Reference(link) => *link = link.take().and_then(|link| target_of(link.object)),
         Setting::List(elements) => elements.iter_mut().for_each(|inner| set_targets(inner, target_of)),

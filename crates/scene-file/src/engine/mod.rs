@@ -9,10 +9,9 @@ use std::sync::Arc;
 use resobridge_bindings::Binding;
 use resobridge_scene::{Node, NodeId, SourceComponent};
 use resobridge_schema::TypeRef;
+pub use resobridge_spelling::part_names;
 
 use self::address::Address;
-pub use self::convert::set_targets;
-pub use self::read::part_names;
 use crate::place::Place;
 
 /// The converter that attaches written components. Worlds remember its name.

@@ -1,7 +1,9 @@
 //! The small values of the format.
 
-use glam::{EulerRot, Quat, Vec3, Vec4};
+use glam::{Quat, Vec3};
 use indexmap::IndexMap;
+pub use resobridge_spelling::{COLOR_FORMS, color, json, number, numbers};
+use resobridge_spelling::{rotation, rotation_from_degrees};
 use serde::Deserialize;
 
 /// A finite number.
@@ -40,8 +42,7 @@ pub struct Rotation(#[cfg_attr(test, schemars(with = "Vec<f32>"))] pub Quat);
 
 impl Rotation {
     pub fn from_degrees(degrees: Vec3) -> Self {
-        let [x, y, z] = degrees.as_dvec3().to_array().map(f64::to_radians);
-        Self(glam::DQuat::from_euler(EulerRot::YXZ, y, x, z).as_quat())
+        Self(rotation_from_degrees(degrees))
     }
 }
 
@@ -49,15 +50,7 @@ impl TryFrom<Vec<Number>> for Rotation {
     type Error = &'static str;
 
     fn try_from(numbers: Vec<Number>) -> Result<Self, Self::Error> {
-        match numbers[..] {
-            [x, y, z] => Ok(Self::from_degrees(Vec3::new(x.0, y.0, z.0))),
-            [x, y, z, w] => match Vec4::new(x.0, y.0, z.0, w.0) {
-                // Normalising again could change the last digit of a value that came from a world.
-                unit if unit.is_normalized() => Ok(Self(Quat::from_vec4(unit))),
-                other => other.try_normalize().map(Quat::from_vec4).map(Self).ok_or("a quaternion cannot be zero"),
-            },
-            _ => Err("expected 3 angles in degrees, or the 4 numbers of a quaternion"),
-        }
+        rotation(&numbers.into_iter().map(f32::from).collect::<Vec<_>>()).map(Self)
     }
 }
 
@@ -92,43 +85,6 @@ impl TryFrom<Free> for Color {
     }
 }
 
-pub const COLOR_FORMS: &str = "expected a colour: \"#rrggbb\", 3 or 4 linear numbers, or { srgb = [r, g, b] }";
-
-pub fn color(value: &toml::Value) -> Option<resobridge_scene::Color> {
-    use resobridge_scene::Color::{Linear, Srgb};
-    let rgba = |channels: Vec<f32>| match channels[..] {
-        [r, g, b] => Some(Vec4::new(r, g, b, 1.0)),
-        [r, g, b, a] => Some(Vec4::new(r, g, b, a)),
-        _ => None,
-    };
-    match value {
-        toml::Value::String(text) => {
-            let digits = text.strip_prefix('#')?.chars().map(|digit| digit.to_digit(16));
-            let digits: Vec<u32> = digits.collect::<Option<_>>()?;
-            let channels = match digits.len() {
-                3 | 4 => digits.iter().map(|digit| *digit as f32 / 15.0).collect(),
-                6 | 8 => digits.chunks(2).map(|pair| (pair[0] * 16 + pair[1]) as f32 / 255.0).collect(),
-                _ => return None,
-            };
-            rgba(channels).map(Srgb)
-        }
-        toml::Value::Table(table) if table.len() == 1 => match table.get("srgb") {
-            Some(channels) => rgba(numbers(channels)?).map(Srgb),
-            None => rgba(numbers(table.get("linear")?)?).map(Linear),
-        },
-        _ => rgba(numbers(value)?).map(Linear),
-    }
-}
-
-pub fn number(value: &toml::Value) -> Option<f32> {
-    let wide = value.as_float().or(value.as_integer().map(|whole| whole as f64))?;
-    Number::try_from(wide).ok().map(|number| number.0)
-}
-
-pub fn numbers(value: &toml::Value) -> Option<Vec<f32>> {
-    value.as_array()?.iter().map(number).collect()
-}
-
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(inline))]
 #[serde(transparent)]
@@ -136,22 +92,6 @@ pub struct Free(#[cfg_attr(test, schemars(with = "serde_json::Value"))] pub toml
 
 /// Values whose meaning depends on a component's type or a shader.
 pub type Members = IndexMap<String, Free>;
-
-/// The same data as JSON. Numbers that JSON lacks are spelt as ResoniteLink spells them.
-pub fn json(value: &toml::Value) -> serde_json::Value {
-    match value {
-        toml::Value::String(text) => text.as_str().into(),
-        toml::Value::Integer(whole) => (*whole).into(),
-        toml::Value::Float(number) if number.is_nan() => "NaN".into(),
-        toml::Value::Float(f64::INFINITY) => "Infinity".into(),
-        toml::Value::Float(f64::NEG_INFINITY) => "-Infinity".into(),
-        toml::Value::Float(number) => (*number).into(),
-        toml::Value::Boolean(flag) => (*flag).into(),
-        toml::Value::Datetime(time) => time.to_string().into(),
-        toml::Value::Array(values) => values.iter().map(json).collect(),
-        toml::Value::Table(table) => table.iter().map(|(key, value)| (key.clone(), json(value))).collect(),
-    }
-}
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
