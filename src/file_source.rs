@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use resobridge_bridge::{Registry, SceneOptions, Source, SourceError};
+use resobridge_bridge::{Rank, Registry, SceneOptions, Source, SourceError};
 use resobridge_importers::{ImportOptions, import, project_files};
 use resobridge_scene::{Files, Scene};
 
@@ -84,7 +84,7 @@ impl FileSource {
         let mut scene = import(&self.path, files, options).map_err(|error| {
             wrong_path::explain(&self.path).map_or_else(|| SourceError::from(error), SourceError::from)
         })?;
-        self.videos.iter().for_each(|server| server.publish(&mut scene));
+        self.videos.iter().for_each(|server| registry.add_scene_pass(server.clone(), Rank::BuiltIn));
         let folders = [self.script_folders.as_slice(), &[self.original.with_file_name(SCRIPTS_FOLDER)]].concat();
         resobridge_rhai::load(&folders, &mut scene, files, registry)?;
         Ok(scene)

@@ -30,9 +30,10 @@ pub use resobridge_bindings as bindings;
 pub use resobridge_bridge::{
     Action, AssetKind, AssetSummary, Bridge, Channel, ComponentChoice, ComponentConverter, Context, ConvertError,
     Counts, Declared, Edit, EditKind, Effect, Error, Event, FollowUp, Found, Inspection, MaterialChoice,
-    MaterialContext, MaterialConverter, MaterialHandle, PartRecipe, PlannedChange, PreparedMaterial, Rank, Registry,
-    Repack, Report, SceneOptions, SceneRoot, Settings, Source, SourceError, Stage, Status, Surface, TextureRole, Usage,
-    UvSource, inspect, register_component_converter, register_material_converter,
+    MaterialContext, MaterialConverter, MaterialHandle, PartRecipe, PassContext, PassRun, Phase, PlannedChange,
+    Precedence, PreparedMaterial, Rank, Registry, Repack, Report, SceneOptions, ScenePass, SceneRoot, Settings, Source,
+    SourceError, Stage, Status, Surface, TextureRole, Usage, UvSource, inspect, register_component_converter,
+    register_material_converter, register_scene_pass,
 };
 #[doc(inline)]
 pub use resobridge_export as export;

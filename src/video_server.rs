@@ -1,6 +1,5 @@
 //! Serves a scene's local video files to this computer, since Resonite can neither import nor open them.
 
-use std::any::Any;
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::hash::{BuildHasher, RandomState};
@@ -15,8 +14,9 @@ use http_body_util::StreamBody;
 use hyper::body::{Bytes, Frame, Incoming};
 use hyper::{Method, Request, Response, StatusCode, header};
 use hyper_util::rt::TokioIo;
+use resobridge_bridge::{ConvertError, PassContext, Phase, ScenePass};
 use resobridge_scene::components::{Video, VideoLocation};
-use resobridge_scene::{Diagnostic, Scene, SourceFile};
+use resobridge_scene::{Diagnostic, Editor, SourceFile};
 use tokio::net::TcpListener;
 
 /// Nothing else is served, whatever a scene calls a video.
@@ -44,39 +44,47 @@ pub(crate) struct VideoServer {
     videos: Arc<Mutex<BTreeMap<String, (SourceFile, &'static str)>>>,
 }
 
-impl VideoServer {
-    pub async fn start() -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let server = Self { port: listener.local_addr()?.port(), secret: RandomState::new(), videos: Arc::default() };
-        tokio::spawn(server.clone().accept(listener));
-        Ok(server)
+impl ScenePass for VideoServer {
+    fn name(&self) -> &str {
+        "serve-videos"
+    }
+
+    fn phase(&self) -> Phase {
+        Phase::Last
     }
 
     /// Gives each of the scene's video files a URL, and stops serving any others.
-    pub fn publish(&self, scene: &mut Scene) {
+    fn run(&self, scene: &mut Editor<'_>, context: &mut PassContext<'_>) -> Result<(), ConvertError> {
         let mut videos = BTreeMap::new();
-        let nodes: Vec<_> =
-            scene.nodes().filter(|(_, node)| node.component::<Video>().is_some()).map(|(id, _)| id).collect();
-        for id in nodes {
-            let mut diagnostics = Vec::new();
-            for component in &mut scene[id].components {
-                let Some(video) = (component.as_mut() as &mut dyn Any).downcast_mut::<Video>() else { continue };
+        for id in scene.nodes_with::<Video>() {
+            let object = scene.path(id);
+            for video in scene[id].components_of_mut::<Video>() {
                 let VideoLocation::File(file) = video.location.clone() else { continue };
-                diagnostics.push(match self.address(&file) {
+                let finding = match self.address(&file) {
                     Ok((path, media_type)) => {
-                        video.location = VideoLocation::Url(format!("http://{}:{}{path}", Ipv4Addr::LOCALHOST, self.port));
+                        video.location =
+                            VideoLocation::Url(format!("http://{}:{}{path}", Ipv4Addr::LOCALHOST, self.port));
                         videos.insert(path, (file, media_type));
                         let message = "only users on this computer can see the video, and only while this command runs; \
                                        any program here that learns its address can read the file";
                         Diagnostic::warning("video-served", message).remedy("for others, put it on a web server")
                     }
                     Err(cause) => Diagnostic::warning("video-unreadable", cause),
-                });
+                };
+                context.report(finding.about(&object));
             }
-            let object = scene.path(id);
-            scene.diagnostics.extend(diagnostics.into_iter().map(|diagnostic| diagnostic.about(&object)));
         }
         *self.videos.lock().unwrap_or_else(PoisonError::into_inner) = videos;
+        Ok(())
+    }
+}
+
+impl VideoServer {
+    pub async fn start() -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let server = Self { port: listener.local_addr()?.port(), secret: RandomState::new(), videos: Arc::default() };
+        tokio::spawn(server.clone().accept(listener));
+        Ok(server)
     }
 
     /// The address changes with the content, so that the engine fetches an edited video again.

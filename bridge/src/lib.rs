@@ -13,6 +13,7 @@ mod ledger;
 mod lock;
 mod members;
 mod options;
+mod passes;
 mod plan;
 #[doc(hidden)]
 pub mod pull;
@@ -30,14 +31,15 @@ pub use assets::{AssetKind, Channel, PartRecipe, Repack, TextureRole, UvSource};
 pub use bridge::Bridge;
 pub use convert::{
     AssetSummary, ComponentChoice, ComponentConverter, Context, ConvertError, Declared, Inspection, MaterialChoice,
-    MaterialContext, MaterialConverter, MaterialHandle, PreparedMaterial, Rank, Registry, SceneRoot, Stage, Surface,
-    inspect,
+    MaterialContext, MaterialConverter, MaterialHandle, Precedence, PreparedMaterial, Rank, Registry, SceneRoot, Stage,
+    Surface, inspect,
 };
 pub use convert::{Effect, FollowUp, Found};
 #[doc(hidden)]
 pub use convert::{ListedAsset, list_assets};
 pub use error::Error;
 pub use options::{SceneOptions, Usage};
+pub use passes::{PassContext, PassRun, Phase, ScenePass};
 pub use report::{Action, Counts, Edit, EditKind, Event, PlannedChange, Report, Status};
 pub use settings::Settings;
 pub use source::{Source, SourceError};

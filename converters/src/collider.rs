@@ -1,4 +1,4 @@
-//! Colliders: the scene's own, under the key `collider`, or else one for each renderer.
+//! Colliders: the scene's own, under the key `collider`, and one for each renderer that the pass has not marked.
 //!
 //! Without a collider, hands and lasers pass through. Only a world's solid colliders stop users, unless they
 //! are part of something grabbable.
@@ -12,11 +12,11 @@ use resobridge_bindings::engine::{
 };
 use resobridge_bindings::{Binding, Handle};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Usage, register_component_converter};
-use resobridge_scene::components::{Collider, MeshRenderer, Shape, SkinnedMeshRenderer};
-use resobridge_scene::{Bounds, Mesh, Scene, Topology};
+use resobridge_scene::components::{Collider, MeshColliders, MeshRenderer, Shape, SkinnedMeshRenderer};
+use resobridge_scene::{Bounds, Mesh, Topology};
 
 use crate::avatar;
-use crate::grabbable::{Grip, holders_grip};
+use crate::grabbable::holders_grip;
 use crate::mesh_renderer::{self, MeshHandle};
 
 const RENDERER_COLLIDER_KEY: &str = "renderer/collider";
@@ -104,19 +104,12 @@ fn posed_bounds(skin: &SkinnedMeshRenderer, context: &Context<'_>) -> Option<Bou
     mesh.bounds.map(|bounds| if moves { bounds.transformed(node_from_mesh) } else { bounds })
 }
 
-#[derive(Clone)]
-struct HasSolidColliders(bool);
-
 fn needs_collider(renderer: &MeshRenderer, context: &mut Context<'_>) -> bool {
-    let look = |scene: &Scene| {
-        let mut colliders = scene.nodes().flat_map(|(_, node)| node.components_of::<Collider>());
-        HasSolidColliders(colliders.any(|collider| !collider.is_trigger))
-    };
     let has_faces = renderer.mesh.submeshes.iter().any(|submesh| submesh.topology == Topology::Triangles);
     renderer.enabled
         && has_faces
+        && context.node().component() != Some(&MeshColliders::Off)
         && !avatar::is_worn(context)
-        && (!context.scene_fact(look).0 || holders_grip(context) == Some(Grip::Mesh))
 }
 
 fn is_walkable(context: &mut Context<'_>) -> bool {

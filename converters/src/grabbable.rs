@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use resobridge_bindings::engine::{self, ObjectRoot};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Usage, register_component_converter};
-use resobridge_scene::components::{Collider, Grabbable, MeshRenderer, SkinnedMeshRenderer};
+use resobridge_scene::components::{Collider, Grabbable, MeshColliders};
 use resobridge_scene::{Diagnostic, Node, NodeId, Scene};
+
+use crate::mesh_renderer::has_mesh;
 
 struct GrabbableConverter;
 
@@ -25,7 +27,7 @@ impl ComponentConverter for GrabbableConverter {
             context.add("object-root", ObjectRoot::new());
         }
         if context.scene_fact(survey).0[context.node_id().index()].grip == Grip::Nothing {
-            let message = "it has neither a mesh nor a collider, so hands and lasers pass through it";
+            let message = "it has neither a solid mesh nor a collider, so hands and lasers pass through it";
             context.report(Diagnostic::warning("nothing-to-grab", message).remedy("give it a collider"));
         }
         Ok(())
@@ -48,15 +50,21 @@ struct Facts {
 }
 
 #[derive(Clone)]
-struct Survey(Arc<[Facts]>);
+pub struct Survey(Arc<[Facts]>);
 
-/// What the grabbable that this node is part of can be held by, if it is part of one.
-pub fn holders_grip(context: &mut Context<'_>) -> Option<Grip> {
-    let Survey(facts) = context.scene_fact(survey);
-    facts[context.node_id().index()].holder.map(|holder| facts[holder.index()].grip)
+impl Survey {
+    /// What the grabbable that `node` is part of can be held by, if it is part of one.
+    pub fn holders_grip(&self, node: NodeId) -> Option<Grip> {
+        self.0[node.index()].holder.map(|holder| self.0[holder.index()].grip)
+    }
 }
 
-fn survey(scene: &Scene) -> Survey {
+/// See [`Survey::holders_grip`].
+pub fn holders_grip(context: &mut Context<'_>) -> Option<Grip> {
+    context.scene_fact(survey).holders_grip(context.node_id())
+}
+
+pub fn survey(scene: &Scene) -> Survey {
     let mut facts: Vec<Facts> = Vec::with_capacity(scene.node_count());
     for (id, node) in scene.nodes() {
         let above = node.parent().and_then(|parent| facts[parent.index()].holder);
@@ -71,7 +79,7 @@ fn survey(scene: &Scene) -> Survey {
 fn own_grip(node: &Node) -> Grip {
     if node.component::<Collider>().is_some() {
         Grip::Collider
-    } else if node.component::<MeshRenderer>().is_some() || node.component::<SkinnedMeshRenderer>().is_some() {
+    } else if has_mesh(node) && node.component() != Some(&MeshColliders::Off) {
         Grip::Mesh
     } else {
         Grip::Nothing

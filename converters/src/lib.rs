@@ -1,4 +1,4 @@
-//! The built-in component converters of resobridge.
+//! The built-in component converters and passes of resobridge.
 //!
 //! They register themselves, so a program only has to link this crate: `use resobridge_converters as _;`.
 
@@ -16,6 +16,7 @@ mod lod_group;
 mod mesh_renderer;
 mod mirror;
 mod particles;
+mod passes;
 mod primitive;
 mod reflection_probe;
 mod screen;

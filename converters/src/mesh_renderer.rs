@@ -5,7 +5,8 @@ use resobridge_bindings::engine::{self, IAssetProvider, ShadowCastMode, StaticMe
 use resobridge_bridge::{
     ComponentConverter, Context, ConvertError, MaterialHandle, PartRecipe, Rank, register_component_converter,
 };
-use resobridge_scene::components::{MeshRenderer, ShadowMode};
+use resobridge_scene::Node;
+use resobridge_scene::components::{MeshRenderer, ShadowMode, SkinnedMeshRenderer};
 
 use crate::collider;
 
@@ -66,6 +67,10 @@ pub fn declare(
     let renderer = context.add(RENDERER_KEY, renderer);
     collider::cover_surface(source, mesh, context);
     renderer
+}
+
+pub fn has_mesh(node: &Node) -> bool {
+    node.component::<MeshRenderer>().is_some() || node.component::<SkinnedMeshRenderer>().is_some()
 }
 
 pub fn unusual_shadows(mode: ShadowMode) -> Option<ShadowCastMode> {

@@ -35,6 +35,8 @@ impl Inspect {
 fn print_tables(inspection: &Inspection) {
     let mut takers = BTreeMap::<_, usize>::new();
     inspection.sources.iter().for_each(|source| *takers.entry((&source.kind, fate(source))).or_default() += 1);
+    let outcome = |edited| if edited { "edited the scene" } else { "changed nothing" };
+    section("Passes", inspection.passes.iter().map(|pass| format!("{}: {}", pass.name, outcome(pass.edited))));
     section("Components", takers.iter().map(|((kind, fate), number)| format!("{number} x {kind}: {fate}")));
     section("Materials", inspection.materials.iter().map(material_lines));
     section(

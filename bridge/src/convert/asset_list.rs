@@ -11,6 +11,7 @@ use super::{Registry, address, convert_with};
 use crate::SceneOptions;
 use crate::assets::AssetJob;
 use crate::snapshot::{Identity, Index};
+use crate::staging::Staged;
 
 /// A mesh, texture, cubemap, sound or material, as it would be in the world.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -38,9 +39,9 @@ pub struct ListedAsset {
 /// Runs the converters, and lists the assets that they ask for and what they report. Nothing is decoded or sent.
 pub fn list_assets(scene: &Scene, registry: &Registry, options: &SceneOptions) -> (Vec<ListedAsset>, Vec<Diagnostic>) {
     let mut options = options.clone();
-    options.settle_usage(scene);
-    let builder = convert_with(scene, registry, &options, None);
-    let (snapshot, mut diagnostics) = (builder.snapshot, builder.diagnostics);
+    let staged = Staged::offline(scene, registry, &mut options);
+    let builder = convert_with(&staged.scene, registry, &options, None);
+    let (snapshot, mut diagnostics) = (builder.snapshot, [staged.diagnostics, builder.diagnostics].concat());
     let (mut assets, mut namesakes) = (BTreeMap::<Index, ListedAsset>::new(), FxHashMap::<&str, usize>::default());
     for (index, _) in snapshot.objects.iter().enumerate().filter(|(_, object)| object.identity == Identity::Shared) {
         let Some(slot) = snapshot.slot(index) else { continue };

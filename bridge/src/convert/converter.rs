@@ -6,7 +6,7 @@ use resobridge_bindings::Handle;
 use resobridge_bindings::engine::{self, IAssetProvider};
 use resobridge_scene::{Material, SourceComponent, Topology};
 
-use super::{Context, MaterialContext};
+use super::{Context, MaterialContext, Precedence};
 
 /// Refers to a material component of any family.
 pub type MaterialHandle = Handle<IAssetProvider<engine::Material>>;
@@ -70,6 +70,11 @@ pub trait ComponentConverter: Send + Sync + 'static {
     /// When to run.
     fn stage(&self) -> Stage {
         Stage::Main
+    }
+
+    /// How its drives rank against others of the same field. Without one, a user's converter beats a built-in one.
+    fn precedence(&self) -> Option<Precedence> {
+        None
     }
 
     /// Declares everything that should exist for `source` now.

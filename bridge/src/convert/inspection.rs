@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use super::{Registry, convert_with};
 use crate::snapshot::Snapshot;
-use crate::{AssetKind, SceneOptions};
+use crate::staging::Staged;
+use crate::{AssetKind, PassRun, SceneOptions};
 
 /// What happens to one source component.
 #[derive(Clone, Debug, Serialize)]
@@ -61,6 +62,8 @@ pub struct Inspection {
     pub slots: usize,
     /// How many components it needs.
     pub components: usize,
+    /// The passes that ran, in order.
+    pub passes: Vec<PassRun>,
     /// Every source component.
     pub sources: Vec<ComponentChoice>,
     /// Every material that is drawn.
@@ -71,11 +74,11 @@ pub struct Inspection {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Runs the converters and reports their choices. Nothing is decoded or sent.
+/// Runs the passes and the converters, and reports their choices. Nothing is decoded or sent.
 pub fn inspect(scene: &Scene, registry: &Registry, options: &SceneOptions) -> Inspection {
     let (mut options, mut sources) = (options.clone(), Vec::new());
-    let note = options.settle_usage(scene);
-    let builder = convert_with(scene, registry, &options, Some(&mut sources));
+    let staged = Staged::offline(scene, registry, &mut options);
+    let builder = convert_with(&staged.scene, registry, &options, Some(&mut sources));
     let snapshot: &Snapshot = &builder.snapshot;
     let indices = || 0..snapshot.objects.len();
     let jobs: Vec<_> = indices().filter_map(|index| snapshot.component(index)?.asset()).collect();
@@ -85,9 +88,16 @@ pub fn inspect(scene: &Scene, registry: &Registry, options: &SceneOptions) -> In
     Inspection {
         slots: indices().filter_map(|index| snapshot.slot(index)).count(),
         components: indices().filter_map(|index| snapshot.component(index)).count(),
+        passes: staged.passes,
         sources,
         assets: jobs.iter().map(|job| job.summary()).collect(),
-        diagnostics: note.into_iter().chain(builder.diagnostics).chain(unreadable).collect(),
+        diagnostics: staged
+            .usage_note
+            .into_iter()
+            .chain(staged.diagnostics)
+            .chain(builder.diagnostics)
+            .chain(unreadable)
+            .collect(),
         materials: builder.material_choices,
     }
 }

@@ -6,6 +6,7 @@ mod asset_list;
 mod builder;
 mod context;
 mod converter;
+mod drives;
 mod effect;
 mod inspection;
 mod materials;
@@ -24,6 +25,7 @@ pub use self::context::{Context, Declared};
 pub use self::converter::{
     ComponentConverter, ConvertError, MaterialConverter, MaterialHandle, SceneRoot, Stage, Surface,
 };
+pub use self::drives::Precedence;
 pub(crate) use self::effect::{Amendment, ForeignComponent};
 pub use self::effect::{Effect, FollowUp, Found};
 pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialChoice, inspect};
@@ -104,6 +106,8 @@ fn convert_with(
             .about(format!("{count} x {kind}"))
     }));
     builder.finish();
+    let precedences = registry.precedences().map(|(name, precedence)| (scope_of(name), precedence)).collect();
+    builder.diagnostics.extend(drives::settle(&mut builder.snapshot, &precedences));
     builder.diagnostics.extend(addresses::report(&builder.snapshot));
     builder
 }

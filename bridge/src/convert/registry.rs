@@ -2,12 +2,14 @@
 
 use std::any::TypeId;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use resobridge_scene::{Material, SourceComponent};
 
-use super::{ComponentConverter, Context, ConvertError, MaterialConverter, Stage};
+use super::{ComponentConverter, Context, ConvertError, MaterialConverter, Precedence, Stage};
+use crate::ScenePass;
 
 /// Decides between converters that want the same thing. The later variant wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +58,7 @@ macro_rules! register_material_converter {
 pub(super) trait AnyConverter: Send + Sync {
     fn name(&self) -> &str;
     fn stage(&self) -> Stage;
+    fn precedence(&self) -> Option<Precedence>;
     fn accepts(&self, source: &dyn SourceComponent) -> bool;
     fn suppresses(&self, source: &dyn SourceComponent, other: &dyn SourceComponent) -> bool;
     fn convert(&self, source: &dyn SourceComponent, context: &mut Context<'_>) -> Result<(), ConvertError>;
@@ -68,6 +71,10 @@ impl<C: ComponentConverter> AnyConverter for C {
 
     fn stage(&self) -> Stage {
         ComponentConverter::stage(self)
+    }
+
+    fn precedence(&self) -> Option<Precedence> {
+        ComponentConverter::precedence(self)
     }
 
     fn accepts(&self, source: &dyn SourceComponent) -> bool {
@@ -94,11 +101,12 @@ fn unless_panicking<T>(ask: impl FnOnce() -> T) -> Option<T> {
     catch_unwind(AssertUnwindSafe(ask)).ok()
 }
 
-/// A set of converters, kept in the order in which they get their turn.
+/// A set of passes, and of converters, which are kept in the order in which they get their turn.
 #[derive(Clone, Default)]
 pub struct Registry {
     components: Vec<(Rank, TypeId, Arc<dyn AnyConverter>)>,
     materials: Vec<(Rank, Arc<dyn MaterialConverter>)>,
+    passes: BTreeMap<String, (Rank, Arc<dyn ScenePass>)>,
 }
 
 /// How the material converters bid for one material.
@@ -110,7 +118,7 @@ pub(super) struct Bids<'a> {
 }
 
 impl Registry {
-    /// Every converter that a linked crate registered.
+    /// Every converter and pass that a linked crate registered.
     pub fn discover() -> Self {
         let mut registry = Self::default();
         inventory::iter::<Registration>.into_iter().for_each(|registration| registration.0(&mut registry));
@@ -127,6 +135,26 @@ impl Registry {
     pub fn add_material_converter(&mut self, converter: impl MaterialConverter, rank: Rank) {
         self.materials.push((rank, Arc::new(converter)));
         self.materials.sort_by_cached_key(|(rank, converter)| (Reverse(*rank), converter.name().to_owned()));
+    }
+
+    /// Adds a pass, in the place of one with the same name unless that has a higher rank.
+    pub fn add_scene_pass(&mut self, pass: impl ScenePass, rank: Rank) {
+        if self.passes.get(pass.name()).is_none_or(|(rival, _)| *rival <= rank) {
+            self.passes.insert(pass.name().to_owned(), (rank, Arc::new(pass)));
+        }
+    }
+
+    /// Each converter's name, and how its drives rank.
+    pub(super) fn precedences(&self) -> impl Iterator<Item = (&str, Precedence)> {
+        let by_rank = |rank: &Rank| if *rank == Rank::User { Precedence::Explicit } else { Precedence::Normal };
+        let components = self.components.iter();
+        let components = components.map(move |(rank, _, own)| (own.name(), own.precedence().unwrap_or(by_rank(rank))));
+        components.chain(self.materials.iter().map(move |(rank, converter)| (converter.name(), by_rank(rank))))
+    }
+
+    pub(crate) fn all_passes(&self) -> Vec<Arc<dyn ScenePass>> {
+        let own = crate::staging::own_passes().into_iter().filter(|pass| !self.passes.contains_key(pass.name()));
+        own.chain(self.passes.values().map(|(_, pass)| Arc::clone(pass))).collect()
     }
 
     /// The names of the component converters.

@@ -93,10 +93,11 @@ impl Session {
         options: &mut SceneOptions,
         ledger: &mut Ledger,
     ) -> Result<Goal> {
-        self.tally.diagnostics.extend(options.settle_usage(&loaded.scene));
-        let staged = Staged::new(&loaded.scene, options);
+        let mut staged = Staged::new(&loaded.scene, &loaded.registry, options, Some(ledger))?;
+        self.tally.diagnostics.extend(staged.usage_note.take());
         let (mut snapshot, mut diagnostics) =
             info_span!("convert").in_scope(|| convert::convert(&staged.scene, &loaded.registry, options));
+        diagnostics.append(&mut staged.diagnostics);
         if let (Some(name), Body::Slot(root)) = (&request.name, &mut snapshot.objects[ROOT].body) {
             root.name.clone_from(name);
         }

@@ -32,7 +32,8 @@ impl Session {
         mut options: SceneOptions,
     ) -> Result<WorldCopy> {
         let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
-        let source_ids = Staged::new(&loaded.scene, &mut options.clone()).source_ids();
+        let source_ids =
+            Staged::new(&loaded.scene, &loaded.registry, &mut options.clone(), Some(&ledger))?.source_ids();
         let goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
         let slots = self.world.scan(&ledger.location.root, &ledger.location.ledger, true).await?;
         let hierarchy =
@@ -184,7 +185,7 @@ struct Reading<'a> {
     ledger: &'a Ledger,
     defaults: &'a Defaults,
     driven: FxHashSet<String>,
-    source_ids: Vec<NodeId>,
+    source_ids: Vec<Option<NodeId>>,
 }
 
 impl Reading<'_> {
@@ -199,7 +200,7 @@ impl Reading<'_> {
                 snapshot.unrevised.get(&index).or(snapshot.component(index).map(|component| &component.binding));
             let mut declared = DeclaredObject {
                 key: keys.get(&index).copied().unwrap_or(Key(index as u64)),
-                node: self.source_ids.get(snapshot.owner(index)).copied(),
+                node: self.source_ids.get(snapshot.owner(index)).copied().flatten(),
                 is_node: index < snapshot.node_count,
                 binding: binding.cloned(),
                 live: None,

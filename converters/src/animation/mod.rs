@@ -9,12 +9,14 @@ mod field;
 mod materials;
 mod nodes;
 mod sampling;
-mod selection;
+pub mod selection;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Stage, register_component_converter};
+use resobridge_bridge::{
+    ComponentConverter, Context, ConvertError, Precedence, Rank, Stage, register_component_converter,
+};
 use resobridge_scene::animation::{Animation, Clip, Target};
 use resobridge_scene::{Diagnostic, NodeId};
 
@@ -39,6 +41,10 @@ impl ComponentConverter for AnimationConverter {
 
     fn stage(&self) -> Stage {
         Stage::Late
+    }
+
+    fn precedence(&self) -> Option<Precedence> {
+        Some(Precedence::Background)
     }
 
     fn convert(&self, animation: &Animation, context: &mut Context<'_>) -> Result<(), ConvertError> {

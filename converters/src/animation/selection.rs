@@ -1,35 +1,43 @@
 //! Which clips are sent.
 
-use resobridge_bridge::Context;
+use resobridge_bridge::{Context, SceneOptions};
 use resobridge_scene::Diagnostic;
 use resobridge_scene::animation::{Animation, Clip};
 
 /// The clips that the options ask for, in that order. The first one plays.
+pub fn sent_clips<'a>(animation: &'a Animation, options: &SceneOptions, is_worn: bool) -> Vec<&'a Clip> {
+    let Some(wanted) = &options.clips else {
+        return animation.clips.first().filter(|_| !is_worn).into_iter().collect();
+    };
+    let mut chosen: Vec<usize> = Vec::new();
+    for index in wanted.iter().filter_map(|name| find(animation, name)).flatten() {
+        if !chosen.contains(&index) {
+            chosen.push(index);
+        }
+    }
+    chosen.into_iter().map(|index| &animation.clips[index]).collect()
+}
+
+/// The [`sent_clips`], with a word about those that are left out or unknown.
 pub fn choose<'a>(animation: &'a Animation, context: &mut Context<'_>) -> Vec<&'a Clip> {
-    let clips = &animation.clips;
-    let Some(wanted) = &context.options().clips else {
-        if crate::avatar::is_worn(context) {
+    let is_worn = crate::avatar::is_worn(context);
+    match (&context.options().clips, &animation.clips[..]) {
+        (Some(wanted), _) => {
+            let unknown = wanted.iter().filter(|name| find(animation, name).is_none());
+            unknown.for_each(|name| report_unknown(animation, name, context));
+        }
+        (None, _) if is_worn => {
             let message = format!("an avatar's clips would fight its wearer, so none is sent: {}", names(animation));
             context.report(Diagnostic::note("clips-left-out", message).remedy("--clip NAME sends one"));
-            return Vec::new();
         }
-        if let [first, _, ..] = &clips[..] {
+        (None, [first, _, ..]) => {
             let message = format!("only the first clip, {:?}, is sent; the clips are {}", first.name, names(animation));
             context
                 .report(Diagnostic::note("clips-left-out", message).remedy("--clip NAME or --clip all sends others"));
         }
-        return clips.iter().take(1).collect();
-    };
-    let mut chosen: Vec<usize> = Vec::new();
-    for name in wanted {
-        let found = find(animation, name).unwrap_or_else(|| {
-            report_unknown(animation, name, context);
-            Vec::new()
-        });
-        let new: Vec<usize> = found.into_iter().filter(|index| !chosen.contains(index)).collect();
-        chosen.extend(new);
+        (None, _) => {}
     }
-    chosen.into_iter().map(|index| &clips[index]).collect()
+    sent_clips(animation, context.options(), is_worn)
 }
 
 /// An exact name wins. Next come the two keywords, then a name in any letter case, with or without the `Armature|` or

@@ -104,13 +104,15 @@ struct WornNodes(Arc<[bool]>);
 /// Whether the node being converted is an avatar or part of one. The engine gives an avatar its own colliders and
 /// handles, and moves its bones.
 pub fn is_worn(context: &mut Context<'_>) -> bool {
-    let look = |scene: &Scene| {
-        let mut is_worn: Vec<bool> = Vec::with_capacity(scene.node_count());
-        for (_, node) in scene.nodes() {
-            let is_inside = node.parent().is_some_and(|parent: NodeId| is_worn[parent.index()]);
-            is_worn.push(is_inside || node.component().is_some_and(|avatar| rig::missing_bones(avatar).is_empty()));
-        }
-        WornNodes(is_worn.into())
-    };
-    context.scene_fact(look).0[context.node_id().index()]
+    context.scene_fact(|scene| WornNodes(worn_nodes(scene).into())).0[context.node_id().index()]
+}
+
+/// For each node, whether it is an avatar or part of one.
+pub fn worn_nodes(scene: &Scene) -> Vec<bool> {
+    let mut is_worn: Vec<bool> = Vec::with_capacity(scene.node_count());
+    for (_, node) in scene.nodes() {
+        let is_inside = node.parent().is_some_and(|parent: NodeId| is_worn[parent.index()]);
+        is_worn.push(is_inside || node.component().is_some_and(|avatar| rig::missing_bones(avatar).is_empty()));
+    }
+    is_worn
 }

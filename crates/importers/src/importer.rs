@@ -141,6 +141,7 @@ fn run(importer: &dyn Importer, path: &Path, files: &Files, options: &ImportOpti
     let own_files = files.for_project(path, &importer.project_folder(path));
     let mut scene = importer.import(path, own_files.as_ref().unwrap_or(files), options)?;
     limits::check_scene(&scene).map_err(ImportFailure::Broken)?;
+    scene.set_source(&std::path::absolute(path).unwrap_or_else(|_| path.into()));
     scene.diagnostics.extend(own_files.iter().flat_map(Files::outside_references));
     Ok(scene)
 }

@@ -12,13 +12,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod draft;
 mod edit;
 mod engine;
 mod error;
 mod expand;
 mod format;
 mod importer;
+mod origin;
 mod path;
 mod place;
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec4};
 
-use crate::{Material, NodeId, SourceComponent};
+use crate::link::linked_component;
+use crate::{LinkMut, Material, NodeId};
 
 /// The clips of one model. They share a clock, so one plays at a time. Usually on the model's root.
 #[derive(Clone, Debug)]
@@ -19,21 +20,21 @@ impl Animation {
     pub fn new(clips: Vec<Clip>) -> Self {
         Self { clips }
     }
-}
 
-impl SourceComponent for Animation {
-    fn kind(&self) -> &str {
-        "Animation"
-    }
-
-    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
-        for track in self.clips.iter_mut().flat_map(|clip| &mut clip.tracks) {
-            if let Target::Node(node, _) = &mut track.target {
-                *node = new_id(*node);
-            }
-        }
+    /// The materials that its clips change, repeats included.
+    pub fn materials(&self) -> impl Iterator<Item = &Arc<Material>> {
+        self.clips.iter().flat_map(Clip::materials)
     }
 }
+
+linked_component!(Animation, |animation, visit| {
+    for track in animation.clips.iter_mut().flat_map(|clip| &mut clip.tracks) {
+        visit(match &mut track.target {
+            Target::Node(node, _) => LinkMut::Node(node),
+            Target::Material(material, _) => LinkMut::Material(material),
+        });
+    }
+});
 
 /// One motion, such as a walk. It starts at time 0.
 #[derive(Clone, Debug)]
@@ -54,6 +55,14 @@ impl Clip {
     pub fn new(name: impl Into<String>, tracks: Vec<Track>) -> Self {
         let duration = tracks.iter().filter_map(|track| track.curve.times.last().copied()).fold(0.0, f32::max);
         Self { name: name.into(), duration, tracks, losses: Vec::new() }
+    }
+
+    /// The materials that it changes, repeats included.
+    pub fn materials(&self) -> impl Iterator<Item = &Arc<Material>> {
+        self.tracks.iter().filter_map(|track| match &track.target {
+            Target::Material(material, _) => Some(material),
+            Target::Node(..) => None,
+        })
     }
 }
 
@@ -193,6 +202,13 @@ impl Curve {
     /// The value at a time in seconds. For rotations, use [`Track::value_at`].
     pub fn value_at(&self, time: f32) -> Vec4 {
         self.evaluate(time, Vec4::lerp)
+    }
+
+    /// The curve with `linear` applied to its values and slopes, and `offset` added to its values.
+    pub(crate) fn mapped(&self, linear: impl Fn(Vec4) -> Vec4, offset: Vec4) -> Self {
+        let is_slope = |index: usize| self.interpolation == Interpolation::CubicSpline && index % 3 != 1;
+        let map = |(index, &value)| if is_slope(index) { linear(value) } else { linear(value) + offset };
+        Self { values: self.values.iter().enumerate().map(map).collect(), ..self.clone() }
     }
 
     fn evaluate(&self, time: f32, mix: impl Fn(Vec4, Vec4, f32) -> Vec4) -> Vec4 {

@@ -13,7 +13,8 @@ pub use self::face::{Blink, Expression, Gaze, ShapeWeight, Viseme};
 pub use self::licence::Licence;
 pub use self::skeleton::{Finger, HumanBone, Segment, Side};
 pub use self::springs::{SpringChain, SpringCollider, SpringJoint};
-use crate::{NodeId, SourceComponent};
+use crate::link::linked_component;
+use crate::{LinkMut, NodeId};
 
 /// Makes its node a wearable avatar. The skeleton is below that node, upright, and faces the node's +Z.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,18 +41,10 @@ impl Avatar {
     }
 }
 
-impl SourceComponent for Avatar {
-    fn kind(&self) -> &str {
-        "Avatar"
-    }
-
-    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
-        self.bones.values_mut().for_each(|node| *node = new_id(*node));
-        let (Blink { both, left, right }, gaze) = (&mut self.blink, &mut self.gaze);
-        let eyes = [both, left, right, &mut gaze.up, &mut gaze.down, &mut gaze.left, &mut gaze.right];
-        let expressions = self.expressions.iter_mut().map(|expression| &mut expression.shapes);
-        for shape in self.visemes.values_mut().chain(eyes).chain(expressions).flatten() {
-            shape.node = new_id(shape.node);
-        }
-    }
-}
+linked_component!(Avatar, |avatar, visit| {
+    let (Blink { both, left, right }, gaze) = (&mut avatar.blink, &mut avatar.gaze);
+    let eyes = [both, left, right, &mut gaze.up, &mut gaze.down, &mut gaze.left, &mut gaze.right];
+    let expressions = avatar.expressions.iter_mut().map(|expression| &mut expression.shapes);
+    let shapes = avatar.visemes.values_mut().chain(eyes).chain(expressions).flatten();
+    avatar.bones.values_mut().chain(shapes.map(|shape| &mut shape.node)).map(LinkMut::Node).for_each(visit);
+});

@@ -5,6 +5,7 @@ mod environment;
 mod generic;
 mod interaction;
 mod lod;
+mod marks;
 mod media;
 mod optics;
 mod particles;
@@ -16,6 +17,7 @@ pub use self::environment::{AmbientLight, Mirror, ProbeSource, ReflectionProbe, 
 pub use self::generic::Generic;
 pub use self::interaction::{Grabbable, SpawnPoint};
 pub use self::lod::{LodGroup, LodLevel};
+pub use self::marks::{MeshColliders, OwnMaterials, Terrain};
 pub use self::media::{AudioSource, Playback, Rolloff, Speaker, Video, VideoLocation};
 pub use self::optics::{Aim, Beam, Brightness, Camera, Light, Projection};
 pub use self::particles::{Emitter, Particles};
@@ -33,5 +35,5 @@ macro_rules! named_after_type {
     )*};
 }
 
-named_after_type!(MeshRenderer, Light, Camera, Collider);
-named_after_type!(AmbientLight, AudioSource, Grabbable, Mirror, Particles, ReflectionProbe, SpawnPoint, Text, Video);
+named_after_type!(AmbientLight, Camera, Grabbable, Light, Mirror, SpawnPoint, Text, Video);
+named_after_type!(MeshColliders, OwnMaterials, Terrain);

@@ -1,5 +1,9 @@
 //! The node hierarchy.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
 use glam::{Affine3A, Quat, Vec3};
 
 use crate::{Diagnostic, SourceComponent};
@@ -15,6 +19,10 @@ impl NodeId {
     /// A dense index, below [`Scene::node_count`]. A parent's is lower than its children's.
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+
+    pub(crate) fn at(index: usize) -> Self {
+        Self(index as u32)
     }
 }
 
@@ -74,8 +82,11 @@ pub struct Node {
     pub incomplete: bool,
     /// What the node carries.
     pub components: Vec<Box<dyn SourceComponent>>,
-    parent: Option<NodeId>,
-    children: Vec<NodeId>,
+    /// The file that it comes from: a model, or the scene file that declares it. An instance's top has its source's.
+    /// A node that is added without one gets its parent's.
+    pub source: Option<Arc<Path>>,
+    pub(crate) parent: Option<NodeId>,
+    pub(crate) children: Vec<NodeId>,
 }
 
 impl Node {
@@ -88,6 +99,7 @@ impl Node {
             active: true,
             incomplete: false,
             components: Vec::new(),
+            source: None,
             parent: None,
             children: Vec::new(),
         }
@@ -123,6 +135,17 @@ impl Node {
         self.components.iter().filter_map(|component| component.downcast())
     }
 
+    /// Every component of type `T`, to change.
+    pub fn components_of_mut<T: SourceComponent>(&mut self) -> impl Iterator<Item = &mut T> {
+        self.components.iter_mut().filter_map(|component| component.downcast_mut())
+    }
+
+    /// Takes every component of type `T` off the node, and returns them.
+    pub fn take<T: SourceComponent>(&mut self) -> Vec<T> {
+        let taken = self.components.extract_if(.., |component| component.downcast::<T>().is_some());
+        taken.filter_map(|component| (component as Box<dyn std::any::Any>).downcast().ok()).map(|own| *own).collect()
+    }
+
     /// `None` for the root.
     pub fn parent(&self) -> Option<NodeId> {
         self.parent
@@ -134,7 +157,7 @@ impl Node {
     }
 }
 
-/// A tree of nodes under [`NodeId::ROOT`], indexed by [`NodeId`].
+/// A tree of nodes under [`NodeId::ROOT`], indexed by [`NodeId`]. An [`Editor`](crate::Editor) moves and removes them.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Scene {
@@ -142,7 +165,7 @@ pub struct Scene {
     pub id: Option<String>,
     /// What the importer dropped or could not read.
     pub diagnostics: Vec<Diagnostic>,
-    nodes: Vec<Node>,
+    pub(crate) nodes: Vec<Node>,
 }
 
 impl Scene {
@@ -156,6 +179,7 @@ impl Scene {
         let id = NodeId(self.nodes.len() as u32);
         node.parent = Some(parent);
         node.children.clear();
+        node.source = node.source.or_else(|| self[parent].source.clone());
         self[parent].children.push(id);
         self.nodes.push(node);
         id
@@ -164,6 +188,7 @@ impl Scene {
     /// Puts `node` in the place of another, whose parent and children it takes over.
     pub fn replace(&mut self, id: NodeId, mut node: Node) {
         node.parent = self[id].parent;
+        node.source = node.source.or_else(|| self[id].source.take());
         node.children = std::mem::take(&mut self[id].children);
         self[id] = node;
     }
@@ -176,6 +201,30 @@ impl Scene {
     /// Every node, parents before their children.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node)> + ExactSizeIterator {
         self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index as u32), node))
+    }
+
+    /// `top` and everything below it, each node right before its descendants.
+    pub fn subtree(&self, top: NodeId) -> Vec<NodeId> {
+        let (mut found, mut pending) = (Vec::new(), vec![top]);
+        while let Some(id) = pending.pop() {
+            found.push(id);
+            pending.extend(self[id].children().iter().rev());
+        }
+        found
+    }
+
+    /// The files that its nodes come from, each once, in the order of their first nodes.
+    pub fn sources(&self) -> Vec<&Path> {
+        let (mut seen, mut last) = (BTreeSet::new(), None);
+        let sources = self.nodes.iter().filter_map(|node| node.source.as_deref());
+        let changes = sources.filter(|&source| last.replace(source).is_none_or(|last| !std::ptr::eq(last, source)));
+        changes.filter(|&source| seen.insert(source)).collect()
+    }
+
+    /// Records `file` as the source of each node that has none.
+    pub fn set_source(&mut self, file: &Path) {
+        let file = Arc::<Path>::from(file);
+        self.nodes.iter_mut().for_each(|node| _ = node.source.get_or_insert_with(|| Arc::clone(&file)));
     }
 
     /// `node`, its parent, and so on up to the root.

@@ -7,9 +7,10 @@ use toml_edit::{ArrayOfTables, Item, Table};
 
 use super::document::{Document, Route, below, tables_of};
 use super::{Changes, check_same, relative, spell};
-use crate::draft::{Draft, Origin};
 use crate::error::{Error, Result};
 use crate::expand::{Composed, Mentioned};
+use crate::origin::{Origin, Tree};
+use crate::path::Paths;
 use crate::place::{Place, Turn};
 
 /// Replaces the instance at the path `node` in the scene file `scene` by tables of its own, so that it no longer follows
@@ -19,8 +20,7 @@ pub fn detach(scene: &Path, node: &str) -> std::result::Result<Changes, Error> {
     let before = changes.compose(scene)?;
     let (id, origin) = before.declared(node)?;
     if origin.copy_of.is_none() {
-        let cause =
-            if before.draft.nodes[id].incomplete { "has a source that cannot be read" } else { "is not an instance" };
+        let cause = if before.tree[id].incomplete { "has a source that cannot be read" } else { "is not an instance" };
         return Err(origin.table.error(format_args!("{node:?} {cause}")));
     }
     // A variant leaves an instance of its base, which is detached in turn.
@@ -29,11 +29,9 @@ pub fn detach(scene: &Path, node: &str) -> std::result::Result<Changes, Error> {
         let (id, origin) = current.declared(node)?;
         let Some(original) = &origin.copy_of else { break };
         let mut document = Document::open(&origin.table.text)?;
-        match original.source.as_deref().map(|source| (source, &source.meta(NodeId::ROOT).origin)) {
+        match original.source.as_deref().map(|source| (source, source[NodeId::ROOT].component::<Origin>())) {
             Some((_, Some(top))) => inline_scene(&mut document, &current, (id, origin), &top.table)?,
-            Some((model, None)) => {
-                inline_model(&mut document, &origin.table.route, model, &current.draft.nodes[id].name)?
-            }
+            Some((model, None)) => inline_model(&mut document, &origin.table.route, model, &current.tree[id].name)?,
             None => inline_prototype(&mut document, &current, (id, origin), original.top)?,
         }
         document.add_to(&mut changes);
@@ -54,17 +52,17 @@ fn prepend_children(document: &mut Document, route: &[Turn], children: Vec<Table
     if all.is_empty() { Ok(()) } else { document.set_item(route, "node", Item::ArrayOfTables(all)) }
 }
 
-fn inline_model(document: &mut Document, route: &[Turn], model: &Draft, name: &str) -> Result<()> {
+fn inline_model(document: &mut Document, route: &[Turn], model: &Tree, name: &str) -> Result<()> {
     const MAX_DEPTH: usize = 64;
     let source: Vec<(&str, Item)> = ["source", "variant"]
         .into_iter()
         .filter_map(|key| Some((key, document.get(&below(route, &[key]))?.as_str()?.into())))
         .collect();
     let referred: std::collections::BTreeSet<NodeId> =
-        model.nodes.nodes().flat_map(|(_, node)| node.referred_nodes()).collect();
-    let is_part = |id: NodeId| !model.nodes[id].components.is_empty() || referred.contains(&id);
-    let mut tables: Vec<Option<Table>> = vec![None; model.nodes.node_count()];
-    for (id, node) in model.nodes.nodes().skip(1).rev() {
+        model.nodes().flat_map(|(_, node)| node.linked_nodes()).collect();
+    let is_part = |id: NodeId| !model[id].components.is_empty() || referred.contains(&id);
+    let mut tables: Vec<Option<Table>> = vec![None; model.node_count()];
+    for (id, node) in resobridge_scene::Scene::nodes(model).skip(1).rev() {
         if model.ancestors(id).count() > MAX_DEPTH {
             return Err(Error::new(format_args!(
                 "the model's nodes nest more than {MAX_DEPTH} deep, which a scene file cannot"
@@ -72,7 +70,7 @@ fn inline_model(document: &mut Document, route: &[Turn], model: &Draft, name: &s
         }
         let mut table = spell::node(&node.name, node.transform, node.active);
         if is_part(id) {
-            table.extend(source.iter().cloned().chain([("part", model.path(NodeId::ROOT, id).into())]));
+            table.extend(source.iter().cloned().chain([("part", model.path_between(NodeId::ROOT, id).into())]));
         }
         let children: ArrayOfTables = node.children().iter().filter_map(|child| tables[child.index()].take()).collect();
         table.extend((!children.is_empty()).then_some(("node", Item::ArrayOfTables(children))));
@@ -94,7 +92,7 @@ fn inline_scene(
     top: &Place,
 ) -> Result<()> {
     let (route, mut source) = (&*origin.table.route, Document::open(&top.text)?);
-    let prefix = composed.draft.path(NodeId::ROOT, id);
+    let prefix = composed.tree.path_between(NodeId::ROOT, id);
     let mut seen = std::collections::BTreeSet::new();
     for mention in composed.mentions_in(top).filter(|mention| seen.insert(&mention.place.route)) {
         match &mention.of {
@@ -120,7 +118,7 @@ fn inline_scene(
     for rule in take(&mut source, "rule").iter().flat_map(tables_of) {
         document.push(&[], "rule", rule)?;
     }
-    document.set(route, "name", &composed.draft.nodes[id].name)?;
+    document.set(route, "name", &composed.tree[id].name)?;
     match take(&mut source, "base") {
         Some(base) => document.set_item(route, "source", base)?,
         None => ["source", "variant"].iter().for_each(|key| drop(document.take(&below(route, &[key])))),
@@ -151,15 +149,15 @@ fn inline_prototype(
     (id, origin): (NodeId, &Origin),
     prototype: NodeId,
 ) -> Result<()> {
-    let draft = &composed.draft;
-    let (_, pattern) = composed.declared(&draft.path(NodeId::ROOT, prototype))?;
+    let tree = &composed.tree;
+    let (_, pattern) = composed.declared(&tree.path_between(NodeId::ROOT, prototype))?;
     let ([siblings @ .., _, _], route) = (&*pattern.table.route, &pattern.table.route) else { return Ok(()) };
     let mut scratch = Document::open(&pattern.table.text)?;
     for mention in composed.mentions_in(&pattern.table) {
         if let Mentioned::Node(target) = mention.of
-            && draft.ancestors(target).any(|above| above == prototype)
+            && tree.ancestors(target).any(|above| above == prototype)
         {
-            let path = format!("{}/{}", draft.path(NodeId::ROOT, id), draft.path(prototype, target));
+            let path = format!("{}/{}", tree.path_between(NodeId::ROOT, id), tree.path_between(prototype, target));
             scratch.repoint(&mention.place.route, path.trim_end_matches("/."));
         }
     }
@@ -200,9 +198,9 @@ fn fold_overrides(composed: &Composed, node: &str, changes: &mut Changes) -> Res
         composed.mentions_in(&overrides).filter(|mention| mention.place.route.len() == overrides.route.len() + 1)
     {
         let Mentioned::Overridden(target) = mention.of else { continue };
-        let Some(origin) = &composed.draft.meta(target).origin else { continue };
+        let Some(origin) = composed.tree[target].component::<Origin>() else { continue };
         if let Some(over) = document.take(&mention.place.route).as_ref().and_then(Item::as_table_like) {
-            document.merge(&origin.route_for_edits(&composed.draft), over)?;
+            document.merge(&origin.route_for_edits(&composed.tree), over)?;
         }
     }
     if document.get(&overrides.route).and_then(Item::as_table_like).is_some_and(|left| left.is_empty()) {
@@ -213,11 +211,11 @@ fn fold_overrides(composed: &Composed, node: &str, changes: &mut Changes) -> Res
 }
 
 impl Origin {
-    /// The table that changes this node of `draft`: its own, or an override in its instance's.
-    pub(super) fn route_for_edits(&self, draft: &Draft) -> Route {
+    /// The table that changes this node of `tree`: its own, or an override in its instance's.
+    pub(super) fn route_for_edits(&self, tree: &Tree) -> Route {
         match &self.copy_of {
             Some(original) if self.is_inside_copy() => {
-                let path = original.source.as_deref().unwrap_or(draft).path(original.top, original.node);
+                let path = original.source.as_deref().unwrap_or(tree).path_between(original.top, original.node);
                 below(&self.table.route, &["override", &path])
             }
             _ if self.table.route.is_empty() => below(&[], &["override", "."]),

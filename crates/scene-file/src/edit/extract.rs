@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::expand::{Mentioned, identity};
 use crate::format::VERSION;
 use crate::is_scene_file;
+use crate::path::Paths;
 use crate::place::{Place, Text, Turn};
 
 /// The keys that say where a node is, not what it is. They stay with the instance.
@@ -30,7 +31,7 @@ pub fn extract(scene: &Path, node: &str, out: &Path) -> Result<Changes, Error> {
     let mut changes = Changes::default();
     let before = changes.compose(scene)?;
     let (id, origin) = before.declared(node)?;
-    let (table, route, draft) = (&origin.table, &*origin.table.route, &before.draft);
+    let (table, route, tree) = (&origin.table, &*origin.table.route, &before.tree);
     let out = Text::new(identity(out), format!("version = {VERSION}\n"));
     let (mut document, mut new) = (Document::open(&table.text)?, Document::open(&out)?);
     if origin.copy_of.as_ref().is_some_and(|original| original.source.is_none())
@@ -49,11 +50,11 @@ pub fn extract(scene: &Path, node: &str, out: &Path) -> Result<Changes, Error> {
     let mut materials = Vec::new();
     for mention in before.mentions_in(table).filter(|mention| is_moved(&mention.place)) {
         match &mention.of {
-            Mentioned::Node(target) if draft.ancestors(*target).any(|above| above == id) => {
-                moved.repoint(&mention.place.route, &draft.path(id, *target));
+            Mentioned::Node(target) if tree.ancestors(*target).any(|above| above == id) => {
+                moved.repoint(&mention.place.route, &tree.path_between(id, *target));
             }
             Mentioned::Node(target) => {
-                let outside = draft.path(NodeId::ROOT, *target);
+                let outside = tree.path_between(NodeId::ROOT, *target);
                 return Err(mention
                     .place
                     .error(format_args!("{outside:?} is outside {node:?}, so the new file could not name it")));
@@ -83,7 +84,7 @@ pub fn extract(scene: &Path, node: &str, out: &Path) -> Result<Changes, Error> {
     if node_tables(&new, &[]).iter().any(|inner| new.get(&below(inner, &["id"])).is_some_and(Item::is_str)) {
         document.take(&below(route, &["id"]));
     }
-    document.set(route, "name", &draft.nodes[id].name)?;
+    document.set(route, "name", &tree[id].name)?;
     document.set(route, "source", relative(table.text.folder(), &out.path))?;
     document.add_to(&mut changes);
     changes.put(&out.path, None, new.content());

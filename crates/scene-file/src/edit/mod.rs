@@ -19,10 +19,11 @@ use tempfile::NamedTempFile;
 pub use self::detach::detach;
 pub use self::extract::extract;
 pub use self::pull::{Destination, Pull};
-use crate::draft::Origin;
 use crate::error::{Error, Result};
 use crate::expand::{Composed, Expander, Mention};
 use crate::is_scene_file;
+use crate::origin::Origin;
+use crate::path::Paths;
 use crate::place::Place;
 
 /// New contents for scene files, not saved yet.
@@ -106,8 +107,8 @@ fn write_beside(path: &Path, content: &str) -> io::Result<NamedTempFile> {
 impl Composed {
     /// The node at `path`, which must have a table of its own in the outermost file.
     fn declared(&self, path: &str) -> Result<(NodeId, &Origin)> {
-        let id = self.draft.find(NodeId::ROOT, path).map_err(Error::new)?;
-        let origin = self.draft.meta(id).origin.as_ref().filter(|_| id != NodeId::ROOT);
+        let id = self.tree.find(NodeId::ROOT, path).map_err(Error::new)?;
+        let origin = self.tree[id].component::<Origin>().filter(|_| id != NodeId::ROOT);
         let origin = origin.ok_or_else(|| Error::new("name a node below the scene's root"))?;
         if origin.is_inside_copy() {
             return Err(origin.table.error(format_args!(
@@ -136,10 +137,12 @@ fn check_same(before: &Scene, after: &Scene) -> Result<()> {
             };
             let describe = |component: &dyn resobridge_scene::SourceComponent,
                             mut copy: Box<dyn resobridge_scene::SourceComponent>| {
-                let paths = std::cell::RefCell::new(Vec::new());
-                copy.remap_nodes(&|id| {
-                    paths.borrow_mut().push(scene.path(id));
-                    NodeId::ROOT
+                let mut paths = Vec::new();
+                copy.visit_links(&mut |link| {
+                    link.map_node(|id| {
+                        paths.push(scene.path(id));
+                        NodeId::ROOT
+                    })
                 });
                 (!is_mark(component)).then(|| format!("{copy:?} {paths:?}"))
             };

@@ -2,7 +2,9 @@
 
 use resobridge_bindings::engine::Slot;
 use resobridge_bindings::{Binding, EngineType, Key, Setting, Step, Target, schema};
-use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Stage, register_component_converter};
+use resobridge_bridge::{
+    ComponentConverter, Context, ConvertError, Precedence, Rank, Stage, register_component_converter,
+};
 use resobridge_scene::NodeId;
 use resobridge_schema::{Content, Shape, TypeRef, nearest};
 
@@ -20,6 +22,10 @@ impl ComponentConverter for Attach {
 
     fn name(&self) -> &str {
         super::CONVERTER
+    }
+
+    fn precedence(&self) -> Option<Precedence> {
+        Some(Precedence::Explicit)
     }
 
     fn convert(&self, source: &EngineComponents, context: &mut Context<'_>) -> Result<(), ConvertError> {

@@ -7,11 +7,12 @@ mod read;
 use std::sync::Arc;
 
 use resobridge_bindings::Binding;
-use resobridge_scene::{Node, NodeId, SourceComponent};
+use resobridge_scene::components::OwnMaterials;
+use resobridge_scene::{LinkMut, Node, NodeId, Scene, SourceComponent};
 use resobridge_schema::TypeRef;
 pub use resobridge_spelling::part_names;
 
-use self::address::Address;
+use self::address::{Address, Hop};
 use crate::place::Place;
 
 /// The converter that attaches written components. Worlds remember its name.
@@ -46,11 +47,9 @@ pub struct Link {
     pub place: Place,
 }
 
-impl Written {
-    pub fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
-        self.links.iter_mut().for_each(|link| link.node = link.node.map(new_id));
-    }
-}
+/// A node's `component` and `edit` tables, until [`finish`] gives them to the converters.
+#[derive(Clone, Debug)]
+pub struct Tables(pub Vec<Written>);
 
 /// The components to attach to a node, which other converters can see.
 #[derive(Clone, Debug)]
@@ -71,16 +70,52 @@ impl SourceComponent for EngineEdits {
         "EngineEdits"
     }
 
-    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
-        self.0.iter_mut().for_each(|written| written.remap_nodes(new_id));
+    fn visit_links(&mut self, visit: &mut dyn FnMut(LinkMut<'_>)) {
+        visit_nodes(&mut self.0, visit);
     }
 }
 
-pub fn add_to(node: &mut Node, written: &[Written]) {
+impl SourceComponent for Tables {
+    fn kind(&self) -> &str {
+        "Tables"
+    }
+
+    fn visit_links(&mut self, visit: &mut dyn FnMut(LinkMut<'_>)) {
+        visit_nodes(&mut self.0, visit);
+    }
+}
+
+fn visit_nodes(written: &mut [Written], visit: &mut dyn FnMut(LinkMut<'_>)) {
+    let links = written.iter_mut().flat_map(|written| &mut written.links);
+    links.filter_map(|link| link.node.as_mut()).map(LinkMut::Node).for_each(visit);
+}
+
+/// The `component` and `edit` tables of a node that is being composed.
+pub fn written(node: &Node) -> impl Iterator<Item = &Written> {
+    node.components_of::<Tables>().flat_map(|tables| &tables.0)
+}
+
+/// Turns a node's [`Tables`] into what the converters take.
+pub fn finish(scene: &mut Scene, id: NodeId) {
+    let written: Vec<Written> = scene[id].take::<Tables>().into_iter().flat_map(|tables| tables.0).collect();
+    // What is changed or driven through a node's renderer must not show on an equal material of another source.
+    for table in &written {
+        let links = table.links.iter().filter_map(|link| link.node.zip(link.address.as_ref()));
+        let edited = if let Action::Change(at) | Action::Remove(at) = &table.action { Some((id, at)) } else { None };
+        for (node, address) in links.chain(edited) {
+            let followed = address.hops.iter().filter(|hop| **hop == Hop::Follow).count();
+            if followed > 0 {
+                let mut mark = scene[node].take::<OwnMaterials>().pop().unwrap_or_default();
+                mark.with_images |= followed > 1;
+                scene[node].add(mark);
+            }
+        }
+    }
+    let node = &mut scene[id];
     let attached = written.iter().filter(|written| written.action == Action::Attach);
     let bindings: Vec<_> = attached.map(|written| Arc::clone(&written.binding)).collect();
     if written.len() > bindings.len() || written.iter().any(|written| !written.links.is_empty()) {
-        node.add(EngineEdits(written.to_vec()));
+        node.add(EngineEdits(written));
     }
     if !bindings.is_empty() {
         node.add(EngineComponents(bindings));

@@ -19,6 +19,7 @@ use super::{Mentioned, identity};
 use crate::error::Result;
 use crate::format::content::{self as tables, EmitterType, Horizontal, ShapeType, Vertical};
 use crate::format::v1;
+use crate::path::Paths;
 use crate::place::Place;
 
 /// Copies each of these keys that the table has to the field of the same name.
@@ -35,7 +36,7 @@ impl FileExpansion<'_, '_> {
         if let Some(table) = &table.shape {
             let shape = primitive(table, &place.key("shape"))?;
             let mesh = self.expander.shapes.entry(format!("{shape:?}")).or_insert_with(|| Arc::new(shape.mesh()));
-            let (mesh, node) = (Arc::clone(mesh), &mut self.draft.nodes[id]);
+            let (mesh, node) = (Arc::clone(mesh), &mut self.tree[id]);
             let old = node.component::<MeshRenderer>().and_then(|old| old.materials.first());
             let material = Arc::clone(old.unwrap_or(&self.expander.plain_material));
             node.components.retain(|old| old.downcast::<SkinnedMeshRenderer>().is_none());
@@ -72,43 +73,39 @@ impl FileExpansion<'_, '_> {
         build: impl FnOnce(&mut Self, &T, Option<C>) -> Result<C>,
     ) -> Result<()> {
         if let Some(table) = table {
-            let component = build(self, table, self.draft.nodes[id].component().cloned())?;
-            put(&mut self.draft.nodes[id], component);
+            let component = build(self, table, self.tree[id].component().cloned())?;
+            put(&mut self.tree[id], component);
         }
         Ok(())
     }
 
     /// The components that name other nodes, once those are in their places.
     pub fn link_content(&mut self, id: NodeId, table: &v1::Node, place: &Place) {
-        if let Some((path, mut skybox)) = table
-            .skybox
-            .as_ref()
-            .and_then(|sky| sky.sun.as_ref())
-            .zip(self.draft.nodes[id].component::<Skybox>().cloned())
+        if let Some((path, mut skybox)) =
+            table.skybox.as_ref().and_then(|sky| sky.sun.as_ref()).zip(self.tree[id].component::<Skybox>().cloned())
         {
             let place = place.key("skybox").key("sun");
             skybox.sun = self.find_or_warn(NodeId::ROOT, path, &place);
             skybox.sun.into_iter().for_each(|sun| self.expander.mention(&place, Mentioned::Node(sun)));
-            put(&mut self.draft.nodes[id], skybox);
+            put(&mut self.tree[id], skybox);
         }
-        let Some(lod) = table.lod.as_ref().filter(|_| !self.draft.nodes[id].incomplete) else { return };
+        let Some(lod) = table.lod.as_ref().filter(|_| !self.tree[id].incomplete) else { return };
         let mut group = LodGroup::new(Vec::new());
         group.cross_fade = lod.cross_fade;
         for (index, level) in lod.levels.iter().enumerate() {
             let top = self.find_or_warn(id, &level.node, &place.key("lod").key("levels").index(index));
-            let mut nodes = top.map(|top| self.draft.subtree(top)).unwrap_or_default();
+            let mut nodes = top.map(|top| self.tree.subtree(top)).unwrap_or_default();
             nodes.retain(|&id| {
-                let (node, is_there) = (&self.draft.nodes[id], !self.draft.meta(id).is_removed);
-                is_there
-                    && (node.component::<MeshRenderer>().is_some() || node.component::<SkinnedMeshRenderer>().is_some())
+                let node = &self.tree[id];
+                node.component::<MeshRenderer>().is_some() || node.component::<SkinnedMeshRenderer>().is_some()
             });
             group.levels.push(LodLevel::new(level.screen_height.0, nodes));
         }
-        put(&mut self.draft.nodes[id], group);
+        put(&mut self.tree[id], group);
     }
 
     fn find_or_warn(&mut self, from: NodeId, path: &str, place: &Place) -> Option<NodeId> {
-        self.draft.find(from, path).map_err(|cause| self.warn(place, "reference-not-found", cause)).ok()
+        self.tree.find(from, path).map_err(|cause| self.warn(place, "reference-not-found", cause)).ok()
     }
 
     fn declared_material(&mut self, name: &str, place: &Place) -> Result<Arc<Material>> {
@@ -130,7 +127,7 @@ impl FileExpansion<'_, '_> {
     }
 
     fn add_video(&mut self, id: NodeId, table: &tables::Media, place: &Place) -> Result<()> {
-        let old = self.draft.nodes[id].component::<Video>().cloned();
+        let old = self.tree[id].component::<Video>().cloned();
         let location = match (&table.url, &table.file, &old) {
             (Some(url), None, _) => VideoLocation::Url(url.clone()),
             (None, Some(file), _) => match self.expander.files.open(&self.expander.file_at(&place.key("file"), file)) {
@@ -141,14 +138,14 @@ impl FileExpansion<'_, '_> {
                 }
             },
             (None, None, Some(old)) => old.location.clone(),
-            (None, None, None) if self.draft.nodes[id].incomplete => return Ok(()),
+            (None, None, None) if self.tree[id].incomplete => return Ok(()),
             _ => return Err(place.error("a video has either a `url` or a `file`")),
         };
         let mut video = old.unwrap_or_else(|| Video::new(location.clone()));
         video.location = location;
         video.screen = table.screen.map(Vec2::from).or(video.screen);
         play(table, &mut video.playback, &mut video.speaker);
-        put(&mut self.draft.nodes[id], video);
+        put(&mut self.tree[id], video);
         Ok(())
     }
 

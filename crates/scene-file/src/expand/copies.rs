@@ -2,17 +2,18 @@
 
 use resobridge_bindings::Setting;
 use resobridge_link::{self as link, Field};
-use resobridge_scene::NodeId;
 use resobridge_scene::animation::Animation;
 use resobridge_scene::components::{Generic, LodGroup, Particles, SkinnedMeshRenderer, Text};
 use resobridge_scene::limits::{Limit, NODES};
+use resobridge_scene::{NodeId, Scene};
 use serde_json::Value;
 
 use super::Expander;
-use crate::draft::Draft;
 use crate::engine::Written;
 use crate::error::Result;
 use crate::format::v1;
+use crate::origin::Tree;
+use crate::path::Paths;
 use crate::place::Place;
 
 /// The memory of the names, texts, data and components that each copy has to itself. Meshes and images are shared.
@@ -29,8 +30,8 @@ pub(super) struct Copies {
 
 impl Copies {
     /// Counts `times` copies of these nodes.
-    pub fn add(&mut self, draft: &Draft, nodes: &[NodeId], times: usize, place: &Place) -> Result<()> {
-        let bytes: usize = nodes.iter().map(|id| node_bytes(draft, *id)).sum();
+    pub fn add(&mut self, tree: &Tree, nodes: &[NodeId], times: usize, place: &Place) -> Result<()> {
+        let bytes: usize = nodes.iter().map(|id| node_bytes(tree, *id)).sum();
         self.nodes += nodes.len() * times;
         self.bytes = self.bytes.saturating_add(bytes.saturating_mul(times));
         let totals = [(NODES, self.nodes), (COPIED_BYTES, self.bytes)];
@@ -47,7 +48,9 @@ impl Expander<'_> {
         for (place, table) in tables {
             if let Some(written) = &table.source {
                 match (self.source(&place.text.resolve(written, self.files), table.variant.as_ref()), &table.part) {
-                    (Ok(source), None) => self.copies.add(&source, &source.subtree(NodeId::ROOT), 1, &place)?,
+                    (Ok(source), None) => {
+                        self.copies.add(&source, &Scene::subtree(&source, NodeId::ROOT), 1, &place)?
+                    }
                     (Ok(source), Some(part)) => {
                         self.copies.add(&source, source.find(NodeId::ROOT, part).ok().as_slice(), 1, &place)?;
                     }
@@ -76,18 +79,19 @@ pub(super) fn below<'t>(
         .chain(overrides.iter().map(|(path, table)| (place.key("override").key(path), table)))
 }
 
-fn node_bytes(draft: &Draft, id: NodeId) -> usize {
-    let node = &draft.nodes[id];
+fn node_bytes(tree: &Tree, id: NodeId) -> usize {
+    let node = &tree[id];
     let tracks = node.components_of::<Animation>().flat_map(|animation| &animation.clips).flat_map(|clip| &clip.tracks);
     let levels = node.components_of::<LodGroup>().flat_map(|group| &group.levels);
     let parts = (node.components.iter().map(|component| COMPONENT_BYTES + component.kind().len()))
         .chain(node.components_of::<Generic>().map(|generic| json_bytes(&generic.fields)))
+        .chain(node.components_of::<Generic>().flat_map(|generic| generic.links.keys()).map(|key| 64 + key.len()))
         .chain(node.components_of::<Text>().map(|text| text.text.len()))
         .chain(node.components_of::<Particles>().map(|particles| size_of_val(&*particles.alpha_over_lifetime)))
         .chain(node.components_of::<SkinnedMeshRenderer>().map(|skin| 4 * (skin.bones.len() + skin.weights.len())))
         .chain(tracks.map(|track| COMPONENT_BYTES + KEY_BYTES * track.curve.times().len()))
         .chain(levels.map(|level| size_of_val(level) + size_of_val(&*level.renderers)))
-        .chain(draft.meta(id).written.iter().map(written_bytes));
+        .chain(crate::engine::written(&tree[id]).map(written_bytes));
     node.name.len() + node.stable_id.as_ref().map_or(0, String::len) + parts.sum::<usize>()
 }
 

@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::{Affine2, Vec2, Vec4};
+use resobridge_scene::animation::{Animation, MaterialProperty, Target};
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
-use resobridge_scene::{Diagnostic, Filter, Material, Node, NodeId, Property, Texture, Wrap};
+use resobridge_scene::{Diagnostic, Filter, LinkMut, Material, NodeId, Property, SourceComponent, Texture, Wrap};
 use resobridge_schema::nearest;
 
 use super::Expander;
-use crate::draft::Draft;
 use crate::error::Result;
 use crate::format::components::{self as tables};
 use crate::format::v1::{self, MaterialChoice};
 use crate::format::values::{self, COLOR_FORMS, Members};
+use crate::origin::Tree;
 use crate::place::Place;
 
 pub const DEFAULT_SHADER: &str = "glTF/pbrMetallicRoughness";
@@ -85,31 +86,40 @@ impl Palette {
 
     pub fn assign(
         &mut self,
-        draft: &mut Draft,
+        tree: &mut Tree,
         id: NodeId,
         choice: &MaterialChoice,
         place: &Place,
     ) -> Result<Vec<Diagnostic>> {
         let names = choice.names();
-        let nodes = if matches!(choice, MaterialChoice::BySubmesh(_)) { vec![id] } else { draft.subtree(id) };
+        let nodes = if matches!(choice, MaterialChoice::BySubmesh(_)) { vec![id] } else { tree.subtree(id) };
         names.iter().try_for_each(|name| self.get(name, None, place).map(drop))?;
-        let (mut old_names, mut count) = (BTreeSet::new(), 0);
+        let (mut old_names, mut count, mut replaced) = (BTreeSet::new(), 0, Vec::new());
         for node in nodes {
-            for (index, material) in materials_of(&mut draft.nodes[node]).enumerate() {
-                let name = match choice {
-                    MaterialChoice::Everywhere(name) => Some(name),
-                    MaterialChoice::BySubmesh(names) => names.get(index),
-                    MaterialChoice::ByName(names) => names.get(&material.name),
-                };
-                old_names.insert(material.name.clone());
-                count += 1;
-                if let Some(name) = name {
-                    *material = self.get(name, Some(material), place)?;
-                }
+            let mut index = 0;
+            for component in tree[node].components.iter_mut().filter(|component| reaches(choice, component.as_ref())) {
+                component.visit_links(&mut |link| {
+                    let LinkMut::Material(material) = link else { return };
+                    let name = match choice {
+                        MaterialChoice::Everywhere(name) => Some(name),
+                        MaterialChoice::BySubmesh(names) => names.get(index),
+                        MaterialChoice::ByName(names) => names.get(&material.name),
+                    };
+                    old_names.insert(material.name.clone());
+                    index += 1;
+                    let Some(name) = name else { return };
+                    let Ok(new) = self.get(name, Some(material), place) else { return };
+                    // A material that is only changed keeps its animation. One with a shader of its own has none.
+                    let successor = self.declared[name].is_partial.then(|| Arc::clone(&new));
+                    replaced.push((std::mem::replace(material, new), successor));
+                });
             }
+            count += index;
         }
+        let animators = tree.ancestors(id).skip(1).chain(tree.subtree(id)).collect();
+        tree.follow_replacements(animators, &replaced);
         let missed = match choice {
-            _ if draft.nodes[id].incomplete => Vec::new(),
+            _ if tree[id].incomplete => Vec::new(),
             MaterialChoice::ByName(names) => {
                 let hint = |name| nearest(name, old_names.iter().map(String::as_str));
                 let absent = names.keys().filter(|name| !old_names.contains(*name));
@@ -121,25 +131,36 @@ impl Palette {
         Ok(missed.into_iter().map(|message| place.warning("material-target-gone", message)).collect())
     }
 
-    pub fn apply_rules(&self, draft: &mut Draft) {
+    pub fn apply_rules(&self, tree: &mut Tree) {
         if self.rules.is_empty() {
             return;
         }
-        let mut mapped = BTreeMap::new();
-        for id in draft.subtree(NodeId::ROOT) {
-            for material in materials_of(&mut draft.nodes[id]) {
-                let entry = mapped.entry(Arc::as_ptr(material));
-                let [_, new] = entry.or_insert_with(|| [Arc::clone(material), self.by_rule(material)]);
-                *material = Arc::clone(new);
+        let mut rules_by_result = BTreeMap::new();
+        tree.replace_materials(NodeId::ROOT, |old| {
+            let (rule, new) = self.by_rule(old)?;
+            rules_by_result.insert(Arc::as_ptr(&new), rule);
+            Some(new)
+        });
+        for id in tree.nodes_with::<Animation>() {
+            let clips = tree[id].components_of_mut::<Animation>().flat_map(|animation| &mut animation.clips);
+            for track in clips.flat_map(|clip| &mut clip.tracks) {
+                use MaterialProperty::{TextureOffset, TextureScale, Value};
+                if let Target::Material(material, Value(name) | TextureOffset(name) | TextureScale(name)) =
+                    &mut track.target
+                    && let Some(renamed) =
+                        rules_by_result.get(&Arc::as_ptr(material)).and_then(|rule| rule.rename.get(name))
+                {
+                    name.clone_from(renamed);
+                }
             }
         }
     }
 
-    fn by_rule(&self, old: &Arc<Material>) -> Arc<Material> {
+    fn by_rule(&self, old: &Material) -> Option<(&v1::Rule, Arc<Material>)> {
         let fits = |pattern: &str| {
             pattern.strip_suffix('*').map_or(old.shader == pattern, |start| old.shader.starts_with(start))
         };
-        let Some((rule, set)) = self.rules.iter().find(|(rule, _)| fits(&rule.shader)) else { return Arc::clone(old) };
+        let (rule, set) = self.rules.iter().find(|(rule, _)| old.is_available && fits(&rule.shader))?;
         let mut new = Material::new(&old.name, &rule.replacement);
         new.properties.clone_from(&old.properties);
         new.properties.retain(|name, _| !rule.rename.contains_key(name));
@@ -147,20 +168,16 @@ impl Palette {
         new.changed.clone_from(&old.changed);
         new.properties.extend(renamed);
         new.change(set.clone());
-        Arc::new(new)
+        Some((rule, Arc::new(new)))
     }
 }
 
-fn materials_of(node: &mut Node) -> impl Iterator<Item = &mut Arc<Material>> {
-    node.components.iter_mut().flat_map(|component| {
-        let any: &mut dyn std::any::Any = component.as_mut();
-        if any.is::<SkinnedMeshRenderer>() {
-            any.downcast_mut::<SkinnedMeshRenderer>().map(|skinned| skinned.renderer.materials.as_mut_slice())
-        } else {
-            any.downcast_mut::<MeshRenderer>().map(|renderer| renderer.materials.as_mut_slice())
-        }
-        .unwrap_or_default()
-    })
+/// A material that is named is replaced wherever it is. Otherwise only those of meshes are.
+fn reaches(choice: &MaterialChoice, component: &dyn SourceComponent) -> bool {
+    match choice {
+        MaterialChoice::ByName(_) => component.downcast::<Animation>().is_none(),
+        _ => component.downcast::<MeshRenderer>().is_some() || component.downcast::<SkinnedMeshRenderer>().is_some(),
+    }
 }
 
 fn properties(expander: &mut Expander<'_>, shader: &str, members: &Members, place: &Place) -> Result<Properties> {

@@ -1,5 +1,6 @@
 //! Composes a scene file and everything that it names into one scene.
 
+mod colliders;
 mod components;
 mod content;
 mod copies;
@@ -9,19 +10,20 @@ mod settle;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 
 use resobridge_importers::{ImportOptions, images, import};
 use resobridge_scene::limits::{DEPTH, Limit};
-use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, Mesh, NodeId, Property, Scene, is_remote};
+use resobridge_scene::{
+    AudioClip, Diagnostic, Edited, Files, Image, Material, Mesh, NodeId, Property, Scene, is_remote,
+};
 
 use self::copies::Copies;
 use self::nodes::FileExpansion;
-use crate::draft::Draft;
 use crate::error::{Error, Result};
+use crate::origin::{Origin, Tree};
 use crate::place::{Place, Text};
-use crate::{format, is_scene_file};
+use crate::{engine, format, is_scene_file};
 
 /// The longest chain of scene files that name each other.
 const NESTING: Limit = Limit::new(32, "levels of scene files");
@@ -30,9 +32,9 @@ const TEXT: Limit = Limit::bytes(16 << 20);
 /// A composed scene, and how it came about.
 pub struct Composed {
     pub scene: Scene,
-    pub draft: Rc<Draft>,
-    /// For each of the scene's nodes, its ID in the draft.
-    pub draft_ids: Vec<NodeId>,
+    pub tree: Arc<Tree>,
+    /// For each of the scene's nodes, its ID in the tree.
+    pub tree_ids: Vec<NodeId>,
     /// Those of every file.
     pub mentions: Vec<Mention>,
 }
@@ -43,7 +45,7 @@ pub struct Mention {
     pub of: Mentioned,
 }
 
-/// Nodes are those of the draft of the file that mentions them.
+/// Nodes are those of the tree of the file that mentions them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mentioned {
     /// By a `parent` or a reference, from the file's root.
@@ -60,7 +62,7 @@ pub struct Expander<'a> {
     options: &'a ImportOptions,
     /// Stands in for what files hold, so that an edit can be tried before it is saved.
     unsaved: BTreeMap<PathBuf, String>,
-    sources: BTreeMap<(PathBuf, Option<String>), Result<Rc<Draft>>>,
+    sources: BTreeMap<(PathBuf, Option<String>), Result<Arc<Tree>>>,
     images: BTreeMap<PathBuf, Arc<Image>>,
     clips: BTreeMap<PathBuf, Arc<AudioClip>>,
     /// By the shape's description.
@@ -100,25 +102,29 @@ impl<'a> Expander<'a> {
     }
 
     pub fn compose(mut self, path: &Path) -> Result<Composed> {
-        let draft = self.source(path, None)?;
-        if draft.depth() as u64 > DEPTH.most() {
+        let tree = self.source(path, None)?;
+        if depth(&tree) as u64 > DEPTH.most() {
             return Err(Error::new(DEPTH.refusal("the nesting of its nodes")));
         }
-        let (mut scene, draft_ids) = draft.finish();
+        let Edited { mut scene, former_ids: tree_ids, .. } = Tree::clone(&tree).finish();
+        for id in scene.subtree(NodeId::ROOT) {
+            scene[id].take::<Origin>();
+            engine::finish(&mut scene, id);
+        }
         let mut seen = BTreeSet::new();
         self.diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
         scene.diagnostics = self.diagnostics;
-        Ok(Composed { scene, draft, draft_ids, mentions: self.mentions })
+        Ok(Composed { scene, tree, tree_ids, mentions: self.mentions })
     }
 
-    fn source(&mut self, path: &Path, variant: Option<&String>) -> Result<Rc<Draft>> {
+    fn source(&mut self, path: &Path, variant: Option<&String>) -> Result<Arc<Tree>> {
         // Opened under each name that it goes by, so that a watcher follows links too.
         let opened = self.files.open(path).or_else(|_| self.files.open(&identity(path)));
         let key = (identity(path), variant.cloned());
         if let Some(known) = self.sources.get(&key) {
             return known.clone();
         }
-        let draft = if is_scene_file(path) {
+        let tree = if is_scene_file(path) {
             let content = match self.unsaved.get(&key.0) {
                 Some(unsaved) => Ok(unsaved.clone()),
                 None => opened.map_err(Error::new).and_then(|file| read_text(&file)),
@@ -127,10 +133,10 @@ impl<'a> Expander<'a> {
         } else {
             self.model(if self.files.check_local(path).is_err() || path.exists() { path } else { &key.0 }, variant)
         };
-        self.sources.entry(key).or_insert(draft.map(Rc::new)).clone()
+        self.sources.entry(key).or_insert(tree.map(Arc::new)).clone()
     }
 
-    fn model(&mut self, path: &Path, variant: Option<&String>) -> Result<Draft> {
+    fn model(&mut self, path: &Path, variant: Option<&String>) -> Result<Tree> {
         let mut options = self.options.clone();
         options.variant = variant.cloned();
         let mut scene = import(path, self.files, &options).map_err(Error::new)?;
@@ -139,10 +145,10 @@ impl<'a> Expander<'a> {
             let object = diagnostic.object.as_ref().map_or(file.to_string(), |object| format!("{file}: {object}"));
             self.diagnostics.push(diagnostic.about(object));
         }
-        Ok(Draft::of_model(scene))
+        Ok(Tree::new(scene))
     }
 
-    fn scene_file(&mut self, text: &Arc<Text>, variant: Option<&String>) -> Result<Draft> {
+    fn scene_file(&mut self, text: &Arc<Text>, variant: Option<&String>) -> Result<Tree> {
         if let Some(start) = self.chain.iter().position(|outer| *outer == text.path) {
             let cycle = self.chain[start..].iter().chain([&text.path]);
             let names: Vec<_> = cycle.map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
@@ -154,9 +160,9 @@ impl<'a> Expander<'a> {
         let file = format::parse(text)?;
         let chosen = self.options.variant.as_ref().filter(|_| self.chain.is_empty());
         self.chain.push(text.path.clone());
-        let draft = FileExpansion::run(self, text, &file, variant.or(chosen));
+        let tree = FileExpansion::run(self, text, &file, variant.or(chosen));
         self.chain.pop();
-        draft
+        tree
     }
 
     fn mention(&mut self, place: &Place, of: Mentioned) {
@@ -175,6 +181,12 @@ impl<'a> Expander<'a> {
         let read = || Arc::new(images::from_file(&identity(&path), self.files));
         Arc::clone(self.images.entry(identity(&path)).or_insert_with(read))
     }
+}
+
+/// How many levels lie below the root.
+fn depth(tree: &Tree) -> usize {
+    let below = |level: &Vec<NodeId>| Some(level.iter().flat_map(|id| tree.children(*id)).collect());
+    std::iter::successors(Some(vec![NodeId::ROOT]), below).take_while(|level| !level.is_empty()).count() - 1
 }
 
 /// One spelling for all the ways to name a file.

@@ -2,21 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use resobridge_scene::grouping::{Prototype, Storage};
-use resobridge_scene::{Node, NodeId};
+use resobridge_scene::{Node, NodeId, Scene};
 
 use super::copies::below;
 use super::materials::Palette;
 use super::settle::Unsettled;
 use super::{Expander, Mentioned};
-use crate::draft::{Draft, Origin};
-use crate::engine::Written;
+use crate::engine::{Tables, Written};
 use crate::error::Result;
 use crate::format::v1;
+use crate::origin::{Origin, Tree, copy_for_table};
+use crate::path::Paths;
 use crate::place::{Place, Text};
 
 /// What a node table stands for.
@@ -30,7 +30,9 @@ pub(super) enum Role {
 /// One scene file being expanded.
 pub(super) struct FileExpansion<'a, 'b> {
     pub expander: &'a mut Expander<'b>,
-    pub draft: Draft,
+    pub tree: Tree,
+    /// The file, as its own nodes record it.
+    source: Arc<Path>,
     pub palette: Palette,
     pub unsettled: Unsettled<'a>,
     ids: BTreeSet<&'a str>,
@@ -44,28 +46,37 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         text: &Arc<Text>,
         file: &'a v1::File,
         variant: Option<&String>,
-    ) -> Result<Draft> {
+    ) -> Result<Tree> {
         let top = Place::top(text);
         let palette = Palette::read(expander, file, &top)?;
         let (unsettled, ids, namesakes) = Default::default();
-        let mut this = Self { expander, draft: Draft::new(""), palette, unsettled, ids, namesakes };
-        this.draft.meta_mut(NodeId::ROOT).origin = Some(Origin { table: top.clone(), copy_of: None });
+        let mut this = Self {
+            expander,
+            tree: Tree::new(Scene::new("")),
+            source: text.path.as_path().into(),
+            palette,
+            unsettled,
+            ids,
+            namesakes,
+        };
+        this.tree[NodeId::ROOT].source = Some(Arc::clone(&this.source));
+        this.tree[NodeId::ROOT].add(Origin::of_table(&top));
         if let Some(base) = &file.base {
             let place = top.key("base");
             let path = this.expander.file_at(&place, base);
             let source = this.expander.source(&path, variant.or(file.variant.as_ref()));
             let source = source.map_err(|error| if error.is_fatal { error } else { place.error(error) })?;
-            this.expander.copies.add(&source, &source.subtree(NodeId::ROOT), 1, &place)?;
-            this.draft.graft(NodeId::ROOT, (Some(&source), NodeId::ROOT), &top, Some(""));
+            this.expander.copies.add(&source, &Scene::subtree(&source, NodeId::ROOT), 1, &place)?;
+            copy_for_table(&mut this.tree, NodeId::ROOT, (Some(&source), NodeId::ROOT), &top, Some(""));
         }
         let file_name = || text.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        this.draft.nodes[NodeId::ROOT].name = file.name.clone().unwrap_or_else(file_name);
-        this.draft.nodes.id.clone_from(&file.id);
+        this.tree[NodeId::ROOT].name = file.name.clone().unwrap_or_else(file_name);
+        this.tree.id.clone_from(&file.id);
         this.expander.count_sources(&mut below(&top, &file.node, &file.overrides))?;
         this.fill(NodeId::ROOT, &file.node, &file.overrides, &top)?;
         this.settle()?;
-        this.palette.apply_rules(&mut this.draft);
-        Ok(this.draft)
+        this.palette.apply_rules(&mut this.tree);
+        Ok(this.tree)
     }
 
     /// Adds children, then applies overrides. All paths are followed first, so that one's effect misleads no other.
@@ -82,7 +93,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         for (index, child) in children.iter().enumerate() {
             self.add_node(id, child, &place.key("node").index(index))?;
         }
-        let targets: Vec<_> = overrides.keys().map(|path| self.draft.find(id, path)).collect();
+        let targets: Vec<_> = overrides.keys().map(|path| self.tree.find(id, path)).collect();
         for ((path, table), target) in overrides.iter().zip(targets).filter(|((path, _), _)| *path != ".") {
             let place = place.key("override").key(path);
             match target {
@@ -90,7 +101,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
                     self.expander.mention(&place, Mentioned::Overridden(target));
                     self.apply(target, table, &place, Role::Override)?;
                 }
-                Err(_) if self.draft.nodes[id].incomplete => {}
+                Err(_) if self.tree[id].incomplete => {}
                 Err(cause) => self.warn(&place, "override-target-gone", format!("{cause}; the override is skipped")),
             }
         }
@@ -98,8 +109,8 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
     }
 
     fn add_node(&mut self, parent: NodeId, table: &'a v1::Node, place: &Place) -> Result<()> {
-        let id = self.draft.add(parent, Node::new(""));
-        self.draft.meta_mut(id).origin = Some(Origin { table: place.clone(), copy_of: None });
+        let id = self.tree.add(parent, Node::new("").with(Origin::of_table(place)));
+        self.tree[id].source = Some(Arc::clone(&self.source));
         let source = table.source.as_ref().map(|source| self.expander.file_at(&place.key("source"), source));
         let name = match (&table.name, &source) {
             (Some(name), _) => name.clone(),
@@ -117,13 +128,13 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         {
             return Err(place.key(key).error(format_args!("`{key}` needs a `source`")));
         }
-        self.draft.nodes[id].name = name;
+        self.tree[id].name = name;
         self.apply(id, table, place, Role::Node)
     }
 
-    fn instantiate(&mut self, id: NodeId, source: &Rc<Draft>, table: &v1::Node, place: &Place) -> Result<()> {
+    fn instantiate(&mut self, id: NodeId, source: &Arc<Tree>, table: &v1::Node, place: &Place) -> Result<()> {
         let Some(path) = &table.part else {
-            self.draft.graft(id, (Some(source), NodeId::ROOT), place, table.id.as_deref());
+            copy_for_table(&mut self.tree, id, (Some(source), NodeId::ROOT), place, table.id.as_deref());
             return Ok(());
         };
         if table.source.as_ref().is_some_and(|source| crate::is_scene_file(source.as_ref())) {
@@ -131,8 +142,9 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         }
         match source.find(NodeId::ROOT, path) {
             Ok(part) => {
-                self.draft.nodes[id].components.clone_from(&source.nodes[part].components);
-                self.draft.nodes[id].incomplete = source.nodes[part].incomplete;
+                self.tree[id].components.extend(source[part].components.iter().cloned());
+                self.tree[id].source.clone_from(&source[part].source);
+                self.tree[id].incomplete = source[part].incomplete;
                 self.unsettled.add_part(id, source, part, place);
             }
             Err(cause) => self.mark_unreadable(id, &place.key("part"), cause),
@@ -141,7 +153,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
     }
 
     pub fn mark_unreadable(&mut self, id: NodeId, place: &Place, cause: impl std::fmt::Display) {
-        self.draft.nodes[id].incomplete = true;
+        self.tree[id].incomplete = true;
         let warning = place.warning("instance-unreadable", cause).remedy("what the world has of it stays");
         self.expander.diagnostics.push(warning);
     }
@@ -152,9 +164,9 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
             if !self.ids.insert(own_id) {
                 return Err(place.key("id").error(format_args!("another node has the id {own_id:?}")));
             }
-            self.draft.nodes[id].stable_id = Some(format!("id:{own_id}"));
+            self.tree[id].stable_id = Some(format!("id:{own_id}"));
         }
-        let node = &mut self.draft.nodes[id];
+        let node = &mut self.tree[id];
         let pose = &mut node.transform;
         pose.position = table.position.map_or(pose.position, |position| position.0.into());
         pose.rotation = table.rotation.map_or(pose.rotation, |rotation| rotation.0);
@@ -162,7 +174,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         node.name = table.name.clone().unwrap_or_else(|| std::mem::take(&mut node.name));
         node.active = table.active.unwrap_or(node.active);
         if let Some(storage) = &table.storage {
-            node.components.retain(|component| component.downcast::<Storage>().is_none());
+            node.take::<Storage>();
             node.add(Storage::new(storage));
         }
         if table.prototype && node.component::<Prototype>().is_none() {
@@ -175,26 +187,32 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         }
         self.add_content(id, table, place)?;
         self.add_components(id, table, place)?;
+        self.set_collider(id, table, place)?;
         self.add_engine_components(id, table, place)?;
-        self.draft.meta_mut(id).is_removed |= table.remove;
+        if table.remove {
+            self.tree.remove(id);
+        }
         self.unsettled.add(id, table, place);
         if let Some(choice) = &table.material {
             for name in choice.names() {
                 self.expander.mention(&place.key("material"), Mentioned::Material(name.clone()));
             }
-            let warnings = self.palette.assign(&mut self.draft, id, choice, &place.key("material"))?;
+            let warnings = self.palette.assign(&mut self.tree, id, choice, &place.key("material"))?;
             self.expander.diagnostics.extend(warnings);
         }
         self.fill(id, &table.node, &table.overrides, place)
     }
 
     fn add_engine_components(&mut self, id: NodeId, table: &v1::Node, place: &Place) -> Result<()> {
-        let written = &mut self.draft.meta_mut(id).written;
+        let mut written = Vec::new();
         for (index, component) in table.component.iter().enumerate() {
             written.push(Written::component(component, place.key("component").index(index))?);
         }
         for (index, edit) in table.edit.iter().enumerate() {
             written.push(Written::edit(edit, place.key("edit").index(index))?);
+        }
+        if !written.is_empty() {
+            self.tree[id].add(Tables(written));
         }
         Ok(())
     }

@@ -1,17 +1,18 @@
 //! What has to wait until a file's nodes exist: parents, references, and the instances of prototypes.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use resobridge_scene::grouping::{Instance, Prototype};
-use resobridge_scene::{Node, NodeId};
+use resobridge_scene::{LinkMut, Node, NodeId, Scene};
 
 use super::Mentioned;
 use super::nodes::{FileExpansion, Role};
-use crate::draft::Draft;
+use crate::engine::Tables;
 use crate::error::Result;
 use crate::format::v1;
+use crate::origin::{Tree, copy_for_table};
+use crate::path::Paths;
 use crate::place::Place;
 
 #[derive(Default)]
@@ -28,7 +29,7 @@ pub(super) struct Unsettled<'a> {
 /// A node that carries the components of one node of a model, whose references are still the model's.
 struct Part {
     id: NodeId,
-    original: (*const Draft, NodeId),
+    original: (*const Tree, NodeId),
     place: Place,
 }
 
@@ -42,8 +43,8 @@ impl<'a> Unsettled<'a> {
         }
     }
 
-    pub fn add_part(&mut self, id: NodeId, source: &Rc<Draft>, node: NodeId, place: &Place) {
-        self.parts.push(Part { id, original: (Rc::as_ptr(source), node), place: place.key("part") });
+    pub fn add_part(&mut self, id: NodeId, source: &Arc<Tree>, node: NodeId, place: &Place) {
+        self.parts.push(Part { id, original: (Arc::as_ptr(source), node), place: place.key("part") });
     }
 }
 
@@ -58,18 +59,18 @@ impl<'a> FileExpansion<'a, '_> {
             }
             self.resolve_references(false);
             let waiting = self.unsettled.instances.iter().enumerate().rev();
-            let Some((deepest, _)) = waiting.max_by_key(|(_, (id, ..))| self.draft.ancestors(*id).count()) else {
+            let Some((deepest, _)) = waiting.max_by_key(|(_, (id, ..))| self.tree.ancestors(*id).count()) else {
                 break;
             };
             let (prototype, tables, place) = self.unsettled.instances.remove(deepest);
-            self.expander.copies.add(&self.draft, &self.draft.subtree(prototype), tables.len(), &place)?;
+            self.expander.copies.add(&self.tree, &Scene::subtree(&self.tree, prototype), tables.len(), &place)?;
             for (index, table) in tables.iter().enumerate() {
                 self.add_instance(prototype, table, &place.index(index))?;
             }
         }
         for (_, path, place) in std::mem::take(&mut self.unsettled.moves) {
             let circular = |_| format!("{path:?} is this node or is below it");
-            let cause = self.draft.find(NodeId::ROOT, path).map_or_else(|cause| cause, circular);
+            let cause = self.tree.find(NodeId::ROOT, path).map_or_else(|cause| cause, circular);
             self.warn(&place, "parent-not-found", format!("{cause}; the node stays where it is written"));
         }
         self.resolve_references(true);
@@ -82,13 +83,15 @@ impl<'a> FileExpansion<'a, '_> {
         let mut seen = std::collections::BTreeSet::new();
         waiting.reverse();
         waiting.retain(|(id, ..)| seen.insert(*id));
-        waiting.iter().for_each(|(id, ..)| self.draft.unhook(*id));
+        waiting.iter().for_each(|(id, ..)| self.tree.lift(*id));
         waiting.reverse();
         loop {
             let before = waiting.len();
             waiting.retain(|(id, path, place)| {
-                let Ok(parent) = self.draft.find(NodeId::ROOT, path) else { return true };
-                self.draft.attach(*id, parent);
+                let Ok(parent) = self.tree.find(NodeId::ROOT, path) else { return true };
+                if self.tree.set_parent(*id, parent).is_err() {
+                    return true;
+                }
                 self.expander.mention(place, Mentioned::Node(parent));
                 false
             });
@@ -97,7 +100,8 @@ impl<'a> FileExpansion<'a, '_> {
             }
         }
         for (id, ..) in &waiting {
-            self.draft.attach(*id, self.draft.meta(*id).parent.unwrap_or(NodeId::ROOT));
+            let written_under = self.tree[*id].parent().unwrap_or(NodeId::ROOT);
+            _ = self.tree.set_parent(*id, written_under);
         }
         self.unsettled.moves = waiting;
     }
@@ -108,39 +112,40 @@ impl<'a> FileExpansion<'a, '_> {
         let mut stand_ins = BTreeMap::<_, Vec<NodeId>>::new();
         parts.iter().for_each(|part| stand_ins.entry(part.original).or_default().push(part.id));
         for part in parts {
-            let above: Vec<NodeId> = self.draft.ancestors(part.id).collect();
-            let mut components = std::mem::take(&mut self.draft.nodes[part.id].components);
+            let above: Vec<NodeId> = self.tree.ancestors(part.id).collect();
+            let mut components = std::mem::take(&mut self.tree[part.id].components);
             components.retain_mut(|component| {
-                let is_whole = Cell::new(true);
-                component.remap_nodes(&|node| {
+                let stand_in = |node: NodeId| {
                     let distance =
-                        |id: &NodeId| self.draft.ancestors(*id).find_map(|id| above.iter().position(|a| *a == id));
-                    let nearest = stand_ins
-                        .get(&(part.original.0, node))
-                        .and_then(|ids| ids.iter().copied().min_by_key(distance));
-                    is_whole.set(is_whole.get() && nearest.is_some());
-                    nearest.unwrap_or(part.id)
+                        |id: &NodeId| self.tree.ancestors(*id).find_map(|id| above.iter().position(|a| *a == id));
+                    stand_ins.get(&(part.original.0, node))?.iter().copied().min_by_key(distance)
+                };
+                let mut is_whole = true;
+                component.visit_links(&mut |link| match link {
+                    LinkMut::Node(node) => is_whole &= stand_in(*node).map(|nearest| *node = nearest).is_some(),
+                    LinkMut::OptionalNode(node) => *node = node.and_then(stand_in),
+                    _ => {}
                 });
-                if !is_whole.get() {
+                if !is_whole {
                     let message = format!("its {} needs nodes of the model that are not parts here", component.kind());
                     self.expander
                         .diagnostics
                         .push(part.place.warning("part-incomplete", message + ", and is left out"));
                 }
-                is_whole.get()
+                is_whole
             });
-            self.draft.nodes[part.id].components = components;
+            self.tree[part.id].components = components;
         }
     }
 
     fn resolve_references(&mut self, is_last_chance: bool) {
         for id in std::mem::take(&mut self.unsettled.referring) {
-            let mut written = std::mem::take(&mut self.draft.meta_mut(id).written);
+            let mut written = self.tree[id].take::<Tables>();
             let mut is_waiting = false;
-            for link in written.iter_mut().flat_map(|written| &mut written.links) {
+            for link in written.iter_mut().flat_map(|tables| &mut tables.0).flat_map(|written| &mut written.links) {
                 let Some(path) = link.pending_path.take() else { continue };
                 let is_relative = path.is_empty() || matches!(path.split('/').next(), Some("." | ".."));
-                match self.draft.find(if is_relative { id } else { NodeId::ROOT }, &path) {
+                match self.tree.find(if is_relative { id } else { NodeId::ROOT }, &path) {
                     Ok(node) => {
                         link.node = Some(node);
                         if !is_relative {
@@ -153,25 +158,26 @@ impl<'a> FileExpansion<'a, '_> {
                     Err(_) => (link.pending_path, is_waiting) = (Some(path), true),
                 }
             }
-            self.draft.meta_mut(id).written = written;
+            written.into_iter().for_each(|tables| self.tree[id].add(tables));
             self.unsettled.referring.extend(is_waiting.then_some(id));
         }
     }
 
     fn add_instance(&mut self, prototype: NodeId, table: &'a v1::Node, place: &Place) -> Result<()> {
-        let name = table.name.as_ref().unwrap_or(&self.draft.nodes[prototype].name).clone();
-        let key = table.id.clone().unwrap_or_else(|| {
+        let name = table.name.as_ref().unwrap_or(&self.tree[prototype].name).clone();
+        let instance = table.id.as_ref().map(|key| Instance::new(prototype, key)).unwrap_or_else(|| {
             let count = self.namesakes.entry((prototype, name.clone())).or_default();
             *count += 1;
-            format!("{name}#{count}")
+            Instance::named(prototype, &name, *count)
         });
-        let id = self.draft.add(self.draft.meta(prototype).parent.unwrap_or(NodeId::ROOT), Node::new(""));
-        let copies = self.draft.graft(id, (None, prototype), place, None);
+        let parent = self.tree[prototype].parent().unwrap_or(NodeId::ROOT);
+        let id = self.tree.add(parent, Node::new(""));
+        let copies = copy_for_table(&mut self.tree, id, (None, prototype), place, None);
         let referring: Vec<NodeId> = self.unsettled.referring.iter().filter_map(|id| copies.get(id).copied()).collect();
         self.unsettled.referring.extend(referring);
-        let node = &mut self.draft.nodes[id];
-        node.components.retain(|component| component.downcast::<Prototype>().is_none());
-        node.add(Instance::new(prototype, key));
+        let node = &mut self.tree[id];
+        node.take::<Prototype>();
+        node.add(instance);
         node.active = true;
         self.apply(id, table, place, Role::Instance)
     }

@@ -1,5 +1,10 @@
 //! The tables that stand for the scene model's components.
 
+use std::fmt;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+
 use super::values::{Color, Number, Vector};
 
 words! {
@@ -56,9 +61,9 @@ record! {
         far: Option<Number>,
     }
 
-    /// Replaces any collider that the node has.
+    /// Replaces any collider that the node has. It stands for the node's mesh, or for those below a node without one.
     pub struct Collider {
-        /// `mesh` and `convex` use the node's own mesh.
+        /// `mesh` and `convex` use the node's own mesh. On a node without one, `mesh` is like `collider = true`.
         shape: ColliderShape,
         /// A box's full extent. Without it, 1 each way.
         size: Option<Vector<3>>,
@@ -71,5 +76,38 @@ record! {
         /// It notices what enters it, and blocks nothing.
         #[serde(default)]
         trigger: bool,
+    }
+}
+
+#[derive(Clone, Debug)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(untagged))]
+pub enum ColliderChoice {
+    /// `true` makes every mesh on and below the node solid. `false` leaves nothing there solid.
+    ForMeshes(bool),
+    Own(Collider),
+}
+
+/// Written out, since a derived one would not say which key of a table is wrong.
+impl<'de> Deserialize<'de> for ColliderChoice {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Choice;
+
+        impl<'de> Visitor<'de> for Choice {
+            type Value = ColliderChoice;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("true, false or a table")
+            }
+
+            fn visit_bool<E>(self, is_solid: bool) -> Result<ColliderChoice, E> {
+                Ok(ColliderChoice::ForMeshes(is_solid))
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<ColliderChoice, A::Error> {
+                Collider::deserialize(MapAccessDeserializer::new(table)).map(ColliderChoice::Own)
+            }
+        }
+
+        deserializer.deserialize_any(Choice)
     }
 }

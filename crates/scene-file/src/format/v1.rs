@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::components::{Camera, Collider, Light};
+use super::components::{Camera, ColliderChoice, Light};
 use super::content::{Ambient, Grabbable, Lod, Media, Mirror, Particles, Probe, Shape, Skybox, Spawn, Text};
 use super::values::{Free, Members, Rotation, Scale, Vector};
 
@@ -74,7 +74,7 @@ record! {
         /// A camera.
         camera: Option<Camera>,
         /// Something to touch or walk on.
-        collider: Option<Collider>,
+        collider: Option<ColliderChoice>,
         /// A simple mesh.
         shape: Option<Shape>,
         /// Text in the world.

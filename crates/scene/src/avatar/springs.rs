@@ -2,7 +2,8 @@
 
 use glam::Vec3;
 
-use crate::{NodeId, SourceComponent};
+use crate::link::linked_component;
+use crate::{LinkMut, NodeId, SourceComponent};
 
 /// One bone of a [`SpringChain`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,16 +52,10 @@ impl SpringChain {
     }
 }
 
-impl SourceComponent for SpringChain {
-    fn kind(&self) -> &str {
-        "SpringChain"
-    }
-
-    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
-        self.joints.iter_mut().for_each(|joint| joint.node = new_id(joint.node));
-        self.colliders.iter_mut().for_each(|(node, _)| *node = new_id(*node));
-    }
-}
+linked_component!(SpringChain, |chain, visit| {
+    let joints = chain.joints.iter_mut().map(|joint| &mut joint.node);
+    joints.chain(chain.colliders.iter_mut().map(|(node, _)| node)).map(LinkMut::Node).for_each(visit);
+});
 
 /// A sphere or capsule that [`SpringChain`]s stay out of, in the space of the node that it follows.
 #[derive(Clone, Copy, Debug, PartialEq)]

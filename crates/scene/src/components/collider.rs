@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use crate::Mesh;
+use crate::link::linked_component;
+use crate::{LinkMut, Mesh};
 
 /// A collider's form.
 #[derive(Clone, Debug)]
@@ -52,11 +53,20 @@ pub struct Collider {
     pub is_trigger: bool,
     /// Whether it has any effect.
     pub enabled: bool,
+    /// It was added to its source, as a scene file's are. It then stands only for its node's mesh, or for those below
+    /// a node without one, and the source's other meshes still get colliders made for them.
+    pub is_added: bool,
 }
 
 impl Collider {
     /// A solid collider around the node's origin.
     pub fn new(shape: Shape) -> Self {
-        Self { shape, offset: Vec3::ZERO, is_trigger: false, enabled: true }
+        Self { shape, offset: Vec3::ZERO, is_trigger: false, enabled: true, is_added: false }
     }
 }
+
+linked_component!(Collider, |collider, visit| {
+    if let Shape::Mesh(mesh) | Shape::Convex(mesh) = &mut collider.shape {
+        visit(LinkMut::Mesh(mesh));
+    }
+});

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use crate::{Color, Cubemap, Material, NodeId, SourceComponent};
+use crate::link::linked_component;
+use crate::{Color, Cubemap, LinkMut, Material, NodeId};
 
 /// The world's sky. It changes the whole world, so it is only sent on request.
 #[derive(Clone, Debug)]
@@ -24,15 +25,10 @@ impl Skybox {
     }
 }
 
-impl SourceComponent for Skybox {
-    fn kind(&self) -> &str {
-        "Skybox"
-    }
-
-    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
-        self.sun = self.sun.map(new_id);
-    }
-}
+linked_component!(Skybox, |skybox, visit| {
+    visit(LinkMut::Material(&mut skybox.material));
+    skybox.sun.iter_mut().map(LinkMut::Node).for_each(visit);
+});
 
 /// The light that comes from all around. It changes the whole world, so it is only sent on request.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,6 +96,12 @@ pub struct ReflectionProbe {
     /// Whether it has any effect.
     pub enabled: bool,
 }
+
+linked_component!(ReflectionProbe, |probe, visit| {
+    if let ProbeSource::Baked(cubemap) = &mut probe.source {
+        visit(LinkMut::Cubemap(cubemap));
+    }
+});
 
 impl Default for ReflectionProbe {
     fn default() -> Self {

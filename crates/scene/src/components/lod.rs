@@ -1,6 +1,7 @@
 //! Levels of detail.
 
-use crate::{NodeId, SourceComponent};
+use crate::link::linked_component;
+use crate::{LinkMut, NodeId};
 
 /// One version of an object.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,12 +39,6 @@ impl LodGroup {
     }
 }
 
-impl SourceComponent for LodGroup {
-    fn kind(&self) -> &str {
-        "LodGroup"
-    }
-
-    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
-        self.levels.iter_mut().flat_map(|level| &mut level.renderers).for_each(|node| *node = new_id(*node));
-    }
-}
+linked_component!(LodGroup, |group, visit| {
+    group.levels.iter_mut().flat_map(|level| &mut level.renderers).map(LinkMut::Node).for_each(visit);
+});

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use crate::{AudioClip, SourceFile};
+use crate::link::linked_component;
+use crate::{AudioClip, LinkMut, SourceFile};
 
 /// How a clip or video plays.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +81,8 @@ impl AudioSource {
         Self { clip, playback: Playback::default(), speaker: Speaker::default(), enabled: true }
     }
 }
+
+linked_component!(AudioSource, |source, visit| source.clip.iter_mut().map(LinkMut::AudioClip).for_each(visit));
 
 /// Where a video is.
 #[derive(Clone, Debug)]

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::{UVec2, Vec3};
 
-use crate::{Color, Material, Mesh, Transform};
+use crate::link::linked_component;
+use crate::{Color, LinkMut, Material, Mesh, Transform};
 
 /// Where particles are born, and which way they set off.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -106,3 +107,8 @@ impl Default for Particles {
         }
     }
 }
+
+linked_component!(Particles, |particles, visit| {
+    let material = particles.material.iter_mut().map(LinkMut::Material);
+    material.chain(particles.mesh.iter_mut().map(LinkMut::Mesh)).for_each(visit);
+});

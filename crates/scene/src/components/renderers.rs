@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::{Material, Mesh, NodeId, SourceComponent};
+use crate::link::linked_component;
+use crate::{LinkMut, Material, Mesh, NodeId};
 
 /// Whether a renderer casts shadows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +43,11 @@ impl MeshRenderer {
     }
 }
 
+linked_component!(MeshRenderer, |renderer, visit| {
+    visit(LinkMut::Mesh(&mut renderer.mesh));
+    renderer.materials.iter_mut().map(LinkMut::Material).for_each(visit);
+});
+
 /// Draws a mesh that bones or blendshapes deform.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -61,12 +67,7 @@ impl SkinnedMeshRenderer {
     }
 }
 
-impl SourceComponent for SkinnedMeshRenderer {
-    fn kind(&self) -> &str {
-        "SkinnedMeshRenderer"
-    }
-
-    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
-        self.bones.iter_mut().for_each(|bone| *bone = new_id(*bone));
-    }
-}
+linked_component!(SkinnedMeshRenderer, |skin, visit| {
+    skin.renderer.visit_links(visit);
+    skin.bones.iter_mut().map(LinkMut::Node).for_each(visit);
+});

@@ -3,14 +3,19 @@
 mod spawner;
 
 pub use self::spawner::{InstanceId, SpawnError, Spawner};
-use crate::{NodeId, SourceComponent};
+use crate::components::{MeshColliders, OwnMaterials, Terrain};
+use crate::link::linked_component;
+use crate::{LinkMut, NodeId, SourceComponent};
 
-/// Whether `component` is one of this module's, which no converter is offered.
+/// Whether `component` is a mark, such as one of this module's, which no converter is offered.
 #[doc(hidden)]
 pub fn is_mark(component: &dyn SourceComponent) -> bool {
     component.downcast::<Storage>().is_some()
         || component.downcast::<Prototype>().is_some()
         || component.downcast::<Instance>().is_some()
+        || component.downcast::<MeshColliders>().is_some()
+        || component.downcast::<OwnMaterials>().is_some()
+        || component.downcast::<Terrain>().is_some()
 }
 
 /// This node and those below it are only in the world while the storage of this name is loaded.
@@ -53,21 +58,25 @@ pub struct Instance {
     pub prototype: NodeId,
     /// Tells it from the prototype's other instances. With another key it counts as a new instance.
     pub key: String,
+    goes_by_name: bool,
 }
 
 impl Instance {
     /// An instance of `prototype`.
     pub fn new(prototype: NodeId, key: impl Into<String>) -> Self {
-        Self { prototype, key: key.into() }
+        Self { prototype, key: key.into(), goes_by_name: false }
+    }
+
+    /// The instance that is the `number`th with this name, counting from 1. Renamed where it stands, it is still the
+    /// same one.
+    pub fn named(prototype: NodeId, name: &str, number: usize) -> Self {
+        Self { prototype, key: format!("{name}#{number}"), goes_by_name: true }
+    }
+
+    /// The name that it goes by, if it has no key of its own.
+    pub fn name(&self) -> Option<&str> {
+        self.key.rsplit_once('#').filter(|_| self.goes_by_name).map(|(name, _)| name)
     }
 }
 
-impl SourceComponent for Instance {
-    fn kind(&self) -> &str {
-        "Instance"
-    }
-
-    fn remap_nodes(&mut self, new_id: &dyn Fn(NodeId) -> NodeId) {
-        self.prototype = new_id(self.prototype);
-    }
-}
+linked_component!(Instance, |instance, visit| visit(LinkMut::Node(&mut instance.prototype)));

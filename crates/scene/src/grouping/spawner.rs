@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Instance, Prototype};
-use crate::{NodeId, Scene};
+use crate::{Editor, NodeId, Scene};
 
 /// Names one instance of a [`Spawner`]. It is never used for another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -143,9 +143,20 @@ impl Spawner {
 impl Scene {
     /// Adds an active copy of `prototype` beside it, marked as an [`Instance`]. Returns it, and each node's copy.
     pub fn instantiate(&mut self, prototype: NodeId, key: impl Into<String>) -> (NodeId, BTreeMap<NodeId, NodeId>) {
+        let mut editor = Editor::new(std::mem::replace(self, Self::new("")));
+        let made = editor.instantiate(prototype, key);
+        // Nodes were only added, so their numbers are still in order.
+        std::mem::swap(self, &mut editor);
+        made
+    }
+}
+
+impl Editor<'_> {
+    /// See [`Scene::instantiate`].
+    pub fn instantiate(&mut self, prototype: NodeId, key: impl Into<String>) -> (NodeId, BTreeMap<NodeId, NodeId>) {
         let copies = self.duplicate(prototype, self[prototype].parent().unwrap_or(NodeId::ROOT));
         let top = copies[&prototype];
-        self[top].components.retain(|component| component.downcast::<Prototype>().is_none());
+        self[top].take::<Prototype>();
         self[top].add(Instance::new(prototype, key));
         self[top].active = true;
         (top, copies)

@@ -4,6 +4,7 @@ mod animator;
 mod avatar;
 mod colliders;
 mod environment;
+mod links;
 mod media;
 mod particles;
 mod renderers;
@@ -13,6 +14,7 @@ mod text;
 
 use std::collections::HashMap;
 
+use resobridge_scene::components::Terrain;
 use resobridge_scene::limits::NODES;
 use resobridge_scene::{Node, NodeId, SourceComponent, Transform};
 
@@ -32,6 +34,7 @@ struct Component<'a> {
     spring_colliders: &'a mut HashMap<ObjectId, (NodeId, usize)>,
     /// PhysBones may overlap, so each could take the whole scene.
     spring_joints: &'a mut Budget,
+    asset_references: &'a mut Vec<links::AssetReferences>,
     id: ObjectId,
     node: NodeId,
     fields: &'a Value,
@@ -61,10 +64,14 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
     let mut all: Vec<_> = placed.chain(settings).map(|(id, node)| (pass(id), id, node)).collect();
     all.sort_by_key(|(pass, ..)| *pass);
     let (spring_colliders, spring_joints) = (&mut HashMap::new(), &mut Budget::new(NODES));
+    let mut scripts = Vec::new();
     for (_, id, node) in all {
+        let asset_references = &mut scripts;
         let fields = &expanded.objects[id].fields;
-        Component { expanded, tree, assets, spring_colliders, spring_joints, id, node, fields }.convert();
+        Component { expanded, tree, assets, spring_colliders, spring_joints, asset_references, id, node, fields }
+            .convert();
     }
+    links::link_assets(scripts, tree, assets);
 }
 
 impl<'a> Component<'a> {
@@ -89,6 +96,10 @@ impl<'a> Component<'a> {
             "Animator" => self.animator(),
             "Animation" => self.legacy_animation(),
             "MonoBehaviour" => self.script(),
+            "Terrain" => {
+                self.add(Terrain::default());
+                self.not_converted("Terrain");
+            }
             // These serve another component, or do nothing that can be seen or heard.
             "MeshFilter"
             | "ParticleSystemRenderer"

@@ -1,9 +1,10 @@
 //! Scripts. Well-known ones are recognised without their packages, and any other becomes a generic component.
 
+use resobridge_scene::Link;
 use resobridge_scene::components::{Generic, Grabbable, Mirror, SpawnPoint};
 use serde_json::json;
 
-use super::{Component, Pass};
+use super::{Component, Pass, links};
 use crate::format::{Reference, Value};
 
 /// The fields that every script has.
@@ -98,8 +99,17 @@ impl Component<'_> {
             None => json!({ "fileID": reference.id, "guid": reference.guid().map(|guid| guid.to_string()) }),
         };
         let own = self.fields.fields().iter().filter(|(key, _)| !BOOKKEEPING.contains(&key.as_str()));
-        let fields = own.map(|(key, value)| (key.as_str(), value.to_json(&describe))).collect();
-        self.add(Generic::new(name, fields));
+        let fields = own.clone().map(|(key, value)| (key.as_str(), value.to_json(&describe))).collect();
+        let (mut generic, mut references) = (Generic::new(name, fields), Vec::new());
+        own.for_each(|(key, value)| links::collect("", key.as_str(), value, &mut references));
+        references.retain(|(pointer, reference)| {
+            let node = self.node_at(&Value::Reference(*reference));
+            generic.links.extend(node.map(|node| (pointer.clone(), Link::Node(node))));
+            node.is_none()
+        });
+        let position = self.tree.scene[self.node].components_of::<Generic>().count();
+        self.asset_references.push(links::AssetReferences { node: self.node, position, references });
+        self.add(generic);
     }
 
     fn scene_descriptor(&mut self) {

@@ -120,7 +120,9 @@ fn components_arrive_and_the_rest_is_counted() {
     assert_eq!(scene[NodeId::ROOT].component::<Skybox>().unwrap().material.shader, "Skybox/Procedural");
     let fields =
         json!({ "m_Enabled": 1, "speed": 1.5, "code": "007", "target": { "node": "Fan/Blade", "stableId": "310" } });
-    assert_eq!(part::<Generic>(&scene, "Fan"), &Generic::new("Spinner", fields));
+    let spinner = part::<Generic>(&scene, "Fan");
+    assert_eq!((spinner.name.as_str(), &spinner.fields), ("Spinner", &fields));
+    assert_eq!(scene.path(spinner.node("target").unwrap()), "Fan/Blade");
     let counted = scene.diagnostics.iter().map(|finding| finding.message.trim_start_matches("not converted: "));
     assert_eq!(counted.collect::<Vec<_>>(), ["1 x Udon program", "1 x Terrain", "1 x Canvas"]);
 }

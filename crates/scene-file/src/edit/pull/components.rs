@@ -17,6 +17,7 @@ use crate::edit::spell;
 use crate::engine::address::{Address, short};
 use crate::engine::{self, Action, Written};
 use crate::error::Result;
+use crate::path::Paths;
 use crate::place::Place;
 
 impl<'a> Puller<'a> {
@@ -44,7 +45,7 @@ impl<'a> Puller<'a> {
                 .or_insert_with(|| self.attached(node).map(|written| Arc::clone(&written.binding)).collect());
             bindings.push(Arc::new(Binding::new(type_name.clone())));
             let key = engine::keys(&*bindings).pop().unwrap_or_default();
-            let label = format!("{} ({})", self.draft.path(NodeId::ROOT, node), short(&type_name));
+            let label = format!("{} ({})", self.tree.path_between(NodeId::ROOT, node), short(&type_name));
             let site = self.site(node, &mentioned(live, &targets))?;
             let table = Table::from_iter([("type", shortest(&type_name))]);
             let site = site.with_route(self.document(&site.text)?.push(&site.route, "component", table)?);
@@ -59,7 +60,7 @@ impl<'a> Puller<'a> {
     }
 
     fn attached(&self, node: NodeId) -> impl Iterator<Item = &Written> {
-        self.draft.meta(node).written.iter().filter(|written| written.action == Action::Attach)
+        crate::engine::written(&self.tree[node]).filter(|written| written.action == Action::Attach)
     }
 
     fn added_components(&mut self) -> Vec<(NodeId, &'a LiveObject)> {
@@ -113,8 +114,8 @@ impl<'a> Puller<'a> {
         } else {
             self.site(node, &others)?
         };
-        let edits =
-            self.draft.meta(node).written.iter().filter(|written| written.action == Action::Change(address.clone()));
+        let edits = crate::engine::written(&self.tree[node])
+            .filter(|written| written.action == Action::Change(address.clone()));
         let edits: Vec<Place> = edits.map(|written| written.place.clone()).collect();
         let existing = own.iter().filter(|_| !object.is_deleted).chain(&edits).rfind(|place| is_in(place, &site));
         // Instances that share a base share its new table.

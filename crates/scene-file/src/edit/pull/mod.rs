@@ -1,6 +1,6 @@
 //! Writes what was edited in a world into scene files.
 //!
-//! The edits are first made to a copy of the draft, because paths in a file describe the finished tree.
+//! The edits are first made to a copy of the tree, because paths in a file describe the finished tree.
 
 mod components;
 mod sites;
@@ -17,9 +17,10 @@ use resobridge_scene::{Diagnostic, NodeId, Scene};
 use self::sites::Site;
 use super::Changes;
 use super::document::{Document, Route};
-use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::expand::Composed;
+use crate::origin::Tree;
+use crate::path::Paths;
 
 /// Where an instance's edits go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -89,8 +90,8 @@ struct Puller<'a> {
     copy: &'a WorldCopy,
     destination: Destination,
     /// The tree as the world has it.
-    draft: Draft,
-    /// The draft's node for each slot's ID.
+    tree: Tree,
+    /// The tree's node for each slot's ID.
     nodes: BTreeMap<&'a str, NodeId>,
     /// The tables of the nodes that this pull adds.
     new_sites: BTreeMap<NodeId, Site>,
@@ -105,11 +106,11 @@ struct Puller<'a> {
 impl<'a> Puller<'a> {
     fn new(before: &'a Composed, copy: &'a WorldCopy, destination: Destination) -> Self {
         let slots = copy.declared.iter().filter(|object| object.is_node);
-        let nodes = slots
-            .filter_map(|object| Some((object.live.as_ref()?.id.as_str(), before.draft_ids[object.node?.index()])));
+        let nodes =
+            slots.filter_map(|object| Some((object.live.as_ref()?.id.as_str(), before.tree_ids[object.node?.index()])));
         let (new_sites, documents, written, touched, pull) = Default::default();
-        let draft = Draft::clone(&before.draft);
-        Self { before, copy, destination, draft, nodes: nodes.collect(), new_sites, documents, written, touched, pull }
+        let tree = Tree::clone(&before.tree);
+        Self { before, copy, destination, tree, nodes: nodes.collect(), new_sites, documents, written, touched, pull }
     }
 
     fn run(mut self, scene: &Path) -> Result<Pull> {
@@ -120,9 +121,9 @@ impl<'a> Puller<'a> {
             |cause| Error::new(format_args!("the edits cannot be written faithfully, so nothing was pulled: {cause}"));
         let after = self.pull.changes.compose(scene).map_err(|error| refusal(error.to_string()))?;
         for &id in &self.touched {
-            let path = self.draft.path(NodeId::ROOT, id);
-            let found = after.draft.find(NodeId::ROOT, &path).map_err(refusal)?;
-            let (wanted, found) = (&self.draft.nodes[id], &after.draft.nodes[found]);
+            let path = self.tree.path_between(NodeId::ROOT, id);
+            let found = after.tree.find(NodeId::ROOT, &path).map_err(refusal)?;
+            let (wanted, found) = (&self.tree[id], &after.tree[found]);
             if !wanted.transform.matrix().abs_diff_eq(found.transform.matrix(), 1e-4) || wanted.active != found.active {
                 return Err(refusal(format!("{path:?} would not be as it is in the world")));
             }

@@ -6,9 +6,10 @@ use resobridge_scene::NodeId;
 use toml_edit::Value;
 
 use super::{Destination, Puller};
-use crate::draft::Origin;
 use crate::edit::document::{Document, Route, below};
 use crate::error::{Error, Result};
+use crate::origin::Origin;
+use crate::path::Paths;
 use crate::place::{Text, Turn};
 
 /// A table that changes one node.
@@ -32,7 +33,7 @@ impl Site {
 
 impl Puller<'_> {
     fn origin(&self, id: NodeId) -> Result<&Origin> {
-        self.draft.meta(id).origin.as_ref().ok_or_else(|| Error::new("a node has no table"))
+        self.tree[id].component::<Origin>().ok_or_else(|| Error::new("a node has no table"))
     }
 
     /// The node's table in the scene's own file.
@@ -43,7 +44,7 @@ impl Puller<'_> {
         let origin = self.origin(id)?;
         Ok(Site {
             text: Arc::clone(&origin.table.text),
-            route: origin.route_for_edits(&self.before.draft),
+            route: origin.route_for_edits(&self.before.tree),
             instance: None,
         })
     }
@@ -61,14 +62,14 @@ impl Puller<'_> {
 
     fn base_site(&self, id: NodeId) -> Option<Site> {
         let origin = self.origin(id).ok().filter(|_| self.destination == Destination::Base)?;
-        let (original, before) = (origin.copy_of.as_ref()?, &*self.before.draft);
+        let (original, before) = (origin.copy_of.as_ref()?, &*self.before.tree);
         let base = original.source.as_deref().unwrap_or(before);
-        let in_base = base.meta(original.node).origin.as_ref()?;
+        let in_base = base[original.node].component::<Origin>()?;
         let is_instance = |above: &NodeId| {
             self.origin(*above).is_ok_and(|own| own.table.route == origin.table.route && !own.is_inside_copy())
         };
         let prefix =
-            if original.source.is_some() { ".".to_owned() } else { self.draft.path(NodeId::ROOT, original.top) };
+            if original.source.is_some() { ".".to_owned() } else { self.tree.path_between(NodeId::ROOT, original.top) };
         let instance = Some((before.ancestors(id).find(is_instance)?, prefix));
         Some(Site { text: Arc::clone(&in_base.table.text), route: in_base.route_for_edits(base), instance })
     }
@@ -77,11 +78,11 @@ impl Puller<'_> {
     pub fn path_from(&self, site: &Site, target: NodeId) -> Option<String> {
         let (top, prefix) = site.instance.as_ref().map_or((NodeId::ROOT, "."), |(top, prefix)| (*top, prefix));
         let is_there = |id| self.new_sites.get(&id).is_none_or(Site::is_in_base) || !site.is_in_base();
-        self.draft
+        self.tree
             .ancestors(target)
-            .take_while(|&id| is_there(id) && !self.draft.meta(id).is_removed)
+            .take_while(|&id| is_there(id) && !self.tree.is_removed(id))
             .find(|&id| id == top)?;
-        let path = self.draft.path(top, target);
+        let path = self.tree.path_between(top, target);
         let parts: Vec<&str> = [prefix, &path].into_iter().filter(|part| *part != ".").collect();
         Some(if parts.is_empty() { "/".to_owned() } else { parts.join("/") })
     }

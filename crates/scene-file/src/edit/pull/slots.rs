@@ -11,6 +11,7 @@ use super::Puller;
 use crate::edit::spell;
 use crate::error::Result;
 use crate::expand::Mentioned;
+use crate::path::Paths;
 
 pub fn value<'a>(object: &'a LiveObject, member: &str) -> Option<&'a Value> {
     if let Content::Field(Field::Value(value)) = &object.members.get(member)?.content { Some(value) } else { None }
@@ -56,10 +57,10 @@ impl<'a> Puller<'a> {
         let mut keys = Vec::new();
         let mut moves = Vec::new();
         for object in self.copy.declared.iter().filter(|object| object.binding.is_none()) {
-            let node = object.node.filter(|_| object.is_node).map(|node| self.before.draft_ids[node.index()]);
+            let node = object.node.filter(|_| object.is_node).map(|node| self.before.tree_ids[node.index()]);
             match (node.filter(|&id| id != NodeId::ROOT), &object.live) {
                 (Some(id), None) if object.is_deleted => {
-                    self.draft.meta_mut(id).is_removed = true;
+                    self.tree.remove(id);
                     self.pull.claims.push(Claim::Deletion(object.clone()));
                     keys.push((id, "remove", true.into()));
                     self.pull.pulled.push(format!("{}: removed", object.label));
@@ -86,7 +87,7 @@ impl<'a> Puller<'a> {
                     for member in &live.edited {
                         if let Some(parent) = self.parent_of(live).filter(|_| member == "parent") {
                             moves.push((id, parent));
-                        } else if let Some((key, value)) = copy_member(live, member, &mut self.draft.nodes[id]) {
+                        } else if let Some((key, value)) = copy_member(live, member, &mut self.tree[id]) {
                             keys.push((id, key, value));
                         } else {
                             self.skip(&object.label, format!("a scene file has no place for this {member}"));
@@ -101,10 +102,9 @@ impl<'a> Puller<'a> {
                 _ => {}
             }
         }
-        for &(id, parent) in &moves {
-            self.draft.unhook(id);
-            self.draft.attach(id, parent);
-        }
+        // Out of the way first, since a node may have gone under what was its child.
+        moves.iter().try_for_each(|&(id, _)| self.tree.set_parent(id, NodeId::ROOT)).map_err(crate::Error::new)?;
+        moves.iter().try_for_each(|&(id, parent)| self.tree.set_parent(id, parent)).map_err(crate::Error::new)?;
         self.follow_mentions()?;
         added.into_iter().try_for_each(|(id, slot)| self.write_node(id, slot))?;
         for (id, key, value) in keys {
@@ -141,7 +141,7 @@ impl<'a> Puller<'a> {
             slot.members.keys().for_each(|member| drop(copy_member(slot, member, &mut node)));
             match self.nodes.get(slot.container.as_str()).copied().filter(|_| !is_passing(slot)) {
                 Some(parent) => {
-                    let id = self.draft.add(parent, node);
+                    let id = self.tree.add(parent, node);
                     self.nodes.insert(&slot.id, id);
                     added.push((id, slot));
                 }
@@ -162,17 +162,17 @@ impl<'a> Puller<'a> {
     }
 
     fn write_node(&mut self, id: NodeId, slot: &LiveObject) -> Result<()> {
-        let parent = self.draft.meta(id).parent.unwrap_or(NodeId::ROOT);
+        let parent = self.tree[id].parent().unwrap_or(NodeId::ROOT);
         let mut site = self.site(parent, &[])?;
         // A file's root is changed by an override, but has its children at the top.
         if site.route == crate::edit::document::below(&[], &["override", "."]) {
             site.route.clear();
         }
-        let node = &self.draft.nodes[id];
+        let node = &self.tree[id];
         let table = spell::node(&node.name, node.transform, node.active);
         let route = self.document(&site.text)?.push(&site.route, "node", table)?;
         self.new_sites.insert(id, site.with_route(route));
-        let path = self.draft.path(NodeId::ROOT, id);
+        let path = self.tree.path_between(NodeId::ROOT, id);
         if matches!(value(slot, "tag"), Some(Value::String(Some(tag))) if !tag.is_empty()) {
             self.skip(&path, "a scene file has no place for this tag");
         }
@@ -188,8 +188,8 @@ impl<'a> Puller<'a> {
         let top = crate::place::Place::top(&self.own_site(NodeId::ROOT)?.text);
         for mention in before.mentions_in(&top) {
             let Mentioned::Node(target) = mention.of else { continue };
-            let path = self.draft.path(NodeId::ROOT, target);
-            if path != before.draft.path(NodeId::ROOT, target) {
+            let path = self.tree.path_between(NodeId::ROOT, target);
+            if path != before.tree.path_between(NodeId::ROOT, target) {
                 self.document(&top.text)?.repoint(&mention.place.route, &path);
             }
         }

@@ -27,7 +27,7 @@ impl<'a> Targets<'a> {
         let mut pending = VecDeque::new();
         for object in declared {
             if let (Some(node), Some(binding)) = (object.node, &object.binding) {
-                let node = puller.before.draft_ids[node.index()];
+                let node = puller.before.tree_ids[node.index()];
                 let address = targets.next_address(node, &binding.type_name);
                 targets.by_key.insert(object.key, (node, address));
                 // What is in the world goes first, so that no asset is named by way of something that is gone.

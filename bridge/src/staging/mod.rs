@@ -1,0 +1,142 @@
+//! From the source's scene to the one that the world is to hold, by running the passes over it.
+
+mod pools;
+mod sent;
+mod storages;
+mod usage;
+
+use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use resobridge_scene::{Diagnostic, Edited, Editor, NodeId, Scene, limits};
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::pools::{Pools, finish_resets};
+use self::sent::SentNodes;
+pub(crate) use self::storages::settle_storages;
+pub(crate) use self::usage::Chooser;
+use crate::error::{Error, Result};
+use crate::ledger::Ledger;
+use crate::passes::in_order;
+use crate::snapshot::{Index, Snapshot};
+use crate::{ConvertError, PassContext, PassRun, Phase, Registry, SceneOptions, ScenePass};
+
+/// The passes that every registry has, since the options that they follow are the bridge's own.
+pub(crate) fn own_passes() -> [Arc<dyn ScenePass>; 2] {
+    [Arc::new(storages::LeaveOutStorages), Arc::new(pools::SeatInstances)]
+}
+
+/// What the bridge's own passes know of the world, and leave for the sync.
+#[derive(Default)]
+pub(crate) struct Memory {
+    sent: SentNodes,
+    pools: Pools,
+    /// The stable IDs of the seats whose slots may hold edits made to an instance that has gone.
+    reused_seats: FxHashSet<String>,
+}
+
+pub(crate) struct Staged<'a> {
+    pub scene: Cow<'a, Scene>,
+    pub passes: Vec<PassRun>,
+    /// What the passes reported.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Says that the scene's usage was chosen, or has changed.
+    pub usage_note: Option<Diagnostic>,
+    source: &'a Scene,
+    /// The source's ID for each node that it has, once a pass has edited it.
+    source_ids: Option<Vec<Option<NodeId>>>,
+    memory: Memory,
+}
+
+impl<'a> Staged<'a> {
+    /// Also brings the usage and the pools in `options` up to date.
+    pub fn new(
+        source: &'a Scene,
+        registry: &Registry,
+        options: &mut SceneOptions,
+        ledger: Option<&Ledger>,
+    ) -> Result<Self> {
+        let passes = in_order(registry.all_passes()).map_err(|cause| Error::Source(cause.into()))?;
+        let (content, staging) = passes.split_at(passes.partition_point(|pass| pass.phase() < Phase::Staging));
+        let mut staged = Self::as_it_is(source);
+        staged.memory.pools.clone_from(&options.pools);
+        if let Some(ledger) = ledger.filter(|_| !options.pools.is_empty() || usage::is_of_unknown_origin(options)) {
+            staged.memory.sent = SentNodes::of(ledger);
+        }
+
+        // The usage follows what these passes make of the scene, so they see the one that the source suggests.
+        let mut provisional = options.clone();
+        staged.usage_note = usage::settle(&mut provisional, source, &staged.memory.sent);
+        content.iter().try_for_each(|pass| staged.run(pass.as_ref(), &provisional))?;
+        match &staged.scene {
+            Cow::Borrowed(_) => *options = provisional,
+            Cow::Owned(edited) => staged.usage_note = usage::settle(options, edited, &staged.memory.sent),
+        }
+        staging.iter().try_for_each(|pass| staged.run(pass.as_ref(), options))?;
+        options.pools = std::mem::take(&mut staged.memory.pools);
+        Ok(staged)
+    }
+
+    /// For a report without a world. If a pass fails, it gives the source as it is, with an error.
+    pub fn offline(source: &'a Scene, registry: &Registry, options: &mut SceneOptions) -> Self {
+        Self::new(source, registry, options, None).unwrap_or_else(|error| {
+            let failure = Diagnostic::new(resobridge_scene::Severity::Error, "pass-failed", error.to_string());
+            Self { diagnostics: vec![failure], ..Self::as_it_is(source) }
+        })
+    }
+
+    fn as_it_is(source: &'a Scene) -> Self {
+        let (passes, diagnostics, usage_note, source_ids, memory) = Default::default();
+        Self { scene: Cow::Borrowed(source), passes, diagnostics, usage_note, source, source_ids, memory }
+    }
+
+    fn run(&mut self, pass: &dyn ScenePass, options: &SceneOptions) -> Result<()> {
+        let _span = tracing::debug_span!("pass", name = pass.name()).entered();
+        let mut context = PassContext { options, diagnostics: &mut self.diagnostics, memory: &mut self.memory };
+        let edit = || {
+            let mut editor = Editor::on_copy_of(&self.scene);
+            pass.run(&mut editor, &mut context)?;
+            let edited = editor.has_own_scene().then(|| editor.finish());
+            edited.iter().try_for_each(|edited| limits::check_scene(&edited.scene)).map_err(ConvertError::new)?;
+            Ok(edited)
+        };
+        let edited = catch_unwind(AssertUnwindSafe(edit))
+            .unwrap_or_else(|_| Err(ConvertError::new("it panicked")))
+            .map_err(|cause| Error::Source(format!("the pass {:?} failed: {cause}", pass.name()).into()))?;
+        self.passes.push(PassRun { name: pass.name().to_owned(), phase: pass.phase(), edited: edited.is_some() });
+        if let Some(Edited { scene, former_ids, .. }) = edited {
+            self.source_ids = Some(former_ids.into_iter().map(|former| self.source_id(former)).collect());
+            self.scene = Cow::Owned(scene);
+        }
+        Ok(())
+    }
+
+    fn source_id(&self, node: NodeId) -> Option<NodeId> {
+        match &self.source_ids {
+            Some(ids) => *ids.get(node.index())?,
+            None => Some(node).filter(|node| node.index() < self.source.node_count()),
+        }
+    }
+
+    /// The source's node behind each node. One that a pass made or gave another parent has none, since what is true of
+    /// it in the world cannot be written back.
+    pub fn source_ids(&self) -> Vec<Option<NodeId>> {
+        let in_place = |(id, node): (NodeId, &resobridge_scene::Node)| {
+            let parent = node.parent().and_then(|parent| self.source_id(parent));
+            self.source_id(id).filter(|&original| self.source[original].parent() == parent)
+        };
+        self.scene.nodes().map(in_place).collect()
+    }
+
+    /// The objects whose in-world edits belong to an instance that has gone.
+    pub fn objects_to_reset(&self, snapshot: &Snapshot) -> Vec<Index> {
+        let seats = &self.memory.reused_seats;
+        if seats.is_empty() {
+            return Vec::new();
+        }
+        let tops = self.scene.nodes().filter(|(_, node)| node.stable_id.as_ref().is_some_and(|id| seats.contains(id)));
+        let nodes: FxHashSet<Index> = tops.flat_map(|(top, _)| self.scene.subtree(top)).map(NodeId::index).collect();
+        (0..snapshot.objects.len()).filter(|&index| nodes.contains(&snapshot.owner(index))).collect()
+    }
+}

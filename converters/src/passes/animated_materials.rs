@@ -1,0 +1,47 @@
+//! Gives each instance of a model its own copy of the materials that its clips change, since a field has one writer.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use resobridge_bridge::{ConvertError, PassContext, Phase, Rank, ScenePass, register_scene_pass};
+use resobridge_scene::animation::{Animation, Clip};
+use resobridge_scene::{Editor, Material};
+
+use crate::animation::selection::sent_clips;
+use crate::avatar::worn_nodes;
+
+struct SeparateAnimatedMaterials;
+
+register_scene_pass!(SeparateAnimatedMaterials, Rank::BuiltIn);
+
+impl ScenePass for SeparateAnimatedMaterials {
+    fn name(&self) -> &str {
+        "animated-materials"
+    }
+
+    fn phase(&self) -> Phase {
+        Phase::Last
+    }
+
+    fn run(&self, scene: &mut Editor<'_>, context: &mut PassContext<'_>) -> Result<(), ConvertError> {
+        let animators = scene.nodes_with::<Animation>();
+        if animators.len() < 2 {
+            return Ok(());
+        }
+        let (is_worn, mut taken) = (worn_nodes(scene), BTreeSet::new());
+        for id in animators {
+            let animations = scene[id].components_of::<Animation>();
+            let clips = animations.flat_map(|own| sent_clips(own, context.options(), is_worn[id.index()]));
+            let mut contested: BTreeSet<*const Material> = clips.flat_map(Clip::materials).map(Arc::as_ptr).collect();
+            contested.retain(|&material| !taken.insert(material));
+            if !contested.is_empty() {
+                contested = &contested & &scene.materials_in_use(id);
+                let copy = |material: &Arc<Material>| Arc::new(Material::clone(material));
+                scene.replace_materials(id, |material| {
+                    contested.contains(&Arc::as_ptr(material)).then(|| copy(material))
+                });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,5 @@
+//! The built-in passes.
+
+mod animated_materials;
+mod colliders;
+mod sharing;

@@ -1,0 +1,158 @@
+//! Changing a scene's structure while every reference stays right.
+
+mod finish;
+mod graft;
+mod materials;
+mod merge;
+mod pose;
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ops::{Deref, DerefMut};
+
+pub use self::finish::Edited;
+use crate::{Node, NodeId, Scene, SourceComponent};
+
+/// Why an [`Editor`] refused an edit. Nodes are named by their paths.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EditError {
+    /// The new parent is the node itself or is below it. Any is, for the root.
+    #[error("{0:?} cannot go under itself")]
+    UnderItself(String),
+    /// The new parent has a scale of zero, so no pose under it is the one that the node has now.
+    #[error("{0:?} has a scale of zero, so nothing under it can keep its pose")]
+    Flat(String),
+}
+
+/// A [`Scene`] whose nodes can move and go. Everything that a scene offers works on it too.
+///
+/// Each [`NodeId`] keeps its meaning until [`finish`](Self::finish), which numbers the nodes anew and updates every
+/// component's links. Until then, walk the tree with the editor's own [`nodes`](Self::nodes),
+/// [`subtree`](Self::subtree) and [`children`](Self::children), which know what has moved and gone.
+///
+/// ```
+/// use resobridge_scene::{Editor, Node, NodeId, Scene};
+///
+/// let mut scene = Scene::new("Room");
+/// let lamp = scene.add(NodeId::ROOT, Node::new("Lamp"));
+/// let desk = scene.add(NodeId::ROOT, Node::new("Desk"));
+/// let mut editor = Editor::new(scene);
+/// editor.reparent(lamp, desk)?;
+/// let edited = editor.finish();
+/// assert_eq!(edited.scene.path(edited.new_id(lamp).unwrap()), "Desk/Lamp");
+/// # Ok::<(), resobridge_scene::EditError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Editor<'a> {
+    scene: Cow<'a, Scene>,
+    first_added: usize,
+    has_moves: bool,
+    /// Only the tops of removed subtrees.
+    removed: BTreeSet<NodeId>,
+    lifted: BTreeSet<NodeId>,
+}
+
+impl<'a> Editor<'a> {
+    /// Edits this scene.
+    pub fn new(scene: Scene) -> Self {
+        Self::of(Cow::Owned(scene))
+    }
+
+    /// Edits a copy of this scene, which is only made on the first change.
+    pub fn on_copy_of(scene: &'a Scene) -> Self {
+        Self::of(Cow::Borrowed(scene))
+    }
+
+    fn of(scene: Cow<'a, Scene>) -> Self {
+        let (removed, lifted) = Default::default();
+        Self { first_added: scene.node_count(), scene, has_moves: false, removed, lifted }
+    }
+
+    /// Whether it has a scene of its own, which it may have changed.
+    pub fn has_own_scene(&self) -> bool {
+        matches!(self.scene, Cow::Owned(_))
+    }
+
+    /// Every node that has not been removed, each right before its descendants.
+    pub fn nodes(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node)> + ExactSizeIterator {
+        self.subtree(NodeId::ROOT).into_iter().map(|id| (id, &self.scene[id]))
+    }
+
+    /// The nodes that carry a `T`, each before its descendants.
+    pub fn nodes_with<T: SourceComponent>(&self) -> Vec<NodeId> {
+        self.nodes().filter(|(_, node)| node.component::<T>().is_some()).map(|(id, _)| id).collect()
+    }
+
+    /// `top` and everything below it that has not been removed, each node right before its descendants.
+    pub fn subtree(&self, top: NodeId) -> Vec<NodeId> {
+        let (mut found, mut pending) = (Vec::new(), vec![top]);
+        while let Some(id) = pending.pop() {
+            found.push(id);
+            pending.extend(self.children(id).rev());
+        }
+        found
+    }
+
+    /// The children that have not been removed, in order.
+    pub fn children(&self, parent: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.scene[parent].children().iter().copied().filter(|child| !self.removed.contains(child))
+    }
+
+    /// Leaves out `node` and whatever is below it when the editor finishes. The root cannot be removed.
+    ///
+    /// A node that a remaining component needs, such as a bone, stays: empty and inactive.
+    pub fn remove(&mut self, node: NodeId) {
+        if node != NodeId::ROOT {
+            self.scene.to_mut();
+            self.removed.insert(node);
+        }
+    }
+
+    /// Whether `node`, or a node above it, has been removed.
+    pub fn is_removed(&self, node: NodeId) -> bool {
+        !self.removed.is_empty() && self.ancestors(node).any(|id| self.removed.contains(&id))
+    }
+
+    /// Makes `node` the last child of `parent` with its transform as it is, so that it moves in the scene.
+    /// [`reparent`](Self::reparent) leaves it where it is.
+    pub fn set_parent(&mut self, node: NodeId, parent: NodeId) -> Result<(), EditError> {
+        self.check_is_outside(node, parent)?;
+        self.lift(node);
+        self.lifted.remove(&node);
+        self[node].parent = Some(parent);
+        self[parent].children.push(node);
+        Ok(())
+    }
+
+    /// Takes `node` out of its parent's children until [`set_parent`](Self::set_parent), which must follow.
+    #[doc(hidden)]
+    pub fn lift(&mut self, node: NodeId) {
+        if let Some(parent) = self[node].parent.filter(|_| self.lifted.insert(node)) {
+            let siblings = &mut self[parent].children;
+            siblings.iter().rposition(|&sibling| sibling == node).map(|place| siblings.remove(place));
+            self.has_moves = true;
+        }
+    }
+
+    fn check_is_outside(&self, node: NodeId, parent: NodeId) -> Result<(), EditError> {
+        if self.ancestors(parent).any(|above| above == node) {
+            return Err(EditError::UnderItself(self.path(node)));
+        }
+        Ok(())
+    }
+}
+
+impl Deref for Editor<'_> {
+    type Target = Scene;
+
+    fn deref(&self) -> &Scene {
+        &self.scene
+    }
+}
+
+impl DerefMut for Editor<'_> {
+    fn deref_mut(&mut self) -> &mut Scene {
+        self.scene.to_mut()
+    }
+}
