@@ -15,7 +15,7 @@ use resobridge_bridge::{ListedAsset, list_assets};
 use resobridge_scene::Files;
 
 use self::thumbnails::Thumbnails;
-use super::output::{count, print, print_json, say, say_diagnostics};
+use super::output::{count, print, print_json, say};
 use super::scene::Offline;
 
 /// How many users or dependencies a line names. The JSON and the sheet have them all.
@@ -58,7 +58,7 @@ impl Assets {
         } else {
             all.iter().for_each(|asset| print_asset(asset));
         }
-        say_diagnostics(&diagnostics);
+        self.offline.reporting.say_findings(&diagnostics);
         let bytes = HumanBytes(assets.iter().map(|asset| asset.bytes).sum());
         say(format_args!(
             "{} from {}, about {bytes} decoded",

@@ -11,7 +11,7 @@ use resobridge_link::Endpoint;
 use resobridge_sandbox::{Options, Sandbox};
 use resobridge_scene::Files;
 
-use super::output::{print_json, say, say_diagnostics};
+use super::output::{print_json, say};
 use super::scene::Offline;
 use super::{sandbox, unless_interrupted};
 
@@ -49,7 +49,7 @@ impl Export {
         let export = world.read(resobridge_export::Export::of)?;
         std::fs::write(&self.output, &export.glb).map_err(|error| anyhow!("cannot write {output}: {error}"))?;
         report.diagnostics.extend(export.diagnostics);
-        say_diagnostics(&report.diagnostics);
+        self.offline.reporting.say_findings(&report.diagnostics);
         if self.offline.reporting.json {
             print_json(&report);
         }

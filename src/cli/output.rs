@@ -1,6 +1,11 @@
 //! Results go to stdout, and everything else to stderr. Names from files and worlds never control the terminal.
 
-use std::collections::BTreeMap;
+mod entry;
+mod lines;
+mod news;
+mod rank;
+mod screen;
+
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -10,8 +15,7 @@ use resobridge_bridge::{PlannedChange, Report};
 use resobridge_scene::{Diagnostic, Severity};
 use serde::Serialize;
 
-/// How many objects a grouped diagnostic names.
-const NAMED_OBJECTS: usize = 3;
+use self::news::Standing;
 
 pub fn printable(text: impl Display) -> String {
     text.to_string().replace(|character: char| character.is_control() && character != '\n', "\u{fffd}")
@@ -34,21 +38,9 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Findings that differ only in their object make one line.
+/// Every finding, with all its objects and details.
 pub fn say_diagnostics(diagnostics: &[Diagnostic]) {
-    let mut groups: BTreeMap<_, Vec<&Diagnostic>> = BTreeMap::new();
-    for diagnostic in diagnostics {
-        groups.entry((diagnostic.severity, &diagnostic.code, &diagnostic.message)).or_default().push(diagnostic);
-    }
-    for group in groups.values() {
-        let objects: Vec<&str> = group.iter().filter_map(|diagnostic| diagnostic.object.as_deref()).collect();
-        let mut line = group[0].clone();
-        line.object = match objects.split_at_checked(NAMED_OBJECTS) {
-            Some((named, rest)) if !rest.is_empty() => Some(format!("{} and {} more", named.join(", "), rest.len())),
-            _ => (!objects.is_empty()).then(|| objects.join(", ")),
-        };
-        say(line);
-    }
+    entry::entries(diagnostics, usize::MAX).iter().flat_map(entry::Entry::complete).for_each(say);
 }
 
 pub fn print_plan(plan: &[PlannedChange]) {
@@ -68,23 +60,57 @@ pub struct Reporting {
     /// Print the result on stdout as one line of JSON. A watch prints one for each sync.
     #[arg(long)]
     pub json: bool,
+    #[arg(from_global)]
+    verbose: bool,
 }
 
 impl Reporting {
     pub fn show(self, report: &Report) -> ExitCode {
-        say_diagnostics(&report.diagnostics);
-        match &report.plan {
-            _ if self.json => print_json(report),
-            Some(plan) => print_plan(plan),
-            None => {}
-        }
-        say(summary(report));
+        self.show_with(report, || self.say_findings(&report.diagnostics));
         self.exit_code(report.worst())
+    }
+
+    /// The findings, ranked and cut to a screen unless `--verbose` asks for all.
+    pub fn say_findings(self, diagnostics: &[Diagnostic]) {
+        if self.verbose {
+            say_diagnostics(diagnostics)
+        } else {
+            screen::fit(diagnostics, Vec::new()).iter().for_each(say)
+        }
+    }
+
+    fn show_with(self, report: &Report, say_findings: impl FnOnce()) {
+        report.plan.iter().filter(|_| !self.json).for_each(|plan| print_plan(plan));
+        say_findings();
+        if self.json {
+            print_json(report);
+        }
+        lines::wrap(summary(report).split_inclusive("; ").map(str::trim_end)).iter().for_each(say);
     }
 
     pub fn exit_code(self, worst: Option<Severity>) -> ExitCode {
         let limit = if self.strict { Severity::Warning } else { Severity::Error };
         if worst >= Some(limit) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+}
+
+/// Tells of each sync of a watch what is new or resolved since the one before.
+pub struct RunningReport {
+    reporting: Reporting,
+    standing: Standing,
+}
+
+impl RunningReport {
+    pub fn new(reporting: Reporting) -> Self {
+        Self { reporting, standing: Standing::default() }
+    }
+
+    pub fn show(&mut self, report: &Report) {
+        let news = self.standing.advance(&report.diagnostics);
+        self.reporting.show_with(report, || match self.reporting.verbose {
+            true => say_diagnostics(&report.diagnostics),
+            false => news.iter().for_each(say),
+        });
     }
 }
 
@@ -97,13 +123,16 @@ pub fn summary(report: &Report) -> String {
         (counts.removed, "object", "removed"),
         (counts.uploads, "asset", "uploaded"),
     ];
-    let done: Vec<String> = parts
+    let mut done: Vec<String> = parts
         .iter()
         .filter(|(number, ..)| *number > 0)
         .map(|(number, noun, verb)| format!("{} {verb}", count(*number, noun)))
         .collect();
+    let refused = report.diagnostics.iter().filter(|diagnostic| rank::is_refusal(diagnostic)).count();
+    done.extend((refused > 0).then(|| format!("{} refused by the world", count(refused, "change"))));
     let outcome = match &report.plan {
         Some(plan) => format!("dry run, {} planned", count(plan.len(), "change")),
+        None if done.is_empty() && report.worst() == Some(Severity::Error) => "nothing was sent".to_owned(),
         None if done.is_empty() => "nothing to send".to_owned(),
         None => done.join(", "),
     };

@@ -7,11 +7,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use resobridge_bridge::Event;
 use resobridge_sandbox::Sandbox;
 
-use super::output::{Reporting, say};
+use super::output::{Reporting, RunningReport, say};
 use super::preview;
 
 pub struct Progress {
-    reporting: Reporting,
+    report: RunningReport,
     is_watching: bool,
     is_disconnected: bool,
     bar: Option<ProgressBar>,
@@ -20,7 +20,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(reporting: Reporting, is_watching: bool) -> Self {
-        Self { reporting, is_watching, is_disconnected: false, bar: None, previewed: None }
+        Self { report: RunningReport::new(reporting), is_watching, is_disconnected: false, bar: None, previewed: None }
     }
 
     /// Has this world's page tell the same.
@@ -57,7 +57,7 @@ impl Progress {
             Event::SourceUnreadable(error) => {
                 say(format_args!("error: {error}\nthe world stays as it is until the next save"))
             }
-            Event::Synced(report) => _ = self.reporting.show(report),
+            Event::Synced(report) => self.report.show(report),
             _ => {}
         }
     }

@@ -9,7 +9,7 @@ use resobridge_scene::Diagnostic;
 use resobridge_scene_file::{self as scene_file, Changes, Destination};
 
 use super::edits::Copy;
-use super::output::{count, print, print_json, say, say_diagnostics};
+use super::output::{count, print, print_json, say};
 
 #[derive(Args)]
 pub struct Pull {
@@ -40,7 +40,7 @@ impl Pull {
         } else {
             pull.pulled.iter().for_each(print);
         }
-        say_diagnostics(&pull.diagnostics);
+        reporting.say_findings(&pull.diagnostics);
         say(format_args!("{} {}", count(pull.pulled.len(), "edit"), if self.dry_run { "to pull" } else { "pulled" }));
         Ok(reporting.exit_code(pull.diagnostics.iter().map(|found: &Diagnostic| found.severity).max()))
     }

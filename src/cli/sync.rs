@@ -69,10 +69,10 @@ impl Sync {
         if let Some(world) = embedded.as_ref().filter(|_| self.watch || lingers) {
             say(format_args!("preview at {}", world.preview_url()));
         }
-        let exit_code = if self.watch {
+        let report = if self.watch {
             say(format_args!("watching {}; press Ctrl-C to stop", self.scene.scene.display()));
             unless_interrupted(bridge.watch()).await.transpose()?;
-            ExitCode::SUCCESS
+            None
         } else {
             let outcome =
                 unless_interrupted(async { if self.dry_run { bridge.dry_run().await } else { bridge.sync().await } })
@@ -80,10 +80,13 @@ impl Sync {
             drop(bridge);
             let report = outcome.context("interrupted; the next sync finishes the work")??;
             embedded.iter().for_each(|world| preview::show_report(world, &report));
-            self.reporting.show(&report)
+            Some(report)
         };
+        // The tree goes first, or it would push the report off the screen.
+        let concluded = embedded.as_ref().map(|world| sandbox::conclude(world, !self.reporting.json && !self.dry_run));
+        let exit_code = report.map_or(ExitCode::SUCCESS, |report| self.reporting.show(&report));
+        concluded.transpose()?;
         let Some(world) = embedded else { return Ok(exit_code) };
-        sandbox::conclude(&world, !self.reporting.json && !self.dry_run)?;
         if lingers {
             unless_interrupted(async {
                 say(format_args!("still showing {}; press Ctrl-C to stop", world.preview_url()));

@@ -22,6 +22,7 @@ mod mistakes;
 mod one_reading;
 mod project_limits;
 mod repairs;
+mod report;
 mod scene_files;
 mod scenes;
 mod scripts;

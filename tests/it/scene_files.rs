@@ -402,7 +402,7 @@ fn what_cannot_be_pulled_is_reported_and_stays() {
     act(&url, operations);
     let edited = contents(&studio.world);
     let warnings = studio.run(&["pull", LOBBY]).ok().stderr;
-    for part in ["Target refers to something", "data cannot be read back", "B: it was moved"] {
+    for part in ["Target refers to something", "data cannot be read back", "not one of the scene's nodes [B]"] {
         assert!(warnings.contains(part), "{warnings}");
     }
     assert_same(&edited, &contents(&studio.world));

@@ -68,7 +68,8 @@ fn files_that_break_leave_the_world_as_it_was() {
     studio.save("Assets/Materials/Specular.mat", "");
     studio.save("Assets/Textures/Tiles.png", "version https://git-lfs.github.com/spec/v1\n");
     let stderr = studio.sync("Assets/Materials.unity", &[]).stderr;
-    assert_eq!((stderr.matches("Specular.mat").count(), stderr.matches("Tiles.png").count()), (1, 1), "{stderr}");
+    let warnings = |file| stderr.lines().filter(|line| line.starts_with("warning") && line.contains(file)).count();
+    assert_eq!((warnings("Specular.mat"), warnings("Tiles.png")), (1, 1), "{stderr}");
     assert_eq!(studio.take_writes().0, [""; 0]);
 
     studio.sync("Assets/Prefabs.unity", &[]);

@@ -12,8 +12,8 @@ mod inspection;
 mod materials;
 mod providers;
 mod registry;
+mod unconverted;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use resobridge_scene::{Diagnostic, NodeId, Scene, SourceComponent, Transform, grouping};
@@ -32,6 +32,7 @@ pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialCh
 pub use self::materials::{MaterialContext, PreparedMaterial};
 use self::registry::AnyConverter;
 pub use self::registry::{Rank, Registration, Registry};
+use self::unconverted::Unconverted;
 pub(crate) use self::{builder::local_hash, providers::PROVIDER_KEY};
 use crate::SceneOptions;
 use crate::snapshot::{Body, ROOT, Snapshot};
@@ -76,7 +77,7 @@ fn convert_with(
         root.transform.position = options.position.unwrap_or_default().into();
         root.transform.scale *= options.scale.unwrap_or(1.0);
     }
-    let (mut tasks, mut late, mut unconverted) = (Vec::new(), Vec::new(), BTreeMap::<&str, usize>::new());
+    let (mut tasks, mut late, mut unconverted) = (Vec::new(), Vec::new(), Unconverted::default());
     for (id, _) in scene.nodes() {
         tasks_of(inputs, id, &mut tasks);
         for (position, task) in tasks.iter().enumerate() {
@@ -93,18 +94,13 @@ fn convert_with(
                 _ if suppressor.is_some() => {}
                 Some(converter) if converter.stage() == Stage::Main => run(&mut builder, inputs, task, converter),
                 Some(converter) => late.push((*task, converter)),
-                None => *unconverted.entry(task.source.kind()).or_default() += 1,
+                None => unconverted.add(id, task.source),
             }
         }
     }
     late.sort_by_key(|(_, converter)| converter.stage());
     late.iter().for_each(|(task, converter)| run(&mut builder, inputs, task, *converter));
-    unconverted.remove(SceneRoot.kind());
-    builder.diagnostics.extend(unconverted.iter().map(|(kind, count)| {
-        Diagnostic::note("not-converted", "no converter takes it")
-            .remedy("`resobridge new converter NAME` starts one, in the folder `converters` beside the scene")
-            .about(format!("{count} x {kind}"))
-    }));
+    builder.diagnostics.extend(unconverted.report(scene));
     builder.finish();
     let precedences = registry.precedences().map(|(name, precedence)| (scope_of(name), precedence)).collect();
     builder.diagnostics.extend(drives::settle(&mut builder.snapshot, &precedences));

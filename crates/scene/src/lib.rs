@@ -40,7 +40,7 @@ pub use asset::{Asset, AssetError, AssetSource, ContentId};
 pub use audio::{AudioClip, Samples};
 pub use component::SourceComponent;
 pub use cubemap::{Cubemap, CubemapLayout};
-pub use diagnostic::{Diagnostic, Severity};
+pub use diagnostic::{Diagnostic, Impact, Severity};
 pub use edit::{EditError, Edited, Editor};
 #[doc(hidden)]
 pub use files::{FileHashes, FileStamp, Withheld, as_typed, is_remote};

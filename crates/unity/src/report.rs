@@ -1,24 +1,22 @@
 //! Findings, grouped so that one cause gives one diagnostic however many objects it touches.
 
 use indexmap::{IndexMap, IndexSet};
-use resobridge_scene::Diagnostic;
+use resobridge_scene::{Diagnostic, Impact};
 
 use crate::project::Problem;
-
-/// How many objects or files a diagnostic names.
-const NAMED: usize = 5;
 
 #[derive(Default)]
 struct Group {
     objects: IndexSet<String>,
     /// Files, GUIDs or properties, listed after the message.
     details: IndexSet<String>,
-    count: usize,
 }
 
 #[derive(Default)]
 pub(crate) struct Report {
     groups: IndexMap<Diagnostic, Group>,
+    /// How many there are of each thing, and on which objects.
+    unconverted: IndexMap<(Diagnostic, String), (usize, IndexSet<String>)>,
 }
 
 impl Report {
@@ -26,7 +24,6 @@ impl Report {
         let group = self.groups.entry(finding).or_default();
         group.objects.insert(object.into());
         group.details.extend(detail);
-        group.count += 1;
     }
 
     /// `object` needs a `what`, such as a mesh, that cannot be had.
@@ -54,12 +51,20 @@ impl Report {
                 (Diagnostic::warning("unity-broken-file", format!("cannot read the {what}: {cause}")), path.clone())
             }
         };
+        let mut finding = finding.impact(impact_of_lacking(what));
+        // The shaders that have converters are recognised without their packages.
+        if what == "shader" && matches!(problem, Problem::Unknown(_)) {
+            finding.remedy = None;
+        }
         self.add(finding, object, Some(detail));
     }
 
     /// `object` has a `what` for which there is no conversion.
     pub fn not_converted(&mut self, what: &str, object: &str) {
-        self.add(Diagnostic::warning(NOT_CONVERTED, what), object, None);
+        let finding = Diagnostic::warning("unity-not-converted", "not converted").impact(impact_of_lacking(what));
+        let (count, objects) = self.unconverted.entry((finding, what.to_owned())).or_default();
+        *count += 1;
+        objects.insert(object.into());
     }
 
     /// `object` arrives, but not quite as Unity shows it.
@@ -68,22 +73,28 @@ impl Report {
     }
 
     pub fn finish(self) -> Vec<Diagnostic> {
-        let finish = |(mut finding, group): (Diagnostic, Group)| {
-            if finding.code == NOT_CONVERTED {
-                finding.message = format!("not converted: {} x {}", group.count, finding.message);
-            }
-            if !group.details.is_empty() {
-                finding.message = format!("{}: {}", finding.message, list(&group.details));
-            }
-            finding.about(list(&group.objects))
-        };
-        self.groups.into_iter().map(finish).collect()
+        let grouped =
+            self.groups.into_iter().map(|(finding, group)| finding.listing(group.details).about_all(group.objects));
+        let counted = self.unconverted.into_iter();
+        let counted =
+            counted.map(|((finding, what), (count, objects))| finding.counting(count, what).about_all(objects));
+        grouped.chain(counted).collect()
     }
 }
 
-const NOT_CONVERTED: &str = "unity-not-converted";
-
-fn list(names: &IndexSet<String>) -> String {
-    let named = names.iter().take(NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
-    if names.len() > NAMED { format!("{named} and {} more", names.len() - NAMED) } else { named }
+/// What a visitor notices of a missing asset, or of a component or feature that is not converted.
+fn impact_of_lacking(what: &str) -> Impact {
+    match what {
+        "mesh" | "prefab or model" | "Terrain" => Impact::Objects,
+        "material" | "parent material" | "texture" | "sound" | "video" | "fog" | "baked lightmaps and light probes" => {
+            Impact::Appearance
+        }
+        "Canvas" | "LensFlare" | "Projector" | "VisualEffect" => Impact::Appearance,
+        _ if what.ends_with("Renderer") => Impact::Appearance,
+        "shader" | "font" | "light cookie" | "colour temperature of a light" | "angle limit of a PhysBone" => {
+            Impact::Approximation
+        }
+        _ if what.ends_with("of a particle system") => Impact::Approximation,
+        _ => Impact::Behaviour,
+    }
 }

@@ -32,13 +32,18 @@ pub struct Studio {
 pub struct Run {
     pub code: Option<i32>,
     pub stdout: String,
+    /// With each wrapped entry of a report on one line again.
     pub stderr: String,
 }
 
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr).replace("\n    ", " "),
+        }
     }
 }
 

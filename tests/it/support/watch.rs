@@ -38,6 +38,16 @@ impl Watch {
         }
     }
 
+    /// Waits for the last line of the next sync's report on stderr, and returns all the lines up to it.
+    pub fn next_messages(&mut self) -> String {
+        let mut seen = String::new();
+        while !seen.contains(" of video memory") {
+            seen += &self.messages.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no report came: {seen}"));
+            seen.push('\n');
+        }
+        seen
+    }
+
     /// Waits for a line on stderr that contains `text`, and returns it.
     #[track_caller]
     pub fn wait_for_message(&mut self, text: &str) -> String {

@@ -141,10 +141,7 @@ impl<'a> Expander<'a> {
         options.variant = variant.cloned();
         let mut scene = import(path, self.files, &options).map_err(Error::new)?;
         let file = path.file_name().unwrap_or_default().display();
-        for diagnostic in std::mem::take(&mut scene.diagnostics) {
-            let object = diagnostic.object.as_ref().map_or(file.to_string(), |object| format!("{file}: {object}"));
-            self.diagnostics.push(diagnostic.about(object));
-        }
+        self.diagnostics.extend(std::mem::take(&mut scene.diagnostics).into_iter().map(|found| found.within(&file)));
         Ok(Tree::new(scene))
     }
 

@@ -8,6 +8,7 @@ mod links;
 mod media;
 mod particles;
 mod renderers;
+mod script_names;
 mod scripts;
 mod springs;
 mod text;

@@ -4,6 +4,7 @@ use resobridge_scene::Link;
 use resobridge_scene::components::{Generic, Grabbable, Mirror, SpawnPoint};
 use serde_json::json;
 
+use super::script_names::{self, SOURCE_FILE_SCRIPT};
 use super::{Component, Pass, links};
 use crate::format::{Reference, Value};
 
@@ -21,29 +22,9 @@ const BOOKKEEPING: [&str; 11] = [
     "m_Name",
     "m_EditorClassIdentifier",
 ];
-const SOURCE_FILE_SCRIPT: i64 = 11_500_000;
 
-/// A class in a library has an ID that is hashed from its name. One in a source file has that file's GUID.
 fn well_known(fields: &Value) -> Option<&'static str> {
-    let script = fields["m_Script"].reference()?;
-    Some(match (script.id, script.guid()?.number()) {
-        (542_108_242, _) => "VRCAvatarDescriptor",
-        (1_661_641_543, _) => "VRCPhysBone",
-        (-1_631_200_402, _) => "VRCPhysBoneCollider",
-        (-1_450_912_254, _) => "VRCContactReceiver",
-        (-802_764_141, _) => "VRCContactSender",
-        (-17_141_911, _) => "VRCSceneDescriptor",
-        (1_804_438_810, _) => "VRCPickup",
-        (-160_369_383, _) => "VRCMirrorReflection",
-        (1_073_094_524, _) => "VRCStation",
-        (-1_783_056_023, _) => "VRCObjectSync",
-        (-617_992_517, _) => "VRCSpatialAudioSource",
-        (-1_427_037_861, _) => "PipelineManager",
-        (_, 0x45115577ef41a5b4ca741ed302693907) => "UdonBehaviour",
-        (_, 0x9541d86e2fd84c1d9990edf0852d74ab) => "TextMeshPro",
-        (_, 0xf4688fdb7df04437aeb418b961361dc5) => "TextMeshProUGUI",
-        _ => return None,
-    })
+    script_names::well_known(fields["m_Script"].reference()?)
 }
 
 pub(super) fn is_text(fields: &Value) -> bool {
@@ -85,10 +66,8 @@ impl Component<'_> {
             Ok(file) if script.id == SOURCE_FILE_SCRIPT => return self.assets.project.stem(file).into(),
             _ if !class.is_empty() => return class.into(),
             Ok(library) => self.assets.project.stem(library).into(),
-            Err(problem) => {
-                self.assets.report.problem("script", &problem, &self.tree.scene.path(self.node));
-                script.guid().map(|guid| guid.to_string()).unwrap_or_default()
-            }
+            // Scripts never run, so the package would bring nothing but the name.
+            Err(_) => script.guid().map(|guid| guid.to_string()).unwrap_or_default(),
         };
         if script.id == SOURCE_FILE_SCRIPT { file } else { format!("{file}#{}", script.id) }
     }

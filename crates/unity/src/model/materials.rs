@@ -68,7 +68,8 @@ impl Assets {
                 None if map.image.size.x > 0 => map.clone(),
                 None => {
                     let message = "the project has no file with the name of a model's texture, so it is left out";
-                    let finding = resobridge_scene::Diagnostic::warning("unity-missing-file", message);
+                    let finding = resobridge_scene::Diagnostic::warning("unity-missing-file", message)
+                        .impact(resobridge_scene::Impact::Appearance);
                     self.report.add(finding, &material.name, Some(map.image.name.clone()));
                     continue;
                 }

@@ -75,7 +75,7 @@ fn each_cause_gets_one_warning() {
     );
     let scene = project.open("World.unity").unwrap();
     assert!(!part::<MeshRenderer>(&scene, "Crate").materials[0].is_available && scene[NodeId::ROOT].incomplete);
-    assert_eq!(warnings(&scene, "unity-missing-asset").len(), 2);
+    assert!(matches!(&warnings(&scene, "unity-missing-asset")[..], [only] if only.contains("of the material")));
     assert!(matches!(&warnings(&scene, "unity-lfs-stub")[..], [only] if only.contains("Legacy, Unlit: ")));
     assert!(
         matches!(&warnings(&scene, "unity-merge-conflict")[..], [only] if only.contains("Ours: ") && only.contains("at line"))
