@@ -11,9 +11,6 @@ use crate::consent::Consent;
 use crate::video_server::VideoServer;
 use crate::wrong_path;
 
-/// The folder beside a scene in which scripts are found.
-pub(crate) const SCRIPTS_FOLDER: &str = "converters";
-
 /// A file in any format that a registered importer takes, with the scripts in the folder `converters` beside it.
 ///
 /// Nothing outside the scene's project is read unless its folder is [allowed](Self::with_allowed_folder).
@@ -81,12 +78,13 @@ impl FileSource {
     }
 
     fn read(&self, files: &Files, options: &ImportOptions, registry: &mut Registry) -> Result<Scene, SourceError> {
-        let mut scene = import(&self.path, files, options).map_err(|error| {
+        let scene = import(&self.path, files, options).map_err(|error| {
             wrong_path::explain(&self.path).map_or_else(|| SourceError::from(error), SourceError::from)
         })?;
         self.videos.iter().for_each(|server| registry.add_scene_pass(server.clone(), Rank::BuiltIn));
-        let folders = [self.script_folders.as_slice(), &[self.original.with_file_name(SCRIPTS_FOLDER)]].concat();
-        resobridge_rhai::load(&folders, &mut scene, files, registry)?;
+        let folders =
+            [self.script_folders.as_slice(), &[self.original.with_file_name(resobridge_rhai::FOLDER)]].concat();
+        resobridge_rhai::load(&folders, &self.path, &scene, files, registry)?;
         Ok(scene)
     }
 }

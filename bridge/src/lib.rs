@@ -31,8 +31,8 @@ pub use assets::{AssetKind, Channel, PartRecipe, Repack, TextureRole, UvSource};
 pub use bridge::Bridge;
 pub use convert::{
     AssetSummary, ComponentChoice, ComponentConverter, Context, ConvertError, Declared, Inspection, MaterialChoice,
-    MaterialContext, MaterialConverter, MaterialHandle, Precedence, PreparedMaterial, Rank, Registry, SceneRoot, Stage,
-    Surface, inspect,
+    MaterialContext, MaterialConverter, MaterialHandle, Precedence, PreparedMaterial, Rank, Registry, SceneRoot, Site,
+    Stage, Surface, inspect,
 };
 pub use convert::{Effect, FollowUp, Found};
 #[doc(hidden)]

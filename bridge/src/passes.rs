@@ -53,6 +53,7 @@ pub trait ScenePass: Send + Sync + 'static {
 pub struct PassContext<'a> {
     pub(crate) options: &'a SceneOptions,
     pub(crate) diagnostics: &'a mut Vec<Diagnostic>,
+    pub(crate) is_update: bool,
     pub(crate) memory: &'a mut Memory,
 }
 
@@ -60,6 +61,11 @@ impl<'a> PassContext<'a> {
     /// The user's choices.
     pub fn options(&self) -> &'a SceneOptions {
         self.options
+    }
+
+    /// Whether the world holds an earlier state of the scene, which this sync is going to change.
+    pub fn is_update(&self) -> bool {
+        self.is_update
     }
 
     /// Reports something that was dropped or approximated.

@@ -16,13 +16,12 @@ use resobridge_bindings::engine::{
     Light, ProceduralSkyMaterial, ProceduralSkyMaterialSunType as SunType, Projection360Material,
     Projection360MaterialMode,
 };
-use resobridge_bridge::{
-    ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, TextureRole, register_material_converter,
-};
+use resobridge_bridge::{ConvertError, MaterialContext, MaterialHandle, TextureRole};
 use resobridge_scene::components::Skybox;
-use resobridge_scene::{Color, Cubemap, Image, Material, Pixels, Wrap};
+use resobridge_scene::{Color, Cubemap, Image, Material, Pixels, Texture, Wrap};
 
-use crate::look::{MATERIAL_KEY, engine_color, linear_color};
+use crate::look::{Look, MATERIAL_KEY, engine_color, linear_color};
+use crate::reading::{Losses, Reading, register_reading};
 
 const PANORAMIC: &str = "Skybox/Panoramic";
 const CUBEMAP: &str = "Skybox/Cubemap";
@@ -31,11 +30,11 @@ const PROCEDURAL: &str = "Skybox/Procedural";
 /// In the order of a cubemap's faces.
 const SIDES: [&str; 6] = ["_LeftTex", "_RightTex", "_UpTex", "_DownTex", "_FrontTex", "_BackTex"];
 
-struct SkyConverter;
+struct Sky;
 
-register_material_converter!(SkyConverter, Rank::BuiltIn);
+register_reading!(Sky);
 
-impl MaterialConverter for SkyConverter {
+impl Reading for Sky {
     fn name(&self) -> &str {
         "sky"
     }
@@ -44,37 +43,49 @@ impl MaterialConverter for SkyConverter {
         vec![PANORAMIC, CUBEMAP, "Skybox/6 Sided", "Mobile/Skybox", PROCEDURAL]
     }
 
-    fn convert(&self, source: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
-        if source.shader == PROCEDURAL {
-            return Ok(procedural(source, context));
-        }
-        let tint = source.color("_Tint").map_or(Vec4::ONE, |tint| tint.to_linear() / Color::linear_from_srgb(0.5));
-        let sky = Projection360Material::new()
-            .projection(Projection360MaterialMode::View)
-            .field_of_view(Vec2::new(if source.flag("_ImageType") == Some(true) { 180.0 } else { 360.0 }, 180.0))
-            .angle_offset(Vec2::X * source.float("_Rotation").unwrap_or(0.0))
-            .tint(linear_color(tint.with_w(1.0)))
-            .exposure(source.float("_Exposure").unwrap_or(1.0));
-        let image = |name: &str| source.texture(name).ok_or_else(|| ConvertError::new(format!("it has no {name}")));
-        let sky = match (source.shader.as_str(), source.cubemap("_Tex")) {
-            (PANORAMIC, _) => {
-                let panorama = image("_MainTex")?;
-                // Mipmaps would draw a line where the panorama's ends meet.
-                let mut sampler = panorama.sampler;
-                (sampler.wrap_u, sampler.wrap_v, sampler.mipmaps) = (Wrap::Repeat, Wrap::Clamp, false);
-                sky.texture(context.texture(&panorama.image, sampler, TextureRole::Color))
-            }
-            (CUBEMAP, Some(cubemap)) => sky.cubemap(context.cubemap(cubemap)),
-            (CUBEMAP, None) => {
-                sky.cubemap(context.cubemap(&Arc::new(Cubemap::from_image(image("_Tex")?.image.clone()))))
-            }
-            _ => {
-                let faces = SIDES.map(|side| source.texture(side).map_or_else(grey, |face| face.image.clone()));
-                sky.cubemap(context.cubemap(&Arc::new(Cubemap::from_faces(&source.name, faces))))
-            }
-        };
-        Ok(context.add(MATERIAL_KEY, sky).upcast())
+    fn read(&self, source: &Material, _: &mut Losses) -> Look {
+        let base_map = source.texture("_MainTex").cloned();
+        Look { is_lit: false, base_map, sky: Some(Box::new(source.clone())), ..Look::default() }
     }
+
+    fn check(&self, source: &Material, _: &mut MaterialContext<'_>) -> Result<(), ConvertError> {
+        let needed = match source.shader.as_str() {
+            PANORAMIC => "_MainTex",
+            CUBEMAP if source.cubemap("_Tex").is_none() => "_Tex",
+            _ => return Ok(()),
+        };
+        source.texture(needed).map(drop).ok_or_else(|| ConvertError::new(format!("it has no {needed}")))
+    }
+}
+
+pub fn declare(source: &Material, context: &mut MaterialContext<'_>) -> MaterialHandle {
+    if source.shader == PROCEDURAL {
+        return procedural(source, context);
+    }
+    let tint = source.color("_Tint").map_or(Vec4::ONE, |tint| tint.to_linear() / Color::linear_from_srgb(0.5));
+    let sky = Projection360Material::new()
+        .projection(Projection360MaterialMode::View)
+        .field_of_view(Vec2::new(if source.flag("_ImageType") == Some(true) { 180.0 } else { 360.0 }, 180.0))
+        .angle_offset(Vec2::X * source.float("_Rotation").unwrap_or(0.0))
+        .tint(linear_color(tint.with_w(1.0)))
+        .exposure(source.float("_Exposure").unwrap_or(1.0));
+    let image = |name: &str| source.texture(name).cloned().unwrap_or_else(|| Texture::new(grey()));
+    let sky = match (source.shader.as_str(), source.cubemap("_Tex")) {
+        (PANORAMIC, _) => {
+            let panorama = image("_MainTex");
+            // Mipmaps would draw a line where the panorama's ends meet.
+            let mut sampler = panorama.sampler;
+            (sampler.wrap_u, sampler.wrap_v, sampler.mipmaps) = (Wrap::Repeat, Wrap::Clamp, false);
+            sky.texture(context.texture(&panorama.image, sampler, TextureRole::Color))
+        }
+        (CUBEMAP, Some(cubemap)) => sky.cubemap(context.cubemap(cubemap)),
+        (CUBEMAP, None) => sky.cubemap(context.cubemap(&Arc::new(Cubemap::from_image(image("_Tex").image)))),
+        _ => {
+            let faces = SIDES.map(|side| source.texture(side).map_or_else(grey, |face| face.image.clone()));
+            sky.cubemap(context.cubemap(&Arc::new(Cubemap::from_faces(&source.name, faces))))
+        }
+    };
+    context.add(MATERIAL_KEY, sky).upcast()
 }
 
 /// What Unity shows on a side without a texture.
@@ -86,7 +97,8 @@ fn grey() -> Arc<Image> {
 fn procedural(source: &Material, context: &mut MaterialContext<'_>) -> MaterialHandle {
     let (scene, nodes) = (context.scene(), context.nodes_with::<Skybox>());
     let skyboxes = nodes.iter().flat_map(|&node| scene[node].components_of::<Skybox>());
-    let sun = skyboxes.filter(|skybox| std::ptr::eq(&*skybox.material, source)).find_map(|skybox| skybox.sun);
+    let is_own = |skybox: &&Skybox| skybox.material.name == source.name && skybox.material.shader == source.shader;
+    let sun = skyboxes.filter(is_own).find_map(|skybox| skybox.sun);
     let color = |name, default: [f32; 4]| engine_color(source.color(name).unwrap_or(Color::Srgb(default.into())));
     let sky = ProceduralSkyMaterial::new()
         .sun(sun.and_then(|node| context.declared(node, "light")?.handle::<Light>()))

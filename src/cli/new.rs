@@ -7,10 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::{Args, Subcommand};
-use resobridge_rhai::EXTENSION;
+use resobridge_rhai::{EXTENSION, FOLDER};
 
 use super::output::{print, say};
-use crate::file_source::SCRIPTS_FOLDER;
 
 #[derive(Subcommand)]
 pub enum New {
@@ -26,7 +25,7 @@ pub struct Script {
     #[arg(value_parser = name)]
     name: String,
     /// The folder to write it in.
-    #[arg(long, value_name = "DIR", default_value = SCRIPTS_FOLDER)]
+    #[arg(long, value_name = "DIR", default_value = FOLDER)]
     converters: PathBuf,
 }
 

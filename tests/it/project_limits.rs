@@ -253,7 +253,7 @@ fn a_script_reaches_nothing_outside() {
         ("eval(\"1\")", "'eval' is disabled"),
         ("Fn(\"eval\").call(\"1\")", "'eval' is a reserved keyword"),
         ("import \"b\";", "'import' is a reserved keyword"),
-        ("open_file(\"a.scene.toml\")", "Function not found"),
+        ("open_file(\"a.scene.toml\")", "there is no function `open_file`"),
     ];
     for (body, cause) in cases {
         assert!(script_fault(body).contains(cause), "{body}");

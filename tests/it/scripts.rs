@@ -88,12 +88,11 @@ fn a_script_that_stops_compiling_changes_nothing() {
         let path = format!("converters/{name}.rhai");
         let good = fs::read_to_string(studio.path(&path)).unwrap();
         let damaged = [good.replace("fn convert(", "fn convert(("), good.replace("const ", "cons "), String::new()];
-        // An emptied material script no longer says which materials were its own.
-        for text in &damaged[..if name == "glow" { 2 } else { 3 }] {
+        for text in &damaged {
             studio.save(&path, text);
             studio.take_writes();
-            let run = studio.sync(SCENE, &[]);
-            assert!(run.stderr.contains(&format!("{name}.rhai failed")), "{}", run.stderr);
+            let run = studio.run(&["sync", SCENE]);
+            assert!(run.stderr.contains(&format!("{name}.rhai:")), "{}", run.stderr);
             assert_eq!(studio.take_writes().0, [""; 0], "{text}");
         }
         studio.save(&path, good);

@@ -6,7 +6,7 @@ use resobridge_bindings::Handle;
 use resobridge_bindings::engine::{self, IAssetProvider};
 use resobridge_scene::{Material, SourceComponent, Topology};
 
-use super::{Context, MaterialContext, Precedence};
+use super::{Context, MaterialContext, Precedence, Site};
 
 /// Refers to a material component of any family.
 pub type MaterialHandle = Handle<IAssetProvider<engine::Material>>;
@@ -59,6 +59,11 @@ pub trait ComponentConverter: Send + Sync + 'static {
 
     /// Whether to take this one. Declining leaves it to the next converter.
     fn accepts(&self, _source: &Self::Source) -> bool {
+        true
+    }
+
+    /// Whether to take it where it is. This is asked about those that [`accepts`](Self::accepts) has let through.
+    fn accepts_at(&self, _source: &Self::Source, _site: Site<'_>) -> bool {
         true
     }
 

@@ -12,9 +12,11 @@ mod inspection;
 mod materials;
 mod providers;
 mod registry;
+
+mod site;
 mod unconverted;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use resobridge_scene::{Diagnostic, NodeId, Scene, SourceComponent, Transform, grouping};
 
@@ -32,6 +34,7 @@ pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialCh
 pub use self::materials::{MaterialContext, PreparedMaterial};
 use self::registry::AnyConverter;
 pub use self::registry::{Rank, Registration, Registry};
+pub use self::site::Site;
 use self::unconverted::Unconverted;
 pub(crate) use self::{builder::local_hash, providers::PROVIDER_KEY};
 use crate::SceneOptions;
@@ -40,6 +43,7 @@ use crate::snapshot::{Body, ROOT, Snapshot};
 #[derive(Clone, Copy)]
 struct Inputs<'a> {
     scene: &'a Scene,
+    shared_scene: &'a OnceLock<Arc<Scene>>,
     registry: &'a Registry,
     options: &'a SceneOptions,
 }
@@ -69,7 +73,7 @@ fn convert_with(
     options: &SceneOptions,
     mut choices: Option<&mut Vec<ComponentChoice>>,
 ) -> Builder {
-    let inputs = Inputs { scene, registry, options };
+    let inputs = Inputs { scene, shared_scene: &OnceLock::new(), registry, options };
     let mut builder = Builder::new(scene);
     builder.diagnostics.clone_from(&scene.diagnostics);
     if let Body::Slot(root) = &mut builder.snapshot.objects[ROOT].body {
@@ -119,7 +123,12 @@ fn tasks_of<'a>(inputs: Inputs<'a>, node: NodeId, tasks: &mut Vec<Task<'a>>) {
         .chain(scene_root)
     {
         let ordinal = tasks.iter().filter(|earlier| earlier.source.kind() == source.kind()).count() as u64;
-        tasks.push(Task { node, source, converter: inputs.registry.converter_for(source), ordinal });
+        tasks.push(Task {
+            node,
+            source,
+            converter: inputs.registry.converter_for(source, Site::new(inputs, node)),
+            ordinal,
+        });
     }
 }
 

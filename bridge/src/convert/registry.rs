@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use resobridge_scene::{Material, SourceComponent};
 
-use super::{ComponentConverter, Context, ConvertError, MaterialConverter, Precedence, Stage};
+use super::{ComponentConverter, Context, ConvertError, MaterialConverter, Precedence, Site, Stage};
 use crate::ScenePass;
 
 /// Decides between converters that want the same thing. The later variant wins.
@@ -17,6 +17,8 @@ use crate::ScenePass;
 pub enum Rank {
     /// Shipped with resobridge.
     BuiltIn,
+    /// Came with something that the scene instances.
+    Bundled,
     /// Anyone else's.
     User,
 }
@@ -59,7 +61,7 @@ pub(super) trait AnyConverter: Send + Sync {
     fn name(&self) -> &str;
     fn stage(&self) -> Stage;
     fn precedence(&self) -> Option<Precedence>;
-    fn accepts(&self, source: &dyn SourceComponent) -> bool;
+    fn accepts(&self, source: &dyn SourceComponent, site: Site<'_>) -> bool;
     fn suppresses(&self, source: &dyn SourceComponent, other: &dyn SourceComponent) -> bool;
     fn convert(&self, source: &dyn SourceComponent, context: &mut Context<'_>) -> Result<(), ConvertError>;
 }
@@ -77,10 +79,8 @@ impl<C: ComponentConverter> AnyConverter for C {
         ComponentConverter::precedence(self)
     }
 
-    fn accepts(&self, source: &dyn SourceComponent) -> bool {
-        source
-            .downcast()
-            .is_some_and(|source| unless_panicking(|| ComponentConverter::accepts(self, source)).unwrap_or(true))
+    fn accepts(&self, source: &dyn SourceComponent, site: Site<'_>) -> bool {
+        source.downcast().is_some_and(|source| unless_panicking(|| takes(self, source, site)).unwrap_or(true))
     }
 
     fn suppresses(&self, source: &dyn SourceComponent, other: &dyn SourceComponent) -> bool {
@@ -92,9 +92,13 @@ impl<C: ComponentConverter> AnyConverter for C {
 
     fn convert(&self, source: &dyn SourceComponent, context: &mut Context<'_>) -> Result<(), ConvertError> {
         // One that panicked when asked counts as accepting, and fails here, so that its earlier work stays.
-        let accepted = source.downcast().filter(|source| ComponentConverter::accepts(self, source));
+        let accepted = source.downcast().filter(|source| takes(self, *source, context.site()));
         accepted.map_or(Ok(()), |source| ComponentConverter::convert(self, source, context))
     }
+}
+
+fn takes<C: ComponentConverter>(converter: &C, source: &C::Source, site: Site<'_>) -> bool {
+    ComponentConverter::accepts(converter, source) && converter.accepts_at(source, site)
 }
 
 fn unless_panicking<T>(ask: impl FnOnce() -> T) -> Option<T> {
@@ -146,7 +150,7 @@ impl Registry {
 
     /// Each converter's name, and how its drives rank.
     pub(super) fn precedences(&self) -> impl Iterator<Item = (&str, Precedence)> {
-        let by_rank = |rank: &Rank| if *rank == Rank::User { Precedence::Explicit } else { Precedence::Normal };
+        let by_rank = |rank: &Rank| if *rank > Rank::BuiltIn { Precedence::Explicit } else { Precedence::Normal };
         let components = self.components.iter();
         let components = components.map(move |(rank, _, own)| (own.name(), own.precedence().unwrap_or(by_rank(rank))));
         components.chain(self.materials.iter().map(move |(rank, converter)| (converter.name(), by_rank(rank))))
@@ -167,10 +171,10 @@ impl Registry {
         self.materials.iter().map(|(_, converter)| converter.name())
     }
 
-    pub(super) fn converter_for(&self, source: &dyn SourceComponent) -> Option<&dyn AnyConverter> {
+    pub(super) fn converter_for(&self, source: &dyn SourceComponent, site: Site<'_>) -> Option<&dyn AnyConverter> {
         let source_type = (source as &dyn std::any::Any).type_id();
         let suited = self.components.iter().filter(|(_, entry_point, _)| *entry_point == source_type);
-        suited.map(|(_, _, converter)| converter.as_ref()).find(|converter| converter.accepts(source))
+        suited.map(|(_, _, converter)| converter.as_ref()).find(|converter| converter.accepts(source, site))
     }
 
     pub(super) fn bids_for(&self, material: &Material) -> Bids<'_> {

@@ -47,6 +47,7 @@ pub(crate) struct Staged<'a> {
     /// The source's ID for each node that it has, once a pass has edited it.
     source_ids: Option<Vec<Option<NodeId>>>,
     memory: Memory,
+    is_update: bool,
 }
 
 impl<'a> Staged<'a> {
@@ -60,6 +61,8 @@ impl<'a> Staged<'a> {
         let passes = in_order(registry.all_passes()).map_err(|cause| Error::Source(cause.into()))?;
         let (content, staging) = passes.split_at(passes.partition_point(|pass| pass.phase() < Phase::Staging));
         let mut staged = Self::as_it_is(source);
+        // A new copy has only its root.
+        staged.is_update = ledger.is_some_and(|ledger| ledger.records().nth(1).is_some());
         staged.memory.pools.clone_from(&options.pools);
         if let Some(ledger) = ledger.filter(|_| !options.pools.is_empty() || usage::is_of_unknown_origin(options)) {
             staged.memory.sent = SentNodes::of(ledger);
@@ -88,12 +91,26 @@ impl<'a> Staged<'a> {
 
     fn as_it_is(source: &'a Scene) -> Self {
         let (passes, diagnostics, usage_note, source_ids, memory) = Default::default();
-        Self { scene: Cow::Borrowed(source), passes, diagnostics, usage_note, source, source_ids, memory }
+        Self {
+            scene: Cow::Borrowed(source),
+            passes,
+            diagnostics,
+            usage_note,
+            source,
+            source_ids,
+            memory,
+            is_update: false,
+        }
     }
 
     fn run(&mut self, pass: &dyn ScenePass, options: &SceneOptions) -> Result<()> {
         let _span = tracing::debug_span!("pass", name = pass.name()).entered();
-        let mut context = PassContext { options, diagnostics: &mut self.diagnostics, memory: &mut self.memory };
+        let mut context = PassContext {
+            options,
+            is_update: self.is_update,
+            diagnostics: &mut self.diagnostics,
+            memory: &mut self.memory,
+        };
         let edit = || {
             let mut editor = Editor::on_copy_of(&self.scene);
             pass.run(&mut editor, &mut context)?;

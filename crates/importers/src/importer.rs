@@ -85,6 +85,10 @@ impl Registration {
     pub const fn new(importer: &'static dyn Importer) -> Self {
         Self { importer, built_in: false }
     }
+
+    pub const fn built_in(importer: &'static dyn Importer) -> Self {
+        Self { importer, built_in: true }
+    }
 }
 
 inventory::collect!(Registration);
@@ -99,6 +103,14 @@ macro_rules! register_importer {
     };
 }
 
+#[doc(hidden)]
+#[macro_export]
+macro_rules! register_built_in_importer {
+    ($importer:expr) => {
+        $crate::__inventory::submit! { $crate::Registration::built_in(&$importer) }
+    };
+}
+
 /// Every importer in the order they are tried: other crates' before the built-in ones, then by name.
 pub fn importers() -> Vec<&'static dyn Importer> {
     let mut all: Vec<&Registration> = inventory::iter::<Registration>().collect();
@@ -108,8 +120,28 @@ pub fn importers() -> Vec<&'static dyn Importer> {
 
 /// Reads the scene at `path`. `files` records every path that it depends on, also when this fails.
 pub fn import(path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportError> {
+    import_with(offered(path), path, files, options)
+}
+
+/// As [`import`], but without the built-in importers, for a caller that would read the file itself. `None` if all decline.
+#[doc(hidden)]
+pub fn import_by_others(path: &Path, files: &Files, options: &ImportOptions) -> Option<Result<Scene, ImportError>> {
+    let other_count = inventory::iter::<Registration>().filter(|entry| !entry.built_in).count();
+    let mut others =
+        importers().into_iter().take(other_count).filter(|importer| is_offered(*importer, path)).peekable();
+    others.peek()?;
+    Some(import_with(others, path, files, options))
+        .filter(|outcome| !matches!(outcome, Err(ImportError::Unsupported { .. })))
+}
+
+fn import_with(
+    importers: impl Iterator<Item = &'static dyn Importer>,
+    path: &Path,
+    files: &Files,
+    options: &ImportOptions,
+) -> Result<Scene, ImportError> {
     files.open(path)?;
-    for importer in offered(path) {
+    for importer in importers {
         match run(importer, path, files, options) {
             Ok(scene) => return Ok(scene),
             Err(ImportFailure::NotMyFormat) => {}
@@ -121,10 +153,12 @@ pub fn import(path: &Path, files: &Files, options: &ImportOptions) -> Result<Sce
 }
 
 fn offered(path: &Path) -> impl Iterator<Item = &'static dyn Importer> {
+    importers().into_iter().filter(move |importer| is_offered(*importer, path))
+}
+
+fn is_offered(importer: &dyn Importer, path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    importers()
-        .into_iter()
-        .filter(move |importer| importer.extensions().iter().any(|e| extension.eq_ignore_ascii_case(e)))
+    importer.extensions().iter().any(|own| extension.eq_ignore_ascii_case(own))
 }
 
 /// `files`, kept to the project of the scene at `path`. An import through these leaves it to the caller to report what

@@ -56,7 +56,7 @@ pub mod search;
 pub use fbx::EmbeddedModel;
 pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, import, importers};
 #[doc(hidden)]
-pub use importer::{Registration, project_files};
+pub use importer::{Registration, import_by_others, project_files};
 #[doc(hidden)]
 pub use inventory as __inventory;
 pub use lfs::is_stub as is_lfs_stub;

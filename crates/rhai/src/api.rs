@@ -1,10 +1,12 @@
 //! The `context` of a script, which notes what is asked for and where.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use glam::Vec3;
 use resobridge_bridge::{TextureRole, Usage};
-use resobridge_scene::{AudioClip, Cubemap, Material, Mesh, NodeId, Texture, Transform};
+use resobridge_material_converters::Look;
+use resobridge_scene::{AudioClip, Cubemap, Link, Material, Mesh, NodeId, Texture, Transform};
 use rhai::{Array, Dynamic, Engine, Map, NativeCallContext, Position};
 use serde_json::Value;
 
@@ -31,6 +33,7 @@ pub enum Request {
     Audio(Arc<AudioClip>),
     Mesh(Arc<Mesh>),
     Material(Arc<Material>),
+    Look(Box<Look>),
     Draw { key: String, mesh: Arc<Mesh>, materials: Vec<Arc<Material>> },
     Warn(String),
 }
@@ -48,10 +51,14 @@ impl Members {
     }
 }
 
+/// What the fields of the component being converted lead to.
+pub type Links = Arc<BTreeMap<String, Link>>;
+
 #[derive(Clone)]
 pub struct Context {
     node: Node,
     usage: Usage,
+    links: Links,
     requests: Arc<Mutex<Vec<(Position, Request)>>>,
 }
 
@@ -66,8 +73,8 @@ pub struct Handle {
 const OWN_SLOT: usize = 0;
 
 impl Context {
-    pub fn new(node: Node, usage: Usage) -> Self {
-        Self { node, usage, requests: Arc::new(Mutex::new(vec![(Position::NONE, Request::OwnSlot)])) }
+    pub fn new(node: Node, usage: Usage, links: Links) -> Self {
+        Self { node, usage, links, requests: Arc::new(Mutex::new(vec![(Position::NONE, Request::OwnSlot)])) }
     }
 
     pub fn requests(&self) -> MutexGuard<'_, Vec<(Position, Request)>> {
@@ -139,7 +146,7 @@ pub fn register(engine: &mut Engine) {
     engine
         .register_type_with_name::<Context>("Context")
         .register_get("node", |context: &mut Context| context.node.clone())
-        .register_get("root", |context: &mut Context| Node { id: NodeId::ROOT, ..context.node.clone() })
+        .register_get("root", |context: &mut Context| Node { id: context.node.top, ..context.node.clone() })
         .register_get("usage", |context: &mut Context| format!("{:?}", context.usage).to_lowercase())
         .register_get("slot", |context: &mut Context| Handle { index: OWN_SLOT, context: context.clone() })
         .register_fn("slot_of", |call: Call, context: &mut Context, node: Node| {
@@ -147,6 +154,9 @@ pub fn register(engine: &mut Engine) {
         })
         .register_fn("declared", |call: Call, context: &mut Context, node: Node, type_name: &str| -> Outcome<Handle> {
             context.ask(&call, Request::Declared(node.id, kept(type_name)?))
+        })
+        .register_fn("link", |context: &mut Context, field: &str| {
+            context.node.linked(context.links.get(&format!("/{}", field.strip_prefix('/').unwrap_or(field))))
         })
         .register_fn("warn", |call: Call, context: &mut Context, message: &str| -> Outcome<()> {
             context.ask(&call, Request::Warn(kept(message)?)).map(drop)
@@ -175,6 +185,9 @@ fn register_declarations(engine: &mut Engine) {
         )
         .register_fn("set", |call: Call, context: &mut Context, component: Handle, members: Map| -> Outcome<()> {
             context.ask(&call, Request::Set(component.index, Members::read(members)?)).map(drop)
+        })
+        .register_fn("declare", |call: Call, context: &mut Context, look: Look| {
+            context.ask(&call, Request::Look(Box::new(look)))
         })
         .register_fn("remove", |call: Call, context: &mut Context, component: Handle| {
             context.ask(&call, Request::Remove(component.index)).map(drop)

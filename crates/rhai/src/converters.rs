@@ -2,86 +2,48 @@
 
 use std::any::Any;
 use std::marker::PhantomData;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use resobridge_bridge::{
     ComponentConverter, Context, ConvertError, MaterialContext, MaterialConverter, MaterialHandle, Rank, Registry,
-    Stage,
+    Site, Stage,
 };
 use resobridge_scene::components::{self, Generic};
-use resobridge_scene::{Diagnostic, Material, Node, NodeId, Scene, SourceComponent};
+use resobridge_scene::{Material, NodeId, SourceComponent};
 use rhai::{Dynamic, Map, Position};
 
-use crate::api;
-use crate::declare::Declarations;
+use crate::api::{self, Links};
+use crate::declare::{Declarations, Host};
 use crate::script::{Script, located};
 use crate::sources::{self, Source, built_in_sources};
 
 /// The entry of a script that runs once, on the root.
-const WHOLE_SCENE: &str = "Scene";
+pub const WHOLE_SCENE: &str = "Scene";
 
-/// Sits on the root for the script of this name: one for the whole scene, or one whose failure must be known.
-#[derive(Clone, Debug)]
-struct Trigger(String);
+/// Sits on a script's root, if the script is for the whole scene or if its failure must be known.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trigger {
+    name: String,
+    bundle: Option<PathBuf>,
+}
+
+impl Trigger {
+    pub fn of(script: &Script) -> Self {
+        Self { name: script.name.clone(), bundle: script.reach.bundle().cloned() }
+    }
+}
 
 impl SourceComponent for Trigger {
     fn kind(&self) -> &str {
-        &self.0
+        &self.name
     }
 }
 
 impl Source for Trigger {
     fn describe(&self) -> Dynamic {
         Map::new().into()
-    }
-}
-
-fn is_built_in(entry: &str) -> bool {
-    macro_rules! names {
-        ($($kind:ident),*) => { [$(stringify!($kind)),*] };
-    }
-    built_in_sources!(names).contains(&entry)
-}
-
-/// Gives the scene the components that `script` enters by.
-pub fn prepare(script: &Script, scene: &mut Scene) {
-    let entry = script.header.entry.as_deref();
-    if entry == Some(WHOLE_SCENE) || script.fault().is_some() {
-        scene[NodeId::ROOT].add(Trigger(script.name.clone()));
-    }
-    let Some(entry) = entry.filter(|entry| *entry != WHOLE_SCENE) else { return };
-    let mut is_unreadable = false;
-    for id in scene.nodes().map(|(id, _)| id).collect::<Vec<_>>() {
-        let node = &mut scene[id];
-        if !is_built_in(entry) {
-            split_extras(node, entry);
-        }
-        let Some(source) = node.components.iter().find(|source| source.kind() == entry) else { continue };
-        is_unreadable |= !is_built_in(entry) && source.downcast::<Generic>().is_none();
-        // Whether it would have accepted this node is unknown, so what other converters made here must stay too.
-        node.incomplete |= script.fault().is_some();
-    }
-    if is_unreadable {
-        let warning = Diagnostic::warning("script-entry-unsupported", format!("a script cannot take {entry:?}"));
-        scene.diagnostics.push(warning.about(&script.name).remedy("a converter in Rust can"));
-    }
-}
-
-/// Makes a custom property a component of its own, so that each of a node's properties can have its own script.
-fn split_extras(node: &mut Node, property: &str) {
-    let mut value = None;
-    node.components.retain_mut(|component| {
-        let generic = (component.as_mut() as &mut dyn Any).downcast_mut::<Generic>();
-        let extras =
-            generic.filter(|generic| generic.name == "extras").and_then(|extras| extras.fields.as_object_mut());
-        let Some(extras) = extras.filter(|extras| extras.contains_key(property)) else { return true };
-        value = extras.remove(property);
-        !extras.is_empty()
-    });
-    // A scene file's data overrides the model's.
-    if let Some(value) = value.filter(|_| node.components.iter().all(|other| other.kind() != property)) {
-        node.add(Generic::new(property, value));
     }
 }
 
@@ -100,7 +62,7 @@ pub fn register(script: &Arc<Script>, registry: &mut Registry) {
     built_in_sources!(by_entry);
     if script.header.takes_materials() {
         let converter = Materials { runner: runner.clone(), is_converting: AtomicBool::new(false) };
-        registry.add_material_converter(converter, Rank::User);
+        registry.add_material_converter(converter, runner.rank());
     }
     runner.take::<Trigger>(&script.name, registry);
 }
@@ -110,23 +72,44 @@ struct Runner {
     script: Arc<Script>,
 }
 
-/// The scene of one pass, in a form that a script's values can hold.
-#[derive(Clone)]
-struct SceneCopy(Arc<Scene>);
-
 impl Runner {
-    fn take<T: Source>(&self, kind: &str, registry: &mut Registry) {
-        let converter = Components::<T> { runner: self.clone(), kind: kind.to_owned(), source: PhantomData };
-        registry.add_component_converter(converter, Rank::User);
+    fn rank(&self) -> Rank {
+        if self.script.reach.bundle().is_some() { Rank::Bundled } else { Rank::User }
     }
 
-    fn accepts(&self, source: &dyn Source) -> Result<bool, ConvertError> {
+    fn take<T: Source>(&self, kind: &str, registry: &mut Registry) {
+        let converter = Components::<T> { runner: self.clone(), kind: kind.to_owned(), source: PhantomData };
+        registry.add_component_converter(converter, self.rank());
+    }
+
+    /// A material's site is the scene's root, so a bundled script gets the first instance in its place.
+    fn node(&self, site: Site<'_>) -> sources::Node {
+        let (reach, scene) = (&self.script.reach, site.shared_scene());
+        let own = reach.top_of(&scene, site.node_id()).map(|top| (site.node_id(), top));
+        let first = || reach.tops(&scene).first().map(|&top| (top, top));
+        let (id, top) = own.or_else(first).unwrap_or((NodeId::ROOT, NodeId::ROOT));
+        sources::Node { scene, id, top }
+    }
+
+    fn accepts(&self, arguments: impl FnOnce() -> Vec<Dynamic>) -> Result<bool, ConvertError> {
         if !self.script.header.has_accepts {
             return Ok(true);
         }
-        self.script.call("accepts", (source.describe(),), |answer| {
+        self.script.call("accepts", arguments(), |answer| {
             answer.as_bool().map_err(|_| "`accepts` must return true or false".into())
         })
+    }
+
+    fn accepts_component(&self, source: &dyn Source, site: Site<'_>) -> Result<bool, ConvertError> {
+        let node = || self.script.header.accepts_with_node.then(|| Dynamic::from(self.node(site)));
+        self.accepts(|| [source.describe()].into_iter().chain(node()).collect())
+    }
+
+    /// Whether it takes the material outright, rather than by its score.
+    fn picks(&self, material: &Material) -> Result<bool, ConvertError> {
+        let header = &self.script.header;
+        let is_offered = header.shaders.contains(&material.shader) || header.shaders.is_empty() && header.has_accepts;
+        Ok(is_offered && self.accepts(|| vec![Dynamic::from(Arc::new(material.clone()))])?)
     }
 
     fn score(&self, material: &Material) -> Result<Option<f32>, ConvertError> {
@@ -141,18 +124,17 @@ impl Runner {
     }
 
     /// Also gives the handle that the script returned.
-    fn convert(
+    fn convert<'a>(
         &self,
         source: Dynamic,
-        context: &mut Context<'_>,
+        links: Links,
+        host: &mut dyn Host<'a>,
     ) -> Result<(Declarations, Option<usize>), ConvertError> {
-        let SceneCopy(scene) = context.scene_fact(|scene| SceneCopy(Arc::new(scene.clone())));
-        let node = sources::Node { scene, id: context.node_id() };
-        let notes = api::Context::new(node, context.usage());
+        let notes = api::Context::new(self.node(host.context().site()), host.context().usage(), links);
         let read = |result: Dynamic| Ok(result.try_cast::<api::Handle>().map(|handle| handle.index));
         let returned = self.script.call("convert", (source, notes.clone()), read)?;
         let requests = std::mem::take(&mut *notes.requests());
-        Ok((Declarations::make(&self.script.name, &requests, context)?, returned))
+        Ok((Declarations::make(&self.script.label, &requests, host)?, returned))
     }
 }
 
@@ -169,9 +151,15 @@ impl<T: Source> ComponentConverter for Components<T> {
         &self.runner.script.name
     }
 
-    /// After an error it takes the component, so that `convert` can fail with it.
     fn accepts(&self, source: &T) -> bool {
-        source.kind() == self.kind && self.runner.accepts(source).unwrap_or(true)
+        let trigger = (source as &dyn Any).downcast_ref::<Trigger>();
+        source.kind() == self.kind && trigger.is_none_or(|trigger| *trigger == Trigger::of(&self.runner.script))
+    }
+
+    /// After an error it takes the component, so that `convert` can fail with it.
+    fn accepts_at(&self, source: &T, site: Site<'_>) -> bool {
+        self.runner.script.reach.top_of(site.scene(), site.node_id()).is_some()
+            && self.runner.accepts_component(source, site).unwrap_or(true)
     }
 
     fn suppresses(&self, source: &T, other: &dyn SourceComponent) -> bool {
@@ -184,8 +172,9 @@ impl<T: Source> ComponentConverter for Components<T> {
     }
 
     fn convert(&self, source: &T, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        self.runner.accepts(source)?;
-        self.runner.convert(source.describe(), context)?.0.report_warnings(context);
+        self.runner.accepts_component(source, context.site())?;
+        let links = (source as &dyn Any).downcast_ref::<Generic>().map(|generic| Arc::new(generic.links.clone()));
+        self.runner.convert(source.describe(), links.unwrap_or_default(), context)?.0.report_warnings(context);
         Ok(())
     }
 }
@@ -205,26 +194,33 @@ impl MaterialConverter for Materials {
         self.runner.script.header.shaders.iter().map(String::as_str).collect()
     }
 
+    /// After an error it takes the material, so that `convert` can fail with it.
+    fn knows(&self, material: &Material) -> bool {
+        self.runner.script.reach.has(material) && self.runner.picks(material).unwrap_or(true)
+    }
+
     /// After an error it bids the most, so that `convert` can fail with it.
     fn score(&self, material: &Material) -> Option<f32> {
-        self.runner.script.header.has_score.then(|| self.runner.score(material).unwrap_or(Some(1.0)))?
+        let bids = self.runner.script.header.has_score && self.runner.script.reach.has(material);
+        bids.then(|| self.runner.score(material).unwrap_or(Some(1.0)))?
     }
 
     fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
-        let fail = |cause: &str| located(self.name(), Position::NONE, cause);
-        if !self.shaders().contains(&material.shader.as_str()) {
+        let fail = |cause: &str| located(&self.runner.script.label, Position::NONE, cause);
+        if !self.runner.picks(material)? {
             self.runner.score(material)?;
         }
         if self.is_converting.swap(true, Ordering::Relaxed) {
             return Err(fail("it asks for a material that it converts itself"));
         }
-        let outcome = self.runner.convert(Dynamic::from(Arc::new(material.clone())), context);
+        let outcome = self.runner.convert(Dynamic::from(Arc::new(material.clone())), Links::default(), context);
         self.is_converting.store(false, Ordering::Relaxed);
         let (made, returned) = outcome?;
         let returned = returned.ok_or_else(|| fail("`convert` must end with the handle of the material"))?;
         let handle =
             made.material(returned).map_err(|cause| fail(&format!("`convert` returned no material: {cause}")))?;
-        context.mesh_recipe().tangents_from = made.tangents_from;
+        let recipe = context.mesh_recipe();
+        recipe.tangents_from = recipe.tangents_from.or(made.tangents_from);
         made.warnings.into_iter().for_each(|loss| context.lose(loss));
         Ok(handle)
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use resobridge_bindings::engine::{self, IAssetProvider, Slot};
 use resobridge_bindings::{Binding, EngineType, Handle, Setting, Step, Target, schema};
-use resobridge_bridge::{Context, ConvertError, MaterialHandle, Surface, TextureRole};
+use resobridge_bridge::{Context, ConvertError, MaterialContext, MaterialHandle, Surface, TextureRole};
+use resobridge_material_converters::Look;
 use resobridge_scene::{Diagnostic, NodeId};
 use resobridge_schema::{Content, Shape, TypeRef};
 use resobridge_spelling::{Turn, component};
@@ -13,6 +14,33 @@ use rhai::Position;
 use crate::api::{Members, Request};
 use crate::script::located;
 use crate::values::{HANDLE_MARK, to_toml};
+
+/// The context of a component's converter or of a material's.
+pub trait Host<'a> {
+    fn context(&mut self) -> &mut Context<'a>;
+
+    fn declare(&mut self, look: &Look) -> Result<MaterialHandle, String>;
+}
+
+impl<'a> Host<'a> for Context<'a> {
+    fn context(&mut self) -> &mut Context<'a> {
+        self
+    }
+
+    fn declare(&mut self, _: &Look) -> Result<MaterialHandle, String> {
+        Err("only a material's script can declare a look; here, `context.material` gives a material".to_owned())
+    }
+}
+
+impl<'a> Host<'a> for MaterialContext<'a> {
+    fn context(&mut self) -> &mut Context<'a> {
+        self
+    }
+
+    fn declare(&mut self, look: &Look) -> Result<MaterialHandle, String> {
+        Ok(look.clone().declare(self))
+    }
+}
 
 /// What a request gave.
 #[derive(Clone)]
@@ -29,6 +57,12 @@ impl Given {
 
     fn typed<T: EngineType>(handle: Handle<T>) -> Result<Self, String> {
         Self::object(handle.into_target(), &T::type_name())
+    }
+
+    /// With the type of its family, so that its members can be reached.
+    fn material(handle: &MaterialHandle, context: &Context<'_>) -> Result<Self, String> {
+        let declared = context.declared_as(handle.target()).ok_or("the material gave no component")?;
+        Self::object(declared.target(), &declared.binding().type_name)
     }
 
     fn inside(&self, step: Step, shape: Shape) -> Self {
@@ -63,11 +97,11 @@ impl Declarations {
     pub fn make(
         script_name: &str,
         requests: &[(Position, Request)],
-        context: &mut Context<'_>,
+        host: &mut dyn Host<'_>,
     ) -> Result<Self, ConvertError> {
         let mut made = Self::default();
         for (position, request) in requests {
-            let given = made.answer(request, context).map_err(|cause| located(script_name, *position, &cause))?;
+            let given = made.answer(request, host).map_err(|cause| located(script_name, *position, &cause))?;
             made.given.push(given);
         }
         Ok(made)
@@ -81,12 +115,13 @@ impl Declarations {
         self.warnings.into_iter().for_each(|message| context.report(Diagnostic::warning("script-warning", message)));
     }
 
-    fn answer(&mut self, request: &Request, context: &mut Context<'_>) -> Result<Given, String> {
+    fn answer(&mut self, request: &Request, host: &mut dyn Host<'_>) -> Result<Given, String> {
         if let Request::Add { key, .. } | Request::AddSlot { key, .. } | Request::Draw { key, .. } = request
             && !self.keys.insert(key.clone())
         {
             return Err(format!("the key {key:?} is declared twice"));
         }
+        let context = host.context();
         match request {
             Request::OwnSlot => Given::typed(context.slot()),
             Request::SlotOf(node) => Given::typed(context.slot_of(*node)),
@@ -111,10 +146,9 @@ impl Declarations {
             Request::Audio(clip) => Given::typed(context.audio_clip(clip)),
             Request::Mesh(mesh) => Given::typed(context.mesh(mesh, &[])),
             Request::Material(material) => {
-                let handle = context.material(material, Surface::default()).handle;
-                let declared = context.declared_as(handle.target()).ok_or("the material gave no component")?;
-                Given::object(declared.target(), &declared.binding().type_name)
+                Given::material(&context.material(material, Surface::default()).handle, context)
             }
+            Request::Look(look) => Given::material(&host.declare(look)?, host.context()),
             Request::Draw { key, mesh, materials } => {
                 let parts = materials.iter().zip(&mesh.submeshes);
                 let prepared = parts.map(|(material, part)| context.material(material, part.into()));

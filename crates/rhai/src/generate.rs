@@ -1,5 +1,6 @@
 //! Meshes, textures and materials that a script makes up.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
@@ -11,8 +12,14 @@ use serde_json::Value;
 use crate::limits::Outcome;
 use crate::values::{read, read_color, to_json};
 
-pub fn register(engine: &mut Engine) {
-    engine.register_fn("new_mesh", mesh).register_fn("new_texture", texture).register_fn("new_material", material);
+/// `bundle` lets the scripts that came with this one take the materials that it makes.
+pub fn register(engine: &mut Engine, bundle: Option<PathBuf>) {
+    engine.register_fn("new_mesh", mesh).register_fn("new_texture", texture);
+    engine.register_fn("new_material", move |name: &str, shader: &str, properties: Map| -> Outcome<Arc<Material>> {
+        let mut material = material(name, shader, properties)?;
+        material.bundles.extend(bundle.clone());
+        Ok(Arc::new(material))
+    });
 }
 
 fn mesh(name: &str, lists: Map) -> Outcome<Arc<Mesh>> {
@@ -57,14 +64,14 @@ fn texture(name: &str, width: i64, height: i64, rgba: Dynamic) -> Outcome<Textur
     Ok(Texture::new(Arc::new(Image::from_pixels(name, pixels))))
 }
 
-fn material(name: &str, shader: &str, properties: Map) -> Outcome<Arc<Material>> {
+fn material(name: &str, shader: &str, properties: Map) -> Outcome<Material> {
     let mut material = Material::new(name, shader);
     for (name, value) in &properties {
         material
             .properties
             .insert(name.to_string(), property(name, value).map_err(|cause| format!("{name}: {cause}"))?);
     }
-    Ok(Arc::new(material))
+    Ok(material)
 }
 
 fn property(name: &str, value: &Dynamic) -> Result<Property, String> {

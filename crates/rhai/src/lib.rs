@@ -6,40 +6,85 @@
 mod api;
 mod converters;
 mod declare;
+mod explain;
 mod generate;
+mod header;
 mod limits;
+mod look;
+mod pass;
+mod reach;
 mod script;
 mod sources;
 mod values;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use resobridge_bridge::Registry;
-use resobridge_scene::{AssetError, Files, Scene};
+use resobridge_bridge::{Rank, Registry};
+use resobridge_scene::{AssetError, Diagnostic, Files, Scene};
 
+use self::pass::PrepareForScripts;
+use self::reach::Reach;
 use self::script::Script;
+
+/// The folder beside a scene or a model in which scripts are found.
+pub const FOLDER: &str = "converters";
 
 /// The extension of a script's file. A script's converter is named after its file, extension included.
 #[doc(hidden)]
 pub const EXTENSION: &str = "rhai";
 
-/// Adds the scripts in `folders` to `registry`, and readies `scene` for them.
+/// Adds to `registry` the scripts in `folders`, and those beside what `scene`, which was read from `path`, instances.
 ///
 /// Of two scripts with one name, the one in the earlier folder counts. An absent folder is an empty one. A script that
 /// cannot be read becomes a converter that fails, so that what it made earlier stays.
-pub fn load(folders: &[PathBuf], scene: &mut Scene, files: &Files, registry: &mut Registry) -> Result<(), AssetError> {
-    let mut paths = BTreeMap::new();
+pub fn load(
+    folders: &[PathBuf],
+    path: &Path,
+    scene: &Scene,
+    files: &Files,
+    registry: &mut Registry,
+) -> Result<(), AssetError> {
+    let mut own = BTreeMap::new();
     for folder in folders {
         for path in files.list(folder, EXTENSION)? {
-            paths.entry(path.file_name().unwrap_or_default().to_string_lossy().into_owned()).or_insert(path);
+            own.entry(script::name_of(&path)).or_insert(path);
         }
     }
-    let scripts: Vec<_> = paths.into_iter().map(|(name, path)| Arc::new(Script::read(name, &path, files))).collect();
-    for script in &scripts {
-        converters::prepare(script, scene);
-        converters::register(script, registry);
+    let everywhere = Arc::new(Reach::Everywhere);
+    let mut scripts: Vec<_> = own.values().map(|path| Arc::new(Script::read(path, &everywhere, files))).collect();
+    let mut diagnostics = Vec::new();
+    for (folder, reach) in bundles(folders, path, scene) {
+        // One outside the project is reported as any such file is.
+        for path in files.list(&folder, EXTENSION)?.iter().filter(|path| files.check_allowed(path).is_ok()) {
+            if own.contains_key(&script::name_of(path)) {
+                let note = Diagnostic::note("script-replaced", "the scene's own script of that name runs in its place");
+                diagnostics.push(note.about(script::label_of(path, &reach)));
+            } else {
+                scripts.push(Arc::new(Script::read(path, &reach, files)));
+            }
+        }
+    }
+    scripts.iter().for_each(|script| converters::register(script, registry));
+    if !scripts.is_empty() {
+        registry.add_scene_pass(PrepareForScripts { scripts, diagnostics }, Rank::BuiltIn);
     }
     Ok(())
+}
+
+/// The folders beside the scene's other sources, outer instances' first, without those that are the scene's own.
+fn bundles(own_folders: &[PathBuf], path: &Path, scene: &Scene) -> Vec<(PathBuf, Arc<Reach>)> {
+    let real = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let own_folders: BTreeSet<PathBuf> = own_folders.iter().map(|folder| real(folder)).collect();
+    let mut found: Vec<(PathBuf, BTreeSet<PathBuf>)> = Vec::new();
+    for source in scene.sources().into_iter().filter(|source| *source != path) {
+        let folder = real(source.parent().unwrap_or(source)).join(FOLDER);
+        match found.iter_mut().find(|(known, _)| *known == folder) {
+            Some((_, sources)) => _ = sources.insert(source.to_owned()),
+            None => found.push((folder, [source.to_owned()].into())),
+        }
+    }
+    found.retain(|(folder, _)| !own_folders.contains(&real(folder)));
+    found.into_iter().map(|(folder, sources)| (folder.clone(), Arc::new(Reach::Bundled { folder, sources }))).collect()
 }

@@ -1,53 +1,55 @@
-//! One script: what it says about itself, and calls into it.
+//! One script: reading it, and calls into it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use resobridge_bridge::{ConvertError, Stage};
+use resobridge_bridge::ConvertError;
 use resobridge_scene::Files;
 use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, FuncArgs, Position, Scope};
 
+use crate::header::Header;
 use crate::limits::{self, MAX_FILE_BYTES, MAX_MEMORY_BYTES, MAX_OPERATIONS, MAX_TIME, Outcome};
-use crate::{api, generate, sources, values};
+use crate::reach::Reach;
+use crate::{api, explain, generate, look, sources};
 
 /// After this many calls that never end, a script is not called again until the scene is read anew.
 const MAX_OVERRUNS: usize = 3;
 
-/// The functions that the bridge calls, and their parameters.
-const HOOKS: [(&str, &[&str]); 3] =
-    [("convert", &["source", "context"]), ("accepts", &["source"]), ("score", &["material"])];
-
-/// What a script takes.
-#[derive(Default)]
-pub struct Header {
-    pub entry: Option<String>,
-    pub suppresses: Vec<String>,
-    pub stage: Stage,
-    pub shaders: Vec<String>,
-    pub has_accepts: bool,
-    pub has_score: bool,
-}
-
 pub struct Script {
+    /// Its converter's, which worlds remember.
     pub name: String,
+    /// What messages call it.
+    pub label: String,
+    pub reach: Arc<Reach>,
     pub header: Header,
     program: Result<(Engine, AST), ConvertError>,
     overruns: AtomicUsize,
 }
 
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Several models may have a script of one name, so theirs go with the model's folder.
+pub fn label_of(path: &Path, reach: &Reach) -> String {
+    let parts = path.ancestors().take(if reach.bundle().is_some() { 3 } else { 1 });
+    parts.map(name_of).reduce(|inner, outer| format!("{outer}/{inner}")).unwrap_or_default()
+}
+
 impl Script {
-    pub fn read(name: String, path: &Path, files: &Files) -> Self {
-        let text = read_text(path, files).map_err(|cause| ConvertError::new(format!("{name}: {cause}")));
-        let compiled = text
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(|text| limits::confined(|| compile(&name, text)).map_err(|error| explain(&name, *error)));
+    pub fn read(path: &Path, reach: &Arc<Reach>, files: &Files) -> Self {
+        let label = label_of(path, reach);
+        let text = read_text(path, files).map_err(|cause| located(&label, Position::NONE, &cause));
+        let compiled = text.as_ref().map_err(Clone::clone).and_then(|text| {
+            limits::confined(|| compile(&label, reach, text)).map_err(|error| explain(&label, *error, None))
+        });
         let (header, program) = match compiled {
             Ok((header, engine, ast)) => (header, Ok((engine, ast))),
             Err(error) => (Header::salvage(&text.unwrap_or_default()), Err(error)),
         };
-        Self { name, header, program, overruns: AtomicUsize::new(0) }
+        Self { name: name_of(path), label, reach: Arc::clone(reach), header, program, overruns: AtomicUsize::new(0) }
     }
 
     /// Why it cannot run at all.
@@ -64,7 +66,7 @@ impl Script {
     ) -> Result<T, ConvertError> {
         let (engine, ast) = self.program.as_ref().map_err(Clone::clone)?;
         if self.overruns.load(Ordering::Relaxed) >= MAX_OVERRUNS {
-            return Err(ConvertError::new(format!("{}: not run, as it ran too long {MAX_OVERRUNS} times", self.name)));
+            return Err(ConvertError::new(format!("{}: not run, as it ran too long {MAX_OVERRUNS} times", self.label)));
         }
         let run = || -> Outcome<Dynamic> {
             let options = CallFnOptions::new().eval_ast(false);
@@ -79,7 +81,7 @@ impl Script {
                 let last_read = if is_overrun(&error) && reads > 1000 { reads / 4 } else { reads };
                 error.set_position(limits::position_of_read(last_read, || run().map(drop)));
             }
-            explain(&self.name, *error)
+            explain(&self.label, *error, Some(ast))
         })
     }
 }
@@ -91,14 +93,21 @@ fn read_text(path: &Path, files: &Files) -> Result<String, String> {
     }
     let bytes = file.read().map_err(|error| error.to_string())?;
     let text = str::from_utf8(&bytes).map_err(|_| "the script is not UTF-8 text; save it as that")?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    if text.trim().is_empty() { Err("the script is empty".to_owned()) } else { Ok(text) }
 }
 
-fn compile(name: &str, text: &str) -> Outcome<(Header, Engine, AST)> {
-    let mut engine = limits::engine(name);
+pub fn engine(label: &str, reach: &Reach) -> Engine {
+    let mut engine = limits::engine(label);
     api::register(&mut engine);
     sources::register(&mut engine);
-    generate::register(&mut engine);
+    generate::register(&mut engine, reach.bundle().cloned());
+    look::register(&mut engine);
+    engine
+}
+
+fn compile(label: &str, reach: &Reach, text: &str) -> Outcome<(Header, Engine, AST)> {
+    let mut engine = engine(label, reach);
     let ast = engine.compile(text)?;
     let mut scope = Scope::new();
     engine.run_ast_with_scope(&mut scope, &ast)?;
@@ -114,76 +123,12 @@ fn compile(name: &str, text: &str) -> Outcome<(Header, Engine, AST)> {
     Ok((header, engine, ast))
 }
 
-impl Header {
-    fn read(constants: &BTreeMap<String, Dynamic>, ast: &AST) -> Outcome<Self> {
-        let names = |constant: &str| -> Outcome<Vec<String>> {
-            let Some(value) = constants.get(constant) else { return Ok(Vec::new()) };
-            let list = if value.is_array() { value.clone() } else { vec![value.clone()].into() };
-            values::read(&list, &format!("{constant} is a name in quotes, or a list of them"))
-        };
-        let name = |constant: &str| -> Outcome<Option<String>> {
-            constants
-                .get(constant)
-                .map(|value| values::read(value, &format!("{constant} is a name in quotes")))
-                .transpose()
-        };
-        let functions: Vec<_> = ast.iter_functions().map(|function| (function.name, function.params.len())).collect();
-        let has = |hook: &str| functions.iter().any(|(name, _)| *name == hook);
-        for (hook, parameters) in HOOKS {
-            if (hook == "convert" || has(hook)) && !functions.contains(&(hook, parameters.len())) {
-                return Err(format!("expected `fn {hook}({})`", parameters.join(", ")).into());
-            }
-        }
-        let header = Self {
-            entry: name("ENTRY")?,
-            suppresses: names("SUPPRESSES")?,
-            stage: match name("STAGE")?.as_deref() {
-                None | Some("main") => Stage::Main,
-                Some("late") => Stage::Late,
-                Some("last") => Stage::Last,
-                Some(other) => return Err(format!("STAGE is \"main\", \"late\" or \"last\", not {other:?}").into()),
-            },
-            shaders: names("SHADERS")?,
-            has_accepts: has("accepts"),
-            has_score: has("score"),
-        };
-        match (header.entry.is_some(), header.takes_materials()) {
-            (true, true) => Err("a script takes components (ENTRY) or materials (SHADERS, score), not both".into()),
-            (false, false) => Err("expected `const ENTRY`, `const SHADERS` or `fn score(material)`".into()),
-            _ => Ok(header),
-        }
-    }
-
-    /// What a script that does not compile seems to take, so that no other converter replaces its earlier work.
-    fn salvage(text: &str) -> Self {
-        let code: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.starts_with("//")).collect();
-        let code = code.join("\n");
-        let names = |constant: &str| -> Vec<String> {
-            let rest = code.split_once(constant).map_or("", |(_, rest)| rest);
-            let statement =
-                [";", "\nconst ", "\nfn "].iter().fold(rest, |rest, end| rest.split(end).next().unwrap_or(rest));
-            statement.split('"').skip(1).step_by(2).map(str::to_owned).collect()
-        };
-        Self {
-            entry: names("ENTRY").into_iter().next(),
-            suppresses: names("SUPPRESSES"),
-            shaders: names("SHADERS"),
-            has_score: code.contains("fn score"),
-            ..Self::default()
-        }
-    }
-
-    pub fn takes_materials(&self) -> bool {
-        self.has_score || !self.shaders.is_empty()
-    }
-}
-
 fn is_overrun(error: &EvalAltResult) -> bool {
     matches!(error, EvalAltResult::ErrorTooManyOperations(_) | EvalAltResult::ErrorTerminated(..))
 }
 
 /// The innermost cause, at the innermost line that is known.
-fn explain(script_name: &str, mut error: EvalAltResult) -> ConvertError {
+fn explain(script_name: &str, mut error: EvalAltResult, script: Option<&AST>) -> ConvertError {
     let mut position = Position::NONE;
     loop {
         position = error.take_position().or_else(position);
@@ -193,6 +138,10 @@ fn explain(script_name: &str, mut error: EvalAltResult) -> ConvertError {
                 continue;
             }
             EvalAltResult::ErrorRuntime(thrown, _) => thrown.to_string(),
+            EvalAltResult::ErrorFunctionNotFound(signature, _) => explain::missing_function(&signature, script),
+            EvalAltResult::ErrorDotExpr(ref message, _) => {
+                explain::missing_property(message).unwrap_or_else(|| error.to_string())
+            }
             _ if is_overrun(&error) => {
                 let (seconds, mebibytes) = (MAX_TIME.as_secs(), MAX_MEMORY_BYTES >> 20);
                 format!(

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use resobridge_material_converters::Look;
 use resobridge_scene::components::{
     AudioSource, Beam, Brightness, Camera, Collider, Generic, Grabbable, Light, MeshRenderer, Mirror, Particles,
     Projection, ReflectionProbe, Shape, SkinnedMeshRenderer, Skybox, SpawnPoint, Text, Video, VideoLocation,
 };
-use resobridge_scene::{Material, Mesh, NodeId, Property, Scene, SourceComponent, Texture};
+use resobridge_scene::{AudioClip, Cubemap, Link, Material, Mesh, NodeId, Property, Scene, SourceComponent, Texture};
 use rhai::{Array, Dynamic, Engine, Map};
 use serde_json::json;
 
@@ -39,6 +40,13 @@ macro_rules! built_in_sources {
     };
 }
 pub(crate) use built_in_sources;
+
+pub fn is_built_in(kind: &str) -> bool {
+    macro_rules! names {
+        ($($kind:ident),*) => { [$(stringify!($kind)),*] };
+    }
+    built_in_sources!(names).contains(&kind)
+}
 
 /// `None` for a kind that scripts cannot read.
 pub fn describe(component: &dyn SourceComponent) -> Option<Dynamic> {
@@ -205,6 +213,8 @@ impl Source for Skybox {
 pub struct Node {
     pub scene: Arc<Scene>,
     pub id: NodeId,
+    /// The root, as far as the script can tell.
+    pub top: NodeId,
 }
 
 impl Node {
@@ -213,12 +223,43 @@ impl Node {
     }
 
     fn other(&self, id: NodeId) -> Dynamic {
-        Dynamic::from(Self { scene: Arc::clone(&self.scene), id })
+        Dynamic::from(Self { id, ..self.clone() })
+    }
+
+    fn parent_of(&self, id: NodeId) -> Option<NodeId> {
+        self.scene[id].parent().filter(|_| id != self.top)
+    }
+
+    fn path(&mut self) -> String {
+        if self.top == NodeId::ROOT {
+            return self.scene.path(self.id);
+        }
+        let below_top = self.scene.ancestors(self.id).take_while(|&id| id != self.top);
+        let path = below_top.map(|id| self.scene[id].name.clone()).reduce(|inner, outer| format!("{outer}/{inner}"));
+        path.unwrap_or_else(|| self.data().name.clone())
+    }
+
+    /// What a link leads to, or `()` if it leads nowhere that the script can see.
+    pub fn linked(&self, link: Option<&Link>) -> Dynamic {
+        match link {
+            Some(Link::Node(id)) if self.scene.ancestors(*id).any(|above| above == self.top) => self.other(*id),
+            Some(Link::Material(material)) => Dynamic::from(Arc::clone(material)),
+            Some(Link::Mesh(mesh)) => Dynamic::from(Arc::clone(mesh)),
+            Some(Link::Image(image)) => Dynamic::from(Texture::new(Arc::clone(image))),
+            Some(Link::Cubemap(cubemap)) => Dynamic::from(Arc::clone(cubemap)),
+            Some(Link::AudioClip(clip)) => Dynamic::from(Arc::clone(clip)),
+            _ => Dynamic::UNIT,
+        }
+    }
+
+    fn link(&mut self, kind: &str, field: &str) -> Dynamic {
+        let generic = self.data().components_of::<Generic>().find(|generic| generic.name == kind);
+        self.linked(generic.and_then(|generic| generic.link(field)))
     }
 
     fn find(&mut self, path: &str) -> Dynamic {
         let step = |id: NodeId, name: &str| match name {
-            ".." => self.scene[id].parent(),
+            ".." => self.parent_of(id),
             _ => self.scene[id].children().iter().copied().find(|child| self.scene[*child].name == name),
         };
         path.split('/').try_fold(self.id, step).map_or(Dynamic::UNIT, |id| self.other(id))
@@ -250,27 +291,30 @@ pub fn register(engine: &mut Engine) {
     engine
         .register_type_with_name::<Node>("Node")
         .register_get("name", |node: &mut Node| node.data().name.clone())
-        .register_get("path", |node: &mut Node| node.scene.path(node.id))
+        .register_get("path", Node::path)
         .register_get("active", |node: &mut Node| node.data().active)
         .register_get("position", |node: &mut Node| numbers(&node.data().transform.position.to_array()))
         .register_get("rotation", |node: &mut Node| numbers(&node.data().transform.rotation.to_array()))
         .register_get("scale", |node: &mut Node| numbers(&node.data().transform.scale.to_array()))
-        .register_get("parent", |node: &mut Node| node.data().parent().map_or(Dynamic::UNIT, |id| node.other(id)))
+        .register_get("parent", |node: &mut Node| node.parent_of(node.id).map_or(Dynamic::UNIT, |id| node.other(id)))
         .register_get("children", |node: &mut Node| -> Array {
             node.data().children().iter().map(|id| node.other(*id)).collect()
         })
         .register_fn("find", Node::find)
+        .register_fn("link", Node::link)
         .register_fn("component", Node::component);
     engine
         .register_type_with_name::<Arc<Material>>("Material")
         .register_get("name", |material: &mut Arc<Material>| material.name.clone())
         .register_get("shader", |material: &mut Arc<Material>| material.shader.clone())
+        .register_get("look", |material: &mut Arc<Material>| Look::of(material))
         .register_get("properties", |material: &mut Arc<Material>| -> Map {
             material.properties.iter().map(|(name, value)| (name.into(), property(value))).collect()
         })
         .register_fn("get", |material: &mut Arc<Material>, name: &str, default: Dynamic| {
             material.properties.get(name).map_or(default, property)
         });
+    engine.register_type_with_name::<Arc<Cubemap>>("Cubemap").register_type_with_name::<Arc<AudioClip>>("Sound");
     engine
         .register_type_with_name::<Texture>("Texture")
         .register_get("name", |texture: &mut Texture| texture.image.name.clone())

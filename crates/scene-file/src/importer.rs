@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use resobridge_importers::{ImportFailure, ImportOptions, Importer, register_importer};
+use resobridge_importers::{ImportFailure, ImportOptions, Importer, register_built_in_importer};
 use resobridge_scene::{Files, Scene};
 
 use crate::expand::Expander;
@@ -14,7 +14,7 @@ pub fn is_scene_file(path: &Path) -> bool {
 
 struct SceneFileImporter;
 
-register_importer!(SceneFileImporter);
+register_built_in_importer!(SceneFileImporter);
 
 impl Importer for SceneFileImporter {
     fn name(&self) -> &str {

@@ -1,6 +1,7 @@
 //! Materials as a shader name and named properties.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::Vec4;
@@ -72,6 +73,8 @@ pub struct Material {
     pub properties: BTreeMap<String, Property>,
     /// The properties that a user set afterwards. See [`Material::change`].
     pub changed: BTreeSet<String>,
+    /// The folders of converters that may take it, since it belongs to the model that they came with.
+    pub bundles: BTreeSet<PathBuf>,
     /// False if it could not be read. What the world already holds for it stays, or else a plain one stands in.
     pub is_available: bool,
 }
@@ -79,8 +82,8 @@ pub struct Material {
 impl Material {
     /// A material without properties.
     pub fn new(name: impl Into<String>, shader: impl Into<String>) -> Self {
-        let (properties, changed) = Default::default();
-        Self { name: name.into(), shader: shader.into(), properties, changed, is_available: true }
+        let (properties, changed, bundles) = Default::default();
+        Self { name: name.into(), shader: shader.into(), properties, changed, bundles, is_available: true }
     }
 
     /// A material that is missing or broken. The importer reports why.

@@ -26,7 +26,7 @@ mod samples;
 
 use std::path::{Path, PathBuf};
 
-use resobridge_importers::{ImportFailure, ImportOptions, Importer, register_importer};
+use resobridge_importers::{ImportFailure, ImportOptions, Importer, register_built_in_importer};
 use resobridge_scene::{Files, Scene};
 
 use crate::assets::Assets;
@@ -35,7 +35,7 @@ use crate::project::{Problem, Project};
 
 struct Unity;
 
-register_importer!(Unity);
+register_built_in_importer!(Unity);
 
 impl Importer for Unity {
     fn name(&self) -> &str {

@@ -55,17 +55,10 @@ impl Look {
     }
 
     fn follow_alpha(&mut self, changes: &Material) {
-        let blended = self.alpha.blends();
         let cutoff = changes.float("alphaCutoff").unwrap_or(self.alpha.cutoff());
-        if changes.text("alphaMode").is_some() {
-            self.alpha = Alpha::of_gltf(changes);
-        }
-        if let Alpha::Cutout(_) = self.alpha {
-            self.alpha = Alpha::Cutout(cutoff);
-        }
-        if self.alpha.blends() != blended {
-            // The source chose its queue for the other way of drawing.
-            self.render_queue = None;
+        match changes.text("alphaMode").map_or(self.alpha, |_| Alpha::of_gltf(changes)) {
+            Alpha::Cutout(_) => self.set_alpha(Alpha::Cutout(cutoff)),
+            other => self.set_alpha(other),
         }
     }
 }

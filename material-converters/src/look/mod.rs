@@ -13,7 +13,7 @@ use resobridge_scene::{Color, Material, Texture, Topology};
 pub(crate) use self::changes::CORE_MAPS;
 use crate::reading::BuiltIn;
 pub use crate::toon::Toon;
-use crate::{panning, pbs, unlit};
+use crate::{panning, pbs, sky, unlit};
 
 /// Every family is declared under it, so that references hold when an edit changes the family.
 pub(crate) const MATERIAL_KEY: &str = "material";
@@ -80,6 +80,8 @@ pub struct Look {
     pub(crate) base_alpha: Option<BaseAlpha>,
     /// Repeats of the base map per second, for the shader `Panning`.
     pub(crate) panning: Option<Vec2>,
+    /// A sky is no surface, and is declared from its own properties.
+    pub(crate) sky: Option<Box<Material>>,
 }
 
 /// How a surface reflects. Numbers go from 0 to 1.
@@ -201,6 +203,7 @@ impl Default for Look {
             name: String::new(),
             base_alpha: None,
             panning: None,
+            sky: None,
         }
     }
 }
@@ -208,7 +211,8 @@ impl Default for Look {
 impl Look {
     /// What the built-in converters see in `material`, with a user's [changes](Material::change) to it.
     ///
-    /// An unknown shader is read by the names that materials commonly use. So is a sky, which is no surface.
+    /// An unknown shader is read by the names that materials commonly use. A sky is no surface: its look is declared as the
+    /// sky that it was, whatever is changed.
     pub fn of(material: &Material) -> Self {
         BuiltIn::winner(material).look(material)
     }
@@ -216,6 +220,9 @@ impl Look {
     /// Declares the engine material that comes closest, under the key `material`, and reports what is lost.
     pub fn declare(mut self, context: &mut MaterialContext<'_>) -> MaterialHandle {
         self.losses.drain(..).for_each(|loss| context.lose(loss));
+        if let Some(sky) = &self.sky {
+            return sky::declare(sky, context);
+        }
         self.merge_base_alpha(context);
         if let (Some(speed), Some(map)) = (self.panning, &self.base_map) {
             return panning::declare(&self, map, speed, context);
@@ -252,6 +259,12 @@ impl Look {
     /// Makes it this smooth everywhere, whatever its map says.
     pub fn set_smoothness(&mut self, smoothness: f32) {
         self.replace_smoothness(smoothness, None);
+    }
+
+    /// Sets `alpha`, and gives up a queue that was chosen for the other way of drawing.
+    pub fn set_alpha(&mut self, alpha: Alpha) {
+        self.render_queue = self.render_queue.filter(|_| alpha.blends() == self.alpha.blends());
+        self.alpha = alpha;
     }
 
     fn replace_metallic(&mut self, metallic: f32, mapped: Option<Channel>) {

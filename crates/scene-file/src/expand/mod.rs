@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use resobridge_importers::{ImportOptions, images, import};
+use resobridge_importers::{ImportError, ImportOptions, images, import, import_by_others};
 use resobridge_scene::limits::{DEPTH, Limit};
 use resobridge_scene::{
     AudioClip, Diagnostic, Edited, Files, Image, Material, Mesh, NodeId, Property, Scene, is_remote,
@@ -124,22 +124,27 @@ impl<'a> Expander<'a> {
         if let Some(known) = self.sources.get(&key) {
             return known.clone();
         }
-        let tree = if is_scene_file(path) {
+        let mut options = self.options.clone();
+        options.variant = variant.cloned();
+        // A user's importer comes first here too.
+        let by_others = is_scene_file(path).then(|| import_by_others(path, self.files, &options)).flatten();
+        let tree = if let Some(imported) = by_others {
+            self.model(path, imported)
+        } else if is_scene_file(path) {
             let content = match self.unsaved.get(&key.0) {
                 Some(unsaved) => Ok(unsaved.clone()),
                 None => opened.map_err(Error::new).and_then(|file| read_text(&file)),
             };
             content.and_then(|content| self.scene_file(&Text::new(key.0.clone(), content), variant))
         } else {
-            self.model(if self.files.check_local(path).is_err() || path.exists() { path } else { &key.0 }, variant)
+            let path = if self.files.check_local(path).is_err() || path.exists() { path } else { &key.0 };
+            self.model(path, import(path, self.files, &options))
         };
         self.sources.entry(key).or_insert(tree.map(Arc::new)).clone()
     }
 
-    fn model(&mut self, path: &Path, variant: Option<&String>) -> Result<Tree> {
-        let mut options = self.options.clone();
-        options.variant = variant.cloned();
-        let mut scene = import(path, self.files, &options).map_err(Error::new)?;
+    fn model(&mut self, path: &Path, imported: std::result::Result<Scene, ImportError>) -> Result<Tree> {
+        let mut scene = imported.map_err(Error::new)?;
         let file = path.file_name().unwrap_or_default().display();
         self.diagnostics.extend(std::mem::take(&mut scene.diagnostics).into_iter().map(|found| found.within(&file)));
         Ok(Tree::new(scene))
