@@ -85,7 +85,14 @@ impl Reporting {
         if self.json {
             print_json(report);
         }
-        lines::wrap(summary(report).split_inclusive("; ").map(str::trim_end)).iter().for_each(say);
+        // Programs read this line, so only an estimate at its end may go on the next.
+        let summary = summary(report);
+        match summary.rfind("; about ").filter(|_| summary.ends_with("video memory")) {
+            Some(end) if lines::length(&summary) > lines::WIDTH => {
+                say(format_args!("{}\n   {}", &summary[..=end], &summary[end + 1..]));
+            }
+            _ => say(summary),
+        }
     }
 
     pub fn exit_code(self, worst: Option<Severity>) -> ExitCode {
