@@ -32,8 +32,8 @@ pub use resobridge_bridge::{
     Counts, Declared, Edit, EditKind, Effect, Error, Event, FollowUp, Found, Inspection, MaterialChoice,
     MaterialContext, MaterialConverter, MaterialHandle, PartRecipe, PassContext, PassRun, Phase, PlannedChange,
     Precedence, PreparedMaterial, Rank, Registry, Repack, Report, SceneOptions, ScenePass, SceneRoot, Settings, Site,
-    Source, SourceError, Stage, Status, Surface, TextureRole, Usage, UvSource, inspect, register_component_converter,
-    register_material_converter, register_scene_pass,
+    Source, SourceError, Stage, Status, Surface, TextureRole, Usage, UvSource, clean, inspect,
+    register_component_converter, register_material_converter, register_scene_pass,
 };
 #[doc(inline)]
 pub use resobridge_export as export;

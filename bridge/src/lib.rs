@@ -5,6 +5,7 @@
 
 mod assets;
 mod bridge;
+mod clean;
 mod convert;
 mod error;
 mod hash_cache;
@@ -29,6 +30,7 @@ mod world;
 
 pub use assets::{AssetKind, Channel, PartRecipe, Repack, TextureRole, UvSource};
 pub use bridge::Bridge;
+pub use clean::clean;
 pub use convert::{
     AssetSummary, ComponentChoice, ComponentConverter, Context, ConvertError, Declared, Inspection, MaterialChoice,
     MaterialContext, MaterialConverter, MaterialHandle, Precedence, PreparedMaterial, Rank, Registry, SceneRoot, Site,

@@ -15,8 +15,10 @@ pub struct Counts {
     pub components_added: usize,
     /// Slots and components written to.
     pub updated: usize,
-    /// Slots and components removed. What goes with a slot is not counted.
+    /// Slots and components taken out of the scene, which a sync parks in the attic. What goes with a slot is not counted.
     pub removed: usize,
+    /// Slots that came back from the attic. What comes with a slot is not counted.
+    pub returned: usize,
     /// Assets imported.
     pub uploads: usize,
     /// The decoded size of the assets that were sent as raw data.
@@ -29,6 +31,7 @@ impl std::ops::AddAssign for Counts {
         self.components_added += other.components_added;
         self.updated += other.updated;
         self.removed += other.removed;
+        self.returned += other.returned;
         self.uploads += other.uploads;
         self.uploaded_bytes += other.uploaded_bytes;
     }

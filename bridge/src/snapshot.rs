@@ -129,6 +129,11 @@ impl Snapshot {
         if let Identity::Part { owner, .. } = self.objects[index].identity { owner } else { index }
     }
 
+    /// Whether an object is the slot of a mesh, texture or material, or belongs to one.
+    pub fn is_of_asset(&self, index: Index) -> bool {
+        self.owner(index) >= self.node_count
+    }
+
     /// The names from below the root down to a slot, or to the slot of a component.
     pub fn path(&self, index: Index) -> String {
         let start = if self.slot(index).is_some() { index } else { self.container(index).unwrap_or(self.owner(index)) };

@@ -1,5 +1,6 @@
 //! Reads and small writes, in the terms that the sync needs.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use resobridge_link::{Client, Component, Members, Operation, Outcome, ReplyBody, Slot};
@@ -15,6 +16,11 @@ pub(crate) const BATCH_OPERATIONS: usize = 4000;
 
 /// How many levels one read of a subtree takes.
 const SCAN_DEPTH: i32 = 3;
+
+/// How many slots one read of a walk takes, with their components.
+const WALK_SLOTS: usize = 256;
+
+const ID_PREFIX: &str = "rb";
 
 #[derive(Clone)]
 pub(crate) struct World {
@@ -55,6 +61,21 @@ impl World {
     pub async fn components(&self, ids: &[Id]) -> Result<Vec<Option<Component>>> {
         let bodies = self.read("reading components", ids.iter().map(|id| get_component(id)).collect()).await?;
         Ok(bodies.into_iter().map(|body| body?.into_component()).collect())
+    }
+
+    /// Reads subtrees of any size in bounded pieces, parents first. `visit` says whether to go on below a slot.
+    pub async fn walk(&self, tops: Vec<Id>, mut visit: impl FnMut(Slot) -> bool) -> Result<()> {
+        let mut unread = VecDeque::from(tops);
+        while !unread.is_empty() {
+            let ids: Vec<Id> = unread.drain(..unread.len().min(WALK_SLOTS)).collect();
+            for slot in self.slots(&ids, 0, true).await?.into_iter().flatten() {
+                let children: Vec<Id> = slot.children.iter().map(|child| child.id().into()).collect();
+                if visit(slot) {
+                    unread.extend(children);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Reads the subtree of `root` a few levels at a time, except that of `skipped`. Slots come without their children,
@@ -122,7 +143,12 @@ pub(crate) fn move_slot(id: &str, parent: &str, pose: Transform) -> Operation {
 
 /// A random start for IDs, which must never be used twice in a world.
 pub(crate) fn random_prefix() -> String {
-    "rb".chars().chain(std::iter::repeat_with(fastrand::alphanumeric).take(8)).collect()
+    ID_PREFIX.chars().chain(std::iter::repeat_with(fastrand::alphanumeric).take(8)).collect()
+}
+
+/// Whether an object still has the ID that we gave it, so that the world has not been reloaded since.
+pub(crate) fn is_from_this_load(id: &str) -> bool {
+    id.starts_with(ID_PREFIX)
 }
 
 /// The fields of a slot that was read, without their wrappers.

@@ -3,6 +3,7 @@
 mod access;
 mod assets;
 mod bindings;
+mod clean;
 mod completions;
 mod doctor;
 mod edits;
@@ -66,6 +67,9 @@ enum Command {
     /// Remove a scene and its assets from a world. What others added to it stays.
     #[command(after_help = examples!("unload chair.glb --url 41234"))]
     Unload(edits::Unload),
+    /// Empty a world's attic, where syncs park what has left the source. What is still in use stays.
+    #[command(after_help = examples!("clean --url 41234"))]
+    Clean(clean::Clean),
     /// Turn an instance in a scene file into plain nodes.
     #[command(after_help = examples!("detach lobby.scene.toml \"Left crate\""))]
     Detach(scene_files::Detach),
@@ -117,6 +121,7 @@ impl Command {
             Self::Extract(command) => command.run(),
             Self::Revert(command) => command.run().await,
             Self::Unload(command) => command.run().await,
+            Self::Clean(command) => command.run().await,
             Self::Inspect(command) => command.run(),
             Self::Export(command) => command.run().await,
             Self::Assets(command) => command.run(),

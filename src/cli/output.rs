@@ -128,6 +128,7 @@ pub fn summary(report: &Report) -> String {
         (counts.components_added, "component", "added"),
         (counts.updated, "object", "updated"),
         (counts.removed, "object", "removed"),
+        (counts.returned, "object", "brought back"),
         (counts.uploads, "asset", "uploaded"),
     ];
     let mut done: Vec<String> = parts

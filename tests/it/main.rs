@@ -4,6 +4,7 @@
 
 mod animation;
 mod assets;
+mod attic;
 mod avatars;
 mod blender;
 mod choices;
@@ -17,6 +18,7 @@ mod export;
 mod first_importer;
 mod identity;
 mod leaks;
+mod letting_go;
 mod limits;
 mod looks;
 mod mistakes;

@@ -73,7 +73,9 @@ fn what_the_engine_lacks_is_named_and_the_rest_is_synced() {
 #[test]
 fn an_object_that_the_world_keeps_refusing_does_not_stop_the_rest() {
     let mut stage = Stage::new([shape("Table", 1, &[0]), shape("Rug", 2, &[1])]);
-    stage.world.fail_writes_where(|entry| entry.path.ends_with("Oak") && entry.component.is_some());
+    stage
+        .world
+        .fail_writes_where(|entry| entry.path.ends_with("Oak") && entry.component.as_deref() == Some("PBS_Metallic"));
     let report = stage.sync();
     assert_eq!(reported(&report, "refused"), ["Scene assets/Material: Oak (PBS_Metallic)"]);
     assert_eq!((report.worst(), report.counts.uploads), (Some(Severity::Error), 2));

@@ -11,7 +11,7 @@ use crate::stage::{Stage, item, shape};
 type Fault = fn(&Sandbox, u64);
 
 /// Strikes at every point in turn. Each time, the world must end as it does without a fault.
-fn converges(prepare: fn() -> Stage, fault: Fault, afterwards: fn(&mut Stage)) {
+pub fn converges(prepare: fn() -> Stage, fault: Fault, afterwards: fn(&mut Stage)) {
     let mut undisturbed = prepare();
     undisturbed.sync();
     let expected = undisturbed.lines();
@@ -27,7 +27,11 @@ fn converges(prepare: fn() -> Stage, fault: Fault, afterwards: fn(&mut Stage)) {
         stage.sync();
         stage.assert_lines(&expected, &format!("struck at {nth}"));
         let markers = stage.world.read(|world| {
-            world.root().walk().filter(|slot| slot.tag().is_some_and(|tag| !tag.contains(":page:"))).count()
+            world
+                .root()
+                .walk()
+                .filter(|slot| slot.tag().is_some_and(|tag| !tag.contains(":page:") && !tag.contains(":attic:")))
+                .count()
         });
         assert_eq!(markers, 3, "a registry, a listing and a ledger; struck at {nth}");
         stage.assert_settled();
@@ -102,12 +106,7 @@ fn a_failure_of_each_operation() {
 /// its field until the batch is sent again.
 #[test]
 fn a_failure_of_each_operation_while_drives_trade_places() {
-    let prepare = || {
-        let mut stage = shifted_blendshapes();
-        stage.excused = Some("already driven");
-        stage
-    };
-    converges(prepare, Sandbox::fail_write, Stage::restart);
+    converges(shifted_blendshapes, Sandbox::fail_write, Stage::restart);
 }
 
 #[test]

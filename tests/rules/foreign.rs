@@ -1,7 +1,6 @@
 //! Rule 5: what we did not create is never deleted.
 
 use resobridge::glam::{Mat4, Quat, Vec3};
-use resobridge::link::Content;
 use resobridge::{Bridge, Error};
 
 use crate::stage::{Stage, reference, reported, shape};
@@ -47,23 +46,6 @@ fn a_slot_with_a_foreign_component_stays_emptied_and_is_taken_up_again() {
 }
 
 #[test]
-fn a_duplicate_keeps_its_assets_until_it_goes_too() {
-    let mut stage = Stage::room();
-    stage.world.duplicate(&stage.slot("Scene/Rug")).unwrap();
-    stage.reload();
-    stage.model().remove(3);
-    assert_eq!(reported(&stage.sync(), "asset-kept"), ["Material: Cloth", "Texture: Cloth", "Mesh"]);
-    assert_eq!(stage.world.read(|world| world.find_all("Scene/Rug").len()), 1);
-    assert!(matches!(stage.get(&stage.component("Scene/Rug", "MeshRenderer"), "Mesh"), Content::Reference(Some(_))));
-    stage.delete_slot(&stage.slot("Scene/Rug"));
-    stage.assert_settled();
-
-    stage.model().remove(2);
-    stage.sync();
-    stage.assert_like_fresh();
-}
-
-#[test]
 fn our_slot_that_a_user_put_under_a_removed_one_survives() {
     let mut stage = Stage::room();
     let rug = stage.slot("Scene/Rug");
@@ -91,7 +73,7 @@ fn unload_keeps_what_users_added_with_what_it_uses() {
     stage.run(Bridge::unload).unwrap();
     let mut paths = stage.world.read(|world| world.root().walk().skip(1).map(|slot| slot.path()).collect::<Vec<_>>());
     paths.sort();
-    assert_eq!(paths, ["Note", "Scene assets", "Scene assets/Material: Brass"]);
+    assert_eq!(paths, ["Note", "resobridge attic", "resobridge attic/Material: Brass"]);
     assert_eq!(stage.position(&note), Vec3::new(1.0, 1.0, 0.0));
 }
 

@@ -3,12 +3,21 @@
 use std::collections::HashMap;
 
 use resobridge::link::{Content, Field, Member, Operation, Value};
-use resobridge::sandbox::Sandbox;
+use resobridge::sandbox::{Sandbox, SlotView};
 
-/// Markers and sort keys are left out. A reference shows its target's path, and a URL its asset.
+pub fn is_parked(slot: SlotView<'_>) -> bool {
+    slot.ancestors().any(|above| above.name() == "resobridge attic")
+}
+
+/// Markers, the attic and sort keys are left out. A reference shows its target's path, and a URL its asset.
 pub fn of(sandbox: &Sandbox) -> Vec<String> {
     let slots: Vec<(String, String)> = sandbox.read(|world| {
-        world.root().walk().filter(|slot| !slot.is_marker()).map(|slot| (slot.id(), slot.path())).collect()
+        world
+            .root()
+            .walk()
+            .filter(|slot| !slot.is_marker() && !is_parked(*slot))
+            .map(|slot| (slot.id(), slot.path()))
+            .collect()
     });
     let (mut paths, mut leaves) = (HashMap::new(), Vec::new());
     for (slot_id, path) in slots {
@@ -35,7 +44,9 @@ pub fn of(sandbox: &Sandbox) -> Vec<String> {
         }
     }
     let show = |content: &Content| match content {
-        Content::Reference(target) => format!("{:?}", target.as_ref().map(|id| &paths[id])),
+        Content::Reference(target) => {
+            format!("{:?}", target.as_ref().map(|id| paths.get(id).map_or("in the attic", String::as_str)))
+        }
         Content::Field(Field::Value(Value::Uri(Some(url)))) => {
             sandbox.read(|world| world.asset(url).unwrap().to_string())
         }

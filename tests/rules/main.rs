@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
 
+mod attic;
 mod broken;
 mod converters;
 mod faults;

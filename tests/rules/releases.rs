@@ -64,8 +64,7 @@ fn stored_scene_files_still_describe_their_stored_world() {
         stage.reload();
         // The sky stays only if the world's memory of `--environment` is understood.
         let report = sync_files(&stage, &release, None);
-        let counts = report.counts;
-        assert_eq!((counts.slots_added, counts.components_added, counts.removed, counts.uploads), (0, 0, 0, 0));
+        crate::stored::assert_only_upgraded(&stage, report.counts);
         assert!(!report.diagnostics.iter().any(|found| found.code.ends_with("failed")), "{:?}", report.diagnostics);
         assert_eq!(stage.position(&stage.slot("Stored/Lobby/Lamp")), Vec3::splat(7.0));
         let tree = stage.world.tree();

@@ -191,8 +191,6 @@ pub struct Stage {
     pub world: Sandbox,
     pub settings: Settings,
     pub runtime: Runtime,
-    /// The one violation that a test expects.
-    pub excused: Option<&'static str>,
     model: Arc<Mutex<Model>>,
     bridge: Option<Bridge>,
 }
@@ -210,7 +208,7 @@ impl Stage {
         settings.options.usage = Some(Usage::World);
         settings.registry.add_component_converter(NumberConverter, Rank::User);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        Self { world, settings, runtime, excused: None, model: Arc::new(Mutex::new(model)), bridge: None }
+        Self { world, settings, runtime, model: Arc::new(Mutex::new(model)), bridge: None }
     }
 
     /// Like [`Self::new`], after a first sync.
@@ -250,9 +248,7 @@ impl Stage {
         let mut bridge = self.bridge.take().unwrap_or_else(|| self.new_bridge());
         let outcome = self.runtime.block_on(command(&mut bridge));
         self.bridge = Some(bridge);
-        let mut violations = self.world.violations();
-        violations.retain(|violation| self.excused.is_none_or(|excused| !violation.contains(excused)));
-        assert_eq!(violations, [""; 0]);
+        assert_eq!(self.world.violations(), [""; 0]);
         outcome
     }
 
@@ -330,13 +326,14 @@ impl Stage {
         })
     }
 
-    /// The slots that carry an item's number.
+    /// The slots in the scene that carry an item's number.
     pub fn slots_of(&self, number: usize) -> Vec<String> {
         self.world.read(|world| {
             let comments = world.components("Comment").into_iter();
             let own = comments
                 .filter(|comment| comment.member("Text").and_then(|text| text.text()) == Some(&number.to_string()));
             let originals = own.filter(|comment| !comment.slot().ancestors().any(|slot| slot.tag() == Some("copy")));
+            let originals = originals.filter(|comment| !crate::lines::is_parked(comment.slot()));
             originals.map(|comment| comment.slot().id()).collect()
         })
     }

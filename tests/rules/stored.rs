@@ -2,7 +2,7 @@
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use resobridge::link::{Content, Member, Operation, Slot};
-use resobridge::{Bridge, Error};
+use resobridge::{Bridge, Counts, Error};
 
 use crate::replacing::face;
 use crate::stage::{Item, Stage, item, shape};
@@ -60,15 +60,22 @@ pub fn open(stage: &Stage, slots: Vec<Slot>) {
     updates.iter().for_each(|update| _ = stage.world.apply(update).unwrap());
 }
 
+/// A later converter may set other members, and each material gets its guard against merging. Nothing else may be
+/// added, removed or uploaded again.
+#[track_caller]
+pub fn assert_only_upgraded(stage: &Stage, counts: Counts) {
+    let guards = stage.world.read(|world| world.components("AssetOptimizationBlock").len());
+    assert_eq!((counts.slots_added, counts.components_added, counts.removed, counts.uploads), (0, guards, 0, 0));
+}
+
 #[test]
 fn markers_of_version_1_are_understood() {
     let mut stage = stored_scene();
     open(&stage, serde_json::from_str(&std::fs::read_to_string(VERSION_1).unwrap()).unwrap());
     stage.reload();
     let kept = [0, 1, 2].map(|number| stage.slots_of(number));
-    // A later converter may set other members, but nothing may be added, removed or uploaded again.
     let counts = stage.sync().counts;
-    assert_eq!((counts.slots_added, counts.components_added, counts.removed, counts.uploads), (0, 0, 0, 0));
+    assert_only_upgraded(&stage, counts);
     stage.model().item(0).name = "Desk".to_owned();
     assert_eq!(stage.writes(), ["UpdateSlot Scene/Table {name}"]);
     assert_eq!([0, 1, 2].map(|number| stage.slots_of(number)), kept);

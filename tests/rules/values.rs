@@ -47,7 +47,7 @@ fn a_reference_that_is_no_longer_set_is_cleared_and_its_asset_leaves() {
     stage.sync();
     let cloth = stage.component("Scene/Scene assets/Material: Cloth", "PBS_Metallic");
     assert_eq!(stage.get(&cloth, "AlbedoTexture"), Content::Reference(None));
-    assert!(!stage.world.tree().contains("StaticTexture2D"));
+    assert!(stage.world.slot_id("resobridge attic/Texture: Cloth").is_some());
     stage.assert_settled();
 }
 

@@ -106,6 +106,7 @@ pub(super) fn prepare(
             placeholder(&mut context, owner)
         }
     };
+    super::merge_block::declare(builder, owner);
     let (name, shader) = (material.name.clone(), material.shader.clone());
     let choice = MaterialChoice { name, shader, converter: winner, exact: bids.exact, scores: bids.scores, losses };
     builder.material_choices.push(choice);

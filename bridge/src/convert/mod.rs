@@ -10,6 +10,7 @@ mod drives;
 mod effect;
 mod inspection;
 mod materials;
+mod merge_block;
 mod providers;
 mod registry;
 
@@ -32,6 +33,7 @@ pub(crate) use self::effect::{Amendment, ForeignComponent};
 pub use self::effect::{Effect, FollowUp, Found};
 pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialChoice, inspect};
 pub use self::materials::{MaterialContext, PreparedMaterial};
+pub(crate) use self::merge_block::is_merge_block;
 use self::registry::AnyConverter;
 pub use self::registry::{Rank, Registration, Registry};
 pub use self::site::Site;

@@ -7,6 +7,7 @@ mod describe;
 mod nodes;
 mod order;
 mod outline;
+mod parts;
 mod shared;
 mod shortcut;
 
@@ -24,6 +25,8 @@ pub(crate) struct Pairing {
     pub wanted: Vec<Option<Entry>>,
     /// For each declared object, the record that it continues.
     pub record_of: Vec<Option<RecordIndex>>,
+    /// Components of assets that are yet to get the edits of another, with that one's record.
+    pub heirs: Vec<(Index, RecordIndex)>,
     /// Declared objects that must not be written.
     pub frozen: FxHashSet<Index>,
     /// Records that nothing declares, but that stay because their source could not be read or converted.
@@ -43,10 +46,11 @@ impl Pairing {
         let mut wanted = describe::entries(snapshot);
         let old = Outline::new((0..ledger.record_limit()).map(|index| Some(&ledger.get(index)?.entry)).collect());
         let mut matches = Matches::new(wanted.len(), old.len());
+        let mut heirs = Vec::new();
         if old.len() > 1 {
             let new = Outline::new(wanted.iter().map(Option::as_ref).collect());
             in_doubt = nodes::pair(&new, &old, &mut matches, snapshot, poses);
-            shared::pair(&new, &old, &mut matches);
+            heirs = shared::pair(&new, &old, &mut matches, snapshot);
         } else if old.len() == 1 {
             matches.join(crate::snapshot::ROOT, 0);
         }
@@ -67,7 +71,7 @@ impl Pairing {
         let has_last_good = |&index: &Index| snapshot.slot(index).is_none() && matches.old_of[index].is_some();
         let frozen = candidates.filter(is_placeholder).filter(has_last_good).collect();
         ledger.head.next_serial = next_serial;
-        Self { wanted, record_of: matches.old_of, frozen, held, in_doubt }
+        Self { wanted, record_of: matches.old_of, heirs, frozen, held, in_doubt }
     }
 
     /// The records that nothing declares or holds.

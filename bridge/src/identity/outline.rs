@@ -5,7 +5,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use crate::ledger::digest::Serial;
-use crate::ledger::{Entry, Kind, Origin};
+use crate::ledger::{Entry, Origin};
 
 /// Lists of indices, one for each index, in two allocations.
 struct Groups {
@@ -136,21 +136,6 @@ impl Matches {
 
     pub fn join(&mut self, new: usize, old: usize) {
         (self.old_of[new], self.new_of[old]) = (Some(old), Some(new));
-    }
-
-    /// Pairs what was declared for two owners that belong together.
-    pub fn join_parts(&mut self, new: &Outline<'_>, old: &Outline<'_>, new_owner: usize, old_owner: usize) {
-        let key = |outline: &Outline<'_>, index| match outline.entry(index) {
-            Entry { origin: Origin::Part { local, .. }, kind, .. } => {
-                Some((*local, *kind == Kind::Slot, matches!(kind, Kind::Effect(_))))
-            }
-            _ => None,
-        };
-        let (new_parts, old_parts) = (new.parts(new_owner), old.parts(old_owner));
-        let same = new_parts.iter().zip(old_parts).take_while(|(ours, theirs)| key(new, **ours) == key(old, **theirs));
-        let count = same.map(|(ours, theirs)| self.join(*ours, *theirs)).count();
-        let mut pool = Pool { new: new_parts[count..].to_vec(), old: old_parts[count..].to_vec() };
-        pool.pair(self, Ties::InOrder, |index| key(new, index), |index| key(old, index), |_, _| true);
     }
 }
 

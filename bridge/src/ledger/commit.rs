@@ -29,7 +29,7 @@ const STEP_OPERATIONS: usize = BATCH_OPERATIONS / 2;
 #[expect(clippy::large_enum_variant, reason = "steps are made as they are sent, and adds are the common kind")]
 pub(crate) enum Write {
     /// `entry.birth.number` is the end of its ID, and these numbers rise. An effect has no operation.
-    Add { object: Index, entry: Entry, operation: Option<Operation> },
+    Add { object: Option<Index>, entry: Entry, operation: Option<Operation> },
     /// Changes a record, or drops it if `entry` is `None`, once `operations` are acknowledged.
     Change { record: RecordIndex, entry: Option<Entry>, operations: Vec<Operation>, object: Option<Index> },
     /// Operations that can be repeated safely, and that no entry depends on.
@@ -136,8 +136,8 @@ impl Ledger {
                         self.insert(entry, operation.is_some().then(|| object_id(prefix, birth.number)));
                     message.operations.extend(operation);
                     claims.insert(page);
-                    added.push((object, record));
-                    (birth, Some(object))
+                    added.extend(object.map(|object| (object, record)));
+                    (birth, object)
                 }
                 Some(Write::Change { record, mut entry, operations, object }) => {
                     let birth = self.get(record).map(|record| record.entry.birth).unwrap_or_default();

@@ -168,21 +168,28 @@ impl Digest {
 
     /// Whether `live` can still be what this digest recorded. `serial_of` knows the IDs of our objects.
     pub fn describes(&self, live: &Member, serial_of: &impl Fn(&str) -> Option<Serial>) -> bool {
+        self.describes_with(live, &|id, serial| serial_of(id) == Some(serial))
+    }
+
+    /// `leads_to` says whether a reference to an ID is one to the object of a serial.
+    pub fn describes_with(&self, live: &Member, leads_to: &impl Fn(&str, Serial) -> bool) -> bool {
         match (self, &live.content) {
             (Self::Unlinked | Self::Driven | Self::Stale, _) | (_, Content::Field(Field::Playback(_))) => true,
             (Self::Value(_), Content::Field(field)) => *self == Self::of(field),
             (Self::Order(order), Content::Field(field)) => *field == Field::from(*order),
             (Self::Null, Content::Reference(target)) => target.is_none(),
-            (Self::Link(serial), Content::Reference(target)) => target.as_deref().and_then(serial_of) == Some(*serial),
+            (Self::Link(serial), Content::Reference(target)) => {
+                target.as_deref().is_some_and(|id| leads_to(id, *serial))
+            }
             (Self::MemberLink(..), Content::Reference(target)) => target.is_some(),
             (Self::Bulk(_, hash), _) => *hash == hash32(hash_live(live)),
             (Self::List(parts), Content::List(elements)) => {
                 parts.len() == elements.len()
-                    && parts.iter().zip(elements).all(|((_, part), element)| part.describes(element, serial_of))
+                    && parts.iter().zip(elements).all(|((_, part), element)| part.describes_with(element, leads_to))
             }
             (Self::Object(parts), content) => named_parts(content).is_some_and(|members| {
                 let described = |(label, part): &(Label, Digest)| {
-                    find_live(members, *label).is_some_and(|(_, member)| part.describes(member, serial_of))
+                    find_live(members, *label).is_some_and(|(_, member)| part.describes_with(member, leads_to))
                 };
                 parts.iter().all(described)
             }),

@@ -3,6 +3,7 @@
 //! Entries are stored in worlds, as postcard. Never reorder fields or variants.
 
 use resobridge_scene::ContentId;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::digest::{Digest, Digests, Hash32, Label, NAME, PARENT, SLOT_MEMBERS, Serial, hash_text};
@@ -159,6 +160,17 @@ impl Entry {
         if self.is_component() {
             self.members.iter().for_each(|(_, digest)| digest.for_each_target(&mut visit));
         }
+    }
+
+    /// The entry with its references to these objects waiting for their targets.
+    pub fn unlinked_from(&self, targets: &FxHashSet<Serial>) -> Self {
+        let mut entry = self.clone();
+        entry.for_each_leaf(|digest| {
+            if digest.target().is_some_and(|target| targets.contains(&target)) {
+                *digest = Digest::Unlinked;
+            }
+        });
+        entry
     }
 
     pub fn for_each_leaf(&mut self, mut visit: impl FnMut(&mut Digest)) {

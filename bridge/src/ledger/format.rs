@@ -13,7 +13,8 @@ use crate::error::{Error, Result};
 use crate::members::text_of;
 use crate::world::Id;
 
-pub(super) const VERSION: u32 = 1;
+/// Version 2 adds the states of what has left the source, so version 1 reads as it is.
+pub(super) const VERSION: u32 = 2;
 /// No scene lives to count this far, and from here a revision or a serial does not overflow.
 pub(super) const MAX_COUNTER: u32 = 1 << 31;
 
@@ -25,6 +26,12 @@ pub(super) const LEDGER_TAG: &str = "resobridge:ledger";
 pub(super) const PAGE_NAME: &str = "resobridge page";
 pub(super) const PAGE_TAG: &str = "resobridge:page:";
 pub(crate) const SCRATCH_TAG: &str = "resobridge:scratch";
+pub(crate) const NOTE_TAG: &str = "resobridge:note:";
+
+/// Whether a slot with this tag refers to objects only to keep track of them, which is no use of them.
+pub(crate) fn is_bookkeeping(tag: &str) -> bool {
+    [REGISTRY_TAG, SCENE_TAG, LEDGER_TAG, PAGE_TAG, NOTE_TAG].iter().any(|start| tag.starts_with(start))
+}
 
 const HEAD_TYPE: &str = "[FrooxEngine]FrooxEngine.ValueField<string>";
 const LIST_TYPE: &str = "[FrooxEngine]FrooxEngine.ReferenceList<[FrooxEngine]FrooxEngine.IWorldElement>";
@@ -41,6 +48,9 @@ pub(crate) struct Head {
     pub next_serial: Serial,
     #[serde(serialize_with = "without_nulls")]
     pub options: SceneOptions,
+    /// Whether objects may be on their way to or from the attic, so that their entries do not say where they are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_attic_unsettled: bool,
     /// The batch of this revision, for as long as its outcome may be missing from the pages.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub open: Option<String>,
@@ -91,7 +101,15 @@ pub(super) fn check<'a>(entries: impl IntoIterator<Item = &'a Option<Entry>>) ->
 impl Head {
     pub fn new() -> Self {
         let token = std::iter::repeat_with(fastrand::alphanumeric).take(12).collect();
-        Self { version: VERSION, token, revision: 0, next_serial: 1, options: SceneOptions::default(), open: None }
+        Self {
+            version: VERSION,
+            token,
+            revision: 0,
+            next_serial: 1,
+            options: SceneOptions::default(),
+            is_attic_unsettled: false,
+            open: None,
+        }
     }
 
     pub fn is_head(component: &Component) -> bool {
@@ -104,7 +122,7 @@ impl Head {
         match json["resobridge"].as_u64() {
             Some(version) if version > VERSION.into() => Err(Error::NewerMarkers(version as u32)),
             _ => {
-                let head = serde_json::from_value::<Self>(json).ok();
+                let head = serde_json::from_value::<Self>(json).ok().map(|head| Self { version: VERSION, ..head });
                 head.filter(|head| head.revision.max(head.next_serial) <= MAX_COUNTER).ok_or_else(edited)
             }
         }
@@ -120,17 +138,17 @@ impl Head {
 }
 
 /// The members of a list of references. Only a reference proves which object is ours, since a duplicate copies any tag.
-pub(super) fn list_members<'a>(targets: impl Iterator<Item = Option<&'a str>>) -> Members {
+pub(crate) fn list_members<'a>(targets: impl Iterator<Item = Option<&'a str>>) -> Members {
     let elements = targets.map(|target| Member::new(Content::Reference(target.map(str::to_owned))));
     Members::from_iter([("References".into(), Member::new(Content::List(elements.collect())))])
 }
 
-pub(super) fn list_component(id: &str, members: Members) -> Component {
+pub(crate) fn list_component(id: &str, members: Members) -> Component {
     Component::new(id, LIST_TYPE, members)
 }
 
 /// The ID and the targets of the list of references among `components`.
-pub(super) fn read_list(components: &[Component]) -> Option<(Id, Vec<Option<Id>>)> {
+pub(crate) fn read_list(components: &[Component]) -> Option<(Id, Vec<Option<Id>>)> {
     components.iter().find_map(|component| {
         let Content::List(elements) = &component.members.get("References")?.content else { return None };
         let target = |element: &Member| match &element.content {

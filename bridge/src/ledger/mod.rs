@@ -4,11 +4,13 @@
 //! with references to their objects, so an edit rewrites little, a reload changes nothing, and a user's deletion shows
 //! as a null reference. The mirror is trusted only while the head's token and revision match.
 
+mod aliases;
 mod claim;
 mod commit;
 pub(crate) mod digest;
 mod entry;
 mod format;
+mod links;
 mod recover;
 mod registry;
 
@@ -18,8 +20,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use self::commit::{Failure, Write};
 use self::digest::{Digest, SLOT_MEMBERS, Serial};
 pub(crate) use self::entry::{Birth, Entry, Kind, Origin, Progress, State, Upload};
-pub(crate) use self::format::{Head, SCRATCH_TAG, object_id};
+pub(crate) use self::format::{
+    Head, NOTE_TAG, SCRATCH_TAG, is_bookkeeping, list_component, list_members, object_id, read_list,
+};
 use self::format::{PAGE_NAME, PAGE_TAG};
+pub(crate) use self::links::{Links, Loss};
 pub(crate) use self::registry::{Listings, Location, find_slot};
 use crate::error::{Error, Result};
 use crate::world::{self, Id, SlotExt, World, new_slot, random_prefix};
@@ -53,6 +58,8 @@ struct Page {
 pub(crate) struct Ledger {
     pub location: Location,
     pub head: Head,
+    /// For each asset that is gone and was looked into: why.
+    pub losses: FxHashMap<Serial, Loss>,
     head_id: Id,
     records: Vec<Option<Record>>,
     pages: Vec<Page>,
@@ -95,8 +102,8 @@ impl Ledger {
     }
 
     fn empty(location: Location, head: Head, head_id: Id) -> Self {
-        let (records, pages) = (Vec::new(), Vec::new());
-        Self { location, head, head_id, records, pages, first_with_room: 0, repairs: Repairs::default() }
+        let (records, pages, losses) = Default::default();
+        Self { location, head, losses, head_id, records, pages, first_with_room: 0, repairs: Repairs::default() }
     }
 
     fn read_page(&mut self, slot: &Slot, text: &str, births: &mut FxHashSet<Birth>) -> Result<()> {
@@ -154,7 +161,7 @@ impl Ledger {
                 found |= record.and_then(|record| record.id.take()).is_some();
             }
         }
-        Ok(found)
+        Ok(self.notice_aliases(world, records).await? || found)
     }
 
     pub fn get(&self, index: RecordIndex) -> Option<&Record> {

@@ -3,9 +3,9 @@
 use resobridge_link::{Content, Member, Members, Operation};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::digest::{self, Digest, Digests, Serial, hash_text};
+use super::digest::{self, Digest, Digests, PARENT, Serial, hash_text};
 use super::format::{self, Adds, Intent, object_id};
-use super::{Birth, Entry, Failure, Kind, Ledger, Origin, Progress, RecordIndex};
+use super::{Birth, Entry, Failure, Kind, Ledger, Origin, Progress, RecordIndex, State};
 use crate::error::Result;
 use crate::members::{text_of, walk};
 use crate::world::{self, BATCH_OPERATIONS, Id, World};
@@ -204,8 +204,13 @@ fn outcome_of(
 ) -> Entry {
     let intended = std::mem::take(&mut new.members);
     new.members = verified(&old.members, &intended, live, was_refused, serial_of);
-    if new.members != intended {
+    if new.members != intended || (was_refused && new.shifted.is_empty()) {
         new.shifted = old.shifted;
+    }
+    let is_moved =
+        || digest::find_live(live, PARENT as u32).is_some_and(|(_, own)| intended[PARENT].1.describes(own, serial_of));
+    if old.state == State::Displaced && new.state == State::Current && !is_moved() {
+        new.state = State::Displaced;
     }
     let url = text_of(live, "URL").map(hash_text);
     if url != new.upload.map(|upload| upload.url) && (was_refused || url == old.upload.map(|upload| upload.url)) {

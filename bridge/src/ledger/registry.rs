@@ -41,6 +41,11 @@ impl Listings {
         self.listings().filter(move |listing| listing.tag().strip_prefix(SCENE_TAG) == Some(scene))
     }
 
+    /// The identity of each scene that is listed.
+    pub fn identities(&self) -> std::collections::BTreeSet<String> {
+        self.listings().filter_map(|listing| Some(listing.tag().strip_prefix(SCENE_TAG)?.to_owned())).collect()
+    }
+
     pub fn lists(&self, scene: &str) -> bool {
         self.listings_of(scene).next().is_some()
     }

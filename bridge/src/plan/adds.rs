@@ -66,7 +66,7 @@ pub(super) fn step<'a>(
     let mut entry = Entry { upload: None, ..wanted.clone() };
     entry.birth.number = number;
     if wanted.is_effect() {
-        return Some(Write::Add { object: index, entry, operation: None });
+        return Some(Write::Add { object: Some(index), entry, operation: None });
     }
     let container = resolver.ids[snapshot.container(index)?].as_ref()?.to_string();
     let id = object_id(prefix, number);
@@ -97,7 +97,7 @@ pub(super) fn step<'a>(
         }
     };
     resolver.ids[index] = Some(id);
-    Some(Write::Add { object: index, entry, operation: Some(operation) })
+    Some(Write::Add { object: Some(index), entry, operation: Some(operation) })
 }
 
 /// Leaves out what a new slot has anyway.

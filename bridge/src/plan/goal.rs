@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::identity::Pairing;
 use crate::ledger::digest::PARENT;
-use crate::ledger::{Ledger, Record};
+use crate::ledger::{Ledger, Record, RecordIndex, State};
 use crate::snapshot::{Index, Snapshot};
 
 /// One snapshot, paired with the ledger.
@@ -28,10 +28,16 @@ impl Goal {
         ledger.get(self.pairing.record_of[index]?)
     }
 
+    /// The declared object that continues a record.
+    pub fn object_of(&self, record: RecordIndex) -> Option<Index> {
+        self.pairing.record_of.iter().position(|own| *own == Some(record))
+    }
+
     pub fn is_reparented(&self, ledger: &Ledger, index: Index) -> bool {
         let entries = self.record(ledger, index).zip(self.pairing.wanted[index].as_ref());
         entries.is_some_and(|(record, wanted)| {
-            !wanted.is_component() && record.entry.members[PARENT] != wanted.members[PARENT]
+            !wanted.is_component()
+                && (record.entry.members[PARENT] != wanted.members[PARENT] || record.entry.state == State::Displaced)
         })
     }
 

@@ -7,9 +7,10 @@ use std::borrow::Cow;
 use resobridge_bindings::{Setting, Settings};
 use resobridge_link::{Content, Member, Members};
 
+use super::edited::{differs_from_default, is_users_to_edit};
 use super::resolve::Resolver;
-use crate::ledger::digest::{self, Digest, Digests, Label, PARENT, POSE, SLOT_MEMBERS, Serial};
-use crate::ledger::{Entry, Kind};
+use crate::ledger::digest::{self, Digest, Digests, Label, PARENT, POSE, SLOT_MEMBERS};
+use crate::ledger::{Entry, Kind, State};
 use crate::members::{is_in_place, named_parts, shrinks, writable};
 
 /// A value that was changed both in the world and in the source.
@@ -30,7 +31,8 @@ pub(crate) struct Merged {
 
 pub(crate) struct Merger<'a, 'b> {
     pub resolver: &'a mut Resolver<'b>,
-    pub serial_of: &'a dyn Fn(&str) -> Option<Serial>,
+    /// Whether a member can still be what a digest recorded.
+    pub bears_out: &'a dyn Fn(&Digest, &Member) -> bool,
     /// The members of a fresh component of this type, if they have been read.
     pub defaults: Option<&'a Members>,
     /// The source wins everywhere.
@@ -47,14 +49,17 @@ impl Merger<'_, '_> {
     pub fn object(&mut self, recorded: &Entry, wanted: &Entry, settings: &Settings, live: &Members) -> Merged {
         let mut merged = Merged { digests: wanted.members.clone(), ..Merged::default() };
         for ((name, setting), (label, digest)) in settings.iter().zip(&mut merged.digests) {
-            let before = digest::find(&recorded.members, *label);
+            let is_unplaced = recorded.state == State::Displaced && *label == PARENT as Label;
+            let before = if is_unplaced { Some(&Digest::Stale) } else { digest::find(&recorded.members, *label) };
             // The protocol leaves some kinds of member out of its replies.
             let unknown = Member::new(Content::Empty);
             let current = live.get(name).unwrap_or(&unknown);
             if before == Some(digest) && !self.is_reverting {
                 continue;
             }
-            let has_conflict = before.is_none() && !self.is_reverting && is_set_reference(name, current);
+            let has_conflict = before.is_none()
+                && !self.is_reverting
+                && (is_set_reference(name, current) || differs_from_default(name, current, self.defaults));
             let mut findings = Findings { has_conflict, drops_a_part: false };
             let result = self.member(before, digest, setting, current, &mut findings);
             merged.needs_replacement |= findings.drops_a_part || shrinks(&result, current);
@@ -95,7 +100,7 @@ impl Merger<'_, '_> {
             };
             let Some(result) = result.filter(|result| !is_in_place(result, current)) else { continue };
             merged.needs_replacement |= shrinks(&result, current);
-            if !self.is_reverting && before.is_some_and(|before| !before.describes(current, &self.serial_of)) {
+            if !self.is_reverting && before.is_some_and(|before| !(self.bears_out)(before, current)) {
                 merged.conflicts.push(Conflict { member: name.clone(), was: current.clone() });
             }
             merged.writes.insert(name.clone(), result);
@@ -132,7 +137,7 @@ impl Merger<'_, '_> {
         };
         whole.unwrap_or_else(|| {
             let result = self.resolver.build(setting, digest);
-            let was_edited = before.is_some_and(|before| !before.describes(live, &self.serial_of));
+            let was_edited = before.is_some_and(|before| !(self.bears_out)(before, live));
             findings.has_conflict |= was_edited && !self.is_reverting && !is_in_place(&result, live);
             result
         })
@@ -189,12 +194,6 @@ impl Merger<'_, '_> {
         }
         Some(Member::new(Content::Dictionary { key_type: key_type.clone(), elements: members }))
     }
-}
-
-/// Whether a member that we never set can only differ from `default` through a user's edit. The engine keeps its own
-/// state in members whose names start with an underscore, and in references and lists that it fills by itself.
-pub(crate) fn is_users_to_edit(name: &str, default: &Member) -> bool {
-    !name.starts_with('_') && name != "URL" && matches!(default.content, Content::Field(_) | Content::Reference(None))
 }
 
 /// For a member that we never set: whether someone has evidently pointed it somewhere.

@@ -5,28 +5,39 @@
 //! from any point, in this process or another.
 
 mod adds;
+mod attic;
+mod carry;
 mod defaults;
+mod edited;
 mod goal;
+mod handover;
+mod hierarchy;
 mod merge;
+pub(crate) mod merges;
 mod prepare;
 mod preview;
+mod references;
 mod removal;
 mod repoint;
 mod resolve;
 mod round;
+mod shift;
 mod survey;
+pub(crate) mod urls;
 mod writer;
 
+use self::attic::Revisit;
+pub(crate) use self::attic::{clean, clean_abandoned, clear_out};
 pub(crate) use self::defaults::Defaults;
+pub(crate) use self::edited::is_edited;
 pub(crate) use self::goal::Goal;
-pub(crate) use self::merge::is_users_to_edit;
 pub(crate) use self::preview::preview;
 pub(crate) use self::removal::move_up;
 pub(crate) use self::resolve::{Resolver, settings_of};
 use self::survey::Survey;
 pub(crate) use self::writer::{Halt, Progressed, Tally, Writer};
 use crate::error::Error;
-use crate::ledger::{Entry, Origin, RecordIndex, State};
+use crate::ledger::{Entry, Origin};
 use crate::snapshot::Index;
 
 /// Far more than any chain of preparations and deferred references needs.
@@ -39,67 +50,60 @@ pub(crate) async fn reconcile(
     defaults: &mut Defaults,
     is_fresh: bool,
 ) -> Progressed<()> {
-    let (ledger, counts_before) = (&mut *writer.ledger, writer.tally.counts);
-    let mut survey = Survey::new(goal, ledger);
-    let may_link = |&index: &Index| goal.snapshot.component(index).is_some() || goal.is_reparented(ledger, index);
+    let (world, was_cut_off) = (writer.world, writer.ledger.head.is_attic_unsettled);
+    writer.ledger.losses.clear();
+    attic::unpark(goal, writer).await?;
+    let mut survey = Survey::new(goal, writer.ledger);
+    let may_link =
+        |&index: &Index| goal.snapshot.component(index).is_some() || goal.is_reparented(writer.ledger, index);
     let relies_on_others = !survey.adds.is_empty() || survey.updates.iter().any(may_link);
-    if !is_fresh && relies_on_others && ledger.notice_deletions(writer.world, &survey.relied_on(goal)).await? {
-        survey = Survey::new(goal, ledger);
-    }
-    // Components that were added without an entry go first, since nothing tells which drives they hold.
-    let is_stray = |entry: &Entry| entry.origin == Origin::Stray && entry.is_component();
-    let strays: Vec<_> =
-        ledger.records().filter(|(_, record)| is_stray(&record.entry)).map(|(index, _)| index).collect();
-    remove_components(writer, &strays).await?;
-    finish_replacements(goal, writer).await?;
-    let mut rounds = 0;
-    while round::run(goal, writer, defaults, &survey).await? {
-        rounds += 1;
-        if rounds == MAX_ROUNDS {
-            return Err(Error::refused("sending changes", "the world keeps changing under the sync").into());
-        }
+    let mut at_stake = merges::twins_of_changing(goal, writer.ledger);
+    at_stake.extend(goal.reverting.iter().filter_map(|&index| goal.pairing.record_of[index]));
+    let has_news = if !is_fresh && relies_on_others {
+        at_stake.extend(survey.relied_on(goal));
+        writer.ledger.notice_deletions(world, &at_stake).await?
+    } else {
+        at_stake.extend(is_fresh.then(|| writer.ledger.sharing_a_component()).into_iter().flatten());
+        !at_stake.is_empty() && writer.ledger.notice_aliases(world, &at_stake).await?
+    };
+    if has_news {
         survey = Survey::new(goal, writer.ledger);
     }
+    // Components that were added without an entry go first, since nothing tells which drives they hold.
+    remove_strays(writer, Entry::is_component).await?;
+    finish_replacements(goal, writer, defaults).await?;
+    for round in 0.. {
+        if round == MAX_ROUNDS {
+            return Err(Error::refused("sending changes", "the world keeps changing under the sync").into());
+        }
+        if merges::detect(world, writer.ledger).await? || round > 0 {
+            survey = Survey::new(goal, writer.ledger);
+        }
+        merges::release_parked_followers(goal, writer).await?;
+        if !round::run(goal, writer, defaults, &survey).await? {
+            break;
+        }
+    }
+    goal.pairing.heirs.clear();
     goal.diagnostics.extend(survey.deletions(&goal.snapshot));
-    let has_other_work = relies_on_others && writer.tally.counts != counts_before;
-    remove_unwanted(goal, writer, has_other_work).await
+    remove_strays(writer, |_| true).await?;
+    let revisit = match (was_cut_off, relies_on_others) {
+        (true, _) => Revisit::Everything,
+        (false, true) if writer.tally.counts != Default::default() => Revisit::Kept,
+        (false, _) => Revisit::Nothing,
+    };
+    attic::park(goal, writer, defaults, revisit).await
 }
 
 /// Moves references and edits on from components that were replaced, and from list elements that shifted.
-async fn finish_replacements(goal: &Goal, writer: &mut Writer<'_>) -> Progressed<()> {
-    while let Some(write) = repoint::shift_write(writer.world, writer.ledger).await? {
-        writer.commit(vec![write]).await?;
-    }
-    let superseded = repoint::superseded(goal, writer.ledger);
-    if !superseded.is_empty() {
-        let handover = repoint::handover_writes(goal, writer, &superseded).await?;
-        writer.commit(handover).await?;
-        let old: Vec<_> = superseded.iter().map(|(record, _)| *record).collect();
-        remove_components(writer, &old).await?;
-    }
-    Ok(())
+async fn finish_replacements(goal: &Goal, writer: &mut Writer<'_>, defaults: &mut Defaults) -> Progressed<()> {
+    shift::follow(writer).await?;
+    handover::retire_replaced(goal, writer, defaults).await
 }
 
-async fn remove_components(writer: &mut Writer<'_>, records: &[RecordIndex]) -> Progressed<()> {
-    if records.is_empty() {
-        return Ok(());
-    }
-    let removal = removal::plan(writer.world, writer.ledger, records, false).await?;
-    writer.commit(removal.removals).await
-}
-
-/// What stays for a user's sake is only looked at again along with other work, so that an idle sync writes nothing.
-pub(crate) async fn remove_unwanted(goal: &Goal, writer: &mut Writer<'_>, has_other_work: bool) -> Progressed<()> {
-    let unwanted = goal.pairing.unwanted(writer.ledger);
-    let is_retired =
-        |&index: &usize| writer.ledger.get(index).is_some_and(|record| record.entry.state == State::Retired);
-    if unwanted.is_empty() || (!has_other_work && unwanted.iter().all(is_retired)) {
-        return Ok(());
-    }
-    let mut removal = removal::plan(writer.world, writer.ledger, &unwanted, false).await?;
-    writer.tally.diagnostics.append(&mut removal.diagnostics);
-    writer.commit(removal.rescues).await?;
-    writer.commit(removal.removals).await?;
-    writer.tally.counts.removed += removal.names.len();
-    Ok(())
+async fn remove_strays(writer: &mut Writer<'_>, which: fn(&Entry) -> bool) -> Progressed<()> {
+    let is_due = |entry: &Entry| entry.origin == Origin::Stray && !entry.state.has_left() && which(entry);
+    let strays = writer.ledger.records().filter(|(_, record)| is_due(&record.entry));
+    let strays: Vec<_> = strays.map(|(index, _)| index).collect();
+    removal::remove(writer, &strays).await.map(drop)
 }

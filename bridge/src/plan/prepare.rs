@@ -3,44 +3,53 @@
 use std::collections::BTreeMap;
 
 use resobridge_link::{Content, Member, Members};
-use rustc_hash::{FxHashMap, FxHashSet};
+use resobridge_scene::Diagnostic;
+use rustc_hash::FxHashSet;
 
-use super::Goal;
+use super::hierarchy::Hierarchy;
+use super::{Goal, Progressed, Tally, Writer, merges};
 use crate::error::Result;
 use crate::ledger::digest::{self, Digest, PARENT, POSE, Serial};
-use crate::ledger::{Entry, Kind, Ledger, Progress, RecordIndex, State, Write};
+use crate::ledger::{Entry, Kind, Ledger, Origin, Progress, RecordIndex, State, Write};
 use crate::members::{writable, writable_with};
 use crate::snapshot::{Index, ROOT};
-use crate::world::{Id, SlotExt, World};
+use crate::world::World;
 
 pub(super) fn note(record: RecordIndex, entry: Entry) -> Write {
     Write::Change { record, entry: Some(entry), operations: Vec::new(), object: None }
 }
 
 /// Records that deleted objects are to come back and that references wait for them, so that a cut cannot forget it.
-pub(super) fn restoring_writes(goal: &Goal, ledger: &Ledger, restores: &[Index]) -> Vec<Write> {
+pub(super) async fn restoring_writes(
+    goal: &Goal,
+    world: &World,
+    ledger: &mut Ledger,
+    restores: &[Index],
+) -> Result<Vec<Write>> {
     let records: FxHashSet<RecordIndex> = restores.iter().filter_map(|&index| goal.pairing.record_of[index]).collect();
     let serials: FxHashSet<Serial> =
         restores.iter().filter_map(|&index| Some(goal.pairing.wanted[index].as_ref()?.serial)).collect();
+    let followers = merges::followers(world, ledger, &serials).await?;
     let is_waiting = |digest: &Digest| digest.target().is_some_and(|target| serials.contains(&target));
-    let mut steps = Vec::new();
+    let mut writes = Vec::new();
     for (index, record) in ledger.records() {
         if records.contains(&index) {
-            steps.push(note(index, Entry { state: State::Restoring, ..record.entry.clone() }));
+            writes.push(note(index, Entry { state: State::Restoring, ..record.entry.clone() }));
         } else if record.entry.is_effect() && serials.contains(&record.entry.owner()) {
             // What the call made went with its owner.
-            steps.push(note(index, Entry { kind: Kind::Effect(Progress::Waiting), ..record.entry.clone() }));
+            writes.push(note(index, Entry { kind: Kind::Effect(Progress::Waiting), ..record.entry.clone() }));
         } else if record.entry.is_component() && record.entry.any_digest(is_waiting) {
-            let mut entry = record.entry.clone();
-            entry.for_each_leaf(|digest| {
-                if is_waiting(digest) {
-                    *digest = Digest::Unlinked;
-                }
-            });
-            steps.push(note(index, entry));
+            writes.push(note(index, followers.get(&index).unwrap_or(&record.entry).unlinked_from(&serials)));
         }
     }
-    steps
+    Ok(writes)
+}
+
+/// Lets go of the fields that unwanted components drive, since another drive may need them.
+pub(super) async fn release_drives(goal: &Goal, writer: &mut Writer<'_>) -> Progressed<()> {
+    let holders = holding_drives(goal, writer.ledger, &[], &[]);
+    let writes = releasing_writes(goal, writer.world, writer.ledger, &holders).await?;
+    writer.commit(writes).await
 }
 
 /// The records whose references to members must be cleared first, since a field accepts only one drive. Each comes
@@ -51,13 +60,17 @@ pub(super) fn holding_drives(
     updates: &[Index],
     adds: &[Index],
 ) -> Vec<(RecordIndex, Option<Index>)> {
+    let unwanted = goal.pairing.unwanted(ledger);
+    let entry = |index: RecordIndex| ledger.get(index).map(|record| &record.entry);
+    // An asset that is let go must go on working, so it keeps the drives that animate it.
+    let assets = unwanted.iter().filter_map(|&index| entry(index)).filter(|entry| entry.origin == Origin::Shared);
+    let assets: FxHashSet<Serial> = assets.map(|entry| entry.serial).collect();
     let leaving =
-        goal.pairing.unwanted(ledger).into_iter().chain(adds.iter().filter_map(|&index| goal.pairing.record_of[index]));
+        unwanted.iter().copied().filter(|&index| entry(index).is_some_and(|entry| !assets.contains(&entry.owner())));
+    let leaving = leaving.chain(adds.iter().filter_map(|&index| goal.pairing.record_of[index]));
     let changing = updates.iter().filter_map(|&index| Some((goal.pairing.record_of[index]?, Some(index))));
     let must_release = |(record, stays_as): &(RecordIndex, Option<Index>)| {
-        let Some(record) =
-            ledger.get(*record).filter(|record| record.id.is_some() && record.entry.state != State::Retired)
-        else {
+        let Some(record) = ledger.get(*record).filter(|record| record.id.is_some()) else {
             return false;
         };
         let kept =
@@ -96,6 +109,7 @@ pub(super) async fn untangling_writes(
     goal: &Goal,
     world: &World,
     ledger: &Ledger,
+    tally: &mut Tally,
     updates: &[Index],
 ) -> Result<Vec<Write>> {
     let id_of = |index: Index| goal.record(ledger, index)?.id.clone();
@@ -109,38 +123,26 @@ pub(super) async fn untangling_writes(
         |index: Index| std::iter::successors(goal.snapshot.container(index), |&slot| goal.snapshot.container(slot));
     // A new parent that is itself new will hang under the first slot above it that exists.
     let anchor = |index: Index| above(index).find_map(id_of);
-    let mut parents: FxHashMap<Id, Option<Id>> = FxHashMap::from_iter([(Id::clone(&ledger.location.root), None)]);
-    let mut unknown: Vec<Id> = moving.iter().flat_map(|&index| above(index).filter_map(id_of)).collect();
-    loop {
-        unknown.sort_unstable();
-        unknown.dedup();
-        unknown.retain(|id| !parents.contains_key(id) && &**id != resobridge_link::ROOT_SLOT_ID);
-        if unknown.is_empty() {
-            break;
-        }
-        let found: Vec<Option<Id>> = world
-            .slots(&unknown, 0, false)
-            .await?
-            .iter()
-            .map(|slot| Some(slot.as_ref()?.parent_id()?.into()))
-            .collect();
-        parents.extend(unknown.into_iter().zip(found.iter().cloned()));
-        unknown = found.into_iter().flatten().collect();
-    }
+    let mut hierarchy =
+        Hierarchy::above(world, moving.iter().flat_map(|&index| above(index).filter_map(id_of)).collect()).await?;
     let mut displaced = BTreeMap::new();
     for &index in &moving {
-        let (Some(id), parent) = (id_of(index), anchor(index)) else { continue };
-        let chain = std::iter::successors(parent.clone(), |slot| parents.get(slot)?.clone());
-        if chain.take(parents.len() + 1).any(|ancestor| ancestor == id) {
+        let (Some(id), Some(parent)) = (id_of(index), anchor(index)) else { continue };
+        if !hierarchy.try_move(&id, &parent) {
             let strays = above(index).filter(|&slot| slot != ROOT && !moving.contains(&slot));
-            let strays = strays
-                .filter(|&slot| id_of(slot).is_some_and(|id| parents.get(&id).cloned().flatten() != anchor(slot)));
+            let strays =
+                strays.filter(|&slot| id_of(slot).is_some_and(|id| hierarchy.parent(&id) != anchor(slot).as_ref()));
             displaced
                 .extend(strays.filter_map(|slot| Some((goal.pairing.record_of[slot]?, goal.record(ledger, slot)?))));
-        } else {
-            parents.insert(id, parent);
         }
     }
+    let message =
+        "it was put under a slot that the source now has below it, so it goes back to its place in the source";
+    let objects =
+        displaced.keys().filter_map(|&record| goal.object_of(record)).filter(|own| !goal.reverting.contains(own));
+    tally
+        .diagnostics
+        .extend(objects.map(|index| Diagnostic::warning("conflict", message).about(goal.snapshot.path(index))));
     Ok(displaced.into_iter().map(|(index, record)| note(index, with_stale_place(&record.entry))).collect())
 }
 

@@ -1,9 +1,9 @@
 //! What phase 2 would do, for a dry run. Nothing is written.
 
 use super::merge::Merged;
-use super::{Defaults, Goal, Resolver, Survey, Tally, removal, round};
+use super::{Defaults, Goal, Resolver, Survey, Tally, attic, merges, round};
 use crate::error::Result;
-use crate::ledger::{Ledger, RecordIndex};
+use crate::ledger::{Ledger, Links, RecordIndex};
 use crate::report::{Action, PlannedChange};
 use crate::snapshot::Index;
 use crate::world::World;
@@ -14,21 +14,24 @@ pub(crate) async fn preview(
     ledger: &mut Ledger,
     tally: &mut Tally,
 ) -> Result<Vec<PlannedChange>> {
+    merges::detect_all(world, ledger).await?;
     let survey = Survey::new(goal, ledger);
     let whole = |action| move |object: String| PlannedChange { action, object, members: Vec::new() };
     let describe = |&index: &Index| goal.snapshot.describe(index);
     let (replaced, added): (Vec<Index>, Vec<Index>) =
         survey.adds.iter().partition(|&&index| goal.record(ledger, index).is_some_and(|record| record.id.is_some()));
     let mut changes: Vec<_> = added.iter().map(describe).map(whole(Action::Add)).collect();
-    changes.extend(survey.restores.iter().map(describe).map(whole(Action::Restore)));
-    changes.extend(replaced.iter().map(describe).map(whole(Action::Replace)));
+    let has_left =
+        |index: Index| goal.record(ledger, index).is_some_and(|own| own.id.is_some() && own.entry.state.has_left());
+    let is_top = |index: Index| !goal.snapshot.container(index).is_some_and(has_left);
+    let returning = (0..goal.snapshot.objects.len()).filter(|&index| has_left(index) && is_top(index));
+    changes.extend(
+        survey.restores.iter().copied().chain(returning).map(|index| describe(&index)).map(whole(Action::Restore)),
+    );
+    changes.extend(replaced.iter().filter(|&&index| !has_left(index)).map(describe).map(whole(Action::Replace)));
     changes.extend(preview_updates(goal, world, ledger, tally, &survey.updates).await?);
-    let is_current = |&index: &usize| ledger.get(index).is_some_and(|record| !record.entry.state.has_left());
-    let unwanted: Vec<_> = goal.pairing.unwanted(ledger).into_iter().filter(is_current).collect();
-    let mut removal = removal::plan(world, ledger, &unwanted, true).await?;
-    tally.diagnostics.append(&mut removal.diagnostics);
+    changes.extend(attic::preview(goal, world, ledger, tally).await?.into_iter().map(whole(Action::Remove)));
     goal.diagnostics.extend(survey.deletions(&goal.snapshot));
-    changes.extend(removal.names.into_iter().map(whole(Action::Remove)));
     Ok(changes)
 }
 
@@ -41,7 +44,7 @@ async fn preview_updates(
 ) -> Result<Vec<PlannedChange>> {
     let records: Vec<RecordIndex> = updates.iter().filter_map(|&index| goal.pairing.record_of[index]).collect();
     let observed = ledger.observe(world, &records).await?;
-    let (serials, mut resolver) = (ledger.serials_by_id(), Resolver::new(goal, ledger, &observed));
+    let (links, mut resolver) = (Links::of(ledger), Resolver::new(goal, ledger, &observed));
     // What is about to be added has no ID yet, and any stand-in shows that a reference to it changes.
     resolver
         .ids
@@ -56,7 +59,7 @@ async fn preview_updates(
                 goal,
                 &mut resolver,
                 &Defaults::default(),
-                &|id| serials.get(id).copied(),
+                &|digest, live| links.bear_out(digest, live),
                 index,
                 &goal.record(ledger, index)?.entry,
             )?,

@@ -1,31 +1,28 @@
-//! Removes what the source has dropped, and never anything else.
+//! Destroys objects of ours, and never anything else.
 //!
 //! Removing a slot destroys everything in it. So whatever has to survive is moved out first, and the removals are sent
 //! only once those moves are acknowledged.
 
 use std::collections::BTreeMap;
 
-use resobridge_link::{Component, Operation, Slot};
+use resobridge_link::{Operation, Slot};
 use resobridge_scene::{Diagnostic, Transform};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prepare::with_stale_place;
-use super::repoint::visible_components;
+use super::{Progressed, Writer};
 use crate::error::Result;
-use crate::ledger::digest::Serial;
-use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex, State, Write};
-use crate::members::{for_each_reference, walk};
+use crate::ledger::{Entry, Kind, Ledger, RecordIndex, State, Write};
 use crate::snapshot::short_type_name;
 use crate::world::{Id, SlotExt, World, move_slot};
 
 #[derive(Default)]
-pub(super) struct Removal {
+struct Removal {
     /// Moves, and notes of what stays.
-    pub rescues: Vec<Write>,
-    pub removals: Vec<Write>,
-    /// What goes, for people.
-    pub names: Vec<String>,
-    pub diagnostics: Vec<Diagnostic>,
+    rescues: Vec<Write>,
+    removals: Vec<Write>,
+    count: usize,
+    diagnostics: Vec<Diagnostic>,
 }
 
 struct Planner<'a> {
@@ -38,20 +35,23 @@ struct Planner<'a> {
     removal: Removal,
 }
 
-/// In a dry run our own components still refer to what they are about to let go, so they do not count as its users.
-pub(super) async fn plan(
-    world: &World,
-    ledger: &Ledger,
-    unwanted: &[RecordIndex],
-    is_dry_run: bool,
-) -> Result<Removal> {
+/// Returns how many objects it removed, not counting what went with a slot.
+pub(super) async fn remove(writer: &mut Writer<'_>, records: &[RecordIndex]) -> Progressed<usize> {
+    if records.is_empty() {
+        return Ok(0);
+    }
+    let mut removal = plan(writer.world, writer.ledger, records).await?;
+    writer.tally.diagnostics.append(&mut removal.diagnostics);
+    writer.commit(removal.rescues).await?;
+    writer.commit(removal.removals).await?;
+    Ok(removal.count)
+}
+
+async fn plan(world: &World, ledger: &Ledger, unwanted: &[RecordIndex]) -> Result<Removal> {
     let existing_slot = |&index: &RecordIndex| {
         Some((index, ledger.get(index).filter(|record| record.entry.kind == Kind::Slot)?.id.clone()?))
     };
     let (indices, ids): (Vec<RecordIndex>, Vec<Id>) = unwanted.iter().filter_map(existing_slot).unzip();
-    let has_assets =
-        indices.iter().any(|&index| ledger.get(index).is_some_and(|record| record.entry.origin == Origin::Shared));
-    let components = if has_assets { visible_components(world, ledger).await? } else { Vec::new() };
     let slots = indices
         .into_iter()
         .zip(world.slots(&ids, 0, false).await?)
@@ -59,7 +59,6 @@ pub(super) async fn plan(
         .collect();
     let going = unwanted.iter().copied().collect();
     let mut planner = Planner { ledger, by_id: ledger.by_id(), slots, going, removal: Removal::default() };
-    planner.keep_assets_in_use(unwanted, &components, is_dry_run);
     planner.keep_slots_with_foreign_components();
     let moved = planner.rescue(world).await?;
     planner.conclude(unwanted, moved);
@@ -69,56 +68,6 @@ pub(super) async fn plan(
 impl Planner<'_> {
     fn is_going(&self, id: &str) -> bool {
         self.by_id.get(id).is_some_and(|index| self.going.contains(index))
-    }
-
-    fn keep(&mut self, index: RecordIndex, code: &'static str, why: &str) {
-        if let Some(slot) = self.slots.get(&index).filter(|_| self.going.remove(&index)) {
-            let message = format!("the source no longer has it, but it stays because {why}");
-            self.removal.diagnostics.push(Diagnostic::warning(code, message).about(slot.name()));
-        }
-    }
-
-    fn keep_assets_in_use(&mut self, unwanted: &[RecordIndex], components: &[Component], is_dry_run: bool) {
-        let ledger = self.ledger;
-        let entries = || unwanted.iter().filter_map(|&index| Some((index, &ledger.get(index)?.entry)));
-        let assets: FxHashMap<Serial, RecordIndex> = entries()
-            .filter(|(_, entry)| entry.origin == Origin::Shared)
-            .map(|(index, entry)| (entry.serial, index))
-            .collect();
-        let asset_of = |id: &str| assets.get(&ledger.get(*self.by_id.get(id)?)?.entry.owner()).copied();
-        // Which asset each ID belongs to, and what each asset's components refer to. `None` stands for all that stays.
-        let (mut owners, mut uses) = (FxHashMap::default(), FxHashMap::<Option<RecordIndex>, Vec<&str>>::default());
-        for component in components {
-            let id = component.id.as_deref().unwrap_or_default();
-            let asset = asset_of(id);
-            if asset.is_none() && (self.is_going(id) || (is_dry_run && self.by_id.contains_key(id))) {
-                continue;
-            }
-            for member in component.members.values() {
-                for_each_reference(member, |target| uses.entry(asset).or_default().push(target));
-                walk(member, &mut |part| owners.extend(part.id.as_deref().zip(asset)));
-            }
-        }
-        let (mut used, mut pending) = (std::collections::BTreeSet::new(), uses.remove(&None).unwrap_or_default());
-        while let Some(target) = pending.pop() {
-            if let Some(asset) =
-                asset_of(target).or_else(|| owners.get(target).copied()).filter(|asset| used.insert(*asset))
-            {
-                pending.extend(uses.remove(&Some(asset)).unwrap_or_default());
-            }
-        }
-        for (index, _) in entries().filter(|(_, entry)| {
-            entry.origin != Origin::Shared && assets.get(&entry.owner()).is_some_and(|asset| used.contains(asset))
-        }) {
-            self.going.remove(&index);
-        }
-        for asset in used {
-            self.keep(asset, "asset-kept", "something in the world still uses it");
-            let folder = ledger.get(asset).and_then(|record| record.entry.container());
-            entries()
-                .filter(|(_, entry)| Some(entry.serial) == folder)
-                .for_each(|(index, _)| _ = self.going.remove(&index));
-        }
     }
 
     fn keep_slots_with_foreign_components(&mut self) {
@@ -136,7 +85,9 @@ impl Planner<'_> {
             .filter(|(_, types)| !types.is_empty())
             .collect();
         for (index, types) in carriers {
-            self.keep(index, "slot-kept", &format!("it carries what was added in the world: {}", types.join(", ")));
+            self.going.remove(&index);
+            let types: Vec<&str> = types.iter().map(String::as_str).collect();
+            self.removal.diagnostics.push(slot_kept(&self.slots[&index], &types));
         }
     }
 
@@ -194,12 +145,12 @@ impl Planner<'_> {
                 continue;
             }
             match (record.id.as_deref().filter(|id| !swept.contains(id)), self.slots.get(&index)) {
-                (Some(id), Some(slot)) => {
-                    self.removal.names.push(slot.name().to_owned());
+                (Some(id), Some(_)) => {
+                    self.removal.count += 1;
                     self.removal.removals.push(step(None, Some(Operation::RemoveSlot { slot_id: id.to_owned() })));
                 }
                 (Some(id), None) if record.entry.is_component() => {
-                    self.removal.names.push("a component".to_owned());
+                    self.removal.count += 1;
                     self.removal
                         .removals
                         .push(step(None, Some(Operation::RemoveComponent { component_id: id.to_owned() })));
@@ -215,6 +166,11 @@ impl Planner<'_> {
 
 /// Moves `slot` out of `ancestors`, nearest first, so that it stays where it is in the world.
 pub(crate) fn move_up(slot: &Slot, ancestors: &[&Slot], new_parent: &str) -> Operation {
+    move_slot(slot.id(), new_parent, pose_above(slot, ancestors))
+}
+
+/// The pose of `slot` below the parent of the last of its `ancestors`.
+pub(super) fn pose_above(slot: &Slot, ancestors: &[&Slot]) -> Transform {
     let mut pose = slot.pose();
     for outer in ancestors.iter().map(|ancestor| ancestor.pose()) {
         pose = if outer.scale.min_element() == outer.scale.max_element() {
@@ -228,5 +184,12 @@ pub(crate) fn move_up(slot: &Slot, ancestors: &[&Slot], new_parent: &str) -> Ope
             Transform::from_matrix(outer.matrix() * pose.matrix())
         };
     }
-    move_slot(slot.id(), new_parent, pose)
+    pose
+}
+
+pub(super) fn slot_kept(slot: &Slot, foreign_types: &[&str]) -> Diagnostic {
+    let types = foreign_types.join(", ");
+    let message =
+        format!("the source no longer has it, but it stays because it carries what was added in the world: {types}");
+    Diagnostic::warning("slot-kept", message).about(slot.name())
 }

@@ -2,15 +2,16 @@
 
 use std::cell::LazyCell;
 
+use resobridge_link::Member;
 use rustc_hash::FxHashSet;
 
 use super::merge::{Merged, Merger};
 use super::prepare::{holding_drives, note, releasing_writes, restoring_writes, untangling_writes};
 use super::resolve::{Observed, Resolver, settings_of};
-use super::{Defaults, Goal, Halt, Progressed, Survey, Writer, adds, finish_replacements, repoint};
+use super::{Defaults, Goal, Halt, Progressed, Survey, Writer, adds, finish_replacements, handover, shift};
 use crate::error::Result;
-use crate::ledger::digest::{self, Digest, PARENT, SLOT_MEMBERS, Serial};
-use crate::ledger::{Entry, Ledger, Record, RecordIndex, State, Write};
+use crate::ledger::digest::{self, Digest, PARENT, SLOT_MEMBERS};
+use crate::ledger::{Entry, Ledger, Links, Record, RecordIndex, State, Write};
 use crate::snapshot::Index;
 use crate::world::{World, random_prefix};
 
@@ -27,7 +28,7 @@ pub(super) async fn run(
         if ledger.notice_deletions(world, &(0..ledger.record_limit()).collect::<Vec<_>>()).await? {
             return Ok(true);
         }
-        let writes = restoring_writes(goal, ledger, &survey.restores);
+        let writes = restoring_writes(goal, world, ledger, &survey.restores).await?;
         writer.commit(writes).await?;
         return Ok(true);
     }
@@ -44,13 +45,17 @@ pub(super) async fn run(
     let (replaced, updates) = split_off_replacements(goal, ledger, &observed, defaults, &survey.updates);
     let new = [survey.adds.as_slice(), &replaced].concat();
 
-    let mut preparations = untangling_writes(goal, world, ledger, &updates).await?;
-    let reverted = replaced.iter().filter(|index| goal.reverting.contains(index)).filter_map(|&index| {
-        Some(note(
-            goal.pairing.record_of[index]?,
-            Entry { state: State::Reverted, ..goal.record(ledger, index)?.entry.clone() },
-        ))
-    });
+    let mut preparations = untangling_writes(goal, world, ledger, writer.tally, &updates).await?;
+    let is_to_mark = |index: Index| {
+        goal.record(ledger, index).is_some_and(|own| own.id.is_some() && own.entry.state != State::Reverted)
+    };
+    let reverted =
+        new.iter().filter(|&&index| goal.reverting.contains(&index) && is_to_mark(index)).filter_map(|&index| {
+            Some(note(
+                goal.pairing.record_of[index]?,
+                Entry { state: State::Reverted, ..goal.record(ledger, index)?.entry.clone() },
+            ))
+        });
     preparations.extend(reverted);
     if preparations.is_empty() {
         preparations = releasing_writes(goal, world, ledger, &holding_drives(goal, ledger, &updates, &new)).await?;
@@ -59,9 +64,23 @@ pub(super) async fn run(
         writer.commit(preparations).await?;
         return Ok(true);
     }
+    if !goal.pairing.heirs.is_empty() {
+        // Heirs get their edits before any user is pointed at them, after which nothing would say whose heirs they are.
+        let assets: Vec<Index> = new.iter().copied().filter(|&index| is_or_holds_asset(goal, index)).collect();
+        send(goal, writer, defaults, (&assets, &[]), &observed).await?;
+        handover::inherit(goal, writer, defaults).await?;
+        return Ok(true);
+    }
     let needs_more = send(goal, writer, defaults, (&new, &updates), &observed).await?;
-    finish_replacements(goal, writer).await?;
+    finish_replacements(goal, writer, defaults).await?;
     Ok(needs_more)
+}
+
+/// Whether an object belongs to an asset, or is the slot that all assets are in.
+fn is_or_holds_asset(goal: &Goal, index: Index) -> bool {
+    let snapshot = &goal.snapshot;
+    let heir = goal.pairing.heirs.first().map(|(heir, _)| snapshot.owner(*heir));
+    snapshot.is_of_asset(index) || heir.and_then(|asset| snapshot.container(asset)) == Some(index)
 }
 
 /// `None` if one of them turns out to be deleted, which changes the survey.
@@ -81,19 +100,19 @@ async fn observe<'a>(
 }
 
 fn types_needing_defaults<'a>(goal: &'a Goal, ledger: &Ledger, updates: &[Index]) -> Vec<&'a str> {
-    let drops_a_value = |index: Index| {
+    // A value that we stop setting returns to its default. Where we start to set one, the default shows an edit.
+    let drops_or_adds_a_value = |index: Index| {
         let (Some(record), Some(wanted)) = (goal.record(ledger, index), &goal.pairing.wanted[index]) else {
             return false;
         };
-        let is_reference =
-            |digest: &Digest| digest.target().is_some() || matches!(digest, Digest::Null | Digest::Unlinked);
-        record
-            .entry
-            .members
-            .iter()
-            .any(|(label, digest)| !is_reference(digest) && digest::find(&wanted.members, *label).is_none())
+        let is_value =
+            |digest: &Digest| digest.target().is_none() && !matches!(digest, Digest::Null | Digest::Unlinked);
+        let has_more = |one: &Entry, other: &Entry| {
+            one.members.iter().any(|(label, digest)| is_value(digest) && digest::find(&other.members, *label).is_none())
+        };
+        has_more(&record.entry, wanted) || has_more(wanted, &record.entry)
     };
-    let needy = updates.iter().filter(|&&index| goal.reverting.contains(&index) || drops_a_value(index));
+    let needy = updates.iter().filter(|&&index| goal.reverting.contains(&index) || drops_or_adds_a_value(index));
     needy.filter_map(|&index| Some(&*goal.snapshot.component(index)?.binding.type_name)).collect()
 }
 
@@ -101,13 +120,13 @@ pub(super) fn merge(
     goal: &Goal,
     resolver: &mut Resolver<'_>,
     defaults: &Defaults,
-    serial_of: &dyn Fn(&str) -> Option<Serial>,
+    bears_out: &dyn Fn(&Digest, &Member) -> bool,
     index: Index,
     recorded: &Entry,
 ) -> Option<Merged> {
     let (wanted, live) = (goal.pairing.wanted[index].as_ref()?, *resolver.read.get(&index)?);
     let defaults = goal.snapshot.component(index).and_then(|component| defaults.of(&component.binding.type_name));
-    let mut merger = Merger { resolver, serial_of, defaults, is_reverting: goal.reverting.contains(&index) };
+    let mut merger = Merger { resolver, bears_out, defaults, is_reverting: goal.reverting.contains(&index) };
     Some(merger.object(recorded, wanted, &settings_of(&goal.snapshot, index, wanted), live))
 }
 
@@ -124,7 +143,8 @@ fn split_off_replacements(
             return false;
         };
         let resolver = resolver.get_or_insert_with(|| Resolver::around(goal, ledger, observed, updates));
-        merge(goal, resolver, defaults, &|_| None, index, &record.entry).is_some_and(|merged| merged.needs_replacement)
+        merge(goal, resolver, defaults, &|_, _| true, index, &record.entry)
+            .is_some_and(|merged| merged.needs_replacement)
     })
 }
 
@@ -161,7 +181,7 @@ async fn send(
 
     let (mut steps, mut conflicts, mut updated) = (Vec::new(), Vec::new(), Vec::new());
     let (mut earlier_writes, mut moved) = (Vec::new(), FxHashSet::default());
-    let serials = LazyCell::new(|| ledger.serials_by_id());
+    let links = LazyCell::new(|| Links::of(ledger));
     for &index in updates {
         let Some((position, record)) =
             goal.pairing.record_of[index].and_then(|position| Some((position, ledger.get(position)?)))
@@ -169,7 +189,7 @@ async fn send(
             continue;
         };
         let Some(mut merged) =
-            merge(goal, &mut resolver, defaults, &|id| serials.get(id).copied(), index, &record.entry)
+            merge(goal, &mut resolver, defaults, &|digest, live| links.bear_out(digest, live), index, &record.entry)
         else {
             continue;
         };
@@ -188,7 +208,7 @@ async fn send(
         steps.extend(update_write(goal, position, record, index, merged));
     }
     let needs_more = resolver.has_deferred && !(added.is_empty() && steps.is_empty());
-    drop((resolver, serials));
+    drop((resolver, links));
     let counts = &mut writer.tally.counts;
     counts.slots_added += added.iter().filter(|(index, _)| goal.snapshot.slot(*index).is_some()).count();
     counts.components_added += added.iter().filter(|(index, _)| goal.snapshot.component(*index).is_some()).count();
@@ -204,7 +224,7 @@ async fn send(
 
 fn update_write(goal: &Goal, position: RecordIndex, record: &Record, index: Index, merged: Merged) -> Option<Write> {
     let wanted = goal.pairing.wanted[index].as_ref()?;
-    let shifted = repoint::shifted_lists(&record.entry, &merged.digests);
+    let shifted = shift::shifted_lists(&record.entry, &merged.digests);
     let entry =
         Entry { origin: wanted.origin, state: wanted.state, members: merged.digests, shifted, ..record.entry.clone() };
     let operation = record.update_operation(merged.writes);

@@ -3,7 +3,9 @@
 use resobridge_scene::Diagnostic;
 use rustc_hash::FxHashSet;
 
-use super::Goal;
+use super::handover::{heir_serials, with_heirs};
+use super::{Goal, merges};
+use crate::convert::is_merge_block;
 use crate::ledger::digest::Digest;
 use crate::ledger::{Entry, Ledger, Record, RecordIndex, State};
 use crate::snapshot::{Index, Snapshot};
@@ -27,11 +29,14 @@ impl Survey {
         for (index, wanted) in goal.pairing.wanted.iter().enumerate() {
             let Some(wanted) = wanted.as_ref().filter(|_| !goal.pairing.frozen.contains(&index)) else { continue };
             match goal.record(ledger, index) {
+                None if is_merge_block(wanted) && lacks_its_slot(goal, ledger, index) => {}
                 None => survey.adds.push(index),
                 Some(_) if wanted.is_effect() => {}
                 Some(Record { id: None, entry, .. }) if entry.state == State::Restoring => survey.adds.push(index),
                 Some(Record { id: None, .. }) => survey.deleted.push(index),
-                Some(Record { entry, .. }) if entry.kind != wanted.kind || entry.state == State::Reverted => {
+                Some(Record { entry, .. })
+                    if entry.kind != wanted.kind || matches!(entry.state, State::Reverted | State::Boxed) =>
+                {
                     survey.adds.push(index)
                 }
                 Some(Record { entry, .. }) => {
@@ -44,6 +49,9 @@ impl Survey {
         if !survey.deleted.is_empty() {
             let returning = returning(goal, ledger, &survey);
             (survey.restores, survey.deleted) = survey.deleted.iter().partition(|index| returning.contains(index));
+            let is_merged =
+                |index: Index| goal.record(ledger, index).is_some_and(|record| ledger.was_merged(&record.entry));
+            survey.deleted.retain(|&index| !is_merged(index));
         }
         survey
     }
@@ -71,6 +79,11 @@ impl Survey {
     }
 }
 
+fn lacks_its_slot(goal: &Goal, ledger: &Ledger, index: Index) -> bool {
+    let slot = goal.snapshot.container(index).and_then(|slot| goal.record(ledger, slot));
+    slot.is_some_and(|slot| slot.id.is_none() && slot.entry.state != State::Restoring)
+}
+
 /// What a user deleted comes back when its source changes. A node comes back with its components, a changed node
 /// with everything below it, and anything brings back the bare slots above it.
 fn returning(goal: &Goal, ledger: &Ledger, survey: &Survey) -> FxHashSet<Index> {
@@ -78,12 +91,15 @@ fn returning(goal: &Goal, ledger: &Ledger, survey: &Survey) -> FxHashSet<Index> 
     let deleted: FxHashSet<Index> = survey.deleted.iter().copied().collect();
     let entries =
         |index: Index| goal.record(ledger, index).map(|record| &record.entry).zip(goal.pairing.wanted[index].as_ref());
+    let heirs = heir_serials(goal, ledger);
     let has_changed = |index: &Index| {
         goal.reverting.contains(index)
-            || entries(*index).is_some_and(|(recorded, wanted)| source_changed(recorded, wanted))
+            || entries(*index).is_some_and(|(recorded, wanted)| source_changed(&with_heirs(recorded, &heirs), wanted))
     };
     let mut returning: FxHashSet<Index> = survey.deleted.iter().copied().filter(has_changed).collect();
-    let new = survey.adds.iter().filter(|&&index| goal.record(ledger, index).is_none());
+    returning.extend(merges::due_to_part(goal, ledger, survey));
+    let is_block = |index: Index| goal.pairing.wanted[index].as_ref().is_some_and(is_merge_block);
+    let new = survey.adds.iter().filter(|&&index| goal.record(ledger, index).is_none() && !is_block(index));
     let changed = survey.deleted.iter().filter(|index| returning.contains(index)).chain(new);
     let owners: FxHashSet<Index> =
         changed.map(|&index| snapshot.owner(index)).filter(|owner| deleted.contains(owner)).collect();
@@ -129,7 +145,7 @@ fn source_changed(recorded: &Entry, wanted: &Entry) -> bool {
             _ => recorded != wanted,
         }
     }
-    recorded.state == State::Retired
+    (recorded.state.has_left() && recorded.state != State::Buried)
         || recorded.kind != wanted.kind
         || content_changed
         || differ(&recorded.members, &wanted.members)

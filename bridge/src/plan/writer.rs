@@ -1,5 +1,6 @@
 //! The means to change a world, and the account of what was changed.
 
+use resobridge_link::Operation;
 use resobridge_scene::Diagnostic;
 
 use super::Goal;
@@ -54,5 +55,10 @@ pub(crate) struct Writer<'a> {
 impl Writer<'_> {
     pub async fn commit(&mut self, writes: Vec<Write>) -> Progressed<()> {
         self.ledger.commit(self.world, &random_prefix(), writes.into_iter()).await?.map(drop).map_err(Halt::Refused)
+    }
+
+    /// Sends operations that can be repeated safely, and that no entry depends on.
+    pub async fn send(&mut self, operations: Vec<Operation>) -> Progressed<()> {
+        self.commit(operations.into_iter().map(|operation| Write::Plain(vec![operation])).collect()).await
     }
 }

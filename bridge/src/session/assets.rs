@@ -10,6 +10,7 @@ use crate::assets::AssetJob;
 use crate::ledger::digest::hash_text;
 use crate::ledger::{Entry, Ledger, Upload, Write};
 use crate::members::text_of;
+use crate::plan::urls::{self, OtherUrl};
 use crate::plan::{Goal, Progressed, Writer};
 use crate::snapshot::{Index, Snapshot};
 use crate::uploads::{Arrival, Delivery, Uploads};
@@ -59,6 +60,30 @@ pub(super) fn outdated<'a>(
         let (content, is_deleted) = (job.content_id(), record.is_some_and(|record| record.id.is_none()));
         (!is_deleted && !content.as_ref().is_ok_and(has)).then_some((index, job, content))
     })
+}
+
+/// Says so where new content is about to replace a URL that a user gave a provider.
+async fn report_other_urls(writer: &mut Writer<'_>, goal: &Goal, mut providers: Vec<Index>) -> Progressed<()> {
+    providers.retain(|index| !goal.reverting.contains(index) && !goal.pairing.frozen.contains(index));
+    let records: Vec<_> = providers.iter().filter_map(|&index| goal.pairing.record_of[index]).collect();
+    let mut others = urls::others(writer.world, writer.ledger, &records).await?;
+    for index in providers {
+        let diagnostic = match goal.pairing.record_of[index].and_then(|record| others.remove(&record)) {
+            Some(OtherUrl::SetByUser(url)) => Diagnostic::warning(
+                "conflict",
+                format!("URL was set to {url} in the world and has changed in the source too; the source wins"),
+            ),
+            Some(OtherUrl::Unexplained(url)) => Diagnostic::note(
+                "url-replaced",
+                format!(
+                    "new content replaces {url}, which is the old content unless someone set that URL in the world"
+                ),
+            ),
+            None => continue,
+        };
+        writer.tally.diagnostics.push(diagnostic.about(goal.snapshot.describe(index)));
+    }
+    Ok(())
 }
 
 impl Waiting {
@@ -189,6 +214,8 @@ impl Waiting {
             .iter()
             .filter_map(|(content, providers)| Some((*content, self.urls.get(content)?, providers)));
         let (mut steps, mut contents) = (Vec::new(), Vec::new());
+        let providers = ready.clone().flat_map(|(_, _, providers)| providers).map(|(index, _)| *index);
+        report_other_urls(writer, goal, providers.collect()).await?;
         for (content, url, providers) in ready {
             contents.push(content);
             steps.extend(providers.iter().filter(|(index, _)| !goal.pairing.frozen.contains(index)).filter_map(

@@ -7,16 +7,15 @@ use resobridge_link::{Content, Member, Members, Slot};
 use resobridge_scene::NodeId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::status::differs_from_default;
 use super::{Request, Session};
 use crate::SceneOptions;
 use crate::convert::{local_hash, scope_of};
 use crate::error::Result;
 use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, Label, ORDER, SLOT_MEMBERS, Serial, hash_text};
-use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex};
+use crate::ledger::{Entry, Kind, Ledger, Links, Origin, RecordIndex};
 use crate::members::{for_each_reference, is_in_place, text_of};
-use crate::plan::{Defaults, Goal, Resolver, settings_of};
+use crate::plan::{Defaults, Goal, Resolver, is_edited, merges, settings_of};
 use crate::pull::{Claim, DeclaredObject, LiveObject, WorldCopy};
 use crate::snapshot::{Identity, Index};
 use crate::source::Loaded;
@@ -35,6 +34,7 @@ impl Session {
         let source_ids =
             Staged::new(&loaded.scene, &loaded.registry, &mut options.clone(), Some(&ledger))?.source_ids();
         let goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        merges::detect_all(&self.world, &mut ledger).await?;
         let slots = self.world.scan(&ledger.location.root, &ledger.location.ledger, true).await?;
         let hierarchy =
             slots.iter().skip(1).map(|slot| (slot.id().to_owned(), slot.parent_id().unwrap_or_default().to_owned()));
@@ -191,10 +191,9 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn add_declared(&self, observed: &FxHashMap<RecordIndex, Members>, copy: &mut WorldCopy) {
         let (goal, ledger, snapshot) = (self.goal, self.ledger, &self.goal.snapshot);
-        let (serials, mut resolver) = (ledger.serials_by_id(), Resolver::new(goal, ledger, observed));
+        let (links, mut resolver) = (Links::of(ledger), Resolver::new(goal, ledger, observed));
         let keys: FxHashMap<Index, Key> = snapshot.indices.iter().map(|(key, index)| (*index, *key)).collect();
-        let is_gone =
-            |index| goal.record(ledger, index).is_some_and(|record| record.id.is_none() && !record.entry.is_effect());
+        let is_gone = |index| goal.record(ledger, index).is_some_and(|record| ledger.is_deleted(record));
         for (index, object) in snapshot.objects.iter().enumerate() {
             let binding =
                 snapshot.unrevised.get(&index).or(snapshot.component(index).map(|component| &component.binding));
@@ -223,9 +222,8 @@ impl Reading<'_> {
                     let is_edited = match sent {
                         // A digest cannot tell one member of an object from another.
                         Some(Digest::MemberLink(..)) if sent == now => true,
-                        Some(sent) => !sent.describes(current, &|id| serials.get(id).copied()),
-                        None if name == "URL" => record.entry.upload.is_none() && text_of(live, name).is_some(),
-                        None => differs_from_default(name, current, defaults, false),
+                        None if name == "URL" && record.entry.upload.is_some() => false,
+                        _ => is_edited(&record.entry, name, current, defaults, &links),
                     };
                     let in_source = settings.iter().find(|(own, _)| own == name && is_edited);
                     let in_source =

@@ -1,20 +1,21 @@
 //! Lists what was done to the scene in the world.
 
-use resobridge_link::{Content, Member, Members, Slot};
+use resobridge_link::{Content, Members, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::restructured::{affected_nodes, wrapped_slots};
 use crate::error::Result;
 use crate::ledger::digest::{self, Digest};
-use crate::ledger::{Ledger, RecordIndex};
+use crate::ledger::{Ledger, Links, RecordIndex};
 use crate::members::{is_in_place, show};
-use crate::plan::{Defaults, Goal, Resolver, is_users_to_edit, settings_of};
+use crate::plan::{Defaults, Goal, Resolver, is_edited, merges, settings_of};
 use crate::report::{Edit, EditKind};
 use crate::snapshot::{Index, short_type_name};
 use crate::world::{SlotExt, World};
 
 /// Members that we never set are compared with `defaults`, as far as those are known.
 pub(super) async fn edits(goal: &Goal, world: &World, ledger: &mut Ledger, defaults: &Defaults) -> Result<Vec<Edit>> {
+    merges::detect_all(world, ledger).await?;
     let slots = world.scan(&ledger.location.root, &ledger.location.ledger, true).await?;
     let mut edits = additions(ledger, &slots);
     let (wrapped, affected) = (wrapped_slots(goal, ledger, &slots), affected_nodes(goal, ledger));
@@ -30,13 +31,12 @@ pub(super) async fn edits(goal: &Goal, world: &World, ledger: &mut Ledger, defau
         goal.pairing.record_of.iter().flatten().copied().filter(|record| !observed.contains_key(record)).collect();
     observed.extend(ledger.observe(world, &elsewhere).await?);
 
-    let (serials, mut resolver) = (ledger.serials_by_id(), Resolver::new(goal, ledger, &observed));
-    let is_deleted = |index: Index| {
-        goal.record(ledger, index).is_some_and(|record| record.id.is_none() && !record.entry.is_effect())
-    };
+    let (links, mut resolver) = (Links::of(ledger), Resolver::new(goal, ledger, &observed));
+    let is_deleted = |index: Index| goal.record(ledger, index).is_some_and(|record| ledger.is_deleted(record));
     let name_of = |id: &str| goal.name_target(ledger, id);
     for (index, wanted) in goal.pairing.wanted.iter().enumerate() {
-        let (Some(wanted), Some(record)) = (wanted, goal.record(ledger, index)) else { continue };
+        let record = goal.record(ledger, index).filter(|record| !record.entry.state.has_left());
+        let (Some(wanted), Some(record)) = (wanted, record) else { continue };
         let Some(&live) = resolver.read.get(&index) else {
             let is_topmost = is_deleted(index) && !goal.snapshot.container(index).is_some_and(is_deleted);
             edits.extend(is_topmost.then(|| whole(EditKind::Deleted, goal.snapshot.describe(index))));
@@ -47,10 +47,7 @@ pub(super) async fn edits(goal: &Goal, world: &World, ledger: &mut Ledger, defau
         for (name, current) in live {
             let label = digest::label_of(name);
             let (sent, now) = (digest::find(&record.entry.members, label), digest::find(&wanted.members, label));
-            let is_edited = match sent {
-                Some(sent) => !sent.describes(current, &|id| serials.get(id).copied()),
-                None => differs_from_default(name, current, defaults, record.entry.upload.is_some()),
-            };
+            let is_edited = is_edited(&record.entry, name, current, defaults, &links);
             let is_set_up = match sent {
                 Some(_) => wrapped.contains(&index) && ["parent", "position", "rotation", "scale"].contains(&&**name),
                 None => {
@@ -107,14 +104,4 @@ fn additions(ledger: &Ledger, slots: &[Slot]) -> Vec<Edit> {
 
 fn whole(kind: EditKind, object: String) -> Edit {
     Edit { kind, object, member: None, in_world: None, in_source: None }
-}
-
-pub(super) fn differs_from_default(name: &str, current: &Member, defaults: Option<&Members>, has_asset: bool) -> bool {
-    match (defaults.and_then(|defaults| defaults.get(name)), name) {
-        // Saving a world rewrites URLs, so only a cleared one is known to be an edit.
-        (_, "URL") => has_asset && current.content == resobridge_link::Value::Uri(None).into(),
-        (Some(default), _) => is_users_to_edit(name, default) && !is_in_place(default, current),
-        (None, "Enabled" | "persistent" | "isPersistent") => current.content == false.into(),
-        (None, _) => !name.starts_with('_') && matches!(current.content, Content::Reference(Some(_))),
-    }
 }

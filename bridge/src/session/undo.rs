@@ -12,7 +12,7 @@ use crate::identity::Pairing;
 use crate::ledger::digest::hash_text;
 use crate::ledger::{Kind, Ledger, Listings, Progress, Upload, Write};
 use crate::members::text_of;
-use crate::plan::{Goal, Progressed, Tally, Writer, move_up, remove_unwanted};
+use crate::plan::{Goal, Progressed, Tally, Writer, clear_out, move_up};
 use crate::report::Report;
 use crate::snapshot::{Index, ROOT, Snapshot, short_type_name};
 use crate::world::{Id, SlotExt, World};
@@ -115,7 +115,8 @@ impl Session {
             let pairing = Pairing::new(&nothing, &mut ledger);
             let goal = self.goal.insert(Goal::new(nothing, pairing, Vec::new()));
             let mut writer = Writer { world: &self.world, ledger: &mut ledger, tally: &mut self.tally };
-            remove_unwanted(goal, &mut writer, true).await?;
+            let everything = goal.pairing.unwanted(writer.ledger);
+            clear_out(&mut writer, everything).await?;
             let last = root_removal(&self.world, &ledger, &mut self.tally).await?;
             // A listing whose root is gone is harmless. One whose root has lost its markers is not.
             let position = if last == ledger.location.root { 0 } else { removals.len() };

@@ -51,6 +51,22 @@ impl Sandbox {
         Ok(destination.edit(|world| world.spawn(subtree)))
     }
 
+    /// Does to assets what the engine does on saving: merges equal ones, and frees unused ones below `Assets`.
+    /// References in markers are pointed at the survivors too, since the engine may do so with every reference.
+    #[doc(hidden)]
+    pub fn tidy_assets(&self) {
+        self.tidy_assets_where(|_| true);
+    }
+
+    /// Likewise, if the engine only repoints the references on slots that `repoints` picks. The others become null.
+    #[doc(hidden)]
+    pub fn tidy_assets_where(&self, repoints: fn(SlotView<'_>) -> bool) {
+        self.edit(|world| {
+            world.merge_equal_assets(repoints);
+            world.free_unused_assets();
+        });
+    }
+
     pub(crate) fn edit<T>(&self, edit: impl FnOnce(&mut World) -> T) -> T {
         self.shared.update(|engine| {
             engine.changes += 1;

@@ -54,7 +54,9 @@ fn by_code(code: &str) -> Option<Rank> {
             BEHAVIOUR
         }
         "blendshape-not-driven" | "collider-without-mesh" | "animation-loss" => BEHAVIOUR,
-        "conflict" | "deleted-in-world" | "slot-kept" | "asset-kept" | "not-pulled" => Rank::InWorld,
+        "conflict" | "deleted-in-world" | "slot-kept" | "parked-with-edits" | "reference-lost" | "not-pulled" => {
+            Rank::InWorld
+        }
         "weights-missing" | "texture-layers" | "probe-resolution" | "spring-bones-shared" => Rank::Approximated,
         "blender-shader-node" | "blender-procedural-texture" | "blender-modifier-skipped" => Rank::Approximated,
         "lod-without-renderer" | "expression-material-dropped" | "unknown-extension" => Rank::Approximated,

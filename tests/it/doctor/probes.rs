@@ -233,6 +233,18 @@ const BREAKAGES: &[(&str, fn(&Sandbox))] = &[
     ("drives-advance", |world| written(world, |members, _| without(members, "_speed"))),
     ("clock", |world| written(world, |members, _| without(members, "_offset"))),
     ("gradients", |world| written(world, |members, _| without(members, "Interpolate"))),
+    ("parking", |world| {
+        slots_written(world, |slot, is_new| {
+            if !is_new && slot.parent.is_some() && slot.position.is_none() {
+                slot.is_active = Some(false.into());
+            }
+        })
+    }),
+    ("merge-block", |world| world.lack_type("AssetOptimizationBlock").unwrap()),
+    ("world-assets", |world| {
+        add_slot(world, "assets", "Root", "Assets");
+        slots_written(world, |slot, _| _ = slot.parent.take_if(|parent| parent.value.as_deref() == Some("assets")));
+    }),
     ("clip-switch", |world| written(world, |members, _| without(members, "Source"))),
     ("sync", |world| world.fail_writes_of_type("MeshRenderer")),
     ("clean-up", |world| world.fail_writes_where(|entry| entry.action == Action::RemoveSlot)),

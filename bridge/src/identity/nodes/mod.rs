@@ -19,7 +19,7 @@ pub(super) use self::places::Poses;
 use self::rules::{Choice, Key, Records, Rule};
 use super::outline::{Matches, Outline, Pool, Ties};
 use crate::ledger::digest::mix;
-use crate::ledger::{Origin, ROOT_SERIAL, RecordIndex, State};
+use crate::ledger::{Origin, ROOT_SERIAL, RecordIndex};
 use crate::snapshot::{ROOT, Snapshot};
 
 pub(super) fn hash(value: impl Hash) -> u64 {
@@ -81,7 +81,7 @@ fn stable_id(outline: &Outline<'_>, node: usize) -> Option<[u8; 8]> {
 }
 
 fn has_left(outline: &Outline<'_>, index: usize) -> bool {
-    !matches!(outline.entry(index).state, State::Current | State::Restoring | State::Reverted)
+    outline.entry(index).state.has_left()
 }
 
 fn is_among(records: Records, old: &Outline<'_>, record: usize) -> bool {

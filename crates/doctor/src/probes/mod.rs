@@ -1,5 +1,6 @@
 //! The probes. Each checks one thing that the product relies on, with requests such as a sync sends.
 
+mod attic;
 mod batches;
 mod drives;
 mod hierarchy;
@@ -66,6 +67,7 @@ pub(crate) fn probes() -> impl Iterator<Item = &'static Probe> {
         types::PROBES,
         batches::PROBES,
         hierarchy::PROBES,
+        attic::PROBES,
         members::PROBES,
         references::PROBES,
         imports::PROBES,

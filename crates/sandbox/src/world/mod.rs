@@ -13,6 +13,7 @@ mod methods;
 mod operations;
 mod read;
 mod serial;
+mod tidying;
 mod tree;
 mod undo;
 mod view;
