@@ -88,6 +88,8 @@ pub(crate) struct Snapshot {
     pub indices: FxHashMap<Key, Index>,
     /// The names of the converters that succeeded somewhere.
     pub converters: FxHashSet<String>,
+    /// Why a copy that is in the world must stay as it is.
+    pub refusal: Option<String>,
     /// Converters that failed somewhere.
     pub failed_scopes: FxHashSet<Scope>,
     /// Components as they were declared, before another converter changed or withdrew them.

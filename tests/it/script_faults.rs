@@ -59,6 +59,30 @@ fn an_emptied_or_half_written_script_changes_nothing_in_the_world() {
 }
 
 #[test]
+fn a_script_that_compiles_without_its_last_function_changes_nothing_either() {
+    let studio = synced();
+    for ((name, whole), value) in SCRIPTS.into_iter().zip(["\"Wool\"", "7"]) {
+        let (path, start) = (format!("converters/{name}.rhai"), whole.replace(value, "chosen()"));
+        studio.save(&path, &start);
+        let run = studio.run(&["sync", SCENE]);
+        assert!(run.code == Some(1) && run.stderr.contains("no function `chosen`"), "{}", run.stderr);
+        studio.save(&path, format!("{start}fn chosen() {{ {value} }}"));
+        studio.sync(SCENE, &["--strict"]);
+        assert_eq!(studio.take_writes().0, [""; 0]);
+    }
+}
+
+#[test]
+fn an_error_in_accepts_keeps_what_the_next_converter_made() {
+    let studio = synced();
+    let script = "const ENTRY = \"Light\"; fn convert(source, context) {} fn accepts(source) { source.intensty > 9 }";
+    studio.save("converters/bright.rhai", script);
+    std::fs::remove_file(studio.path("converters/dim.rhai")).unwrap();
+    assert!(studio.run(&["sync", SCENE]).stderr.contains("intensty"));
+    assert_eq!(studio.take_writes().0, [""; 0]);
+}
+
+#[test]
 fn a_typo_in_a_script_that_only_adds_lets_the_rest_be_synced() {
     let studio = synced();
     studio.save("converters/solid.rhai", SCRIPTS[3].1.replace("context.add(", "context.add(("));

@@ -82,3 +82,16 @@ impl Context<'_> {
         self.builder.revisions.withdrawals.push(component.object);
     }
 }
+
+/// For a converter that is about to fail, and whose earlier work went beyond what it declared.
+impl Context<'_> {
+    /// Keeps all that the world has for this node, whichever converter made it.
+    pub fn keep_node(&mut self) {
+        self.builder.snapshot.incomplete.push(self.node.index());
+    }
+
+    /// If the world has the scene already, fails the sync with this message before anything is sent.
+    pub fn refuse_update(&mut self, cause: impl ToString) {
+        self.builder.snapshot.refusal.get_or_insert_with(|| cause.to_string());
+    }
+}

@@ -97,6 +97,9 @@ impl Session {
         self.tally.diagnostics.extend(staged.usage_note.take());
         let (mut snapshot, mut diagnostics) =
             info_span!("convert").in_scope(|| convert::convert(&staged.scene, &loaded.registry, options));
+        if let Some(cause) = snapshot.refusal.take().filter(|_| staged.is_update) {
+            return Err(crate::Error::Source(cause.into()));
+        }
         diagnostics.append(&mut staged.diagnostics);
         if let (Some(name), Body::Slot(root)) = (&request.name, &mut snapshot.objects[ROOT].body) {
             root.name.clone_from(name);

@@ -47,7 +47,7 @@ pub(crate) struct Staged<'a> {
     /// The source's ID for each node that it has, once a pass has edited it.
     source_ids: Option<Vec<Option<NodeId>>>,
     memory: Memory,
-    is_update: bool,
+    pub is_update: bool,
 }
 
 impl<'a> Staged<'a> {

@@ -16,7 +16,7 @@ use rhai::{Dynamic, Map, Position};
 
 use crate::api::{self, Links};
 use crate::declare::{Declarations, Host};
-use crate::script::{Script, located};
+use crate::script::{Script, UNTIL_REPAIRED, located};
 use crate::sources::{self, Source, built_in_sources};
 
 /// The entry of a script that runs once, on the root.
@@ -123,6 +123,12 @@ impl Runner {
         })
     }
 
+    fn refuse_if_cut_short(&self, error: &ConvertError, context: &mut Context<'_>) {
+        if self.script.is_cut_short() {
+            context.refuse_update(format_args!("{error}; {UNTIL_REPAIRED}"));
+        }
+    }
+
     /// Also gives the handle that the script returned.
     fn convert<'a>(
         &self,
@@ -172,7 +178,14 @@ impl<T: Source> ComponentConverter for Components<T> {
     }
 
     fn convert(&self, source: &T, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        self.runner.accepts_component(source, context.site())?;
+        self.run(source, context).inspect_err(|error| self.runner.refuse_if_cut_short(error, context))
+    }
+}
+
+impl<T: Source> Components<T> {
+    fn run(&self, source: &T, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        // It may have been leaving this one to another converter, whose work must then stay.
+        self.runner.accepts_component(source, context.site()).inspect_err(|_| context.keep_node())?;
         let links = (source as &dyn Any).downcast_ref::<Generic>().map(|generic| Arc::new(generic.links.clone()));
         self.runner.convert(source.describe(), links.unwrap_or_default(), context)?.0.report_warnings(context);
         Ok(())
@@ -206,6 +219,12 @@ impl MaterialConverter for Materials {
     }
 
     fn convert(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
+        self.run(material, context).inspect_err(|error| self.runner.refuse_if_cut_short(error, context))
+    }
+}
+
+impl Materials {
+    fn run(&self, material: &Material, context: &mut MaterialContext<'_>) -> Result<MaterialHandle, ConvertError> {
         let fail = |cause: &str| located(&self.runner.script.label, Position::NONE, cause);
         if !self.runner.picks(material)? {
             self.runner.score(material)?;

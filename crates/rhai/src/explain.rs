@@ -105,6 +105,18 @@ pub fn missing_function(signature: &str, script: Option<&AST>) -> String {
     if types.contains(&"()") { format!("{message}; {MISSING}") } else { message }
 }
 
+/// Whether `signature` is of a function that `text` calls as one of its own, but does not define.
+pub fn is_lost_helper(signature: &str, text: &str) -> bool {
+    let name = signature.split(' ').next().unwrap_or(signature);
+    let is_known = CALLS.into_iter().map(name_of).chain(STANDARD.split(' ')).any(|known| known == name);
+    let is_plain_call =
+        |(start, _)| !text[..start].ends_with(|last: char| last.is_alphanumeric() || "._".contains(last));
+    name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && !is_known
+        && !text.contains(&format!("fn {name}("))
+        && text.match_indices(&format!("{name}(")).any(is_plain_call)
+}
+
 /// `None` for any other message.
 pub fn missing_property(message: &str) -> Option<String> {
     let mut quoted = message.split('\'').skip(1).step_by(2);

@@ -91,9 +91,8 @@ impl Header {
         let is_whole = code.contains("fn convert")
             && code.trim_end().ends_with('}')
             && code.matches('{').count() == code.matches('}').count();
-        let changes_others = ["set(", "remove("].iter().any(|call| code.contains(call));
         Self {
-            can_fail_alone: entry.is_some() && is_whole && !changes_others,
+            can_fail_alone: entry.is_some() && is_whole && !changes_others(&code),
             entry,
             suppresses: names("SUPPRESSES"),
             shaders: names("SHADERS"),
@@ -105,4 +104,9 @@ impl Header {
     pub fn takes_materials(&self) -> bool {
         self.has_score || !self.shaders.is_empty() || self.has_accepts && self.entry.is_none()
     }
+}
+
+/// Whether the text may change what other converters declared. Such changes lapse when a script fails.
+pub fn changes_others(text: &str) -> bool {
+    ["set(", "remove("].iter().any(|call| text.contains(call))
 }

@@ -9,7 +9,7 @@ use resobridge_scene::components::Generic;
 use resobridge_scene::{Diagnostic, Editor, Material, Node, NodeId};
 
 use crate::converters::{Trigger, WHOLE_SCENE};
-use crate::script::Script;
+use crate::script::{Script, UNTIL_REPAIRED};
 use crate::sources::is_built_in;
 
 pub struct PrepareForScripts {
@@ -32,8 +32,7 @@ impl ScenePass for PrepareForScripts {
         let mut marked = BTreeSet::new();
         for script in &self.scripts {
             if let Some(fault) = script.fault().filter(|_| context.is_update() && !script.header.can_fail_alone) {
-                let remedy = "what it did in the world cannot be told from what is left of it: repair or delete it";
-                return Err(ConvertError::new(format!("{fault}; {remedy}")));
+                return Err(ConvertError::new(format!("{fault}; {UNTIL_REPAIRED}")));
             }
             let tops = script.reach.tops(scene);
             tops.iter().for_each(|&top| add_entries(script, top, scene, context));

@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use resobridge_bridge::ConvertError;
 use resobridge_scene::Files;
 use rhai::{AST, CallFnOptions, Dynamic, Engine, EvalAltResult, FuncArgs, Position, Scope};
 
-use crate::header::Header;
+use crate::header::{Header, changes_others};
 use crate::limits::{self, MAX_FILE_BYTES, MAX_MEMORY_BYTES, MAX_OPERATIONS, MAX_TIME, Outcome};
 use crate::reach::Reach;
 use crate::{api, explain, generate, look, sources};
+
+/// Why a broken script keeps the whole scene from being updated.
+pub const UNTIL_REPAIRED: &str = "what it did in the world cannot be told from what is left of it: repair or delete it";
 
 /// After this many calls that never end, a script is not called again until the scene is read anew.
 const MAX_OVERRUNS: usize = 3;
@@ -25,7 +28,9 @@ pub struct Script {
     pub reach: Arc<Reach>,
     pub header: Header,
     program: Result<(Engine, AST), ConvertError>,
+    text: String,
     overruns: AtomicUsize,
+    has_lost_a_helper: AtomicBool,
 }
 
 pub fn name_of(path: &Path) -> String {
@@ -45,16 +50,32 @@ impl Script {
         let compiled = text.as_ref().map_err(Clone::clone).and_then(|text| {
             limits::confined(|| compile(&label, reach, text)).map_err(|error| explain(&label, *error, None))
         });
+        let text = text.unwrap_or_default();
         let (header, program) = match compiled {
             Ok((header, engine, ast)) => (header, Ok((engine, ast))),
-            Err(error) => (Header::salvage(&text.unwrap_or_default()), Err(error)),
+            Err(error) => (Header::salvage(&text), Err(error)),
         };
-        Self { name: name_of(path), label, reach: Arc::clone(reach), header, program, overruns: AtomicUsize::new(0) }
+        let (overruns, has_lost_a_helper) = Default::default();
+        Self {
+            name: name_of(path),
+            label,
+            reach: Arc::clone(reach),
+            header,
+            program,
+            text,
+            overruns,
+            has_lost_a_helper,
+        }
     }
 
     /// Why it cannot run at all.
     pub fn fault(&self) -> Option<&ConvertError> {
         self.program.as_ref().err()
+    }
+
+    /// Whether a call has shown that its end is missing, and its failing would undo what it did to others' work.
+    pub fn is_cut_short(&self) -> bool {
+        self.has_lost_a_helper.load(Ordering::Relaxed) && (self.header.has_accepts || changes_others(&self.text))
     }
 
     /// Calls one of its functions. `read` takes what is needed from the result.
@@ -76,6 +97,9 @@ impl Script {
         let outcome = limits::confined(|| read(run().inspect_err(|_| reads = limits::reads())?));
         outcome.map_err(|mut error| {
             self.overruns.fetch_add(is_overrun(error.unwrap_inner()).into(), Ordering::Relaxed);
+            if let EvalAltResult::ErrorFunctionNotFound(signature, _) = error.unwrap_inner() {
+                self.has_lost_a_helper.fetch_or(explain::is_lost_helper(signature, &self.text), Ordering::Relaxed);
+            }
             if error.is_system_exception() && reads > 0 {
                 // A loop that never ends is found early on, well within the time limit.
                 let last_read = if is_overrun(&error) && reads > 1000 { reads / 4 } else { reads };
