@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use resobridge_bridge::{Rank, Registry, SceneOptions, Source, SourceError};
+use resobridge_bridge::{Rank, Registry, SceneOptions, Source, SourceError, SourcePath};
 use resobridge_importers::{ImportOptions, import, project_files};
 use resobridge_scene::{Files, Scene};
 
@@ -96,13 +96,12 @@ fn absolute(path: &Path) -> PathBuf {
 impl Source for FileSource {
     /// However the path is spelt, and also once the file is gone.
     fn key(&self) -> Vec<u8> {
-        let resolved = self.original.ancestors().find_map(|existing| {
-            let rest = self.original.strip_prefix(existing).ok()?;
-            Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect::<PathBuf>())
-        });
-        let path = resolved.as_ref().unwrap_or(&self.original).to_string_lossy();
-        let ignores_case = cfg!(any(windows, target_os = "macos"));
-        if ignores_case { path.to_lowercase() } else { path.into_owned() }.into_bytes()
+        SourcePath::key_of(&self.original)
+    }
+
+    fn source_path(&self) -> Option<SourcePath> {
+        let id_of = |path: &Path| Ok(import(path, &Files::default(), &ImportOptions::default())?.id);
+        Some(SourcePath { path: self.original.clone(), id_of })
     }
 
     fn load(&self, files: &Files, options: &SceneOptions, registry: &mut Registry) -> Result<Arc<Scene>, SourceError> {

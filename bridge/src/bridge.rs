@@ -8,14 +8,26 @@ use resobridge_scene::{Files, Scene};
 
 use crate::error::{Error, Result};
 use crate::hash_cache::HashCache;
-use crate::lock::SceneLock;
+use crate::origins::Origins;
 use crate::pull::{Claim, WorldCopy};
 use crate::report::{Event, Report, Status};
 use crate::session::{Request, Session, discard};
 use crate::source::{Loaded, identity_hash};
 use crate::staging::settle_storages;
+use crate::turn::Turn;
 use crate::watch::Watcher;
 use crate::{SceneOptions, Settings, Source};
+
+/// What to do about a scene in the world that may or may not be this one.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    TakeOver,
+    KeepBoth,
+}
+
+/// Gets that scene's name, and what speaks against its being this one.
+type Ask = fn(&str, &str) -> Option<Answer>;
 
 /// Keeps one scene in one world.
 ///
@@ -26,6 +38,7 @@ pub struct Bridge {
     source_identity: String,
     pub(crate) settings: Settings,
     observer: Box<dyn FnMut(Event<'_>) + Send>,
+    ask: Option<Ask>,
     hashes: HashCache,
     /// What the last reading of the source opened.
     pub(crate) files: Files,
@@ -43,6 +56,7 @@ impl Bridge {
             source_identity,
             settings,
             observer: Box::new(|_| {}),
+            ask: None,
             files: hashes.files(),
             hashes,
             session: None,
@@ -54,6 +68,13 @@ impl Bridge {
     pub fn observe(mut self, observer: impl FnMut(Event<'_>) + Send + 'static) -> Self {
         self.observer = Box::new(observer);
         self
+    }
+
+    /// Has a sync ask, where it would otherwise fail with [`Error::Unclear`].
+    #[doc(hidden)]
+    #[must_use]
+    pub fn asking(self, ask: Ask) -> Self {
+        Self { ask: Some(ask), ..self }
     }
 
     /// Reads the source and brings the world in line with it.
@@ -102,28 +123,43 @@ impl Bridge {
         claims: &[Claim],
         save: impl FnOnce() -> std::result::Result<(), crate::SourceError>,
     ) -> Result<Report> {
-        let (mut session, mut request, ..) = self.open_to_read().await?;
-        let lock = self.lock(&request.scene).await?;
-        session.find_copy(&mut request).await?;
-        save().map_err(Error::Source)?;
-        session.claim(claims).await?;
-        drop(lock);
+        let loaded = self.load(self.settings.options.clone()).await?;
+        let mut request = Request { is_separate: true, ..self.request(Some(&loaded), None) };
+        let mut session = self.begin(&request.scene).await?;
+        let outcome = async {
+            while let Err(error) = session.world.take_turn().await {
+                self.after_overtaking(&mut session, error).await?;
+            }
+            session.find_copy(&mut request, &loaded).await?;
+            save().map_err(Error::Source)?;
+            session.claim(claims).await
+        };
+        let outcome = outcome.await;
+        Self::end(&mut session, outcome).await?;
         self.sync().await
     }
 
     /// Removes the scene and its assets. What is not ours stays, with whatever it uses. The source need not exist.
     pub async fn unload(&mut self) -> Result<Report> {
         let loaded = self.load(self.settings.options.clone()).await;
-        let scene = self.identity(loaded.as_ref().ok());
+        let request = Request { is_separate: true, ..self.request(loaded.as_ref().ok(), None) };
         // A file that is there but broken may state an ID that we could not read.
         let is_there = self.files.dependencies().values().any(Option::is_some);
-        let mut broken = loaded.err().filter(|_| is_there && self.settings.name.is_none());
+        let (loaded, mut broken) = match loaded {
+            Ok(loaded) => (Some(loaded), None),
+            Err(error) => (None, Some(error).filter(|_| is_there && self.settings.name.is_none())),
+        };
         let mut attempt = 0;
         loop {
             let outcome = async {
-                let mut session = self.take_session(&scene).await?;
-                let _lock = self.lock(&scene).await?;
-                session.unload(&scene).await
+                let mut session = self.begin(&request.scene).await?;
+                let outcome = loop {
+                    match session.find_and_unload(&request, loaded.as_ref()).await {
+                        Err(error @ Error::Overtaken) => self.after_overtaking(&mut session, error).await?,
+                        outcome => break outcome,
+                    }
+                };
+                Self::end(&mut session, outcome).await
             };
             match outcome.await {
                 // The reply to the last removal was lost.
@@ -173,30 +209,47 @@ impl Bridge {
         revert: Option<&str>,
         mut watcher: Option<&mut Watcher>,
     ) -> Result<Report> {
-        let mut request = self.request(loaded, revert);
-        let mut session = self.take_session(&request.scene).await?;
-        let _lock = self.lock(&request.scene).await?;
-        let mut options = self.send_structure(&mut session, &mut request, loaded).await?;
+        let mut request = self.request(Some(loaded), revert);
+        let mut session = self.begin(&request.scene).await?;
+        let outcome = loop {
+            match self.run_phases(&mut session, &mut request, loaded, watcher.as_deref_mut()).await {
+                Err(error @ Error::Overtaken) => self.after_overtaking(&mut session, error).await?,
+                outcome => break outcome,
+            }
+        };
+        let report = Self::end(&mut session, outcome).await?;
+        self.hashes.save(&self.files);
+        self.session = Some((request.scene, session));
+        Ok(report)
+    }
+
+    async fn run_phases(
+        &mut self,
+        session: &mut Session,
+        request: &mut Request,
+        loaded: &mut Loaded,
+        mut watcher: Option<&mut Watcher>,
+    ) -> Result<Report> {
+        let mut options = self.send_structure(session, request, loaded).await?;
         let report = loop {
             let Some((done, total)) = session.upload_progress() else {
-                match session.finish(&request, loaded, &options).await? {
+                match session.finish(request, loaded, &options).await? {
                     Some(report) => break report,
                     None => continue,
                 }
             };
             self.tell(Event::Uploading { done, total });
             tokio::select! {
-                arrivals = session.arrivals() => session.receive(arrivals?, &request, loaded, &options).await?,
+                arrivals = session.arrivals() => session.receive(arrivals?, request, loaded, &options).await?,
                 Some(()) = Watcher::next_save(watcher.as_deref_mut(), &self.files) => {
                     if let Some(newer) = self.reload(options.clone(), watcher.as_deref_mut()).await {
                         discard(std::mem::replace(loaded, newer));
-                        options = self.send_structure(&mut session, &mut request, loaded).await?;
+                        options = self.send_structure(session, request, loaded).await?;
                     }
                 }
             }
         };
-        self.hashes.save(&self.files);
-        self.session = Some((request.scene, session));
+        session.update_label(&request.scene).await?;
         Ok(report)
     }
 
@@ -212,6 +265,11 @@ impl Bridge {
             request.revert = None;
         }
         session.send_structure(request, loaded, &options).await?;
+        session.note_origin(request);
+        // What the world lacks may be on its way from another machine.
+        if let Some(turn) = session.world.turn.as_ref().filter(|_| session.upload_progress().is_some()) {
+            turn.give_way().await?;
+        }
         self.tell(Event::StructureSent);
         Ok(options)
     }
@@ -223,7 +281,13 @@ impl Bridge {
         request: &mut Request,
         loaded: &mut Loaded,
     ) -> Result<SceneOptions> {
-        let mut options = session.find_copy(request).await?;
+        let mut options = match session.find_copy(request, loaded).await {
+            Err(unclear @ Error::Unclear { .. }) if session.world.turn.is_some() => {
+                self.settle_doubt(request, unclear).await?;
+                session.find_copy(request, loaded).await?
+            }
+            outcome => outcome?,
+        };
         self.settings.adopt = None;
         if !loaded.suits(&options) {
             *loaded = self.load(options.clone()).await?;
@@ -232,12 +296,24 @@ impl Bridge {
         Ok(options)
     }
 
+    async fn settle_doubt(&mut self, request: &mut Request, unclear: Error) -> Result<()> {
+        let (Some(ask), Error::Unclear { name, root, doubt }) = (self.ask, &unclear) else { return Err(unclear) };
+        self.tell(Event::Asking);
+        let (name, doubt) = (name.clone(), doubt.clone());
+        match tokio::task::spawn_blocking(move || ask(&name, &doubt)).await.ok().flatten() {
+            Some(Answer::TakeOver) => request.adopt = Some(root.clone()),
+            Some(Answer::KeepBoth) => request.is_separate = true,
+            None => return Err(unclear),
+        }
+        Ok(())
+    }
+
     async fn open_to_read(&mut self) -> Result<(Session, Request, Loaded, SceneOptions)> {
         if self.settings.adopt.is_some() {
             return Err(Error::BadTarget("adopting a copy changes the world, so it takes a real sync".to_owned()));
         }
         let mut loaded = self.load(self.settings.options.clone()).await?;
-        let mut request = self.request(&loaded, None);
+        let mut request = self.request(Some(&loaded), None);
         let mut session = self.connect().await?;
         let options = self.find_copy(&mut session, &mut request, &mut loaded).await?;
         Ok((session, request, loaded, options))
@@ -269,9 +345,12 @@ impl Bridge {
         }
     }
 
-    fn request(&self, loaded: &Loaded, revert: Option<&str>) -> Request {
-        let Settings { name, options, adopt, .. } = self.settings.clone();
-        Request { scene: self.identity(Some(loaded)), name, options, adopt, revert: revert.map(str::to_owned) }
+    fn request(&self, loaded: Option<&Loaded>, revert: Option<&str>) -> Request {
+        let Settings { name, options, adopt, home, .. } = self.settings.clone();
+        let (source, identity) = (self.source.source_path(), self.source_identity.clone());
+        let origins = Origins { home, source, identity, files: self.files.clone() };
+        let (is_separate, revert) = (revert.is_some(), revert.map(str::to_owned));
+        Request { scene: self.identity(loaded), name, options, adopt, origins, is_separate, revert }
     }
 
     async fn take_session(&mut self, scene: &str) -> Result<Session> {
@@ -287,8 +366,28 @@ impl Bridge {
         Ok(Session::new(client, &self.settings.timeouts, self.settings.file_imports))
     }
 
-    async fn lock(&mut self, scene: &str) -> Result<SceneLock> {
-        SceneLock::acquire(self.settings.endpoint.engine_port(), scene, || (self.observer)(Event::WaitingForLock)).await
+    /// A session that may write the scene, and takes turns with other processes and machines to do so.
+    async fn begin(&mut self, scene: &str) -> Result<Session> {
+        let mut session = self.take_session(scene).await?;
+        let turn = Turn::begin(&session.world.client, scene, || (self.observer)(Event::WaitingForLock)).await?;
+        session.world.turn = Some(Arc::new(turn));
+        Ok(session)
+    }
+
+    /// Waits for the machine that came first, and forgets what was read before. Any other error is passed on.
+    async fn after_overtaking(&mut self, session: &mut Session, error: Error) -> Result<()> {
+        let (Error::Overtaken, Some(turn)) = (&error, session.world.turn.take()) else { return Err(error) };
+        if turn.has_to_wait() {
+            self.tell(Event::WaitingForLock);
+            turn.wait().await?;
+        }
+        *session = Session::new(session.world.client.clone(), &self.settings.timeouts, self.settings.file_imports);
+        session.world.turn = Some(turn);
+        Ok(())
+    }
+
+    async fn end<T>(session: &mut Session, outcome: Result<T>) -> Result<T> {
+        if let Some(turn) = session.world.turn.take() { turn.end_with(outcome).await } else { outcome }
     }
 
     pub(crate) fn tell(&mut self, event: Event<'_>) {

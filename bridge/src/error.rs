@@ -37,6 +37,38 @@ pub enum Error {
         /// The names of the scenes that it does hold.
         others: Vec<String>,
     },
+    /// The scene has no copy of its own, and may or may not be one that the world holds.
+    #[error(
+        "this looks like the scene {name:?} in the world, but {doubt}; to take that copy over, sync with --adopt \
+         {root}; to keep both, give this one its own --name"
+    )]
+    #[non_exhaustive]
+    Unclear {
+        /// The name of that scene.
+        name: String,
+        /// The ID of its root.
+        root: String,
+        /// What speaks against its being this one.
+        doubt: String,
+    },
+    /// Another file on this machine has the same `id`, and the scene in the world is that file's.
+    #[error(
+        "the id {id:?} is taken by {}, whose scene is in this world; to keep both, change the id in this file or \
+         give --name; to replace that scene, sync with --adopt {root}",
+        original.display()
+    )]
+    #[non_exhaustive]
+    CopiedId {
+        /// The `id` of both files.
+        id: String,
+        /// The file that was synced.
+        original: std::path::PathBuf,
+        /// The ID of its root.
+        root: String,
+    },
+    /// Another machine came first. A sync then waits, and starts again by itself.
+    #[error("another machine changed the scene meanwhile; try again")]
+    Overtaken,
     /// The user named a slot or a path that cannot be used.
     #[error("{0}")]
     BadTarget(String),

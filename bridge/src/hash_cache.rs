@@ -16,9 +16,13 @@ pub(crate) struct HashCache {
 impl HashCache {
     /// A cache that is missing or unreadable is an empty one.
     pub fn open(home: Option<&Path>, source_key: &str) -> Self {
-        let path = home.map(|home| home.join("file-hashes-1").join(format!("{source_key}.json")));
+        let path = home.map(|home| Self::path(home, source_key));
         let saved = path.as_ref().and_then(|path| fs::read(path).ok()).unwrap_or_default();
         Self { path, hashes: serde_json::from_slice(&saved).unwrap_or_default(), saved }
+    }
+
+    pub fn path(home: &Path, source_key: &str) -> PathBuf {
+        home.join("file-hashes-1").join(format!("{source_key}.json"))
     }
 
     pub fn files(&self) -> Files {
@@ -39,7 +43,7 @@ impl HashCache {
     }
 }
 
-fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+pub(crate) fn replace_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

@@ -14,6 +14,7 @@ mod ledger;
 mod lock;
 mod members;
 mod options;
+mod origins;
 mod passes;
 mod plan;
 #[doc(hidden)]
@@ -24,6 +25,7 @@ mod settings;
 mod snapshot;
 mod source;
 mod staging;
+mod turn;
 mod uploads;
 mod watch;
 mod world;
@@ -45,6 +47,8 @@ pub use passes::{PassContext, PassRun, Phase, ScenePass};
 pub use report::{Action, Counts, Edit, EditKind, Event, PlannedChange, Report, Status};
 pub use settings::Settings;
 pub use source::{Source, SourceError};
+#[doc(hidden)]
+pub use {bridge::Answer, origins::SourcePath};
 
 #[doc(hidden)]
 pub mod macro_support {

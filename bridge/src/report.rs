@@ -161,6 +161,8 @@ pub enum Event<'a> {
     Disconnected(&'a crate::Error),
     /// Another process is working on this scene.
     WaitingForLock,
+    /// The user is about to be asked a question.
+    Asking,
     /// A file that the scene depends on was saved.
     SourceChanged,
     /// The source cannot be read, so the world stays as it is.

@@ -15,6 +15,12 @@ pub trait Source: Send + Sync + 'static {
     /// scene has an ID or is given a name.
     fn key(&self) -> Vec<u8>;
 
+    /// The file that [`Self::key`] stands for, by which a scene that was moved is recognised.
+    #[doc(hidden)]
+    fn source_path(&self) -> Option<crate::SourcePath> {
+        None
+    }
+
     /// Reads the scene. Whatever is opened through `files` is watched. The source may add its own converters to
     /// `registry`, for this reading only.
     fn load(&self, files: &Files, options: &SceneOptions, registry: &mut Registry) -> Result<Arc<Scene>, SourceError>;

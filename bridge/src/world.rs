@@ -7,6 +7,7 @@ use resobridge_link::{Client, Component, Members, Operation, Outcome, ReplyBody,
 use resobridge_scene::Transform;
 
 use crate::error::{Error, Result};
+use crate::turn::Turn;
 
 /// An engine ID. It holds until the world is reloaded.
 pub(crate) type Id = Arc<str>;
@@ -25,11 +26,26 @@ const ID_PREFIX: &str = "rb";
 #[derive(Clone)]
 pub(crate) struct World {
     pub client: Client,
+    /// Set while a command runs that may change the scene.
+    pub turn: Option<Arc<Turn>>,
 }
 
 impl World {
+    /// Comes before every write.
+    pub async fn take_turn(&self) -> Result<()> {
+        if let Some(turn) = &self.turn { turn.take().await } else { Ok(()) }
+    }
+
+    /// Has the first write wait for our turn, and then fail unless the ledger's head is still this.
+    pub fn rely_on(&self, head: Option<&Component>) {
+        self.turn.iter().for_each(|turn| turn.rely_on(head));
+    }
+
     /// Runs operations in order, and returns an outcome for each.
     pub async fn run(&self, step: &str, operations: Vec<Operation>) -> Result<Vec<Outcome>> {
+        if !operations.iter().all(|own| matches!(own, Operation::GetSlot { .. } | Operation::GetComponent { .. })) {
+            self.take_turn().await?;
+        }
         Ok(if operations.is_empty() { Vec::new() } else { self.client.batch(step, operations).await? })
     }
 

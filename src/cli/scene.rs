@@ -1,16 +1,17 @@
 //! The arguments that name a scene and say how to read it.
 
+use std::io::{IsTerminal, stderr, stdin};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use clap::builder::{NonEmptyStringValueParser, PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use resobridge_bridge::{Bridge, Registry, Settings, Source};
+use resobridge_bridge::{Answer, Bridge, Registry, Settings, Source};
 use resobridge_scene::{Files, Scene};
 
 use super::access::{Access, folder, home};
-use super::output::Reporting;
+use super::output::{Reporting, say};
 use super::progress::Progress;
 use super::shape::Shape;
 use crate::FileSource;
@@ -20,7 +21,7 @@ use crate::video_server::VideoServer;
 pub struct SceneArgs {
     /// The scene's file.
     pub scene: PathBuf,
-    /// The scene's identity in the world and the name of its root. Without it, the file's path is its identity.
+    /// The scene's identity in the world and the name of its root. Without it, the file is its identity.
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     name: Option<String>,
     /// SCENE is a copy of this file, such as an editor's unsaved state, and is the same scene in the world.
@@ -37,7 +38,19 @@ impl SceneArgs {
         settings.name = self.name.clone().or(settings.name);
         settings.home = home();
         let source = self.reading.source(&self.scene).copy_of(self.copy_of.as_deref());
-        Bridge::new(source.serving(self.videos.clone()), settings).observe(move |event| progress.show(event))
+        let bridge =
+            Bridge::new(source.serving(self.videos.clone()), settings).observe(move |event| progress.show(event));
+        if stdin().is_terminal() && stderr().is_terminal() { bridge.asking(ask) } else { bridge }
+    }
+}
+
+fn ask(name: &str, doubt: &str) -> Option<Answer> {
+    say(format_args!("This looks like the scene {name:?} in the world, but {doubt}."));
+    say("Take that copy over [t], send a separate one [s], or stop [Enter]?");
+    match stdin().lines().next()?.ok()?.trim().to_lowercase().as_str() {
+        "t" => Some(Answer::TakeOver),
+        "s" => Some(Answer::KeepBoth),
+        _ => None,
     }
 }
 

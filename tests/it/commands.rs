@@ -46,8 +46,6 @@ fn a_scene_is_its_path_however_that_is_spelt() {
     studio.sync("other/../room.gltf", &[]);
     studio.sync(studio.path("room.gltf"), &[]);
     assert_eq!(studio.take_writes(), (vec![], 0));
-    studio.sync("other/room.gltf", &[]);
-    assert_eq!(studio.world.read(|world| world.find_all("room.gltf").len()), 2);
 }
 
 #[test]

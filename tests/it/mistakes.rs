@@ -1,6 +1,6 @@
 //! What a new user gets wrong, and what they are told.
 
-use crate::support::{Model, Studio, png};
+use crate::support::{Model, Studio};
 
 #[track_caller]
 fn assert_says(stderr: &str, expected: &str) {
@@ -25,26 +25,6 @@ fn naming_the_wrong_thing_as_a_scene_points_to_the_right_one() {
             assert_says(&run.stderr, expected);
         }
     }
-}
-
-#[test]
-fn a_moved_file_is_told_how_to_take_over_its_old_copy() {
-    let studio = Studio::new();
-    let model = Model::saved(&studio);
-    assert!(!studio.sync("room.gltf", &[]).stderr.contains("namesake"));
-    studio.save("moved/room.gltf", model.text());
-    studio.save("moved/rug.png", png(2));
-    let before = studio.world.detailed_tree();
-    for command in ["revert", "status", "unload"] {
-        assert_says(&studio.run(&[command, "moved/room.gltf"]).stderr, r#"it has ["room.gltf"]"#);
-    }
-    assert_eq!(studio.world.detailed_tree(), before);
-
-    let stderr = studio.sync("moved/room.gltf", &[]).stderr;
-    let root = stderr.split("--adopt ").nth(1).unwrap().split(')').next().unwrap();
-    studio.run(&["unload", "moved/room.gltf"]).ok();
-    studio.sync("moved/room.gltf", &["--adopt", root]);
-    assert_eq!(studio.world.detailed_tree(), before);
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn moving_a_node_is_one_operation() {
     let mut session = Session::start();
     for height in [1, 2] {
         let writes = session.after_saving(|model| model.json["nodes"][1]["translation"][1] = json!(height));
-        assert_eq!(writes, (vec!["UpdateSlot room.gltf/Rug {position}".to_owned()], 2));
+        assert_eq!(writes, (vec!["UpdateSlot room.gltf/Rug {position}".to_owned()], 4));
     }
     assert_eq!(session.after_saving(|_| {}), (vec![], 0));
 }
@@ -57,7 +57,7 @@ fn recolouring_a_material_is_one_operation() {
         .after_saving(|model| model.json["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"][2] = json!(1));
     assert_eq!(
         writes,
-        (vec!["UpdateComponent room.gltf/Scene assets/Material: Oak:PBS_Metallic {AlbedoColor}".to_owned()], 2)
+        (vec!["UpdateComponent room.gltf/Scene assets/Material: Oak:PBS_Metallic {AlbedoColor}".to_owned()], 4)
     );
 }
 

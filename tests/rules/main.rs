@@ -9,6 +9,7 @@ mod faults;
 mod foreign;
 mod identity;
 mod lines;
+mod mishaps;
 mod random;
 mod releases;
 mod replacing;

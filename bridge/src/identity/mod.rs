@@ -8,6 +8,7 @@ mod nodes;
 mod order;
 mod outline;
 mod parts;
+mod resemblance;
 mod shared;
 mod shortcut;
 
@@ -15,6 +16,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::describe::holds_drive;
 use self::outline::{Matches, Outline};
+pub(crate) use self::resemblance::{Portrait, Resemblance};
 use crate::ledger::digest::{Digest, Serial};
 use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex};
 use crate::snapshot::{Index, Snapshot};

@@ -80,6 +80,7 @@ impl Ledger {
         prefix: &str,
         steps: impl Iterator<Item = Write>,
     ) -> Result<std::result::Result<Committed, Box<Failure>>> {
+        self.check_no_new_deletion()?;
         let (mut steps, mut committed, mut in_flight) = (steps.peekable(), Committed::default(), None);
         while steps.peek().is_some() {
             let (writes, changes) = self.build(prefix, &mut steps, &mut committed.added);
@@ -91,6 +92,7 @@ impl Ledger {
                 if let Some(failure) = settle(world, previous.as_mut()).await? {
                     return Ok(Err(failure));
                 }
+                world.take_turn().await?;
                 let reply = tokio::spawn(world.client.send_batch(STEP, batch));
                 in_flight = Some(InFlight { reply, message });
                 tokio::task::yield_now().await;

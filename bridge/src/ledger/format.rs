@@ -33,7 +33,7 @@ pub(crate) fn is_bookkeeping(tag: &str) -> bool {
     [REGISTRY_TAG, SCENE_TAG, LEDGER_TAG, PAGE_TAG, NOTE_TAG].iter().any(|start| tag.starts_with(start))
 }
 
-const HEAD_TYPE: &str = "[FrooxEngine]FrooxEngine.ValueField<string>";
+pub(super) const HEAD_TYPE: &str = "[FrooxEngine]FrooxEngine.ValueField<string>";
 const LIST_TYPE: &str = "[FrooxEngine]FrooxEngine.ReferenceList<[FrooxEngine]FrooxEngine.IWorldElement>";
 
 /// The root's marker: JSON in a text field on the ledger's slot.
@@ -75,7 +75,10 @@ pub(crate) fn object_id(prefix: &str, number: u32) -> Id {
     format!("{prefix}_{number}").into()
 }
 
-fn without_nulls<S: serde::Serializer>(options: &SceneOptions, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+pub(super) fn without_nulls<S: serde::Serializer>(
+    options: &SceneOptions,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
     let all = serde_json::to_value(options).map_err(serde::ser::Error::custom)?;
     serializer.collect_map(all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()))
 }
@@ -91,6 +94,10 @@ pub(super) fn decode<T: DeserializeOwned>(text: &str) -> Result<T> {
 
 pub(super) fn edited() -> Error {
     Error::DamagedMarkers("were edited".to_owned())
+}
+
+pub(super) fn deleted() -> Error {
+    Error::DamagedMarkers("were deleted".to_owned())
 }
 
 /// Fails unless we could have written each of these.

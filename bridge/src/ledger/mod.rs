@@ -10,9 +10,14 @@ mod commit;
 pub(crate) mod digest;
 mod entry;
 mod format;
+mod label;
+mod likes;
 mod links;
+mod rebuild;
 mod recover;
 mod registry;
+mod search;
+mod undone;
 
 use resobridge_link::{Members, Operation, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,8 +29,11 @@ pub(crate) use self::format::{
     Head, NOTE_TAG, SCRATCH_TAG, is_bookkeeping, list_component, list_members, object_id, read_list,
 };
 use self::format::{PAGE_NAME, PAGE_TAG};
+pub(crate) use self::label::Label;
 pub(crate) use self::links::{Links, Loss};
-pub(crate) use self::registry::{Listings, Location, find_slot};
+pub(crate) use self::registry::{Listing, Listings, Location, find_slot};
+pub(crate) use self::search::{Markers, Reach, Search};
+use self::undone::Age;
 use crate::error::{Error, Result};
 use crate::world::{self, Id, SlotExt, World, new_slot, random_prefix};
 
@@ -67,6 +75,8 @@ pub(crate) struct Ledger {
     first_with_room: usize,
     /// What loading found unfinished, to be written before anything else.
     repairs: Repairs,
+    label: Option<(Id, Label)>,
+    age: Age,
 }
 
 #[derive(Default)]
@@ -83,6 +93,8 @@ impl Ledger {
         let head = slot.components.iter().find(|component| Head::is_head(component));
         let head = head.ok_or_else(|| Error::DamagedMarkers("were deleted".to_owned()))?;
         let mut ledger = Self::empty(location, Head::read(head)?, head.id.as_deref().unwrap_or_default().into());
+        world.rely_on(Some(head));
+        ledger.label = Label::find(&slot.components);
         let mut births = FxHashSet::default();
         for child in &slot.children {
             if child.tag() == SCRATCH_TAG {
@@ -93,6 +105,7 @@ impl Ledger {
         }
         ledger.ensure_root();
         ledger.recover(world, failure).await?;
+        ledger.find_undone(world).await?;
         Ok(Some(ledger))
     }
 
@@ -103,7 +116,18 @@ impl Ledger {
 
     fn empty(location: Location, head: Head, head_id: Id) -> Self {
         let (records, pages, losses) = Default::default();
-        Self { location, head, losses, head_id, records, pages, first_with_room: 0, repairs: Repairs::default() }
+        Self {
+            location,
+            head,
+            losses,
+            head_id,
+            records,
+            pages,
+            first_with_room: 0,
+            repairs: Repairs::default(),
+            label: None,
+            age: Age::Fresh,
+        }
     }
 
     fn read_page(&mut self, slot: &Slot, text: &str, births: &mut FxHashSet<Birth>) -> Result<()> {
@@ -140,8 +164,10 @@ impl Ledger {
     }
 
     /// Whether nobody else has written to the ledger, or deleted it, since this mirror did.
-    pub async fn is_current(&self, world: &World) -> Result<bool> {
+    pub async fn is_current(&mut self, world: &World) -> Result<bool> {
         let head = world.components(&[Id::clone(&self.head_id)]).await?.pop().flatten();
+        world.rely_on(head.as_ref());
+        self.age = self.age.max(Age::Kept);
         let head = head.and_then(|component| Head::read(&component).ok());
         Ok(head.is_some_and(|head| head.token == self.head.token && head.revision == self.head.revision))
     }
@@ -160,6 +186,9 @@ impl Ledger {
                 let record = cell.and_then(|record| self.records[record].as_mut());
                 found |= record.and_then(|record| record.id.take()).is_some();
             }
+        }
+        if found {
+            self.age.notice_deletion();
         }
         Ok(self.notice_aliases(world, records).await? || found)
     }
@@ -203,6 +232,7 @@ impl Ledger {
     pub fn note_deleted(&mut self, index: RecordIndex) {
         if let Some(record) = &mut self.records[index] {
             record.id = None;
+            self.age.notice_deletion();
         }
     }
 

@@ -172,7 +172,7 @@ impl Ledger {
         }
     }
 
-    fn correct(&mut self, index: RecordIndex, entry: Option<Entry>) {
+    pub(super) fn correct(&mut self, index: RecordIndex, entry: Option<Entry>) {
         let (page, _) = self.apply(index, entry);
         self.repairs.pages.insert(page);
         self.repairs.is_needed = true;

@@ -1,14 +1,15 @@
-//! Finds a scene's copy in the world, or starts one.
+//! The world's list of scenes.
 //!
 //! A registry slot under the world's root has one child for each scene, which refers to that scene's root and ledger.
 //! Every step can be cut off or refused, so each looks at what is there first.
 
-use resobridge_link::{Operation, ROOT_SLOT_ID, Slot};
+use resobridge_link::{Operation, ROOT_SLOT_ID, ReplyBody, Slot};
 use resobridge_scene::Transform;
 
+use super::Label;
 use super::format::{self, Head, LEDGER_NAME, LEDGER_TAG, REGISTRY_NAME, REGISTRY_TAG, SCENE_TAG};
 use crate::error::{Error, Result};
-use crate::world::{Id, SlotExt, World, move_slot, new_slot, random_prefix};
+use crate::world::{Id, SlotExt, World, get_slot, move_slot, new_slot, random_prefix};
 
 const LISTING_NAME: &str = "resobridge: ";
 
@@ -19,8 +20,26 @@ pub(crate) struct Location {
     pub ledger: Id,
 }
 
+/// A scene whose root is there.
+pub(crate) struct Listing {
+    pub id: Id,
+    pub scene: String,
+    /// The name that it was listed under.
+    pub name: String,
+    pub root: Id,
+    /// `None` if the markers were deleted.
+    pub ledger: Option<Id>,
+    pub label: Option<(Id, Label)>,
+}
+
+impl Listing {
+    pub fn location(&self) -> Option<Location> {
+        Some(Location { root: Id::clone(&self.root), ledger: self.ledger.clone()? })
+    }
+}
+
 pub(crate) struct Listings {
-    /// Two processes can each add one at the same moment, and a user can duplicate one. All count.
+    /// A user can duplicate a registry. All count.
     slots: Vec<Slot>,
 }
 
@@ -29,8 +48,21 @@ impl Listings {
         let top = world.slot(ROOT_SLOT_ID, 0, false).await?.map(|root| root.children).unwrap_or_default();
         let named: Vec<Id> =
             top.iter().filter(|slot| slot.name() == REGISTRY_NAME).map(|slot| slot.id().into()).collect();
-        let slots = world.slots(&named, 1, true).await?.into_iter().flatten();
-        Ok(Self { slots: slots.filter(|slot| slot.tag() == REGISTRY_TAG).collect() })
+        let mut listings = Self { slots: Vec::new() };
+        listings.include(world, &named).await?;
+        Ok(listings)
+    }
+
+    /// Also counts those of these slots that are registries, wherever they are and whatever they are called.
+    pub async fn include(&mut self, world: &World, ids: &[Id]) -> Result<()> {
+        let is_new = |id: &&Id| self.slots.iter().all(|known| known.id() != &***id);
+        let slots = world.slots(&ids.iter().filter(is_new).cloned().collect::<Vec<_>>(), 1, true).await?;
+        self.slots.extend(slots.into_iter().flatten().filter(|slot| slot.tag() == REGISTRY_TAG));
+        Ok(())
+    }
+
+    pub fn registries(&self) -> Vec<Id> {
+        self.slots.iter().map(|slot| slot.id().into()).collect()
     }
 
     fn listings(&self) -> impl Iterator<Item = &Slot> {
@@ -46,26 +78,33 @@ impl Listings {
         self.listings().filter_map(|listing| Some(listing.tag().strip_prefix(SCENE_TAG)?.to_owned())).collect()
     }
 
-    pub fn lists(&self, scene: &str) -> bool {
-        self.listings_of(scene).next().is_some()
+    /// The name that a scene was listed under, even if its root has been deleted since.
+    pub fn name_of<'a>(&'a self, scene: &'a str) -> Option<&'a str> {
+        self.listings_of(scene).next().map(name_in)
     }
 
-    /// The name that each scene was first sent under, and its root.
-    pub fn scenes(&self) -> Vec<(String, Id)> {
-        let finished = self.listings().filter(|listing| !is_unfinished(listing));
-        finished
-            .filter_map(|listing| Some((listing.name().strip_prefix(LISTING_NAME)?.to_owned(), target(listing, 0)?)))
-            .collect()
+    pub fn scenes(&self) -> impl Iterator<Item = Listing> {
+        self.listings().filter(|listing| !is_unfinished(listing)).filter_map(|listing| {
+            Some(Listing {
+                id: listing.id().into(),
+                scene: listing.tag().strip_prefix(SCENE_TAG)?.to_owned(),
+                name: name_in(listing).to_owned(),
+                root: target(listing, 0)?,
+                ledger: target(listing, 1),
+                label: Label::find(&listing.components),
+            })
+        })
+    }
+
+    /// `None` if the scene was never sent, or its root was deleted.
+    pub fn get(&self, scene: &str) -> Option<Listing> {
+        self.scenes().filter(|listing| listing.scene == scene).min_by_key(|listing| listing.ledger.is_none())
     }
 
     /// The scene's copy, unless there is none or its root was deleted.
     pub fn find(&self, scene: &str) -> Result<Option<Location>> {
-        let finished = self.listings_of(scene).filter(|listing| !is_unfinished(listing));
-        match finished.filter_map(|listing| Some((target(listing, 0)?, target(listing, 1)))).next() {
-            Some((root, Some(ledger))) => Ok(Some(Location { root, ledger })),
-            Some((_, None)) => Err(Error::DamagedMarkers("were deleted".to_owned())),
-            None => Ok(None),
-        }
+        let location = |listing: Listing| listing.location().ok_or_else(format::deleted);
+        self.get(scene).map(location).transpose()
     }
 
     /// Adds an empty root with its ledger under `parent`.
@@ -74,66 +113,58 @@ impl Listings {
         let prefix = random_prefix();
         let id = |suffix: &str| Id::from(format!("{prefix}_{suffix}"));
         let location = Location { root: id("root"), ledger: id("ledger") };
-        let (listing, list) = self.new_listing(world, scene, name, &location, &prefix).await?;
+        world.write(STEP, self.removal_of_rivals(scene, &location)).await?;
+        let [listing, list] = new_listing(&id("listing"), &self.registry(world).await?, scene, name, &location);
         // The root starts inside its listing, so that a cut leaves nothing behind that cannot be found again.
-        let ledger = new_slot(&location.ledger, &location.root, LEDGER_NAME, Some(LEDGER_TAG.to_owned()));
-        let operations = vec![
-            listing,
-            Operation::AddSlot { data: new_slot(&location.root, &id("listing"), name, None) },
-            Operation::AddSlot { data: ledger },
-            Operation::AddComponent {
-                container_slot_id: location.ledger.to_string(),
-                data: Head::new().component(&id("head")),
-            },
-            list,
-        ];
-        world.write(STEP, operations).await?;
+        let root = Operation::AddSlot { data: new_slot(&location.root, &id("listing"), name, None) };
+        let head = Head::new();
+        let markers = new_markers(&location, &head, &Label::new(scene, &head, 0));
+        world.write(STEP, [listing, root].into_iter().chain(markers).chain([list]).collect()).await?;
         world.write(STEP, vec![move_slot(&location.root, parent, Transform::IDENTITY)]).await?;
         Ok(location)
     }
 
-    /// Makes the copy at `root` this scene's. Any earlier copy, and any other scene's claim on this one, is let go.
-    pub async fn adopt(&self, world: &World, scene: &str, root: &str) -> Result<Location> {
-        let slot = world.slot(root, 1, false).await?;
-        let ledger = slot.iter().flat_map(|root| &root.children).find(|child| child.tag() == LEDGER_TAG);
-        let (Some(slot), Some(ledger)) = (&slot, ledger) else {
-            return Err(Error::BadTarget(format!(
-                "the slot to adopt has no child {LEDGER_NAME:?}, so it is not the root of a scene that resobridge sent"
-            )));
-        };
-        let location = Location { root: root.into(), ledger: ledger.id().into() };
-        if self.find(scene).ok().flatten().as_ref() != Some(&location) {
-            let (listing, list) = self.new_listing(world, scene, slot.name(), &location, &random_prefix()).await?;
-            world.write("adopting the copy", vec![listing, list]).await?;
+    /// Makes a copy this scene's. Any earlier copy, and any other scene's listing of this one, is let go.
+    pub async fn list(&self, world: &World, scene: &str, name: &str, location: &Location) -> Result<()> {
+        const STEP: &str = "updating the registry";
+        let registry = self.registry(world).await?;
+        if self.get(scene).and_then(|listing| listing.location()).as_ref() != Some(location) {
+            world.write(STEP, new_listing(&random_prefix(), &registry, scene, name, location).into()).await?;
+            world.write(STEP, self.removal_of_rivals(scene, location)).await?;
         }
-        Ok(location)
+        Ok(())
     }
 
-    /// Clears the way for a listing, and returns the operations that add its slot and its references.
-    async fn new_listing(
-        &self,
-        world: &World,
-        scene: &str,
-        name: &str,
-        location: &Location,
-        prefix: &str,
-    ) -> Result<(Operation, Operation)> {
+    fn removal_of_rivals(&self, scene: &str, location: &Location) -> Vec<Operation> {
         let rivals = self.listings().filter(|listing| {
             listing.tag().strip_prefix(SCENE_TAG) == Some(scene) || target(listing, 0).as_ref() == Some(&location.root)
         });
-        let mut preparations: Vec<_> =
-            rivals.map(|rival| Operation::RemoveSlot { slot_id: rival.id().to_owned() }).collect();
-        let registry = self.slots.first().map_or_else(|| format!("{prefix}_registry"), |slot| slot.id().to_owned());
-        if self.slots.is_empty() {
-            let data = new_slot(&registry, ROOT_SLOT_ID, REGISTRY_NAME, Some(REGISTRY_TAG.to_owned()));
-            preparations.push(Operation::AddSlot { data });
+        rivals.map(|rival| Operation::RemoveSlot { slot_id: rival.id().to_owned() }).collect()
+    }
+
+    /// The registry to list a scene in. One that was renamed or moved is put back, so that no later sync has to search.
+    async fn registry(&self, world: &World) -> Result<Id> {
+        const STEP: &str = "updating the registry";
+        let is_astray = |slot: &&Slot| slot.name() != REGISTRY_NAME || slot.parent_id() != Some(ROOT_SLOT_ID);
+        let put_back =
+            |slot: &Slot| Operation::UpdateSlot { data: new_slot(slot.id(), ROOT_SLOT_ID, REGISTRY_NAME, None) };
+        world.write(STEP, self.slots.iter().filter(is_astray).map(put_back).collect()).await?;
+        if let Some(registry) = self.slots.first() {
+            return Ok(registry.id().into());
         }
-        world.write("updating the registry", preparations).await?;
-        let id = format!("{prefix}_listing");
-        let data = new_slot(&id, &registry, &format!("{LISTING_NAME}{name}"), Some(format!("{SCENE_TAG}{scene}")));
-        let targets = format::list_members([Some(&*location.root), Some(&*location.ledger)].into_iter());
-        let list = format::list_component(&format!("{prefix}_list"), targets);
-        Ok((Operation::AddSlot { data }, Operation::AddComponent { container_slot_id: id, data: list }))
+        // Another scene's first sync may be adding one too. Whoever sees the other's came second.
+        let id = random_prefix();
+        let add =
+            Operation::AddSlot { data: new_slot(&id, ROOT_SLOT_ID, REGISTRY_NAME, Some(REGISTRY_TAG.to_owned())) };
+        let root =
+            world.write(STEP, vec![add, get_slot(ROOT_SLOT_ID, 0, false)]).await?.pop().and_then(ReplyBody::into_slot);
+        let others =
+            root.iter().flat_map(|root| &root.children).filter(|own| own.name() == REGISTRY_NAME && own.id() != id);
+        let mut earlier = Self { slots: Vec::new() };
+        earlier.include(world, &others.map(|other| other.id().into()).collect::<Vec<_>>()).await?;
+        let Some(first) = earlier.slots.first() else { return Ok(id.into()) };
+        world.write(STEP, vec![Operation::RemoveSlot { slot_id: id }]).await?;
+        Ok(first.id().into())
     }
 
     /// The operations that remove the scene's listings, and a registry that holds nothing else.
@@ -152,6 +183,25 @@ impl Listings {
     }
 }
 
+/// The operations that add a listing's slot, and its references.
+fn new_listing(id: &str, registry: &str, scene: &str, name: &str, location: &Location) -> [Operation; 2] {
+    let data = new_slot(id, registry, &format!("{LISTING_NAME}{name}"), Some(format!("{SCENE_TAG}{scene}")));
+    let targets = format::list_members([Some(&*location.root), Some(&*location.ledger)].into_iter());
+    let list = format::list_component(&random_prefix(), targets);
+    [Operation::AddSlot { data }, Operation::AddComponent { container_slot_id: id.to_owned(), data: list }]
+}
+
+/// The operations that add a ledger without pages.
+pub(super) fn new_markers(location: &Location, head: &Head, label: &Label) -> [Operation; 3] {
+    let add = |data| Operation::AddComponent { container_slot_id: location.ledger.to_string(), data };
+    let data = new_slot(&location.ledger, &location.root, LEDGER_NAME, Some(LEDGER_TAG.to_owned()));
+    [Operation::AddSlot { data }, add(head.component(&random_prefix())), add(label.component(&random_prefix()))]
+}
+
+fn name_in(listing: &Slot) -> &str {
+    listing.name().strip_prefix(LISTING_NAME).unwrap_or(listing.name())
+}
+
 fn target(listing: &Slot, position: usize) -> Option<Id> {
     format::read_list(&listing.components)?.1.get(position)?.clone()
 }
@@ -162,7 +212,7 @@ fn is_unfinished(listing: &Slot) -> bool {
 
 /// The slot that a user means by an ID, or by a path of names from the world's root.
 pub(crate) async fn find_slot(world: &World, wanted: &str) -> Result<Id> {
-    if let Some(Ok(_)) = world.run("looking for a slot", vec![crate::world::get_slot(wanted, 0, false)]).await?.pop() {
+    if let Some(Ok(_)) = world.run("looking for a slot", vec![get_slot(wanted, 0, false)]).await?.pop() {
         return Ok(wanted.into());
     }
     let mut current = Id::from(ROOT_SLOT_ID);

@@ -12,18 +12,24 @@ pub(super) struct Absence {
     pub was_sent: bool,
     /// Each scene that is there: its name, and its root.
     others: Vec<(String, Id)>,
+    /// Also those that were renamed or moved.
+    pub registries: Vec<Id>,
 }
 
 impl Absence {
     pub fn of(scene: &str, registry: &Listings) -> Self {
-        Self { was_sent: registry.lists(scene), others: registry.scenes() }
+        Self {
+            was_sent: registry.name_of(scene).is_some(),
+            others: registry.scenes().map(|other| (other.name, other.root)).collect(),
+            registries: registry.registries(),
+        }
     }
 
     pub fn error(&self) -> Error {
         Error::NotInWorld { others: self.others.iter().map(|(name, _)| name.clone()).collect() }
     }
 
-    /// A file that was moved, or given a name, looks like a new scene.
+    /// A file that was moved and much changed at once looks like a new scene.
     pub fn namesake(&self, name: &str) -> Option<Diagnostic> {
         let (_, root) = self.others.iter().find(|(other, _)| other == name)?;
         let remedy = format!("if it is this one, moved or renamed: unload this copy, then sync with --adopt {root}");

@@ -7,6 +7,8 @@ mod dry_run;
 mod effects;
 mod engine;
 mod pull;
+mod recognise;
+mod relist;
 mod restructured;
 mod setbacks;
 mod status;
@@ -23,6 +25,7 @@ use self::assets::Waiting;
 use crate::error::Result;
 use crate::identity::Pairing;
 use crate::ledger::{Failure, Ledger, find_slot};
+use crate::origins::Origins;
 use crate::plan::{self, Defaults, Goal, Progressed, Tally, Writer};
 use crate::report::Report;
 use crate::snapshot::{Body, Index, ROOT, Snapshot};
@@ -40,6 +43,9 @@ pub(crate) struct Request {
     pub name: Option<String>,
     pub options: SceneOptions,
     pub adopt: Option<String>,
+    pub origins: Origins,
+    /// Whether a scene in the world that may or may not be this one is taken for another.
+    pub is_separate: bool,
     /// The path to revert, empty for everything.
     pub revert: Option<String>,
 }
@@ -70,7 +76,7 @@ impl Session {
         Self {
             uploads: Uploads::new(client.clone(), timeouts.clone(), try_files),
             tally: Tally { diagnostics: Vec::from_iter(warning), ..Tally::default() },
-            world: World { client },
+            world: World { client, turn: None },
             ledger: None,
             absence: Absence::default(),
             is_fresh: false,
@@ -106,7 +112,9 @@ impl Session {
         }
         diagnostics.extend(engine::prune(&mut self.support, &self.world.client, &mut snapshot).await?);
         assets::hash_sources(&snapshot);
+        let may_have_lost_pages = self.is_fresh && ledger.may_have_lost_pages();
         let pairing = self.pair(&snapshot, ledger).instrument(info_span!("pair")).await?;
+        let pairing = self.replace_lost_pages(&snapshot, pairing, ledger, may_have_lost_pages).await?;
         let mut goal = Goal::new(snapshot, pairing, diagnostics);
         goal.reverting =
             request.revert.as_ref().map_or(Ok(FxHashSet::default()), |path| undo::scope(&goal.snapshot, path))?;
@@ -154,6 +162,7 @@ impl Session {
                 .await?;
         }
         let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        ledger.repair(&self.world).await?;
         let (has_new_options, revision) = (ledger.head.options != options, ledger.head.revision);
         ledger.head.options = options;
         self.freeze_refused(&mut goal);

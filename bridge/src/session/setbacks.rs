@@ -27,7 +27,7 @@ impl Session {
     ) -> Result<()> {
         while let Err(halt) = outcome {
             self.note_setback(halt)?;
-            outcome = match self.load_ledger(&request.scene).await {
+            outcome = match self.load_ledger(request, loaded).await {
                 Ok(()) => self.try_structure(request, loaded, options.clone()).await,
                 Err(error) => Err(error.into()),
             };

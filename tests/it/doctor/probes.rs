@@ -133,6 +133,8 @@ const BREAKAGES: &[(&str, fn(&Sandbox))] = &[
     ("reading", |world| slots_read(world, |slot| slot.name = slot.name.take().filter(|_| !slot.is_reference_only))),
     ("moving", |world| slots_written(world, |slot, is_new| slot.parent = slot.parent.take().filter(|_| is_new))),
     ("removing", |world| world.add_quirk(Quirk::KeepsRemovedChildren)),
+    ("turns", |world| slots_read(world, |slot| slot.children.truncate(1))),
+    ("tags", |world| slots_written(world, |slot, is_new| slot.tag = slot.tag.take().filter(|_| is_new))),
     ("companions", |world| {
         slots_read(world, |slot| {
             let is_light = |own: &Component| own.component_type.as_ref().is_some_and(|name| name.ends_with(".Light"));

@@ -8,6 +8,7 @@ mod imports;
 mod members;
 mod references;
 mod sync;
+mod turns;
 mod types;
 
 use std::pin::Pin;
@@ -70,6 +71,7 @@ pub(crate) fn probes() -> impl Iterator<Item = &'static Probe> {
         attic::PROBES,
         members::PROBES,
         references::PROBES,
+        turns::PROBES,
         imports::PROBES,
         drives::PROBES,
         sync::PROBES,
