@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::staging::{Chooser, Pools};
+use crate::staging::{Chooser, Homes, Pools};
 
 /// What a scene is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +53,8 @@ pub struct SceneOptions {
     pub(crate) storages: Option<std::collections::BTreeSet<String>>,
     #[serde(skip_serializing_if = "Pools::is_empty")]
     pub(crate) pools: Pools,
+    #[serde(skip_serializing_if = "Homes::is_empty")]
+    pub(crate) pool_homes: Homes,
 }
 
 impl SceneOptions {
@@ -74,6 +76,7 @@ impl SceneOptions {
             unload_storages: self.unload_storages,
             storages: remembered.storages,
             pools: remembered.pools,
+            pool_homes: remembered.pool_homes,
         }
     }
 }

@@ -23,6 +23,7 @@ mod limits;
 mod looks;
 mod mistakes;
 mod one_reading;
+mod passes;
 mod project_limits;
 mod repairs;
 mod report;

@@ -1,5 +1,6 @@
 //! From the source's scene to the one that the world is to hold, by running the passes over it.
 
+mod pool_keys;
 mod pools;
 mod sent;
 mod storages;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use resobridge_scene::{Diagnostic, Edited, Editor, NodeId, Scene, limits};
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::pool_keys::Homes;
 pub(crate) use self::pools::{Pools, finish_resets};
 use self::sent::SentNodes;
 pub(crate) use self::storages::settle_storages;
@@ -32,6 +34,7 @@ pub(crate) fn own_passes() -> [Arc<dyn ScenePass>; 2] {
 pub(crate) struct Memory {
     sent: SentNodes,
     pools: Pools,
+    pool_homes: Homes,
     /// The stable IDs of the seats whose slots may hold edits made to an instance that has gone.
     reused_seats: FxHashSet<String>,
 }
@@ -64,6 +67,7 @@ impl<'a> Staged<'a> {
         // A new copy has only its root.
         staged.is_update = ledger.is_some_and(|ledger| ledger.records().nth(1).is_some());
         staged.memory.pools.clone_from(&options.pools);
+        staged.memory.pool_homes.clone_from(&options.pool_homes);
         if let Some(ledger) = ledger.filter(|_| !options.pools.is_empty() || usage::is_of_unknown_origin(options)) {
             staged.memory.sent = SentNodes::of(ledger);
         }
@@ -78,6 +82,7 @@ impl<'a> Staged<'a> {
         }
         staging.iter().try_for_each(|pass| staged.run(pass.as_ref(), options))?;
         options.pools = std::mem::take(&mut staged.memory.pools);
+        options.pool_homes = std::mem::take(&mut staged.memory.pool_homes);
         Ok(staged)
     }
 

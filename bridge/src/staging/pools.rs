@@ -9,8 +9,9 @@ use std::hash::Hash;
 use resobridge_scene::grouping::{Instance, Prototype};
 use resobridge_scene::{Editor, NodeId, Scene};
 use rustc_hash::{FxHashMap, FxHashSet};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::pool_keys::PoolKeys;
 use super::sent::{Place, place_of};
 use super::{Memory, storages};
 use crate::{ConvertError, PassContext, Phase, ScenePass};
@@ -43,16 +44,20 @@ impl ScenePass for SeatInstances {
 
     /// The pool of a prototype that is absent stays as it is, so that its instances find their seats when it returns.
     fn run(&self, scene: &mut Editor<'_>, context: &mut PassContext<'_>) -> Result<(), ConvertError> {
+        let memory = &mut *context.memory;
+        let mut homes = std::mem::take(&mut memory.pool_homes);
+        let keys = PoolKeys::new(scene, &mut homes);
         if Scene::nodes(scene).any(|(_, node)| node.component::<Prototype>().is_some()) {
-            let pools = seat_instances(scene, context.memory);
-            context.memory.pools.extend(pools);
+            let pools = seat_instances(scene, keys, memory);
+            memory.pools.extend(pools);
         }
+        memory.pool_homes = homes;
         Ok(())
     }
 }
 
 /// Goes from the top down, so that a nested prototype is known by the seat that it is in.
-fn seat_instances(scene: &mut Editor<'_>, memory: &mut Memory) -> Pools {
+fn seat_instances(scene: &mut Editor<'_>, mut keys: PoolKeys<'_>, memory: &mut Memory) -> Pools {
     let (mut pools, mut instances) = (Pools::new(), FxHashMap::<NodeId, Vec<NodeId>>::default());
     let enlist = |scene: &Scene, id: NodeId, instances: &mut FxHashMap<NodeId, Vec<NodeId>>| {
         if let Some(own) = scene[id].component::<Instance>() {
@@ -64,11 +69,12 @@ fn seat_instances(scene: &mut Editor<'_>, memory: &mut Memory) -> Pools {
     while let Some(parent) = pending.pop() {
         let is_prototype = |&id: &NodeId| scene[id].component::<Prototype>().is_some();
         for prototype in scene.children(parent).filter(is_prototype).collect::<Vec<_>>() {
-            let key = pool_key(scene, prototype, &pools);
-            let stable_id = |number: usize| format!("seat {number} of {key}");
+            let waiting = instances.remove(&prototype).unwrap_or_default();
+            let key = keys.key(scene, prototype, |pool| have_sat_in(pool, scene, &waiting, memory));
+            let stable_id = |number: usize| seat_id(&key, number);
             let before = memory.pools.get(&key).map_or(&[][..], Vec::as_slice);
             let places: Vec<_> = (0..before.len()).map(|number| memory.sent.place(&stable_id(number))).collect();
-            let seats = assign(scene, &instances.remove(&prototype).unwrap_or_default(), before, &places);
+            let seats = assign(scene, &waiting, before, &places);
             for (number, &(seat, instance)) in seats.iter().enumerate() {
                 let top = instance.unwrap_or_else(|| {
                     let (top, copies) = scene.instantiate(prototype, "");
@@ -87,21 +93,20 @@ fn seat_instances(scene: &mut Editor<'_>, memory: &mut Memory) -> Pools {
     pools
 }
 
-/// Goes by names up to the nearest node with a stable ID.
-fn pool_key(scene: &Scene, prototype: NodeId, taken: &Pools) -> String {
-    let mut hash = 0;
-    for id in scene.ancestors(prototype).filter(|&id| id != NodeId::ROOT) {
-        hash = xxh3_64_with_seed(scene[id].stable_id.as_ref().unwrap_or(&scene[id].name).as_bytes(), hash);
-        if scene[id].stable_id.is_some() {
-            break;
-        }
-    }
-    let mut keys = (0..).map(|namesakes| format!("{:x}", hash.wrapping_add(namesakes) as u32));
-    keys.find(|key| !taken.contains_key(key)).unwrap_or_default()
+fn seat_id(pool: &str, number: usize) -> String {
+    format!("seat {number} of {pool}")
 }
 
 fn occupant(key: &str) -> Seat {
     (xxh3_64(key.as_bytes()) as Seat & !NEEDS_RESET).max(1)
+}
+
+/// Whether most of these instances stand where one in `pool` did.
+fn have_sat_in(pool: &str, scene: &Scene, instances: &[NodeId], memory: &Memory) -> bool {
+    let seats = memory.pools.get(pool).into_iter().flatten().enumerate();
+    let taken = seats.filter(|(_, seat)| **seat & !NEEDS_RESET != EMPTY);
+    let places: FxHashSet<&Place> = taken.filter_map(|(number, _)| memory.sent.place(&seat_id(pool, number))).collect();
+    2 * instances.iter().filter(|&&id| places.contains(&place_of(&scene[id]))).count() > instances.len()
 }
 
 /// An instance without a seat so far.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Editor;
-use crate::animation::{Animation, Target, Track};
+use crate::animation::{Animation, Clip, Target, Track};
 use crate::{Link, LinkMut, Material, NodeId};
 
 impl Editor<'_> {
@@ -36,6 +36,8 @@ impl Editor<'_> {
                         *material = Arc::clone(new);
                     }
                 });
+                let clips = self[id].components_of_mut::<Animation>().flat_map(|animation| &mut animation.clips);
+                clips.for_each(drop_repeated_tracks);
             }
         }
         self.follow_replacements(self.ancestors(top).skip(1).collect(), &replaced);
@@ -68,6 +70,7 @@ impl Editor<'_> {
             };
             for clip in self[animator].components_of_mut::<Animation>().flat_map(|animation| &mut animation.clips) {
                 clip.tracks = std::mem::take(&mut clip.tracks).into_iter().flat_map(follow).collect();
+                drop_repeated_tracks(clip);
             }
         }
     }
@@ -78,4 +81,13 @@ impl Editor<'_> {
         let links = components.filter(|user| user.downcast::<Animation>().is_none()).flat_map(|user| user.links());
         links.filter_map(|link| if let Link::Material(used) = link { Some(Arc::as_ptr(&used)) } else { None }).collect()
     }
+}
+
+/// Two materials may have become one, and a clip has one track for each target.
+fn drop_repeated_tracks(clip: &mut Clip) {
+    let mut seen = BTreeSet::new();
+    clip.tracks.retain(|track| match &track.target {
+        Target::Material(material, property) => seen.insert((Arc::as_ptr(material), property.clone())),
+        Target::Node(..) => true,
+    });
 }

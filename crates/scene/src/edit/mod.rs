@@ -5,6 +5,8 @@ mod graft;
 mod materials;
 mod merge;
 mod pose;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
