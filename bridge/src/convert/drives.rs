@@ -1,6 +1,7 @@
 //! One field, one writer. The engine refuses a second drive of a field, so all but the strongest are taken off here.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use resobridge_bindings::{Binding, Key, Setting, Step, Target, schema};
 use resobridge_scene::Diagnostic;
@@ -25,6 +26,7 @@ pub enum Precedence {
 }
 
 /// One reference that writes a field.
+#[derive(Clone)]
 struct Drive {
     driver: Index,
     /// Where the reference is in the driver.
@@ -32,9 +34,14 @@ struct Drive {
     precedence: Precedence,
 }
 
+struct Defeat {
+    winner: Drive,
+    loser: Drive,
+}
+
 /// Returns a warning for each drive that lost to one that does something else.
 pub(super) fn settle(snapshot: &mut Snapshot, precedences: &FxHashMap<Scope, Precedence>) -> Vec<Diagnostic> {
-    let (mut warnings, mut lost) = (Vec::new(), Vec::new());
+    let (mut warnings, mut defeats) = (Vec::new(), Vec::new());
     for (field, mut drives) in rivals(snapshot, precedences) {
         drives.sort_by_key(|drive| std::cmp::Reverse(drive.precedence));
         let Some((winner, losers)) = drives.split_first() else { continue };
@@ -43,15 +50,15 @@ pub(super) fn settle(snapshot: &mut Snapshot, precedences: &FxHashMap<Scope, Pre
             if binding(loser) != binding(winner) {
                 warnings.push(warning(snapshot, &field, winner.driver, loser.driver));
             }
-            lost.push((loser.driver, loser.path.clone()));
+            defeats.push(Defeat { winner: winner.clone(), loser: loser.clone() });
         }
     }
-    for (driver, path) in &lost {
-        if let Body::Component(component) = &mut snapshot.objects[*driver].body {
-            release(&mut component.binding, path);
+    for Defeat { loser, .. } in &defeats {
+        if let Body::Component(component) = &mut snapshot.objects[loser.driver].body {
+            release(&mut component.binding, &loser.path);
         }
     }
-    keep_follow_ups_from_linking(snapshot, &lost);
+    correct_follow_ups(snapshot, &defeats);
     warnings
 }
 
@@ -131,24 +138,36 @@ fn release(binding: &mut Binding, path: &[Step]) {
     }
 }
 
-/// A follow-up may write a component again as its converter declared it.
-fn keep_follow_ups_from_linking(snapshot: &mut Snapshot, lost: &[(Index, Vec<Step>)]) {
-    if lost.is_empty() {
+/// A follow-up may link a component again as its converter declared it, since the call may have taken its fields. It is
+/// the winners that are to be linked then.
+fn correct_follow_ups(snapshot: &mut Snapshot, defeats: &[Defeat]) {
+    if defeats.is_empty() {
         return;
     }
     let keys: FxHashMap<Index, Key> = snapshot.indices.iter().map(|(key, index)| (*index, *key)).collect();
-    let lost: std::sync::Arc<[(Key, Vec<Step>)]> =
-        lost.iter().filter_map(|(driver, path)| Some((*keys.get(driver)?, path.clone()))).collect();
+    let correction = |Defeat { winner, loser }: &Defeat| {
+        let mut link = snapshot.component(winner.driver)?.binding.clone();
+        link.members.retain(|(name, _)| matches!(&winner.path[0], Step::Member(member) if member == name));
+        Some((*keys.get(&loser.driver)?, loser.path.clone(), *keys.get(&winner.driver)?, link))
+    };
+    let has_effects = snapshot.objects.iter().any(|object| matches!(object.body, Body::Effect(_)));
+    let corrections: Arc<[_]> = defeats.iter().filter(|_| has_effects).filter_map(correction).collect();
     for object in &mut snapshot.objects {
         let Body::Effect(effect) = &mut object.body else { continue };
-        let (Some(follow_up), lost) = (effect.follow_up.take(), lost.clone()) else { continue };
+        let (Some(follow_up), corrections) = (effect.follow_up.take(), Arc::clone(&corrections)) else { continue };
         effect.follow_up = Some(Box::new(move |world| {
             follow_up(world);
+            let mut links = Vec::new();
             for amendment in &mut world.amendments {
-                if let Amendment::Set { component, binding } = amendment {
-                    lost.iter().filter(|(driver, _)| driver == component).for_each(|(_, path)| release(binding, path));
+                let Amendment::Set { component, binding } = amendment else { continue };
+                for (_, path, winner, link) in corrections.iter().filter(|(loser, ..)| loser == component) {
+                    release(binding, path);
+                    links.push((*winner, link));
                 }
             }
+            links.dedup();
+            let set = |(component, link): (Key, &Binding)| Amendment::Set { component, binding: link.clone() };
+            world.amendments.extend(links.into_iter().map(set));
         }));
     }
 }
