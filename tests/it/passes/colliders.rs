@@ -8,7 +8,7 @@ const FLOOR: &str = "[[node]]\nname = 'Floor'\nshape = { type = 'box', size = [3
 /// The slots that stop users, without the root's name.
 fn solid(studio: &Studio) -> Vec<String> {
     studio.world.read(|world| {
-        let components = world.root().walk().flat_map(|slot| slot.components());
+        let components = world.find(SCENE).unwrap().walk().flat_map(|slot| slot.components());
         let colliders = components.filter(|component| component.get("CharacterCollider") == Some(true));
         let mut paths: Vec<String> =
             colliders.map(|it| it.slot().path().split_once(".toml/").unwrap().1.into()).collect();

@@ -50,3 +50,9 @@ fn instances_keep_their_edits_when_their_prototype_is_renamed() {
         assert_eq!(dark_after(&instances, &[renamed.clone(), same, renamed, with_successor]), [1.0]);
     }
 }
+
+#[test]
+fn instances_find_their_seats_when_their_prototype_returns() {
+    let (a, b) = (("name = 'A'", 1), ("name = 'B'", 2));
+    assert_eq!(dark_after(&[a, b], &["[[node]]\nname = 'Other'".to_owned(), crates(&[b, a])]), [1.0]);
+}

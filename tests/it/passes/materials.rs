@@ -89,3 +89,54 @@ fn a_files_edit_of_one_models_material_does_not_show_on_anothers() {
         studio.world.read(|world| ["A/Rug", "B/Rug"].map(|path| material(world, path).get::<f32>("Smoothness")));
     assert_eq!((values, count(&studio, "StaticTexture2D")), ([Some(0.0), Some(0.75)], 1));
 }
+
+fn rugs(studio: &Studio) -> [String; 2] {
+    studio.world.read(|world| ["A/Rug", "B/Rug"].map(|path| material(world, path).id()))
+}
+
+#[test]
+fn an_edit_in_the_world_stays_on_both_when_they_part() {
+    let studio = kit();
+    sync(&studio, KIT, &[]);
+    set_member(&studio, &rugs(&studio)[0], "OffsetFactor", "float", json!(7));
+    studio.save("a/rug.png", png(4));
+    studio.sync(SCENE, &["--strict"]);
+    let [a, b] = rugs(&studio);
+    assert_ne!(a, b);
+    let edits =
+        studio.world.read(|world| ["A/Rug", "B/Rug"].map(|path| material(world, path).get::<f32>("OffsetFactor")));
+    assert_eq!(edits, [Some(7.0); 2]);
+}
+
+#[test]
+fn an_edit_in_the_world_outlasts_a_time_of_being_equal() {
+    let studio = kit();
+    studio.save("b/rug.png", png(4));
+    sync(&studio, KIT, &[]);
+    set_member(&studio, &rugs(&studio)[1], "OffsetFactor", "float", json!(7));
+    for side in [2, 4] {
+        studio.save("b/rug.png", png(side));
+        studio.sync(SCENE, &[]);
+    }
+    let edits =
+        studio.world.read(|world| ["A/Rug", "B/Rug"].map(|path| material(world, path).get::<f32>("OffsetFactor")));
+    assert_eq!(edits, [Some(0.0), Some(7.0)]);
+}
+
+#[test]
+fn a_shared_texture_keeps_its_picture_while_one_copy_is_missing() {
+    for folder in ["a", "b"] {
+        let studio = kit();
+        let urls = || {
+            let url = |world: &World, path| {
+                material(world, path).target("AlbedoTexture").unwrap().component().unwrap().url().map(str::to_owned)
+            };
+            studio.world.read(|world| ["A/Rug", "B/Rug"].map(|path| url(world, path)))
+        };
+        sync(&studio, KIT, &[]);
+        let before = urls();
+        std::fs::remove_file(studio.path(&format!("{folder}/rug.png"))).unwrap();
+        studio.run(&["sync", SCENE]);
+        assert_eq!(urls(), before, "without {folder}/rug.png");
+    }
+}

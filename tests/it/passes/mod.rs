@@ -37,8 +37,11 @@ fn copy_in(studio: &Studio, folder: &str, names: &[&str]) {
     names.iter().for_each(|name| studio.save(name, std::fs::read(test_scene(folder).join(name)).unwrap()));
 }
 
+/// Not those in the attic.
 fn count(studio: &Studio, type_name: &str) -> usize {
-    studio.world.read(|world| world.components(type_name).len())
+    studio.world.read(|world| {
+        world.find(SCENE).unwrap().walk().flat_map(|slot| slot.components()).filter(|it| it.is(type_name)).count()
+    })
 }
 
 /// The first material of the renderer on this slot.

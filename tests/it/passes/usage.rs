@@ -14,14 +14,17 @@ fn is_prop(studio: &Studio) -> bool {
 
 /// Release 0.1 stored the usage without saying who chose it.
 fn forget_who_chose(studio: &Studio) {
-    let (id, text) = studio.world.read(|world| {
+    let markers: Vec<_> = studio.world.read(|world| {
         let fields = world.components("ValueField").into_iter();
-        let mut texts = fields.filter_map(|field| Some((field.id(), field.member("Value")?.text()?.to_owned())));
-        texts.find(|(_, text)| text.contains("usage_chosen_by")).unwrap()
+        let texts = fields.filter_map(|field| Some((field.id(), field.member("Value")?.text()?.to_owned())));
+        texts.filter(|(_, text)| text.contains("usage_chosen_by")).collect()
     });
-    let older = regex_lite::Regex::new(r#","usage_chosen_by":"\w+""#).unwrap().replace(&text, "");
-    assert!(!older.contains("usage_chosen_by"));
-    set_member(studio, &id, "Value", "string", json!(older));
+    assert!(!markers.is_empty());
+    for (id, text) in markers {
+        let older = regex_lite::Regex::new(r#","usage_chosen_by":"\w+""#).unwrap().replace(&text, "");
+        assert!(!older.contains("usage_chosen_by"));
+        set_member(studio, &id, "Value", "string", json!(older));
+    }
 }
 
 #[test]
