@@ -118,7 +118,8 @@ fn the_sky_waits_to_be_asked_for_and_each_new_one_is_activated_once() {
         assert_eq!((count(&studio, "Skybox"), activations()), (1, 0));
     }
     studio.sync(SCENE, &["--environment=false"]);
-    assert_eq!((count(&studio, "Skybox"), count(&studio, "ProceduralSkyMaterial")), (0, 0));
+    assert_eq!(count(&studio, "Skybox"), 0);
+    assert!(studio.world.slot_id("resobridge attic/Material: Sky").is_some(), "{}", studio.world.tree());
     studio.sync(SCENE, &["--environment"]);
     assert_eq!(activations(), 2);
 }

@@ -291,6 +291,7 @@ fn edits_of_every_kind_are_pulled_and_become_ours() {
     // What was pulled now follows the file.
     studio.save(LOBBY, before);
     studio.sync(LOBBY, &[]);
+    studio.run(&["clean"]).ok();
     assert!(!studio.world.tree().contains("Rose"));
 }
 
@@ -532,6 +533,7 @@ fn storages_load_and_unload_as_one_and_share_their_assets() {
     assert_eq!(studio.run(&["pull", LOBBY, "--json"]).ok().json()["pulled"], json!(["peak/Seat: position"]));
     assert!(text(&studio, LOBBY).ends_with("[node.override.Seat]\nposition = [1, 1, 1]\n"));
     studio.run(&["unload", LOBBY, "--storage", "peak"]).ok();
+    studio.run(&["clean"]).ok();
     assert_eq!(state(), ([true, false, false], 0));
 }
 

@@ -109,11 +109,15 @@ fn inserting_a_node_disturbs_no_other() {
 }
 
 #[test]
-fn removing_a_node_takes_what_only_it_used() {
+fn removing_a_node_parks_it_with_what_only_it_used() {
     let (mut writes, _) = Session::start().after_saving(|model| model.json["scenes"][0]["nodes"] = json!([0]));
+    writes.retain(|write| !write.starts_with("AddSlot resobridge attic"));
     writes.sort();
     let expected = ["Rug", "Scene assets/Material: Wool", "Scene assets/Mesh", "Scene assets/Texture: rug.png"];
-    assert_eq!(writes, expected.map(|path| format!("RemoveSlot room.gltf/{path}")));
+    assert_eq!(
+        kinds(&writes),
+        expected.map(|path| format!("UpdateSlot room.gltf/{path} {{parent, position, rotation, scale}}"))
+    );
 }
 
 #[test]
@@ -123,7 +127,8 @@ fn a_shortened_material_list_replaces_the_renderer() {
     let expected = [
         "AddComponent room.gltf/Table:MeshRenderer {Materials, Mesh}",
         "RemoveComponent room.gltf/Table:MeshRenderer",
-        "RemoveSlot room.gltf/Scene assets/Material: Brass",
+        "AddSlot resobridge attic {isActive, name, parent, tag}",
+        "UpdateSlot room.gltf/Scene assets/Material: Brass {parent, position, rotation, scale}",
         "Import",
         "UpdateComponent room.gltf/Scene assets/Mesh:StaticMesh {URL}",
     ];

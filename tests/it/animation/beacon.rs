@@ -91,6 +91,7 @@ fn the_choice_of_clips_can_change() {
     }
     studio.sync(NAME, &["--clip", "none"]);
     assert_eq!(driver_count(&studio), 0);
+    studio.run(&["clean"]).ok();
     assert!(!studio.world.tree().contains("Animation"));
     let run = studio.sync(NAME, &["--clip", "Swoop"]);
     assert!(run.stderr.contains(r#"there is no clip "Swoop"; the clips are "Sweep", "Hop""#), "{}", run.stderr);

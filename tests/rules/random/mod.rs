@@ -156,12 +156,12 @@ impl Run {
     fn play(&mut self) {
         (0..3).for_each(|_| self.insert());
         for _ in 0..STEPS {
-            match self.rng.u8(..22) {
+            match self.rng.u8(..23) {
                 0..7 => self.edit_source(),
                 7..9 => self.bring_back(),
                 9..14 => self.edit_world(),
                 14..16 => self.sync_with_a_fault(),
-                16..19 => self.mishap(),
+                16..20 => self.mishap(),
                 _ => self.sync_and_check(),
             }
         }

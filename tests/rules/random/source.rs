@@ -35,9 +35,9 @@ impl Run {
 
     pub fn edit_source(&mut self) {
         let (Some(number), Some(other)) = (self.any_node(), self.any_node()) else { return self.insert() };
-        let (action, small, materials) = (self.rng.u8(..14), self.rng.u8(1..4), self.materials());
+        let (action, small, materials) = (self.rng.u8(..15), self.rng.u8(1..4), self.materials());
         // Without IDs, a rename or a removal together with other edits has no one right reading.
-        let stands_alone = !self.has_ids && matches!(action, 0..=2);
+        let stands_alone = !self.has_ids && matches!(action, 0..=2 | 12);
         if stands_alone {
             self.sync_and_check();
         }
@@ -65,6 +65,11 @@ impl Run {
             }
             10 => model.item(number).light = model.item(number).light.xor(Some(1.0)),
             11 => model.paints[materials[0]].shader = model.paints[materials[0]].shader.xor(Some("glTF/unlit")),
+            12 => {
+                drop(model);
+                self.stage.rename_and_reparent(number, name, Some(other));
+                model = self.stage.model();
+            }
             _ => {
                 drop(model);
                 return self.insert();

@@ -90,7 +90,7 @@ impl Run {
     }
 
     pub fn mishap(&mut self) {
-        let action = self.rng.u8(..6);
+        let action = self.rng.u8(..12);
         eprintln!("mishap {action}");
         match action {
             0 | 1 => self.reload(),
@@ -100,7 +100,66 @@ impl Run {
                 self.has_merged = true;
                 self.doubt_deletions_of_what_is_away();
             }
-            _ => self.clean(),
+            5 => self.clean(),
+            6 => self.stage.rename_registry(),
+            7 => self.stage.move_registry(),
+            8 => self.lose_markers(),
+            9 | 10 => self.undo_node(),
+            _ => self.undo_root(),
+        }
+    }
+
+    /// What a page knew of deletions and of the attic is lost with it, so one goes only while there is neither.
+    fn lose_markers(&mut self) {
+        self.sync_and_check();
+        let model = self.stage.model().clone();
+        let is_plain = |known: &Known| !known.is_deleted && known.put_under.is_none();
+        let is_tidy = self.stage.world.read(|world| {
+            world.find("resobridge attic").is_none() && world.find("Assets").is_none_or(|own| own.children().is_empty())
+        });
+        let has_all = self.known.len() == model.items.len() && self.known.values().all(is_plain);
+        if is_tidy && has_all && !self.has_merged && self.rng.bool() {
+            eprintln!("deleted a page");
+            self.stage.delete_page(&mut self.rng);
+        } else {
+            self.stage.delete_registry();
+        }
+        self.stage.restart();
+        self.sync_and_check();
+    }
+
+    fn undo_node(&mut self) {
+        self.sync_and_check();
+        let Some(number) = self.any_node() else { return };
+        eprintln!("undo of {number}");
+        if let Some(id) = self.stage.undo_node(number) {
+            self.forget_references_into(&id);
+        }
+    }
+
+    fn undo_root(&mut self) {
+        self.sync_and_check();
+        self.stage.undo_root();
+        self.forget_references_into(&self.stage.slot("Scene"));
+        let outside = self.stage.world.read(|world| names_and_stickers(world.find("Scene").unwrap()).0);
+        self.foreign.iter_mut().filter(|(name, _)| !outside.contains(*name)).for_each(|(_, own)| own.original = None);
+    }
+
+    /// Undo leaves every reference from outside null: users', and those of the attic's notes.
+    fn forget_references_into(&mut self, top: &str) {
+        let is_inside =
+            |id: &String| self.stage.world.read(|world| slot(world, id).ancestors().any(|own| own.id() == top));
+        let inside: Vec<usize> =
+            self.known.keys().copied().filter(|&own| self.stage.slots_of(own).iter().any(is_inside)).collect();
+        let names = self.stage.world.read(|world| names_and_stickers(slot(world, top)).0);
+        let is_away = |number: &usize| self.stage.slots_of(*number).is_empty();
+        for (name, own) in &mut self.foreign {
+            own.target.take_if(|target| inside.contains(target) != names.contains(name) || is_away(target));
+            own.host.take_if(|host| is_away(host) && names.contains(name));
+        }
+        for (number, known) in self.known.iter_mut().filter(|(number, known)| is_away(number) || known.is_rescued) {
+            known.is_rescued = known.put_under.is_some() || !self.stickers.is_empty();
+            known.put_under = known.put_under.or(known.is_rescued.then_some(*number));
         }
     }
 

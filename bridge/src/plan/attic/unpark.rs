@@ -12,10 +12,11 @@ use super::shelves::Attic;
 use super::unsettle;
 use crate::error::Result;
 use crate::ledger::digest::Serial;
-use crate::ledger::{Entry, Kind, Ledger, Record, RecordIndex, State};
+use crate::ledger::{Entry, Kind, Ledger, Progress, Record, RecordIndex, State};
 use crate::plan::hierarchy::Hierarchy;
 use crate::plan::prepare::{note, with_stale_place};
 use crate::plan::{Goal, Progressed, Writer};
+use crate::snapshot::{Body, Object};
 use crate::world::{Id, SlotExt, World, move_slot};
 
 pub(in crate::plan) async fn unpark(goal: &Goal, writer: &mut Writer<'_>) -> Progressed<()> {
@@ -36,6 +37,7 @@ pub(in crate::plan) async fn unpark(goal: &Goal, writer: &mut Writer<'_>) -> Pro
         wanted.into_iter().filter(|&index| ledger.get(index).is_some_and(is_there)).collect();
     let slots = read_with_contents(world, ledger, &mut returning).await?;
     let (moves, mut entries) = ways_home(world, ledger, &returning, &slots).await?;
+    entries.extend(calls_to_repeat(goal, ledger, &returning));
     let changes = returning.iter().filter_map(|&index| {
         let as_it_was = || Some(Entry { state: State::Current, ..ledger.get(index)?.entry.clone() });
         Some(note(index, entries.remove(&index).or_else(as_it_was)?))
@@ -49,6 +51,20 @@ pub(in crate::plan) async fn unpark(goal: &Goal, writer: &mut Writer<'_>) -> Pro
     writer.commit(changes).await?;
     writer.tally.counts.returned += returned;
     Ok(())
+}
+
+/// A call on a component, such as making it the world's sky, is made again, since the component has been away. What a
+/// static call made, such as an avatar's set-up, is not ours, so it has stayed.
+fn calls_to_repeat(goal: &Goal, ledger: &Ledger, returning: &BTreeSet<RecordIndex>) -> Vec<(RecordIndex, Entry)> {
+    let repeated = |(index, object): (usize, &Object)| {
+        let Body::Effect(effect) = &object.body else { return None };
+        let record = goal.pairing.record_of[index].filter(|record| returning.contains(record))?;
+        let call = effect.call.to_operation(&mut |_| Some(String::new()))?;
+        let entry =
+            Entry { kind: Kind::Effect(Progress::Waiting), state: State::Current, ..ledger.get(record)?.entry.clone() };
+        matches!(call, Operation::CallSyncMethod { .. }).then_some((record, entry))
+    };
+    goal.snapshot.objects.iter().enumerate().filter_map(repeated).collect()
 }
 
 /// Reads the returning slots. What is parked inside them comes out along with them, so it is added to `returning`, and
