@@ -94,49 +94,41 @@ impl Bridge {
         session.dry_run(&request, &loaded, options).await
     }
 
-    /// What was edited in the world, and what the next sync would do. Nothing is written.
+    /// What was edited in the world, and what the next sync would do. Nothing changes: to learn the engine's defaults,
+    /// a scratch component of each type is added and removed in one step.
     pub async fn status(&mut self) -> Result<Status> {
         let (mut session, request, loaded, options) = self.open_to_read().await?;
-        session.status(&request, &loaded, options, false).await
+        session.status(&request, &loaded, options).await
     }
 
-    /// Like [`Self::status`], but also finds edits to values that the source never sets, by adding and removing a
-    /// scratch component of each type.
-    pub async fn thorough_status(&mut self) -> Result<Status> {
-        let (mut session, request, loaded, options) = self.open_to_read().await?;
-        session.status(&request, &loaded, options, true).await
-    }
-
-    /// The scene's copy as data, to write its edits back. This adds and removes scratch components too.
+    /// The scene's copy as data, to write back the edits on and below a node's path, or all if that is empty.
     #[doc(hidden)]
-    pub async fn read_copy(&mut self) -> Result<(Arc<Scene>, WorldCopy)> {
+    pub async fn read_copy(&mut self, path: &str) -> Result<(Arc<Scene>, WorldCopy)> {
         let (mut session, request, loaded, options) = self.open_to_read().await?;
-        let copy = session.read_copy(&request, &loaded, options).await?;
+        let copy = session.read_copy(&request, &loaded, options, path).await?;
         Ok((loaded.scene, copy))
     }
 
-    /// Calls `save`, which changes the source to describe these objects, then makes them ours and syncs. No watch in
-    /// another process can sync between the two, and add them a second time.
+    /// Calls `save`, which changes the source to describe these objects. They are ours exactly if it did.
     #[doc(hidden)]
     pub async fn claim(
         &mut self,
         claims: &[Claim],
         save: impl FnOnce() -> std::result::Result<(), crate::SourceError>,
-    ) -> Result<Report> {
-        let loaded = self.load(self.settings.options.clone()).await?;
+    ) -> Result<()> {
+        let mut loaded = self.load(self.settings.options.clone()).await?;
         let mut request = Request { is_separate: true, ..self.request(Some(&loaded), None) };
         let mut session = self.begin(&request.scene).await?;
         let outcome = async {
             while let Err(error) = session.world.take_turn().await {
                 self.after_overtaking(&mut session, error).await?;
             }
-            session.find_copy(&mut request, &loaded).await?;
-            save().map_err(Error::Source)?;
-            session.claim(claims).await
+            let options = self.find_copy(&mut session, &mut request, &mut loaded).await?;
+            session.offer(&request, &loaded, options, claims).await?;
+            save().map_err(Error::Source)
         };
         let outcome = outcome.await;
-        Self::end(&mut session, outcome).await?;
-        self.sync().await
+        Self::end(&mut session, outcome).await
     }
 
     /// Removes the scene and its assets. What is not ours stays, with whatever it uses. The source need not exist.

@@ -6,6 +6,8 @@ use resobridge_bindings::{Binding, Key};
 use resobridge_link::Members;
 use resobridge_scene::NodeId;
 
+use crate::ledger::Entry;
+
 /// Everything in a scene's copy: what the source declares, and what was added to it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -18,6 +20,24 @@ pub struct WorldCopy {
     pub hierarchy: Vec<(String, String)>,
     /// Values that have changed both in the world and in the source, described for a person.
     pub conflicts: Vec<String>,
+    /// Those outside the part that was asked for.
+    pub conflicts_elsewhere: Vec<String>,
+    /// Whether an earlier pull has yet to be followed by a sync.
+    pub is_unsettled: bool,
+    /// Those of the added slots that are duplicates of nodes. None is inside another.
+    pub duplicates: Vec<Duplicate>,
+}
+
+/// A user's duplicate of a node and of what is below it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Duplicate {
+    /// Its topmost slot.
+    pub slot: LiveObject,
+    /// The source's node that it is most like.
+    pub original: NodeId,
+    /// The entry of each of the original's objects that it has, with the ID of the copy.
+    pub(crate) counterparts: Vec<(Entry, String)>,
 }
 
 /// A slot or component that the source declares.
@@ -36,7 +56,7 @@ pub struct DeclaredObject {
     pub live: Option<LiveObject>,
     /// Whether a user deleted it, rather than a slot above it.
     pub is_deleted: bool,
-    /// Whether it provides an asset, and its address is not the one that was sent.
+    /// Whether it provides an asset, and a user has given it another address.
     pub has_other_asset: bool,
     /// Names it for a person.
     pub label: String,
@@ -65,6 +85,14 @@ pub struct LiveObject {
     pub members: Members,
     /// The members that differ from the source, or else from a new object's. Driven ones do not count.
     pub edited: Vec<Cow<'static, str>>,
+    /// Names it for a person.
+    pub label: String,
+}
+
+impl LiveObject {
+    pub(crate) fn new(id: String, container: String, type_name: Option<String>, members: Members) -> Self {
+        Self { id, container, type_name, members, edited: Vec::new(), label: String::new() }
+    }
 }
 
 /// Something in the world that the source now describes as it is.
@@ -73,6 +101,8 @@ pub struct LiveObject {
 pub enum Claim {
     /// A slot of ours whose `edited` members are in the source now, or an added one that is a node now.
     Slot(LiveObject),
+    /// A duplicate that the source has a node for now. How its contents differ from that node's counts as edits.
+    Duplicate(Duplicate),
     /// A slot that a user deleted, and that the source leaves out now.
     Deletion(DeclaredObject),
     /// An added component that `converter` now declares under `key`.

@@ -31,18 +31,16 @@ impl Copy {
 
 #[derive(Args)]
 pub struct Status {
-    /// Also find edits to values that the source never sets. This adds and removes a scratch component of each type.
-    #[arg(long)]
-    thorough: bool,
+    /// Changes nothing: every edit is found without it.
+    #[arg(long = "thorough", hide_short_help = true)]
+    _thorough: bool,
     #[command(flatten)]
     copy: Copy,
 }
 
 impl Status {
     pub async fn run(self) -> Result<ExitCode> {
-        let mut bridge = self.copy.bridge().await?;
-        let status = if self.thorough { bridge.thorough_status().await } else { bridge.status().await }?;
-        drop(bridge);
+        let status = self.copy.bridge().await?.status().await?;
         if self.copy.reporting.json {
             print_json(&status);
         } else {

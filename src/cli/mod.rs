@@ -59,7 +59,7 @@ enum Command {
     #[command(after_help = examples!("status chair.glb --url 41234"))]
     Status(edits::Status),
     /// Write what was edited in the world into the scene file.
-    #[command(after_help = examples!("pull lobby.scene.toml --dry-run --url 41234"))]
+    #[command(after_help = examples!("pull lobby.scene.toml --dry-run --url 41234", "pull lobby.scene.toml Chair --url 41234"))]
     Pull(scene_files::Pull),
     /// Undo what was edited or deleted in the world.
     #[command(after_help = examples!("revert chair.glb --url 41234"))]

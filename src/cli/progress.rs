@@ -13,6 +13,8 @@ use super::preview;
 pub struct Progress {
     report: RunningReport,
     is_watching: bool,
+    /// A command may connect several times, which is no news.
+    is_connected: bool,
     is_disconnected: bool,
     bar: Option<ProgressBar>,
     previewed: Option<Arc<Sandbox>>,
@@ -20,7 +22,14 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(reporting: Reporting, is_watching: bool) -> Self {
-        Self { report: RunningReport::new(reporting), is_watching, is_disconnected: false, bar: None, previewed: None }
+        Self {
+            report: RunningReport::new(reporting),
+            is_watching,
+            is_connected: false,
+            is_disconnected: false,
+            bar: None,
+            previewed: None,
+        }
     }
 
     /// Has this world's page tell the same.
@@ -37,10 +46,12 @@ impl Progress {
             return bar.set_position(done as u64);
         }
         self.clear();
+        self.is_connected &= !matches!(event, Event::Disconnected(_));
         match event {
             Event::Connected { endpoint, engine_version, .. } => {
                 self.is_disconnected = false;
                 match self.previewed {
+                    _ if std::mem::replace(&mut self.is_connected, true) => {}
                     Some(_) => say("connected to an embedded world, which stands in for Resonite"),
                     None => say(format_args!("connected to {endpoint} (engine {engine_version})")),
                 }

@@ -1,12 +1,12 @@
 //! `resobridge pull`, `detach` and `extract`: the commands that write scene files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
 use resobridge_scene::Diagnostic;
-use resobridge_scene_file::{self as scene_file, Changes, Destination};
+use resobridge_scene_file::{self as scene_file, Changes, Destination, PullOptions};
 
 use super::edits::Copy;
 use super::output::{count, print, print_json, say};
@@ -21,21 +21,21 @@ pub struct Pull {
     dry_run: bool,
     #[command(flatten)]
     copy: Copy,
+    /// Only this node, what is below it and the assets they use: its names from below the root, joined by slashes.
+    #[arg(help_heading = None)]
+    path: Option<String>,
 }
 
 impl Pull {
     pub async fn run(self) -> Result<ExitCode> {
         let (reporting, mut bridge) = (self.copy.reporting, self.copy.bridge().await?);
         let destination = if self.to_base { Destination::Base } else { Destination::Scene };
-        let mut pull = scene_file::Pull::read(&mut bridge, &self.copy.scene.scene, destination).await?;
-        if !self.dry_run && !pull.pulled.is_empty() {
-            let report = pull.apply(&mut bridge).await?;
-            pull.diagnostics.extend(report.diagnostics);
-            say_written(&pull.changes);
-        }
+        let options = PullOptions { destination, path: self.path.unwrap_or_default(), is_dry_run: self.dry_run };
+        let pull = scene_file::Pull::run(&mut bridge, &self.copy.scene.scene, &options).await?;
         drop(bridge);
+        pull.files.iter().filter(|_| !self.dry_run).for_each(|path| say_written(path));
         if reporting.json {
-            let files: Vec<_> = pull.changes.files().map(|(path, _)| path.to_string_lossy()).collect();
+            let files: Vec<_> = pull.files.iter().map(|path| path.to_string_lossy()).collect();
             print_json(&serde_json::json!({ "pulled": pull.pulled, "files": files, "diagnostics": pull.diagnostics }));
         } else {
             pull.pulled.iter().for_each(print);
@@ -78,10 +78,10 @@ impl Extract {
 
 fn save(changes: &Changes) -> Result<ExitCode> {
     changes.save()?;
-    say_written(changes);
+    changes.files().for_each(|(path, _)| say_written(path));
     Ok(ExitCode::SUCCESS)
 }
 
-fn say_written(changes: &Changes) {
-    changes.files().for_each(|(path, _)| say(format_args!("wrote {}", path.display())));
+fn say_written(path: &Path) {
+    say(format_args!("wrote {}", path.display()));
 }

@@ -1,5 +1,7 @@
 //! Scene files in a world: references, pulling, pools and storages.
 
+mod pulling;
+
 use std::fs;
 use std::sync::{Arc, Mutex};
 
@@ -208,9 +210,9 @@ fn a_reference_that_does_not_fit_is_reported_with_its_line_and_never_sent() {
     studio.save(LOBBY, lines);
     let warnings = studio.sync(LOBBY, &[]).stderr;
     for part in [
-        "toml:7: A has no component Ligt (did you mean Light?)",
-        "toml:8: the path leads to a Sync<colorX>",
-        "toml:9: A has no component Camera",
+        "A has no component Ligt (did you mean Light?); the member is not set [lobby.scene.toml:7]",
+        "a Sync<colorX>, where a IField<float> is wanted; the member is not set [lobby.scene.toml:8]",
+        "A has no component Camera; the edit is skipped [lobby.scene.toml:9]",
     ] {
         assert!(warnings.contains(part), "{warnings}");
     }
@@ -531,7 +533,7 @@ fn storages_load_and_unload_as_one_and_share_their_assets() {
 
     act(&studio.world.url(), vec![place(&slot(&studio, "peak/Seat"), [1.0; 3])]);
     assert_eq!(studio.run(&["pull", LOBBY, "--json"]).ok().json()["pulled"], json!(["peak/Seat: position"]));
-    assert!(text(&studio, LOBBY).ends_with("[node.override.Seat]\nposition = [1, 1, 1]\n"));
+    assert!(text(&studio, LOBBY).contains("[node.override.Seat]\nposition = [1, 1, 1]\n"));
     studio.run(&["unload", LOBBY, "--storage", "peak"]).ok();
     studio.run(&["clean"]).ok();
     assert_eq!(state(), ([true, false, false], 0));

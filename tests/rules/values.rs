@@ -118,7 +118,7 @@ fn edited_room() -> Stage {
 }
 
 #[test]
-fn status_lists_edits_and_conflicts_without_writing() {
+fn status_lists_edits_and_conflicts_and_changes_nothing() {
     let mut stage = edited_room();
     stage.add_slot(&stage.slot("Scene/Table"), "Note");
     stage.add_component(&stage.slot("Scene/Table/Cup"), "Grabbable");
@@ -132,18 +132,14 @@ fn status_lists_edits_and_conflicts_without_writing() {
     let expected = [
         ("Rug", EditKind::Deleted, None),
         ("Table", EditKind::Edited, Some("(1, 1, 1)")),
+        ("Table (MeshRenderer)", EditKind::Edited, Some("4")),
         ("Table/Cup (Grabbable)", EditKind::Added, None),
         ("Table/Cup (MeshCollider)", EditKind::Deleted, None),
         ("Table/Lamp (Light)", EditKind::Conflict, Some("7")),
         ("Table/Note", EditKind::Added, None),
     ];
     assert_eq!(edits, expected);
-    assert_eq!(stage.world.take_log(), []);
-
-    let thorough = stage.run(async |bridge| bridge.thorough_status().await).unwrap();
-    let further: Vec<_> =
-        thorough.edits.iter().filter(|edit| !status.edits.contains(edit)).map(|edit| edit.member.as_deref()).collect();
-    assert_eq!(further, [Some("SortingOrder")]);
+    assert!(stage.world.take_log().iter().all(|write| write.is_marker));
 }
 
 #[test]

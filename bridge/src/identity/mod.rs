@@ -17,8 +17,8 @@ use rustc_hash::FxHashSet;
 pub(crate) use self::describe::holds_drive;
 use self::outline::{Matches, Outline};
 pub(crate) use self::resemblance::{Portrait, Resemblance};
-use crate::ledger::digest::{Digest, Serial};
-use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex};
+use crate::ledger::digest::Serial;
+use crate::ledger::{Entry, Ledger, Origin, RecordIndex};
 use crate::snapshot::{Index, Snapshot};
 
 /// A snapshot in the ledger's terms.
@@ -66,7 +66,8 @@ impl Pairing {
             }
         };
         let serials: Vec<Serial> = (0..wanted.len()).map(serial_of).collect();
-        wanted.iter_mut().flatten().for_each(|entry| renumber(entry, &serials));
+        // Until the pairing is known, the snapshot's indices stand in for serials.
+        wanted.iter_mut().flatten().for_each(|entry| entry.renumber(|index| serials[index as usize]));
         order::assign(snapshot, &mut wanted, |index| Some(old.entry(matches.old_of[index]?)));
         let is_placeholder = |&index: &Index| snapshot.placeholders.contains(&snapshot.owner(index));
         let candidates = if snapshot.placeholders.is_empty() { 0..0 } else { snapshot.node_count..wanted.len() };
@@ -86,23 +87,6 @@ impl Pairing {
             .filter(|index| !is_wanted[*index] && !self.held.contains(index))
             .collect()
     }
-}
-
-/// Turns the snapshot's indices, which stand in for serials until the pairing is known, into serials.
-fn renumber(entry: &mut Entry, serials: &[Serial]) {
-    let translate = |serial: &mut Serial| *serial = serials[*serial as usize];
-    translate(&mut entry.serial);
-    if let Origin::Part { owner, .. } = &mut entry.origin {
-        translate(owner);
-    }
-    if let Kind::Component { slot, .. } = &mut entry.kind {
-        translate(slot);
-    }
-    entry.for_each_leaf(|digest| {
-        if let Digest::Link(target) | Digest::MemberLink(target, _) = digest {
-            translate(target);
-        }
-    });
 }
 
 /// A broken part keeps its last good state, with everything that this state refers to.

@@ -173,6 +173,22 @@ impl Entry {
         entry
     }
 
+    /// Translates every serial in it.
+    pub fn renumber(&mut self, new: impl Fn(Serial) -> Serial) {
+        self.serial = new(self.serial);
+        if let Origin::Part { owner, .. } = &mut self.origin {
+            *owner = new(*owner);
+        }
+        if let Kind::Component { slot, .. } = &mut self.kind {
+            *slot = new(*slot);
+        }
+        self.for_each_leaf(|digest| {
+            if let Digest::Link(target) | Digest::MemberLink(target, _) = digest {
+                *target = new(*target);
+            }
+        });
+    }
+
     pub fn for_each_leaf(&mut self, mut visit: impl FnMut(&mut Digest)) {
         self.members.iter_mut().for_each(|(_, digest)| digest.for_each_leaf(&mut visit));
     }

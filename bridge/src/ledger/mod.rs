@@ -22,6 +22,8 @@ mod undone;
 use resobridge_link::{Members, Operation, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::claim::Offer;
+use self::claim::{OFFER_TAG, Offers};
 pub(crate) use self::commit::{Failure, Write};
 use self::digest::{Digest, SLOT_MEMBERS, Serial};
 pub(crate) use self::entry::{Birth, Entry, Kind, Origin, Progress, State, Upload};
@@ -75,6 +77,7 @@ pub(crate) struct Ledger {
     first_with_room: usize,
     /// What loading found unfinished, to be written before anything else.
     repairs: Repairs,
+    offers: Offers,
     label: Option<(Id, Label)>,
     age: Age,
 }
@@ -99,6 +102,8 @@ impl Ledger {
         for child in &slot.children {
             if child.tag() == SCRATCH_TAG {
                 ledger.repairs.leftovers.push(child.id().into());
+            } else if let Some(text) = child.tag().strip_prefix(OFFER_TAG) {
+                ledger.offers.read(child, text);
             } else if let Some(text) = child.tag().strip_prefix(PAGE_TAG) {
                 ledger.read_page(child, text, &mut births)?;
             }
@@ -125,6 +130,7 @@ impl Ledger {
             pages,
             first_with_room: 0,
             repairs: Repairs::default(),
+            offers: Offers::default(),
             label: None,
             age: Age::Fresh,
         }

@@ -1,5 +1,6 @@
 //! Tells what a sync would do, without doing it.
 
+use super::edits::Findings;
 use super::{Request, Session, assets, status};
 use crate::SceneOptions;
 use crate::error::Result;
@@ -37,22 +38,11 @@ impl Session {
     }
 
     /// Call [`Self::find_copy`] first.
-    pub async fn status(
-        &mut self,
-        request: &Request,
-        loaded: &Loaded,
-        mut options: SceneOptions,
-        is_thorough: bool,
-    ) -> Result<Status> {
+    pub async fn status(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Result<Status> {
         let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
-        if is_thorough {
-            let components = (0..goal.snapshot.objects.len()).filter_map(|index| goal.snapshot.component(index));
-            self.defaults
-                .learn(&self.world, &ledger, components.map(|component| &*component.binding.type_name).collect())
-                .await?;
-        }
-        let edits = status::edits(&goal, &self.world, &mut ledger, &self.defaults).await?;
+        let findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults).await?;
+        let edits = status::edits(&findings, &goal, &ledger);
         Ok(Status { edits, pending: self.preview(&mut goal, &mut ledger).await? })
     }
 }

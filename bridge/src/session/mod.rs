@@ -4,6 +4,7 @@ mod absence;
 mod assets;
 mod copy;
 mod dry_run;
+mod edits;
 mod effects;
 mod engine;
 mod pull;
@@ -113,6 +114,7 @@ impl Session {
         diagnostics.extend(engine::prune(&mut self.support, &self.world.client, &mut snapshot).await?);
         assets::hash_sources(&snapshot);
         let may_have_lost_pages = self.is_fresh && ledger.may_have_lost_pages();
+        pull::settle_offers(&snapshot, ledger);
         let pairing = self.pair(&snapshot, ledger).instrument(info_span!("pair")).await?;
         let pairing = self.replace_lost_pages(&snapshot, pairing, ledger, may_have_lost_pages).await?;
         let mut goal = Goal::new(snapshot, pairing, diagnostics);
@@ -163,6 +165,7 @@ impl Session {
         }
         let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
         ledger.repair(&self.world).await?;
+        ledger.close_offers(&self.world).await?;
         let (has_new_options, revision) = (ledger.head.options != options, ledger.head.revision);
         ledger.head.options = options;
         self.freeze_refused(&mut goal);

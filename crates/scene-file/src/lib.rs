@@ -18,11 +18,12 @@ mod error;
 mod expand;
 mod format;
 mod importer;
+mod marks;
 mod origin;
 mod path;
 mod place;
 
-pub use edit::{Changes, Destination, Pull, detach, extract};
+pub use edit::{Changes, Destination, Pull, PullOptions, detach, extract};
 pub use error::Error;
 pub use importer::is_scene_file;
 

@@ -49,6 +49,9 @@ fn by_code(code: &str) -> Option<Rank> {
         "outside-project" | "empty-scene" | "content-skipped" | "unity-broken-object" | "unity-dangling-reference" => {
             OBJECTS
         }
+        "source-empty" | "source-cut-short" | "unity-meta-missing" => OBJECTS,
+        "field-contested" | "reference-not-found" => BEHAVIOUR,
+        "asset-kept" => Rank::InWorld,
         "material-undefined" | "video-not-served" | "video-url" | "blender-remote-file" | "engine-lacks" => APPEARANCE,
         "call-refused" | "follow-up-refused" | "nothing-to-grab" | "animation-over-budget" | "unknown-clip" => {
             BEHAVIOUR

@@ -23,6 +23,7 @@ pub fn detach(scene: &Path, node: &str) -> std::result::Result<Changes, Error> {
         let cause = if before.tree[id].incomplete { "has a source that cannot be read" } else { "is not an instance" };
         return Err(origin.table.error(format_args!("{node:?} {cause}")));
     }
+    write_present_paths(&before, origin, &mut changes)?;
     // A variant leaves an instance of its base, which is detached in turn.
     let mut current = changes.compose(scene)?;
     loop {
@@ -43,6 +44,31 @@ pub fn detach(scene: &Path, node: &str) -> std::result::Result<Changes, Error> {
     let is_same = fold_overrides(&current, node, &mut folded)
         .and_then(|()| check_same(&before.scene, &folded.compose(scene)?.scene));
     Ok(if is_same.is_ok() { folded } else { changes })
+}
+
+/// Plain nodes are found by path alone, so whatever has followed a renamed node of the instance gets its present path.
+fn write_present_paths(composed: &Composed, instance: &Origin, changes: &mut Changes) -> Result<()> {
+    let (tree, overrides) = (&*composed.tree, instance.table.key("override"));
+    let (mut document, mut moved) = (Document::open(&overrides.text)?, Table::new());
+    for mention in composed.mentions_in(&Place::top(&overrides.text)) {
+        let Mentioned::Node(target) = mention.of else { continue };
+        let written = document.get(&mention.place.route).and_then(Item::as_str).unwrap_or_default();
+        if tree.find(NodeId::ROOT, crate::path::split_once(written, '@').0).is_err() {
+            document.repoint(&mention.place.route, &tree.path_between(NodeId::ROOT, target));
+        }
+    }
+    for mention in composed.mentions_in(&overrides) {
+        let (Mentioned::Overridden(target), route) = (&mention.of, &*mention.place.route) else { continue };
+        if document.take(&below(route, &[crate::marks::KEY])).is_some()
+            && let Some(present) = tree[*target].component::<Origin>().map(|origin| origin.route_for_edits(tree))
+            && let Some(Turn::Key(path)) = present.last().filter(|_| present != route)
+        {
+            moved.extend(document.take(route).map(|table| (path, table)));
+        }
+    }
+    document.merge(&overrides.route, &moved)?;
+    document.add_to(changes);
+    Ok(())
 }
 
 /// Puts `children` before those that the table has.
@@ -171,7 +197,7 @@ fn inline_prototype(
 }
 
 /// IDs are unique in their file, which copies would break. A node without one is still recognised.
-fn forget_ids(document: &mut Document, route: Route) {
+pub(super) fn forget_ids(document: &mut Document, route: Route) {
     for inner in node_tables(document, &route) {
         document.take(&below(&inner, &["id"]));
     }

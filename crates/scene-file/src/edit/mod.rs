@@ -18,7 +18,7 @@ use tempfile::NamedTempFile;
 
 pub use self::detach::detach;
 pub use self::extract::extract;
-pub use self::pull::{Destination, Pull};
+pub use self::pull::{Destination, Pull, PullOptions};
 use crate::error::{Error, Result};
 use crate::expand::{Composed, Expander, Mention};
 use crate::is_scene_file;

@@ -6,6 +6,7 @@ mod content;
 mod copies;
 mod materials;
 mod nodes;
+mod overrides;
 mod settle;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -10,6 +10,7 @@ use resobridge_scene::{Node, NodeId, Scene};
 
 use super::copies::below;
 use super::materials::Palette;
+use super::overrides::Followed;
 use super::settle::Unsettled;
 use super::{Expander, Mentioned};
 use crate::engine::{Tables, Written};
@@ -35,6 +36,7 @@ pub(super) struct FileExpansion<'a, 'b> {
     source: Arc<Path>,
     pub palette: Palette,
     pub unsettled: Unsettled<'a>,
+    pub followed: Followed,
     ids: BTreeSet<&'a str>,
     /// How many instances each prototype has of each name.
     pub namesakes: BTreeMap<(NodeId, String), usize>,
@@ -49,13 +51,14 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
     ) -> Result<Tree> {
         let top = Place::top(text);
         let palette = Palette::read(expander, file, &top)?;
-        let (unsettled, ids, namesakes) = Default::default();
+        let (unsettled, followed, ids, namesakes) = Default::default();
         let mut this = Self {
             expander,
             tree: Tree::new(Scene::new("")),
             source: text.path.as_path().into(),
             palette,
             unsettled,
+            followed,
             ids,
             namesakes,
         };
@@ -93,7 +96,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         for (index, child) in children.iter().enumerate() {
             self.add_node(id, child, &place.key("node").index(index))?;
         }
-        let targets: Vec<_> = overrides.keys().map(|path| self.tree.find(id, path)).collect();
+        let targets = self.find_overridden(id, overrides, place);
         for ((path, table), target) in overrides.iter().zip(targets).filter(|((path, _), _)| *path != ".") {
             let place = place.key("override").key(path);
             match target {

@@ -88,7 +88,7 @@ impl<'a> FileExpansion<'a, '_> {
         loop {
             let before = waiting.len();
             waiting.retain(|(id, path, place)| {
-                let Ok(parent) = self.tree.find(NodeId::ROOT, path) else { return true };
+                let Ok(parent) = self.followed.find(&self.tree, NodeId::ROOT, path) else { return true };
                 if self.tree.set_parent(*id, parent).is_err() {
                     return true;
                 }
@@ -145,7 +145,7 @@ impl<'a> FileExpansion<'a, '_> {
             for link in written.iter_mut().flat_map(|tables| &mut tables.0).flat_map(|written| &mut written.links) {
                 let Some(path) = link.pending_path.take() else { continue };
                 let is_relative = path.is_empty() || matches!(path.split('/').next(), Some("." | ".."));
-                match self.tree.find(if is_relative { id } else { NodeId::ROOT }, &path) {
+                match self.followed.find(&self.tree, if is_relative { id } else { NodeId::ROOT }, &path) {
                     Ok(node) => {
                         link.node = Some(node);
                         if !is_relative {

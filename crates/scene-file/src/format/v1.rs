@@ -49,6 +49,8 @@ record! {
         part: Option<String>,
         /// The material variant of `source` to show.
         variant: Option<String>,
+        /// In an override: marks that `pull` writes, by which it finds its node if the source renames or moves that.
+        follows: Option<String>,
         /// The path of the node to sit under, from the file's root.
         parent: Option<String>,
         /// Relative to the parent, in metres.

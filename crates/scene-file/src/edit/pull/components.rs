@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use resobridge_bindings::{Binding, schema};
 use resobridge_bridge::pull::{Claim, DeclaredObject, LiveObject};
-use resobridge_link::{Content, Member, Value as Primitive};
-use resobridge_scene::{Diagnostic, NodeId};
+use resobridge_link::{Content, Field, Member, Value as Primitive};
+use resobridge_scene::NodeId;
 use toml_edit::{InlineTable, Table, Value};
 
 use super::Puller;
 use super::sites::Site;
-use super::slots::{is_passing, value};
+use super::slots::is_passing;
 use super::targets::{Targets, references};
 use crate::edit::spell;
 use crate::engine::address::{Address, short};
@@ -27,16 +27,21 @@ impl<'a> Puller<'a> {
         let mut new_edits = BTreeMap::new();
         for object in self.copy.declared.iter().filter(|object| object.binding.is_some()) {
             if object.has_other_asset {
-                let message = "its asset's address is not the one that was sent; if the asset was edited, that cannot be read back";
-                self.pull.diagnostics.push(Diagnostic::note("asset-not-pulled", message).about(&object.label));
+                self.skip(&object.label, "it was given another asset, whose data cannot be read back");
             }
             if object.is_deleted || object.live.as_ref().is_some_and(|live| !live.edited.is_empty()) {
-                match targets.by_key.get(&object.key) {
-                    Some((node, address)) => self.write_edit(object, (*node, address), &targets, &mut new_edits)?,
-                    None => self.skip(&object.label, "no node of the scene leads to this component"),
+                let Some(first) = targets.by_key.get(&object.key) else {
+                    self.skip(&object.label, "no node of the scene leads to this component");
+                    continue;
+                };
+                for (node, address) in
+                    [first].into_iter().chain(targets.in_other_sources.get(&object.key).into_iter().flatten())
+                {
+                    self.write_edit(object, (*node, address), &targets, &mut new_edits)?;
                 }
             }
         }
+        self.pull.pulled.dedup();
         let mut attached = BTreeMap::<NodeId, Vec<Arc<Binding>>>::new();
         for (node, live) in added {
             let type_name = live.type_name.clone().unwrap_or_default();
@@ -48,10 +53,9 @@ impl<'a> Puller<'a> {
             let label = format!("{} ({})", self.tree.path_between(NodeId::ROOT, node), short(&type_name));
             let site = self.site(node, &mentioned(live, &targets))?;
             let table = Table::from_iter([("type", shortest(&type_name))]);
-            let site = site.with_route(self.document(&site.text)?.push(&site.route, "component", table)?);
-            self.write_members(&site, (node, live), &label, &targets)?;
-            if matches!(value(live, "URL"), Some(Primitive::Uri(Some(url))) if url.starts_with("local:")) {
-                self.skip(&label, "its asset's data cannot be read back, and its local: address works only on the machine that made it");
+            let site = site.with_route(self.document_at(&site)?.push(&site.route, "component", table)?);
+            for (member, fault) in self.write_members(&site, (node, live), &targets)? {
+                fault.into_iter().for_each(|cause| self.leave(live, format!("{member} {cause}")));
             }
             self.pull.pulled.push(format!("{label}: added"));
             self.pull.claims.push(Claim::Component { object: live.clone(), converter: engine::CONVERTER, key });
@@ -67,10 +71,11 @@ impl<'a> Puller<'a> {
         let foreign: std::collections::BTreeSet<&str> =
             self.copy.added.iter().map(|object| object.id.as_str()).collect();
         let mut found = Vec::new();
-        for (live, type_name) in self.copy.added.iter().filter_map(|object| Some((object, object.type_name.as_ref()?)))
+        for (live, type_name) in
+            self.added().into_iter().filter_map(|object| Some((object, object.type_name.as_ref()?)))
         {
             let cause = match self.nodes.get(live.container.as_str()) {
-                // Its slot has been reported.
+                // Its slot cannot be saved.
                 None if foreign.contains(live.container.as_str()) => continue,
                 None => "it was added to a slot that is no node",
                 Some(_) if is_passing(live) => "it is not persistent",
@@ -82,7 +87,7 @@ impl<'a> Puller<'a> {
                     continue;
                 }
             };
-            self.skip(&short(type_name), cause);
+            self.leave(live, cause);
         }
         found
     }
@@ -126,7 +131,7 @@ impl<'a> Puller<'a> {
                 None => {
                     let mut table = Table::from_iter([("type", shortest(type_name))]);
                     table.extend((*address != Address::new(short(type_name), 1)).then(|| ("at", address.to_string())));
-                    let table = site.with_route(self.document(&site.text)?.push(&site.route, "edit", table)?);
+                    let table = site.with_route(self.document_at(&site)?.push(&site.route, "edit", table)?);
                     new_edits.entry(identity).or_insert(table).clone()
                 }
             };
@@ -134,7 +139,11 @@ impl<'a> Puller<'a> {
             self.pull.pulled.push(format!("{}: removed", object.label));
             return self.set(&table, "remove", true.into());
         };
-        for member in self.write_members(&table, (node, live), &object.label, targets)? {
+        for (member, fault) in self.write_members(&table, (node, live), targets)? {
+            if let Some(cause) = fault {
+                self.skip(&object.label, format!("{member} {cause}"));
+                continue;
+            }
             for hiding in edits.iter().filter(|place| site.is_in_base() && is_in(place, &scene_site)) {
                 self.drop_key(&hiding.text, &hiding.route, &member)?;
             }
@@ -143,15 +152,16 @@ impl<'a> Puller<'a> {
         Ok(())
     }
 
-    /// Returns the names of those that could be written.
+    /// Returns the name of each edited member, and why it could not be written.
     fn write_members(
         &mut self,
         site: &Site,
         (node, live): (NodeId, &LiveObject),
-        label: &str,
         targets: &Targets<'_>,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<(String, Option<&'static str>)>> {
         let own_type = schema().parse_type(live.type_name.as_deref().unwrap_or_default());
+        let others: Vec<NodeId> = mentioned(live, targets).into_iter().filter(|&other| other != node).collect();
+        self.keep_track_of(&others, site)?;
         let mut written = Vec::new();
         for (name, member) in live.edited.iter().filter_map(|name| Some((name, live.members.get(name)?))) {
             let shape = own_type.as_ref().ok().and_then(|own_type| schema().member(own_type, name).ok());
@@ -161,9 +171,9 @@ impl<'a> Puller<'a> {
             match shape.ok_or("is unknown to this release").and_then(|_| self.spell(site, node, member, targets)) {
                 Ok(value) => {
                     self.set(site, name, value)?;
-                    written.push(name.to_string());
+                    written.push((name.to_string(), None));
                 }
-                Err(cause) => self.skip(label, format!("{name} {cause}")),
+                Err(cause) => written.push((name.to_string(), Some(cause))),
             }
         }
         Ok(written)
@@ -179,6 +189,10 @@ impl<'a> Puller<'a> {
         const UNREADABLE: &str = "holds data that cannot be read back";
         let inner = |member| self.spell(site, node, member, targets);
         Ok(match &member.content {
+            // Such an address dies with the running world.
+            Content::Field(Field::Value(Primitive::Uri(Some(url)))) if url.starts_with("local:") => {
+                return Err("leads to an asset that only this world has, and whose data cannot be read back");
+            }
             Content::Field(field) => spell::field(field).ok_or(UNREADABLE)?,
             Content::Reference(None) => spell::null(),
             Content::Reference(Some(id)) => {

@@ -1,5 +1,6 @@
 //! Which table an edit goes into.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use resobridge_scene::NodeId;
@@ -8,7 +9,9 @@ use toml_edit::Value;
 use super::{Destination, Puller};
 use crate::edit::document::{Document, Route, below};
 use crate::error::{Error, Result};
-use crate::origin::Origin;
+use crate::expand::{Mention, Mentioned};
+use crate::marks::{self, Traits};
+use crate::origin::{Origin, Tree};
 use crate::path::Paths;
 use crate::place::{Text, Turn};
 
@@ -19,6 +22,17 @@ pub struct Site {
     pub route: Route,
     /// For a table in a base: the instance that stands for the base, and the base's own path in its file.
     instance: Option<(NodeId, String)>,
+    overridden: Option<Overridden>,
+}
+
+/// The node of a source that an override is about.
+#[derive(Clone)]
+struct Overridden {
+    /// The override's, which the site may be inside.
+    route: Route,
+    source: Arc<Tree>,
+    top: NodeId,
+    node: NodeId,
 }
 
 impl Site {
@@ -41,12 +55,63 @@ impl Puller<'_> {
         if let Some(site) = self.new_sites.get(&id) {
             return Ok(site.clone());
         }
-        let origin = self.origin(id)?;
-        Ok(Site {
-            text: Arc::clone(&origin.table.text),
-            route: origin.route_for_edits(&self.before.tree),
-            instance: None,
-        })
+        Ok(self.site_in(&self.before.tree, id, self.origin(id)?))
+    }
+
+    /// The table that changes a node in the file of `tree`. An override that has followed its node goes by its old path.
+    fn site_in(&self, tree: &Arc<Tree>, id: NodeId, origin: &Origin) -> Site {
+        let original = origin.copy_of.as_ref().filter(|_| origin.is_inside_copy());
+        let is_its_override = |mention: &&Mention| {
+            mention.of == Mentioned::Overridden(id) && mention.place.route.len() == origin.table.route.len() + 2
+        };
+        let written = original.and_then(|_| self.before.mentions_in(&origin.table).filter(is_its_override).last());
+        let route = written.map_or_else(|| origin.route_for_edits(tree), |mention| mention.place.route.to_vec());
+        let overridden = original.map(|original| Overridden {
+            route: route.clone(),
+            source: Arc::clone(original.source.as_ref().unwrap_or(tree)),
+            top: original.top,
+            node: original.node,
+        });
+        Site { text: Arc::clone(&origin.table.text), route, instance: None, overridden }
+    }
+
+    /// A file's root is changed by an override, but has its children at the top.
+    pub fn site_for_children(&self, parent: NodeId) -> Result<Site> {
+        let site = self.site(parent, &[])?;
+        Ok(if site.route == below(&[], &["override", "."]) { site.with_route(Vec::new()) } else { site })
+    }
+
+    /// Has each override that was written to recognise its node, whatever the source calls that later.
+    pub fn mark_overrides(&mut self) -> Result<()> {
+        let mut known = BTreeMap::new();
+        for site in std::mem::take(&mut self.overrides).into_values() {
+            let Some(Overridden { route, source, top, node }) = &site.overridden else { continue };
+            let Some(Turn::Key(path)) = route.last() else { continue };
+            let traits = known.entry((Arc::as_ptr(source), *top)).or_insert_with(|| Traits::of(source, *top));
+            if let Some(marks) = traits.marks(*node, path) {
+                self.document(&site.text)?.set(route, marks::KEY, marks)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each of these nodes of instances an override, so that what `site` says of them follows a rename too.
+    pub fn keep_track_of(&mut self, nodes: &[NodeId], site: &Site) -> Result<()> {
+        for &node in nodes.iter().filter(|_| !site.is_in_base()) {
+            let own = self.own_site(node)?;
+            if own.overridden.is_some() {
+                self.document_at(&own)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The document of `site`, for writing there.
+    pub fn document_at(&mut self, site: &Site) -> Result<&mut Document> {
+        if let Some(overridden) = site.overridden.as_ref().filter(|own| site.route.starts_with(&own.route)) {
+            self.overrides.insert((site.text.path.clone(), overridden.route.clone()), site.clone());
+        }
+        self.document(&site.text)
     }
 
     /// Where edits go that mention `others`: into the base if that is wanted, and if the base can name them all.
@@ -62,8 +127,8 @@ impl Puller<'_> {
 
     fn base_site(&self, id: NodeId) -> Option<Site> {
         let origin = self.origin(id).ok().filter(|_| self.destination == Destination::Base)?;
-        let (original, before) = (origin.copy_of.as_ref()?, &*self.before.tree);
-        let base = original.source.as_deref().unwrap_or(before);
+        let (original, before) = (origin.copy_of.as_ref()?, &self.before.tree);
+        let base = original.source.as_ref().unwrap_or(before);
         let in_base = base[original.node].component::<Origin>()?;
         let is_instance = |above: &NodeId| {
             self.origin(*above).is_ok_and(|own| own.table.route == origin.table.route && !own.is_inside_copy())
@@ -71,7 +136,7 @@ impl Puller<'_> {
         let prefix =
             if original.source.is_some() { ".".to_owned() } else { self.tree.path_between(NodeId::ROOT, original.top) };
         let instance = Some((before.ancestors(id).find(is_instance)?, prefix));
-        Some(Site { text: Arc::clone(&in_base.table.text), route: in_base.route_for_edits(base), instance })
+        Some(Site { instance, ..self.site_in(base, original.node, in_base) })
     }
 
     /// How the file of `site` names `target`, if it can.
@@ -103,7 +168,7 @@ impl Puller<'_> {
                 site.text.path.display()
             )));
         }
-        self.document(&site.text)?.set(&site.route, key, value)
+        self.document_at(site)?.set(&site.route, key, value)
     }
 
     /// Sets a key of a node. If it goes into the base, an override that would hide it is dropped.

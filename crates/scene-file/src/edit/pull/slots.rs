@@ -50,6 +50,13 @@ fn copy_member(slot: &LiveObject, member: &str, node: &mut Node) -> Option<(&'st
     })
 }
 
+/// A node with the slot's name and pose.
+pub fn node_like(slot: &LiveObject) -> Node {
+    let mut node = Node::new("");
+    slot.members.keys().for_each(|member| drop(copy_member(slot, member, &mut node)));
+    node
+}
+
 impl<'a> Puller<'a> {
     pub fn pull_slots(&mut self) -> Result<()> {
         let added = self.add_nodes();
@@ -112,6 +119,7 @@ impl<'a> Puller<'a> {
         }
         for (id, parent) in moves {
             let site = self.site_for_placement(id, &[parent])?;
+            self.keep_track_of(&[parent], &site)?;
             self.set_on_node(id, &site, "parent", self.path_from(&site, parent).unwrap_or_default().into())?;
         }
         Ok(())
@@ -136,46 +144,34 @@ impl<'a> Puller<'a> {
 
     fn add_nodes(&mut self) -> Vec<(NodeId, &'a LiveObject)> {
         let (mut added, mut left) = (Vec::new(), BTreeSet::new());
-        for slot in self.copy.added.iter().filter(|object| object.type_name.is_none()) {
-            let mut node = Node::new("");
-            slot.members.keys().for_each(|member| drop(copy_member(slot, member, &mut node)));
-            match self.nodes.get(slot.container.as_str()).copied().filter(|_| !is_passing(slot)) {
-                Some(parent) => {
-                    let id = self.tree.add(parent, node);
+        for slot in self.added().into_iter().filter(|object| object.type_name.is_none()) {
+            match (self.nodes.get(slot.container.as_str()).copied(), value(slot, "tag")) {
+                _ if left.contains(&slot.container) => {}
+                _ if is_passing(slot) => self.leave(slot, "it is not persistent"),
+                (None, _) => self.leave(slot, "it was added under a slot that is no node"),
+                (_, Some(Value::String(Some(tag)))) if !tag.is_empty() => {
+                    self.leave(slot, "a scene file has no place for its tag");
+                }
+                (Some(parent), _) => {
+                    let id = self.tree.add(parent, node_like(slot));
                     self.nodes.insert(&slot.id, id);
                     added.push((id, slot));
-                }
-                None => {
-                    if !left.contains(&slot.container) {
-                        let cause = if is_passing(slot) {
-                            "it is not persistent"
-                        } else {
-                            "it was added under a slot that is no node"
-                        };
-                        self.skip(&node.name, cause);
-                    }
-                    left.insert(&slot.id);
+                    continue;
                 }
             }
+            left.insert(&slot.id);
         }
         added
     }
 
     fn write_node(&mut self, id: NodeId, slot: &LiveObject) -> Result<()> {
         let parent = self.tree[id].parent().unwrap_or(NodeId::ROOT);
-        let mut site = self.site(parent, &[])?;
-        // A file's root is changed by an override, but has its children at the top.
-        if site.route == crate::edit::document::below(&[], &["override", "."]) {
-            site.route.clear();
-        }
+        let site = self.site_for_children(parent)?;
         let node = &self.tree[id];
         let table = spell::node(&node.name, node.transform, node.active);
-        let route = self.document(&site.text)?.push(&site.route, "node", table)?;
+        let route = self.document_at(&site)?.push(&site.route, "node", table)?;
         self.new_sites.insert(id, site.with_route(route));
         let path = self.tree.path_between(NodeId::ROOT, id);
-        if matches!(value(slot, "tag"), Some(Value::String(Some(tag))) if !tag.is_empty()) {
-            self.skip(&path, "a scene file has no place for this tag");
-        }
         self.pull.pulled.push(format!("{path}: added"));
         self.pull.claims.push(Claim::Slot(slot.clone()));
         self.touched.insert(id);

@@ -1,5 +1,6 @@
 //! How a scene file names each of a world's objects and members.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use resobridge_bindings::{Key, Setting};
@@ -18,6 +19,8 @@ pub struct Targets<'a> {
     /// By engine ID.
     pub by_id: BTreeMap<&'a str, Name>,
     pub by_key: BTreeMap<Key, (NodeId, Address)>,
+    /// Sources share equal materials only until one is edited, so an edit needs a way from each.
+    pub in_other_sources: BTreeMap<Key, Vec<(NodeId, Address)>>,
     counts: BTreeMap<(NodeId, String), usize>,
 }
 
@@ -38,15 +41,22 @@ impl<'a> Targets<'a> {
         }
         // Assets belong to no node, so they go by the references that lead to them.
         let by_key: BTreeMap<Key, &DeclaredObject> = declared.iter().map(|object| (object.key, object)).collect();
+        let mut sources = BTreeSet::new();
         while let Some(object) = pending.pop_front() {
             let (node, mut address) = targets.by_key[&object.key].clone();
             for (name, setting) in object.binding.iter().flat_map(|binding| &binding.members) {
                 walk_setting(Hop::Member(name.to_string()), setting, &mut address, &mut |key, address| {
-                    if let Some(asset) =
-                        by_key.get(&key).filter(|asset| asset.binding.is_some() && !targets.by_key.contains_key(&key))
-                    {
-                        targets.by_key.insert(key, (node, address.then(Hop::Follow)));
-                        pending.push_back(asset);
+                    let Some(asset) = by_key.get(&key).filter(|asset| asset.binding.is_some()) else { return };
+                    let is_new_source = sources.insert((key, &puller.before.tree[node].source));
+                    match targets.by_key.entry(key) {
+                        Entry::Vacant(first) => {
+                            first.insert((node, address.then(Hop::Follow)));
+                            pending.push_back(asset);
+                        }
+                        Entry::Occupied(_) if is_new_source && asset.node.is_none() && object.node.is_some() => {
+                            targets.in_other_sources.entry(key).or_default().push((node, address.then(Hop::Follow)));
+                        }
+                        Entry::Occupied(_) => {}
                     }
                 });
             }
