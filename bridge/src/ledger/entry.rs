@@ -96,6 +96,7 @@ pub(crate) struct Upload {
     pub content: [u8; 8],
     /// Saving the world changes URLs, so a mismatch proves nothing. A match proves that the URL is still ours.
     pub url: Hash32,
+    /// Whether it only stands in for the asset: a placeholder, or what a provider had when it was found again.
     pub is_placeholder: bool,
 }
 
@@ -106,7 +107,7 @@ impl Upload {
     }
 
     pub fn holds(&self, content: ContentId) -> bool {
-        content.as_bytes().starts_with(&self.content)
+        !self.is_placeholder && content.as_bytes().starts_with(&self.content)
     }
 }
 

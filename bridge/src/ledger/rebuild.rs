@@ -18,6 +18,9 @@ use crate::members::text_of;
 use crate::snapshot::{Index, ROOT};
 use crate::world::{Id, SlotExt, World};
 
+/// Any other URL is one that a user set.
+const IMPORTED_SCHEMES: [&str; 2] = ["local:", "resdb:"];
+
 /// What a rebuild did.
 #[derive(Default)]
 pub(crate) struct Rebuilt {
@@ -298,8 +301,11 @@ impl<'a> Finder<'a> {
             Agreement::of(wanted, &slot.members(), &Known::default())
         } else if let Some((_, component)) = self.components.get(id) {
             // What a URL leads to cannot be read, so the asset is sent again.
-            let url = text_of(&component.members, "URL").map(hash_text).filter(|_| wanted.upload.is_some());
-            entry.upload = url.map(|url| Upload { content: [0; 8], url, is_placeholder: false });
+            let upload = wanted.upload.zip(text_of(&component.members, "URL"));
+            entry.upload = upload.map(|(upload, url)| match IMPORTED_SCHEMES.iter().any(|own| url.starts_with(own)) {
+                true => Upload { url: hash_text(url), is_placeholder: true, ..upload },
+                false => upload,
+            });
             Agreement::of(wanted, &component.members, &self.known)
         } else {
             entry.kind = if entry.is_effect() { Kind::Effect(Progress::Done) } else { entry.kind };

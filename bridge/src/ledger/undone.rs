@@ -6,11 +6,11 @@
 use std::collections::BTreeMap;
 
 use resobridge_link::{Content, Slot};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::digest::{Digest, Serial, hash_text};
 use super::likes::{self, BY_NAME, Clue, Known, Likeness, Sought};
-use super::{Entry, Kind, Ledger, Origin, RecordIndex, State, Upload};
+use super::{Entry, Kind, Ledger, Origin, RecordIndex, State};
 use crate::error::{Error, Result};
 use crate::members::text_of;
 use crate::world::{Id, SlotExt, World};
@@ -84,6 +84,7 @@ impl Ledger {
         let concerned: Vec<_> =
             self.records().filter(|(_, own)| is_concerned(&own.entry)).map(|(index, _)| index).collect();
         let observed = self.observe(world, &concerned).await?;
+        let with_namesakes = self.assets_with_namesakes(back);
         for index in concerned {
             let (Some(record), Some(live)) = (self.get(index), observed.get(&index)) else { continue };
             let (mut entry, has_returned) = (record.entry.clone(), back.contains(&record.entry.serial));
@@ -93,17 +94,24 @@ impl Ledger {
                     *digest = Digest::Unlinked;
                 }
             });
-            // Only its URL tells a provider from its namesakes.
-            if let Some(upload) =
-                entry.upload.filter(|own| has_returned && Some(own.url) != text_of(live, "URL").map(hash_text))
-            {
-                entry.upload = Some(Upload { content: [0; 8], ..upload });
+            // Only its URL tells a provider from its namesakes, and saving the world changes that.
+            if let Some(upload) = entry.upload.as_mut().filter(|_| with_namesakes.contains(&record.entry.owner())) {
+                upload.is_placeholder |= Some(upload.url) != text_of(live, "URL").map(hash_text);
             }
             if entry != record.entry {
                 self.correct(index, Some(entry));
             }
         }
         Ok(())
+    }
+
+    fn assets_with_namesakes(&self, among: &FxHashSet<Serial>) -> FxHashSet<Serial> {
+        let mut by_name = FxHashMap::<_, Vec<Serial>>::default();
+        let assets = self.records().map(|(_, record)| &record.entry).filter(|entry| entry.origin == Origin::Shared);
+        for asset in assets.filter(|asset| among.contains(&asset.serial)) {
+            by_name.entry(asset.name()).or_default().push(asset.serial);
+        }
+        by_name.into_values().filter(|namesakes| namesakes.len() > 1).flatten().collect()
     }
 }
 

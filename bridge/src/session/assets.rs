@@ -143,7 +143,9 @@ impl Waiting {
             self.providers.keys().map(|&content| (Upload::new(content, "").content, content)).collect();
         let records = if needed.is_empty() { None } else { Some(ledger.records()) };
         let lender = |(index, record): (usize, &crate::ledger::Record)| {
-            Some((*needed.get(&record.entry.upload?.content)?, (index, record.entry.upload?.url)))
+            let (upload, content) = (record.entry.upload?, *needed.get(&record.entry.upload?.content)?);
+            let wants_placeholder = self.providers[&content].iter().all(|(_, is_placeholder)| *is_placeholder);
+            (wants_placeholder || !upload.is_placeholder).then_some((content, (index, upload.url)))
         };
         let lenders: BTreeMap<ContentId, _> = records.into_iter().flatten().filter_map(lender).collect();
         let observed = ledger.observe(world, &lenders.values().map(|(index, _)| *index).collect::<Vec<_>>()).await?;

@@ -133,7 +133,11 @@ const BREAKAGES: &[(&str, fn(&Sandbox))] = &[
     ("reading", |world| slots_read(world, |slot| slot.name = slot.name.take().filter(|_| !slot.is_reference_only))),
     ("moving", |world| slots_written(world, |slot, is_new| slot.parent = slot.parent.take().filter(|_| is_new))),
     ("removing", |world| world.add_quirk(Quirk::KeepsRemovedChildren)),
-    ("turns", |world| slots_read(world, |slot| slot.children.truncate(1))),
+    ("turns", |world| {
+        slots_read(world, |slot| {
+            slot.children.retain(|own| own.name.as_ref().and_then(|name| name.value.as_deref()) != Some("probe"))
+        })
+    }),
     ("tags", |world| slots_written(world, |slot, is_new| slot.tag = slot.tag.take().filter(|_| is_new))),
     ("companions", |world| {
         slots_read(world, |slot| {

@@ -46,8 +46,7 @@ pub(super) const PROBES: &[Probe] = &[
         "a list is written by position, grows to fit, and its elements keep their IDs",
         "every update",
         |bench| Box::pin(list_growth(bench)),
-    )
-    .basic(),
+    ),
     Probe::new("dictionaries", "a dictionary takes entries by enum name, and gains keys", "avatars' rigs", |bench| {
         Box::pin(dictionaries(bench))
     }),

@@ -20,9 +20,10 @@ pub(super) const PROBES: &[Probe] = &[
     Probe::new(
         "tags",
         "a slot's tag is read with it, and a change to it shows on other connections",
-        "waiting for another machine, and finding a registry that was renamed or moved",
+        "every update, waiting for another machine, and finding a registry that was renamed or moved",
         |bench| Box::pin(tags(bench)),
-    ),
+    )
+    .basic(),
 ];
 
 /// Adds `own` as a claim is added, and tells whether `other` was there already.
