@@ -87,7 +87,7 @@ fn an_object_that_the_world_keeps_refusing_does_not_stop_the_rest() {
 #[test]
 fn damaged_markers_stop_the_sync_instead_of_doubling_the_scene() {
     let mut stage = Stage::room();
-    stage.delete_slot(&stage.marker("resobridge:ledger"));
+    stage.set_slot(&stage.marker("resobridge:page:"), "tag", "resobridge:page:edited");
     assert!(matches!(stage.run(Bridge::sync), Err(Error::DamagedMarkers(_))));
     assert_eq!(stage.world.take_log(), []);
 }

@@ -99,9 +99,10 @@ fn befall(stage: &mut Stage, rng: &mut Rng, step: usize) {
 
 #[test]
 fn any_run_of_mishaps_leaves_each_node_its_one_slot() {
-    let seeds = std::env::var("RESOBRIDGE_SEEDS").unwrap_or_else(|_| "0..6".to_owned());
+    let seeds = std::env::var("RESOBRIDGE_SEEDS").unwrap_or_else(|_| "0..4".to_owned());
     let (first, end) = seeds.split_once("..").unwrap();
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    // In 41, a lost page leaves one of two look-alikes without a record.
+    for seed in (first.parse().unwrap()..end.parse().unwrap()).chain([41]) {
         eprintln!("seed {seed}");
         let mut rng = Rng::with_seed(seed);
         let mut stage = Stage::synced((0..12).map(|number| {

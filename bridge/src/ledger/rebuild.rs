@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use resobridge_link::{Component, Content, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::digest::{self, Digest, Digests, ORDER, Serial, hash_text};
+use super::digest::{self, Digest, Digests, ORDER, POSE, Serial, hash_text};
 use super::label::PAGES_ARE_MISSING;
 use super::likes::{self, Agreement, BY_NAME, Clue, Known, Likeness, Sought};
 use super::{Birth, Entry, Kind, Ledger, Origin, Progress, ROOT_SERIAL, RecordIndex, Upload};
@@ -38,7 +38,9 @@ struct Finder<'a> {
     components: FxHashMap<&'a str, (&'a Slot, &'a Component)>,
     known: Known,
     /// Declared objects that have a record, even if a user has deleted them.
-    recorded: FxHashSet<Serial>,
+    recorded: FxHashMap<Serial, RecordIndex>,
+    /// What the pairing suggests on weak evidence. With records missing, it may have taken one look-alike for another.
+    suggested: Vec<(&'a Entry, RecordIndex, Option<Id>)>,
     taken: FxHashSet<Id>,
     unopened: VecDeque<Serial>,
     likeness: Likeness,
@@ -68,11 +70,11 @@ impl Ledger {
         let mut finder = Finder::new(self, pairing, &slots);
         finder.run(pairing);
         let by_id = self.by_id();
-        let record_of = |(wanted, paired): (&Option<Entry>, &Option<RecordIndex>)| {
-            paired.or_else(|| by_id.get(&**finder.known.get(&wanted.as_ref()?.serial)?).copied())
+        let record_of = |wanted: &Option<Entry>| {
+            let serial = wanted.as_ref()?.serial;
+            finder.recorded.get(&serial).or_else(|| by_id.get(&**finder.known.get(&serial)?)).copied()
         };
-        let mut records: Vec<Option<RecordIndex>> =
-            pairing.wanted.iter().zip(&pairing.record_of).map(record_of).collect();
+        let mut records: Vec<Option<RecordIndex>> = pairing.wanted.iter().map(record_of).collect();
         let mut serials = self.former_serials(pairing, &records);
         let placeless_root = records[ROOT].take_if(|root| self.get(*root).is_some_and(|root| root.page.is_none()));
         let is_found =
@@ -81,13 +83,17 @@ impl Ledger {
         let mut found: Vec<(Index, &Entry)> = unrecorded
             .filter_map(|(index, entry)| Some((index, entry.as_ref().filter(|entry| is_found(entry))?)))
             .collect();
-        found.iter().for_each(|(_, entry)| _ = serials.entry(entry.serial).or_insert(entry.serial));
+        for (_, entry) in &found {
+            serials.entry(entry.serial).or_insert_with(|| {
+                self.head.next_serial += 1;
+                self.head.next_serial - 1
+            });
+        }
         found.retain(|(_, entry)| !entry.is_effect() || self.has_lost_effect(entry, &serials));
         let mut rebuilt = Rebuilt { recorded: found.len(), differing: Vec::new() };
         for (index, wanted) in found {
             let (entry, differs) = finder.entry_for(wanted, &serials);
             rebuilt.differing.extend(differs.then_some(index));
-            self.head.next_serial = self.head.next_serial.max(entry.serial + 1);
             let record = placeless_root.filter(|_| index == ROOT);
             let record =
                 record.unwrap_or_else(|| self.insert(entry.clone(), finder.known.get(&wanted.serial).cloned()).0);
@@ -176,10 +182,21 @@ fn renumbered(wanted: &Entry, serials: &FxHashMap<Serial, Serial>) -> Entry {
 impl<'a> Finder<'a> {
     fn new(ledger: &Ledger, pairing: &'a Pairing, slots: &'a [Slot]) -> Self {
         let likeness = if ledger.lacks_a_page() { Likeness::Type } else { Likeness::TypeAndValues };
-        let (wanted, inside, children, components, known, recorded, taken, unopened) = Default::default();
+        let (wanted, inside, children, components, known, recorded, suggested, taken, unopened) = Default::default();
         let by_id = slots.iter().map(|slot| (slot.id(), slot)).collect();
-        let mut finder =
-            Self { wanted, inside, slots: by_id, children, components, known, recorded, taken, unopened, likeness };
+        let mut finder = Self {
+            wanted,
+            inside,
+            slots: by_id,
+            children,
+            components,
+            known,
+            recorded,
+            suggested,
+            taken,
+            unopened,
+            likeness,
+        };
         for slot in slots {
             finder.children.entry(slot.parent_id().unwrap_or_default()).or_default().push(slot);
             finder.components.extend(slot.components.iter().filter_map(|own| Some((own.id.as_deref()?, (slot, own)))));
@@ -188,10 +205,37 @@ impl<'a> Finder<'a> {
             let Some(entry) = entry else { continue };
             finder.wanted.insert(entry.serial, entry);
             entry.container().into_iter().for_each(|slot| finder.inside.entry(slot).or_default().push(entry));
-            finder.recorded.extend(record.map(|_| entry.serial));
-            record.and_then(|record| ledger.id(record)).into_iter().for_each(|id| finder.join(entry, id));
+            let Some((index, record)) = record.and_then(|index| Some((index, ledger.get(index)?))) else { continue };
+            match finder.is_certain(entry, &record.entry) {
+                true => finder.accept(entry, index, record.id.clone()),
+                false => finder.suggested.push((entry, index, record.id.clone())),
+            }
         }
         finder
+    }
+
+    /// Whether it is in the same place under a slot that is certain. Assets are certain only by their users.
+    fn is_certain(&self, wanted: &Entry, recorded: &Entry) -> bool {
+        let is_in_place = match wanted.origin {
+            Origin::Node { .. } => wanted.members[..POSE.end] == recorded.members[..POSE.end],
+            Origin::Part { .. } => true,
+            Origin::Shared | Origin::Stray => false,
+        };
+        let above = if wanted.owner() == wanted.serial { wanted.container() } else { Some(wanted.owner()) };
+        wanted.serial == ROOT_SERIAL || is_in_place && above.is_some_and(|serial| self.recorded.contains_key(&serial))
+    }
+
+    fn accept(&mut self, entry: &Entry, record: RecordIndex, id: Option<Id>) {
+        self.recorded.insert(entry.serial, record);
+        id.iter().for_each(|id| self.join(entry, id));
+    }
+
+    fn accept_suggestions(&mut self) {
+        for (entry, record, id) in std::mem::take(&mut self.suggested) {
+            if self.is_missing(entry) && id.as_ref().is_none_or(|id| !self.taken.contains(id)) {
+                self.accept(entry, record, id);
+            }
+        }
     }
 
     fn join(&mut self, entry: &Entry, id: &str) {
@@ -201,7 +245,7 @@ impl<'a> Finder<'a> {
     }
 
     fn is_missing(&self, entry: &Entry) -> bool {
-        !self.known.contains_key(&entry.serial) && !self.recorded.contains(&entry.serial)
+        !self.known.contains_key(&entry.serial) && !self.recorded.contains_key(&entry.serial)
     }
 
     fn run(&mut self, pairing: &'a Pairing) {
@@ -220,6 +264,9 @@ impl<'a> Finder<'a> {
             if self.unopened.is_empty() && has_effects {
                 free = free.iter().flat_map(|wrapper| self.free_children(wrapper.id())).collect();
                 self.claim_slots(&slots, &free, BY_NAME);
+            }
+            if self.unopened.is_empty() {
+                self.accept_suggestions();
             }
             if self.unopened.is_empty() && self.likeness == Likeness::Type {
                 slots.iter().for_each(|parent| self.claim_children(parent.serial, &[Clue::PositionAndOrder]));

@@ -102,14 +102,17 @@ impl Session {
     }
 
     /// Gives the objects of lost pages their records back, so that they are not sent a second time.
-    pub(super) async fn replace_lost_pages(
-        &mut self,
-        snapshot: &Snapshot,
-        pairing: Pairing,
-        ledger: &mut Ledger,
-        may_have_lost_pages: bool,
-    ) -> Result<Pairing> {
-        if !(may_have_lost_pages && ledger.lacks_records(&pairing)) {
+    pub(super) async fn pair_after_loss(&mut self, snapshot: &Snapshot, ledger: &mut Ledger) -> Result<Pairing> {
+        // A watch still knows what it sent last, so the save that it is sending is not taken for edits in the world.
+        if let Some(previous) = self.finished.take() {
+            self.replace_lost_pages(&previous.snapshot, ledger).await?;
+        }
+        self.replace_lost_pages(snapshot, ledger).await
+    }
+
+    async fn replace_lost_pages(&mut self, snapshot: &Snapshot, ledger: &mut Ledger) -> Result<Pairing> {
+        let pairing = Pairing::find(snapshot, ledger, &self.world).await?;
+        if !ledger.lacks_records(&pairing) {
             return Ok(pairing);
         }
         let rebuilt = ledger.rebuild(&self.world, &pairing).await?;

@@ -115,8 +115,10 @@ impl Session {
         assets::hash_sources(&snapshot);
         let may_have_lost_pages = self.is_fresh && ledger.may_have_lost_pages();
         pull::settle_offers(&snapshot, ledger);
-        let pairing = self.pair(&snapshot, ledger).instrument(info_span!("pair")).await?;
-        let pairing = self.replace_lost_pages(&snapshot, pairing, ledger, may_have_lost_pages).await?;
+        let pairing = match may_have_lost_pages {
+            true => self.pair_after_loss(&snapshot, ledger).await?,
+            false => self.pair(&snapshot, ledger).instrument(info_span!("pair")).await?,
+        };
         let mut goal = Goal::new(snapshot, pairing, diagnostics);
         goal.reverting =
             request.revert.as_ref().map_or(Ok(FxHashSet::default()), |path| undo::scope(&goal.snapshot, path))?;

@@ -191,5 +191,6 @@ fn a_watch_survives_the_loss_of_any_marker() {
         model.save(&studio);
         assert_eq!(watch.next_report()["slots_added"], 0, "{lost}");
         assert_eq!(named(&studio, "Rug").len(), 1, "{lost}");
+        assert_eq!(studio.world.read(|world| world.find("room.gltf/Rug").unwrap().position().y), height as f32);
     }
 }
