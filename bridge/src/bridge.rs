@@ -327,7 +327,9 @@ impl Bridge {
             let _span = tracing::info_span!("import").entered();
             Ok(Loaded { scene: source.load(&files, &options, &mut registry)?, registry, options })
         });
-        loading.await.unwrap_or_else(|_| Err("the importer panicked".into())).map_err(Error::Source)
+        let loaded = loading.await.unwrap_or_else(|_| Err("the importer panicked".into())).map_err(Error::Source)?;
+        crate::check_names(&self.settings.options, &loaded.scene)?;
+        Ok(loaded)
     }
 
     fn identity(&self, loaded: Option<&Loaded>) -> String {

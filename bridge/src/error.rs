@@ -69,7 +69,7 @@ pub enum Error {
     /// Another machine came first. A sync then waits, and starts again by itself.
     #[error("another machine changed the scene meanwhile; try again")]
     Overtaken,
-    /// The user named a slot or a path that cannot be used.
+    /// The user named a slot, a path, a storage, a clip or a variant that cannot be used.
     #[error("{0}")]
     BadTarget(String),
     /// The lock that keeps two processes apart, or the file watcher, cannot be set up.

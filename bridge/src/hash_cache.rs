@@ -8,6 +8,7 @@ use resobridge_scene::{FileHashes, Files};
 
 /// The hashes of a scene's files, so that a restart need not read them.
 pub(crate) struct HashCache {
+    home: Option<PathBuf>,
     path: Option<PathBuf>,
     hashes: FileHashes,
     saved: Vec<u8>,
@@ -18,7 +19,7 @@ impl HashCache {
     pub fn open(home: Option<&Path>, source_key: &str) -> Self {
         let path = home.map(|home| Self::path(home, source_key));
         let saved = path.as_ref().and_then(|path| fs::read(path).ok()).unwrap_or_default();
-        Self { path, hashes: serde_json::from_slice(&saved).unwrap_or_default(), saved }
+        Self { home: home.map(Path::to_owned), path, hashes: serde_json::from_slice(&saved).unwrap_or_default(), saved }
     }
 
     pub fn path(home: &Path, source_key: &str) -> PathBuf {
@@ -26,7 +27,7 @@ impl HashCache {
     }
 
     pub fn files(&self) -> Files {
-        Files::with_hashes(self.hashes.clone())
+        Files::with_hashes(self.hashes.clone(), self.home.as_deref())
     }
 
     /// Keeps the hashes of the files in use. Failing to only makes the next start slower.

@@ -13,6 +13,7 @@ mod identity;
 mod ledger;
 mod lock;
 mod members;
+mod names;
 mod options;
 mod origins;
 mod passes;
@@ -42,6 +43,8 @@ pub use convert::{Effect, FollowUp, Found};
 #[doc(hidden)]
 pub use convert::{ListedAsset, list_assets};
 pub use error::Error;
+#[doc(hidden)]
+pub use names::check_names;
 pub use options::{SceneOptions, Usage};
 pub use passes::{PassContext, PassRun, Phase, ScenePass};
 pub use report::{Action, Counts, Edit, EditKind, Event, PlannedChange, Report, Status};

@@ -96,6 +96,8 @@ pub(crate) struct Snapshot {
     pub unrevised: FxHashMap<Index, Binding>,
     /// Nodes that could not be read whole.
     pub incomplete: Vec<Index>,
+    /// Those of them of which what was read may be wrong.
+    pub unreliable: Vec<Index>,
     /// Shared slots that hold a placeholder, because their material failed.
     pub placeholders: Vec<Index>,
 }

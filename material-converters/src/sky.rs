@@ -54,7 +54,7 @@ impl Reading for Sky {
             CUBEMAP if source.cubemap("_Tex").is_none() => "_Tex",
             _ => return Ok(()),
         };
-        source.texture(needed).map(drop).ok_or_else(|| ConvertError::new(format!("it has no {needed}")))
+        source.texture(needed).map(drop).ok_or_else(|| ConvertError::unsuitable(format!("it has no {needed}")))
     }
 }
 

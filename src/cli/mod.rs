@@ -26,6 +26,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use resobridge_bridge::Error;
+use resobridge_importers::ImportError;
 use tokio::signal::ctrl_c;
 
 macro_rules! examples {
@@ -34,6 +36,9 @@ macro_rules! examples {
 
 /// Some systems give the main thread only 1 MiB.
 const STACK_BYTES: usize = 16 << 20;
+
+/// As for the mistakes that the parser of arguments finds.
+const WRONG_USAGE: u8 = 2;
 
 /// What shells report for a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
@@ -145,8 +150,17 @@ pub fn run() -> ExitCode {
     };
     outcome.unwrap_or_else(|error| {
         output::say(format_args!("error: {error}"));
-        ExitCode::FAILURE
+        if is_wrong_usage(&error) { ExitCode::from(WRONG_USAGE) } else { ExitCode::FAILURE }
     })
+}
+
+/// Whether an argument names nothing, which only the scene or the world could tell.
+fn is_wrong_usage(error: &anyhow::Error) -> bool {
+    match error.downcast_ref() {
+        Some(Error::BadTarget(_)) => true,
+        Some(Error::Source(cause)) => matches!(cause.downcast_ref(), Some(ImportError::WrongEntry { .. })),
+        _ => false,
+    }
 }
 
 fn run_here() -> Result<ExitCode> {

@@ -4,10 +4,10 @@ use std::io::{IsTerminal, stderr, stdin};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::builder::{NonEmptyStringValueParser, PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueHint};
-use resobridge_bridge::{Answer, Bridge, Registry, Settings, Source};
+use resobridge_bridge::{Answer, Bridge, Error, Registry, Settings, Source, check_names};
 use resobridge_scene::{Files, Scene};
 
 use super::access::{Access, folder, home};
@@ -75,7 +75,8 @@ impl Offline {
             .reading
             .source(&self.scene)
             .load(files, &self.shape.options(), &mut registry)
-            .map_err(|error| anyhow!(error))?;
+            .map_err(Error::Source)?;
+        check_names(&self.shape.options(), &scene)?;
         Ok((scene, registry))
     }
 

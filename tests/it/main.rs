@@ -7,6 +7,7 @@ mod assets;
 mod attic;
 mod avatars;
 mod blender;
+mod broken_sources;
 mod choices;
 mod commands;
 mod connection;
@@ -40,3 +41,4 @@ mod unity_shaders;
 mod watch;
 #[cfg(windows)]
 mod windows;
+mod wrong_names;

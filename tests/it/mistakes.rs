@@ -57,15 +57,6 @@ fn a_first_sync_that_misses_its_model_does_not_decide_the_usage() {
 }
 
 #[test]
-fn a_mistyped_variant_can_be_taken_back() {
-    let studio = Studio::new();
-    Model::saved(&studio);
-    assert_says(&studio.sync("room.gltf", &["--variant", "x"]).stderr, "unknown-variant");
-    studio.sync("room.gltf", &["--variant=", "--strict"]);
-    studio.sync("room.gltf", &["--strict"]);
-}
-
-#[test]
 fn an_export_does_not_replace_a_model_of_its_scene() {
     let studio = Studio::new();
     Model::saved(&studio);

@@ -89,7 +89,8 @@ impl Builder {
             let parent = node.parent().map(NodeId::index);
             let slot = SlotBody { parent, name: node.name.clone(), transform: node.transform, active: node.active };
             snapshot.objects.push(Object { identity: Identity::Node { stable_id }, body: Body::Slot(slot) });
-            snapshot.incomplete.extend(node.incomplete.then_some(id.index()));
+            snapshot.incomplete.extend((node.incomplete || node.unreliable).then_some(id.index()));
+            snapshot.unreliable.extend(node.unreliable.then_some(id.index()));
         }
         builder
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use resobridge_bindings::Handle;
 use resobridge_bindings::engine::{self, IAssetProvider};
-use resobridge_scene::{Material, SourceComponent, Topology};
+use resobridge_scene::{Material, Severity, SourceComponent, Topology};
 
 use super::{Context, MaterialContext, Precedence, Site};
 
@@ -13,13 +13,25 @@ pub type MaterialHandle = Handle<IAssetProvider<engine::Material>>;
 
 /// Why one component or material could not be converted. What the world already holds for it stays.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ConvertError(String);
+#[error("{message}")]
+pub struct ConvertError {
+    message: String,
+    severity: Severity,
+}
 
 impl ConvertError {
-    /// An error with this message. The bridge adds the object and the converter.
+    /// An error with this message, which makes the sync a failed one. The bridge adds the object and the converter.
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(message.to_string())
+        Self { message: message.to_string(), severity: Severity::Error }
+    }
+
+    /// For a sound source that has no counterpart in the world, such as an avatar without legs. It is only a warning.
+    pub fn unsuitable(message: impl fmt::Display) -> Self {
+        Self { severity: Severity::Warning, ..Self::new(message) }
+    }
+
+    pub(crate) fn severity(&self) -> Severity {
+        self.severity
     }
 }
 

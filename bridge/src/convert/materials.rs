@@ -83,7 +83,7 @@ pub(super) fn prepare(
             converter
                 .convert(material, &mut MaterialContext { context, surface, recipe: &mut recipe, losses: &mut losses })
         }),
-        None => Err(ConvertError::new(format!("no converter takes the shader {:?}", material.shader))),
+        None => Err(ConvertError::unsuitable(format!("no converter takes the shader {:?}", material.shader))),
     };
     let mut context = Context { builder, inputs, node: NodeId::ROOT, owner };
     let winner = bids.winner.map(|converter| converter.name().to_owned());
@@ -118,7 +118,7 @@ pub(super) fn prepare(
 fn report_failure(context: &mut Context<'_>, winner: Option<&str>, error: &ConvertError) {
     let message = winner.map_or_else(|| error.to_string(), |winner| format!("{winner} failed: {error}"));
     let remedy = "its last good version stays, or else a plain material stands in";
-    context.report(Diagnostic::warning("material-failed", message).remedy(remedy));
+    context.report(Diagnostic::new(error.severity(), "material-failed", message).remedy(remedy));
 }
 
 fn placeholder(context: &mut Context<'_>, owner: Owner) -> PreparedMaterial {

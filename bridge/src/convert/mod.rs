@@ -149,7 +149,8 @@ fn run(builder: &mut Builder, inputs: Inputs<'_>, task: &Task<'_>, converter: &d
     });
     if let Err(error) = result {
         let message = format!("{} failed: {error}", converter.name());
-        let diagnostic = Diagnostic::warning("converter-failed", message).remedy("what it made before stays");
+        let diagnostic =
+            Diagnostic::new(error.severity(), "converter-failed", message).remedy("what it made before stays");
         builder.diagnostics.push(diagnostic.about(inputs.scene.path(task.node)));
     } else {
         builder.credit(converter.name());

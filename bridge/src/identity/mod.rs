@@ -4,6 +4,7 @@
 //! are lists of entries, so that one piece of code describes both. What a converter declared follows its owner.
 
 mod describe;
+mod last_good;
 mod nodes;
 mod order;
 mod outline;
@@ -15,6 +16,7 @@ mod shortcut;
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::describe::holds_drive;
+use self::last_good::LastGood;
 use self::outline::{Matches, Outline};
 pub(crate) use self::resemblance::{Portrait, Resemblance};
 use crate::ledger::digest::Serial;
@@ -69,10 +71,7 @@ impl Pairing {
         // Until the pairing is known, the snapshot's indices stand in for serials.
         wanted.iter_mut().flatten().for_each(|entry| entry.renumber(|index| serials[index as usize]));
         order::assign(snapshot, &mut wanted, |index| Some(old.entry(matches.old_of[index]?)));
-        let is_placeholder = |&index: &Index| snapshot.placeholders.contains(&snapshot.owner(index));
-        let candidates = if snapshot.placeholders.is_empty() { 0..0 } else { snapshot.node_count..wanted.len() };
-        let has_last_good = |&index: &Index| snapshot.slot(index).is_none() && matches.old_of[index].is_some();
-        let frozen = candidates.filter(is_placeholder).filter(has_last_good).collect();
+        let frozen = LastGood { snapshot, wanted: &wanted, ledger, old: &old, matches: &matches, held: &held }.frozen();
         ledger.head.next_serial = next_serial;
         Self { wanted, record_of: matches.old_of, heirs, frozen, held, in_doubt }
     }

@@ -58,7 +58,8 @@ pub(super) fn outdated<'a>(
             record.and_then(|record| record.entry.upload).is_some_and(|upload| upload.holds(*content))
         };
         let (content, is_deleted) = (job.content_id(), record.is_some_and(|record| record.id.is_none()));
-        (!is_deleted && !content.as_ref().is_ok_and(has)).then_some((index, job, content))
+        let is_settled = |content: &ContentId| has(content) || goal.pairing.frozen.contains(&index);
+        (!is_deleted && !content.as_ref().is_ok_and(is_settled)).then_some((index, job, content))
     })
 }
 

@@ -139,7 +139,10 @@ async fn amend(goal: &Goal, world: &World, ledger: &Ledger, effect: &Effect) -> 
     }
     if catch_unwind(AssertUnwindSafe(|| follow(&mut follow_up))).is_err() {
         let message = format!("after {}: the converter panicked", effect.call.method);
-        return Ok(vec![Diagnostic::warning("converter-failed", message).remedy("`resobridge revert` tries again")]);
+        return Ok(vec![
+            Diagnostic::new(resobridge_scene::Severity::Error, "converter-failed", message)
+                .remedy("`resobridge revert` tries again"),
+        ]);
     }
     for amendment in follow_up.amendments {
         let (Amendment::Set { component: host, binding } | Amendment::Add { slot: host, binding, .. }) = &amendment;

@@ -25,7 +25,10 @@ impl Bridge {
     pub async fn watch(&mut self) -> Result<Infallible> {
         let (mut watcher, mut finder) = (Watcher::new()?, Finder::new(&self.settings));
         let mut started = Instant::now();
-        let first = self.load(self.settings.options.clone()).await;
+        let first = match self.load(self.settings.options.clone()).await {
+            Err(mistake @ Error::BadTarget(_)) => return Err(mistake),
+            first => first,
+        };
         let mut loaded: Option<Loaded> = first.inspect_err(|error| self.tell(Event::SourceUnreadable(error))).ok();
         let (mut is_behind, mut is_disconnected) = (true, false);
         loop {

@@ -10,7 +10,7 @@ pub fn sent_clips<'a>(animation: &'a Animation, options: &SceneOptions, is_worn:
         return animation.clips.first().filter(|_| !is_worn).into_iter().collect();
     };
     let mut chosen: Vec<usize> = Vec::new();
-    for index in wanted.iter().filter_map(|name| find(animation, name)).flatten() {
+    for index in wanted.iter().filter_map(|name| animation.find(name)).flatten() {
         if !chosen.contains(&index) {
             chosen.push(index);
         }
@@ -23,7 +23,7 @@ pub fn choose<'a>(animation: &'a Animation, context: &mut Context<'_>) -> Vec<&'
     let is_worn = crate::avatar::is_worn(context);
     match (&context.options().clips, &animation.clips[..]) {
         (Some(wanted), _) => {
-            let unknown = wanted.iter().filter(|name| find(animation, name).is_none());
+            let unknown = wanted.iter().filter(|name| animation.find(name).is_none());
             unknown.for_each(|name| report_unknown(animation, name, context));
         }
         (None, _) if is_worn => {
@@ -40,27 +40,11 @@ pub fn choose<'a>(animation: &'a Animation, context: &mut Context<'_>) -> Vec<&'
     sent_clips(animation, context.options(), is_worn)
 }
 
-/// An exact name wins. Next come the two keywords, then a name in any letter case, with or without the `Armature|` or
-/// `Armature::` that exporters put before it.
-fn find(animation: &Animation, wanted: &str) -> Option<Vec<usize>> {
-    let matching = |matches: &dyn Fn(&str) -> bool| {
-        let found = (0..animation.clips.len()).filter(|&index| matches(&animation.clips[index].name));
-        Some(found.collect::<Vec<usize>>()).filter(|found| !found.is_empty())
-    };
-    let loose = wanted.trim().to_lowercase();
-    let is_loosely = |name: &str| name.trim().to_lowercase() == loose;
-    matching(&|name| name == wanted).or_else(|| match loose.as_str() {
-        "all" => Some((0..animation.clips.len()).collect()),
-        "none" => Some(Vec::new()),
-        _ => matching(&is_loosely).or_else(|| matching(&|name| name.rsplit(['|', ':']).next().is_some_and(is_loosely))),
-    })
-}
-
 /// The options cover every model in the scene, so a name is only unknown if none of them has it.
 fn report_unknown(animation: &Animation, name: &str, context: &mut Context<'_>) {
     let scene = context.scene();
     let nodes = context.nodes_with::<Animation>();
-    if nodes.iter().flat_map(|&node| scene[node].components_of()).all(|other| find(other, name).is_none()) {
+    if nodes.iter().flat_map(|&node| scene[node].components_of::<Animation>()).all(|other| other.find(name).is_none()) {
         let message = format!("there is no clip {name:?}; the clips are {}", names(animation));
         context.report(Diagnostic::warning("unknown-clip", message).remedy("--clip also takes all and none"));
     }

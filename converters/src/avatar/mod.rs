@@ -54,7 +54,7 @@ impl ComponentConverter for AvatarConverter {
     fn convert(&self, avatar: &Avatar, context: &mut Context<'_>) -> Result<(), ConvertError> {
         let rig = rig::declare(avatar, context);
         let references = References::declare(avatar, context).map_err(|missing| {
-            ConvertError::new(format!(
+            ConvertError::unsuitable(format!(
                 "it cannot be worn, as its skeleton lacks {missing} (assign them and export again)"
             ))
         })?;

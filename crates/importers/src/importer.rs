@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use resobridge_scene::{AssetError, Files, Scene, limits};
+use resobridge_scene::{AssetError, Diagnostic, Files, NodeId, Scene, limits};
 
 /// Choices that shape an import.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,6 +44,9 @@ pub enum ImportFailure {
     /// The file is in this format but unusable. Give the place and the cause; [`import`] adds the path.
     #[error("{0}")]
     Broken(String),
+    /// [`ImportOptions::entry`] does not pick one of the file's scenes. Say which there are.
+    #[error("{0}")]
+    WrongEntry(String),
     /// A file that the scene cannot do without is unreadable.
     #[error(transparent)]
     Unreadable(#[from] AssetError),
@@ -67,6 +70,15 @@ pub enum ImportError {
         /// The file.
         path: PathBuf,
         /// What is wrong, and where.
+        cause: String,
+    },
+    /// The options do not pick one of the file's scenes.
+    #[error("cannot import the scene: {cause}: {}", path.display())]
+    #[non_exhaustive]
+    WrongEntry {
+        /// The file.
+        path: PathBuf,
+        /// Which scenes there are.
         cause: String,
     },
     /// A file is absent or cannot be read.
@@ -146,6 +158,7 @@ fn import_with(
             Ok(scene) => return Ok(scene),
             Err(ImportFailure::NotMyFormat) => {}
             Err(ImportFailure::Broken(cause)) => return Err(ImportError::Broken { path: path.into(), cause }),
+            Err(ImportFailure::WrongEntry(cause)) => return Err(ImportError::WrongEntry { path: path.into(), cause }),
             Err(ImportFailure::Unreadable(error)) => return Err(error.into()),
         }
     }
@@ -176,8 +189,20 @@ fn run(importer: &dyn Importer, path: &Path, files: &Files, options: &ImportOpti
     let mut scene = importer.import(path, own_files.as_ref().unwrap_or(files), options)?;
     limits::check_scene(&scene).map_err(ImportFailure::Broken)?;
     scene.set_source(&std::path::absolute(path).unwrap_or_else(|_| path.into()));
+    hold_if_empty(&mut scene);
     scene.diagnostics.extend(own_files.iter().flat_map(Files::outside_references));
     Ok(scene)
+}
+
+/// An exporter that has only begun, or had nothing selected, is likelier than a wish to have everything removed.
+fn hold_if_empty(scene: &mut Scene) {
+    let root = &mut scene[NodeId::ROOT];
+    if root.children().is_empty() && root.components.is_empty() {
+        (root.incomplete, root.unreliable) = (true, true);
+        let finding =
+            Diagnostic::warning("source-empty", "the file has nothing in it, so what the world has of it stays");
+        scene.diagnostics.push(finding.remedy("save it again, or remove the scene with `resobridge unload`"));
+    }
 }
 
 fn supported() -> String {

@@ -14,7 +14,7 @@ pub enum Severity {
     Note,
     /// Something was dropped, approximated or could not be read. The rest was synced.
     Warning,
-    /// The world refused something, so it does not match the source.
+    /// A converter failed or the world refused something, so the world does not match the source.
     Error,
 }
 

@@ -80,6 +80,9 @@ pub struct Node {
     pub active: bool,
     /// Part of this node could not be read, so nothing that the world holds on or below it is removed.
     pub incomplete: bool,
+    /// It is `incomplete`, and what was read may be wrong too, as in a file that is cut short. If the world has more on
+    /// or below it than the source, all of that stays as it is.
+    pub unreliable: bool,
     /// What the node carries.
     pub components: Vec<Box<dyn SourceComponent>>,
     /// The file that it comes from: a model, or the scene file that declares it. An instance's top has its source's.
@@ -98,6 +101,7 @@ impl Node {
             transform: Transform::IDENTITY,
             active: true,
             incomplete: false,
+            unreliable: false,
             components: Vec::new(),
             source: None,
             parent: None,
@@ -165,13 +169,15 @@ pub struct Scene {
     pub id: Option<String>,
     /// What the importer dropped or could not read.
     pub diagnostics: Vec<Diagnostic>,
+    /// The names of the material variants that the source has, so that any other is refused. `None` if that is not known.
+    pub variants: Option<Vec<String>>,
     pub(crate) nodes: Vec<Node>,
 }
 
 impl Scene {
     /// A scene whose root has this name.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { id: None, diagnostics: Vec::new(), nodes: vec![Node::new(name)] }
+        Self { id: None, diagnostics: Vec::new(), variants: None, nodes: vec![Node::new(name)] }
     }
 
     /// Adds `node` as the last child of `parent`.

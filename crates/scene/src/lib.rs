@@ -20,6 +20,7 @@ pub mod animation;
 mod asset;
 mod audio;
 pub mod avatar;
+mod choices;
 mod component;
 pub mod components;
 mod cubemap;
@@ -38,6 +39,7 @@ mod primitive;
 
 pub use asset::{Asset, AssetError, AssetSource, ContentId};
 pub use audio::{AudioClip, Samples};
+pub use choices::find_variant;
 pub use component::SourceComponent;
 pub use cubemap::{Cubemap, CubemapLayout};
 pub use diagnostic::{Diagnostic, Impact, Severity};

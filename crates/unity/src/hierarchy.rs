@@ -77,6 +77,7 @@ pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Res
         report.add(cut_short(), name, None);
     }
     tree.scene[NodeId::ROOT].incomplete = expanded.damaged || has_gaps || unplaced > 0;
+    tree.scene[NodeId::ROOT].unreliable = expanded.is_cut_short;
     tree.attach_components(expanded);
     Ok(tree)
 }
@@ -121,7 +122,7 @@ impl Tree {
         ));
         node.stable_id = Some(expanded.stable_id(game_object));
         node.active = object.fields["m_IsActive"].flag_or(true);
-        node.incomplete = object.incomplete;
+        (node.incomplete, node.unreliable) = (object.incomplete, object.unreliable);
         let id = self.scene.add(parent, node);
         if expanded.objects[transform].class == "RectTransform" {
             self.place_rectangle(id, parent, pose);

@@ -53,7 +53,7 @@ impl Importer for Unity {
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {
         let (project, entry) = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("unitypackage")) {
             let project = Project::unpack(&files.open(path)?, files).map_err(ImportFailure::Broken)?;
-            let entry = entry::choose(&project, options.entry.as_deref()).map_err(ImportFailure::Broken)?;
+            let entry = entry::choose(&project, options.entry.as_deref())?;
             (project, entry)
         } else {
             Project::around(path, files)
@@ -73,6 +73,7 @@ fn read(project: Project, entry: FileKey, options: &ImportOptions) -> Result<Sce
     let expanded = prefab::expand(&mut assets, &file)?;
     let mut tree = hierarchy::build(&expanded, assets.project.stem(entry), &mut assets.report)?;
     components::add_all(&expanded, &mut tree, &mut assets);
+    tree.scene.variants = Some(Vec::new());
     tree.scene.diagnostics = assets.finish();
     Ok(tree.scene)
 }

@@ -93,8 +93,8 @@ fn the_choice_of_clips_can_change() {
     assert_eq!(driver_count(&studio), 0);
     studio.run(&["clean"]).ok();
     assert!(!studio.world.tree().contains("Animation"));
-    let run = studio.sync(NAME, &["--clip", "Swoop"]);
-    assert!(run.stderr.contains(r#"there is no clip "Swoop"; the clips are "Sweep", "Hop""#), "{}", run.stderr);
+    let run = studio.run(&["sync", NAME, "--clip", "Swoop"]);
+    assert!(run.stderr.contains(r#"no clip "Swoop" (did you mean Sweep?); it has "Hop", "Sweep""#), "{}", run.stderr);
 }
 
 #[test]

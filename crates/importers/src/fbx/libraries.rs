@@ -18,6 +18,8 @@ pub struct Libraries {
     real_paths: HashSet<PathBuf>,
     pub folders: Vec<PathBuf>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Whether one is outside the project.
+    pub is_withheld: bool,
 }
 
 impl Libraries {
@@ -38,7 +40,7 @@ impl Libraries {
         Ok(())
     }
 
-    /// Reports the materials that the libraries lack. Says whether that is all of them, as after a failed save.
+    /// Reports the materials that the libraries lack. Says whether there are any, as after a failed save.
     pub fn report_undefined(&mut self, scene: &ufbx::Scene) -> bool {
         let undefined = scene.materials.iter().filter(|material| is_undefined(material));
         let names: Vec<&str> = undefined.map(|material| &*material.element.name).collect();
@@ -48,7 +50,7 @@ impl Libraries {
         let message = format!("its material libraries do not describe {}", names.join(", "));
         let remedy = "export it again, or save the MTL file as UTF-8 with LF or CRLF line ends";
         self.diagnostics.push(Diagnostic::warning("material-undefined", message).remedy(remedy));
-        names.len() == scene.materials.len()
+        true
     }
 
     fn read(&mut self, name: &str, obj_path: &Path, files: &Files) {
@@ -63,6 +65,7 @@ impl Libraries {
                 self.text.extend(without_mark(&text).iter().chain(b"\n"));
                 self.folders.push(folder_of(&path).into());
             }
+            Err(error) if error.is_reported() => self.is_withheld = true,
             Err(error) => self.diagnostics.push(
                 Diagnostic::warning("material-library-missing", error.to_string())
                     .about(format!("material library {name:?}"))

@@ -8,7 +8,7 @@ use resobridge_scene::{Diagnostic, Files};
 use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, FileFormat, LoadOpts};
 
 use super::libraries::{Libraries, folder_of, without_mark};
-use super::meshes;
+use super::{cut, meshes};
 use crate::{ImportFailure, expansion};
 
 /// Looks along +Z, which the mirror keeps. `ufbx`'s front is the side that faces the viewer.
@@ -24,7 +24,10 @@ pub(crate) struct Source {
     pub(super) path: PathBuf,
     /// Where textures are looked for: beside the material libraries and beside the file.
     pub(super) folders: Vec<PathBuf>,
+    /// Whether a material library is missing, or lacks materials.
     pub(super) lacks_library: bool,
+    /// Whether it may be only the first part of a file.
+    pub(super) ends_early: bool,
     pub(super) memory_limit: usize,
     pub(super) diagnostics: Vec<Diagnostic>,
 }
@@ -81,18 +84,34 @@ impl Source {
         options.node_depth_limit = DEPTH.most() as u32;
         let scene = ufbx::load_memory(bytes, options).map_err(|error| ImportFailure::Broken(explain(&error)))?;
         check_size(&scene).map_err(ImportFailure::Broken)?;
+        if is_obj { cut::check_obj(bytes) } else { cut::check_fbx(bytes) }.map_err(ImportFailure::Broken)?;
         if is_obj && scene.meshes.iter().all(|mesh| mesh.num_faces == 0) {
             return Err(ImportFailure::Broken(
                 "it has no faces (it must be Wavefront OBJ text in UTF-8, with LF or CRLF line ends)".into(),
             ));
         }
-        let lacks_library = !libraries.diagnostics.is_empty() || libraries.report_undefined(&scene);
+        let lacks_library =
+            libraries.is_withheld || !libraries.diagnostics.is_empty() || libraries.report_undefined(&scene);
         let mut diagnostics = libraries.diagnostics;
+        let ends_early = is_obj && cut::obj_ends_early(bytes);
+        diagnostics.extend(ends_early.then(|| {
+            let message = "the file ends in an object without faces, so nothing is removed from the world";
+            Diagnostic::warning("source-cut-short", message)
+                .remedy("export it again, without loose vertices at its end")
+        }));
         diagnostics.extend(losses(&scene));
         let mut folders = libraries.folders;
         folders.push(folder_of(path).into());
         folders.dedup();
-        Ok(Self { scene: Arc::new(scene), path: path.into(), folders, lacks_library, memory_limit, diagnostics })
+        Ok(Self {
+            scene: Arc::new(scene),
+            path: path.into(),
+            folders,
+            lacks_library,
+            ends_early,
+            memory_limit,
+            diagnostics,
+        })
     }
 }
 

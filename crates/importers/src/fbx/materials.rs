@@ -23,9 +23,8 @@ impl Model<'_> {
             return Arc::clone(known);
         }
         let material = match source {
-            // No converter takes this, so the world keeps the last good version.
             Some(source) if self.source.lacks_library && is_undefined(source) => {
-                Material::new(&*source.element.name, "OBJ/missing MTL")
+                Material::unavailable(&*source.element.name)
             }
             Some(source) => self.read_material(source),
             None => Material::new("", "FBX/default").with(BASE_COLOR, color(Vec3::splat(0.8), 1.0)),

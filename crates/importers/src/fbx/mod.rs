@@ -4,6 +4,7 @@
 //! caller, so that formats which embed models can lay them out in their own way.
 
 mod components;
+mod cut;
 mod embedded;
 mod geometry;
 mod libraries;
@@ -116,6 +117,8 @@ impl Model<'_> {
     fn hierarchy(&mut self) -> (Scene, Vec<Option<NodeId>>) {
         let source = self.source;
         let mut scene = Scene::new(source.path.file_name().unwrap_or_default().to_string_lossy());
+        (scene[NodeId::ROOT].incomplete, scene[NodeId::ROOT].unreliable) = (source.ends_early, source.ends_early);
+        scene.variants = Some(Vec::new());
         let mut ids = vec![None; source.scene.nodes.len()];
         let mut pending = vec![(source.scene.root_node.as_ref(), NodeId::ROOT)];
         while let Some((parent, id)) = pending.pop() {

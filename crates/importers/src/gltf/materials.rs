@@ -37,15 +37,13 @@ struct Draft {
 impl Import<'_> {
     pub(super) fn choose_variant(&mut self, wanted: Option<&str>) {
         let variants = self.document.extensions.list(VARIANTS, "variants");
-        let names: Vec<&str> = variants.iter().map(|variant| variant["name"].as_str().unwrap_or_default()).collect();
+        let names: Vec<String> =
+            variants.iter().map(|variant| variant["name"].as_str().unwrap_or_default().into()).collect();
         let choices = match names.as_slice() {
             [] => "the file has no material variants".into(),
             names => format!("the file's material variants are {names:?}"),
         };
-        if let Some(wanted) = wanted {
-            let loosely = || names.iter().position(|name| name.trim().to_lowercase() == wanted.trim().to_lowercase());
-            self.variant = names.iter().position(|name| *name == wanted).or_else(loosely);
-        }
+        self.variant = wanted.and_then(|wanted| resobridge_scene::find_variant(&names, wanted));
         match (wanted, self.variant) {
             (Some(wanted), None) => {
                 let message = format!("there is no variant {wanted:?}, so the default materials are shown; {choices}");
@@ -54,6 +52,7 @@ impl Import<'_> {
             _ if names.is_empty() => {}
             _ => self.report(Diagnostic::note("material-variants", choices)),
         }
+        self.scene.variants = Some(names);
     }
 
     pub(super) fn material_of(&mut self, primitive: &json::Primitive) -> Result<Arc<Material>> {

@@ -73,6 +73,8 @@ pub struct Expander<'a> {
     /// The scene files being expanded, outermost first.
     chain: Vec<PathBuf>,
     diagnostics: Vec<Diagnostic>,
+    /// Those of every model, as [`Scene::variants`] has them.
+    variants: Option<Vec<String>>,
     mentions: Vec<Mention>,
     copies: Copies,
 }
@@ -92,6 +94,7 @@ impl<'a> Expander<'a> {
             plain_material: Arc::new(plain),
             chain,
             diagnostics,
+            variants: Some(Vec::new()),
             mentions,
             copies: Copies::default(),
         }
@@ -114,7 +117,7 @@ impl<'a> Expander<'a> {
         }
         let mut seen = BTreeSet::new();
         self.diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
-        scene.diagnostics = self.diagnostics;
+        (scene.diagnostics, scene.variants) = (self.diagnostics, self.variants);
         Ok(Composed { scene, tree, tree_ids, mentions: self.mentions })
     }
 
@@ -146,6 +149,7 @@ impl<'a> Expander<'a> {
 
     fn model(&mut self, path: &Path, imported: std::result::Result<Scene, ImportError>) -> Result<Tree> {
         let mut scene = imported.map_err(Error::new)?;
+        self.variants = self.variants.take().zip(scene.variants.take()).map(|(known, own)| [known, own].concat());
         let file = path.file_name().unwrap_or_default().display();
         self.diagnostics.extend(std::mem::take(&mut scene.diagnostics).into_iter().map(|found| found.within(&file)));
         Ok(Tree::new(scene))
@@ -161,6 +165,10 @@ impl<'a> Expander<'a> {
             return Err(Place::top(text).error(NESTING.refusal("the nesting of sources")).fatal());
         }
         let file = format::parse(text)?;
+        let is_empty = file.base.is_none() && file.node.is_empty() && file.material.is_empty() && file.rule.is_empty();
+        if is_empty && !self.chain.is_empty() {
+            return Err(Place::top(text).error("the file has nothing in it"));
+        }
         let chosen = self.options.variant.as_ref().filter(|_| self.chain.is_empty());
         self.chain.push(text.path.clone());
         let tree = FileExpansion::run(self, text, &file, variant.or(chosen));

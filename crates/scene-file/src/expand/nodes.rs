@@ -147,7 +147,8 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
             Ok(part) => {
                 self.tree[id].components.extend(source[part].components.iter().cloned());
                 self.tree[id].source.clone_from(&source[part].source);
-                self.tree[id].incomplete = source[part].incomplete;
+                (self.tree[id].incomplete, self.tree[id].unreliable) =
+                    (source[part].incomplete, source[part].unreliable);
                 self.unsettled.add_part(id, source, part, place);
             }
             Err(cause) => self.mark_unreadable(id, &place.key("part"), cause),

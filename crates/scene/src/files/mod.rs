@@ -65,13 +65,19 @@ pub struct Files {
     project: Option<Arc<Project>>,
     /// What may be read beside the project, with links followed.
     allowed: Arc<Vec<PathBuf>>,
+    cache_folder: Option<Arc<Path>>,
 }
 
 impl Files {
     /// An empty record that looks hashes up in `hashes`, and adds to them.
     #[doc(hidden)]
-    pub fn with_hashes(hashes: FileHashes) -> Self {
-        Self { hashes, ..Self::default() }
+    pub fn with_hashes(hashes: FileHashes, cache_folder: Option<&Path>) -> Self {
+        Self { hashes, cache_folder: cache_folder.map(Arc::from), ..Self::default() }
+    }
+
+    /// Where an importer may keep things between runs, in a folder of its own. They may be gone at any time.
+    pub fn cache_folder(&self) -> Option<&Path> {
+        self.cache_folder.as_deref()
     }
 
     /// The same, with an empty record.

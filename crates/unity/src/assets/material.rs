@@ -40,16 +40,18 @@ impl Assets {
             return Ok(self.standard_from(material, file.key));
         }
         // A variant stores only how it differs from its parent.
-        let mut layers = vec![self.fields(reference, "Material")?];
+        let mut layers = vec![self.material_fields(reference)?];
         let name = layers[0]["m_Name"].text().to_owned();
         while let Some(parent) = layers.last().and_then(|layer| layer["m_Parent"].reference()) {
-            match self.fields(parent, "Material") {
+            match self.material_fields(parent) {
                 _ if layers.len() > MAX_PARENTS => return Err(self.project.broken(file.key, "it is its own parent")),
                 Ok(parent) => layers.push(parent),
-                Err(problem) => {
+                // It may be in a package that the project lacks for good, and the variant's own values are better than none.
+                Err(problem @ Problem::Unknown(_)) => {
                     self.report.problem("parent material", &problem, &name);
                     break;
                 }
+                Err(problem) => return Err(problem),
             }
         }
         let shader = layers.iter().find_map(|layer| layer["m_Shader"].reference());
@@ -74,6 +76,18 @@ impl Assets {
         }
         add_switches(&mut material, &layers[0]);
         Ok(material)
+    }
+
+    /// Fails if the editor began the material and did not get to its colours, which it writes last.
+    fn material_fields(&mut self, reference: Reference) -> Result<Value, Problem> {
+        let fields = self.fields(reference, "Material")?;
+        let has = |name| fields.get(name).is_some();
+        let has_colors = matches!(fields["m_SavedProperties"]["m_Colors"], Value::List(_) | Value::Map(_));
+        if has("m_ObjectHideFlags") && !has("m_SavedProperties") || has("m_LightmapFlags") && !has_colors {
+            let file = self.locate(reference)?;
+            return Err(self.project.broken(file, "the file is cut short"));
+        }
+        Ok(fields)
     }
 
     fn add_properties(&mut self, material: &mut Material, fields: &Value, is_built_in: bool) {

@@ -26,6 +26,8 @@ pub(crate) struct AssetFile {
     pub key: FileKey,
     pub documents: Vec<Document>,
     pub is_damaged: bool,
+    /// Its hierarchy refers to objects that it does not hold, as when Unity is still writing it.
+    pub is_cut_short: bool,
     pub model: Option<Model>,
     by_id: HashMap<i64, usize>,
 }
@@ -71,6 +73,12 @@ impl Assets {
             let finding = Diagnostic::warning("unity-duplicate-guid", "another file has the same GUID and is used");
             self.report.add(finding.remedy("open the project in Unity, which gives one a new GUID"), path, None);
         }
+        for path in &self.project.without_meta {
+            let finding =
+                Diagnostic::warning("unity-meta-missing", "its .meta file is missing, so the last one is used");
+            self.report.add(finding.remedy("put that back before Unity gives the file a new GUID"), path, None);
+        }
+        self.project.remember();
         self.report.finish()
     }
 
@@ -111,7 +119,8 @@ impl Assets {
             (parsed.documents, parsed.damage, None)
         };
         let by_id = documents.iter().enumerate().map(|(index, document)| (document.id, index)).collect();
-        let file = AssetFile { key, documents, is_damaged: !damage.is_empty(), model, by_id };
+        let is_cut_short = model.is_none() && lacks_objects(&documents, &by_id);
+        let file = AssetFile { key, documents, is_damaged: !damage.is_empty(), is_cut_short, model, by_id };
         for damage in damage {
             self.report_damage(key, damage.id.and_then(|id| file.name_of(id)), damage);
         }
@@ -189,6 +198,18 @@ impl Assets {
             Err(_) => reference.guid().map(|guid| guid.to_string()).unwrap_or_default(),
         }
     }
+}
+
+fn lacks_objects(documents: &[Document], by_id: &HashMap<i64, usize>) -> bool {
+    let is_lost = |pointer: &Value| {
+        pointer.reference().is_some_and(|own| matches!(own.target, Target::Local(_)) && !by_id.contains_key(&own.id))
+    };
+    documents.iter().any(|Document { fields, .. }| {
+        let components = fields["m_Component"].items().iter().flat_map(Value::fields).map(|(_, pointer)| pointer);
+        let listed = fields["m_Children"].items().iter().chain(fields["m_Roots"].items());
+        let above = [&fields["m_Father"], &fields["m_GameObject"], &fields["m_Modification"]["m_TransformParent"]];
+        components.chain(listed).chain(above).any(is_lost)
+    })
 }
 
 /// For an asset whose problem is in the grouped report.

@@ -77,6 +77,10 @@ pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>,
 }
 
 impl Model {
+    pub fn ends_early(&self) -> bool {
+        self.source.as_ref().is_some_and(|(source, _)| source.scene[NodeId::ROOT].unreliable)
+    }
+
     fn list_clips(&mut self, source: &EmbeddedModel, ids: &mut Ids) {
         let cut = self.settings["animations"]["clipAnimations"].items().iter();
         let cut = cut.map(|clip| (clip["name"].text(), clip["takeName"].text(), clip.clone()));

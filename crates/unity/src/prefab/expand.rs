@@ -10,6 +10,7 @@ use super::overrides::Overrides;
 use super::{Expanded, Object, ObjectId, Scope, placeholder};
 use crate::assets::{AssetFile, Assets};
 use crate::format::{Document, FileKey, Target, Value};
+use crate::model::Model;
 use crate::project::Problem;
 
 /// Fails only past a limit. Whatever cannot be read is reported and left out.
@@ -17,7 +18,7 @@ pub(crate) fn expand(assets: &mut Assets, file: &Rc<AssetFile>) -> Result<Expand
     let cycles = measure::check(assets, file)?;
     let mut expander = Expander { assets, out: Expanded::default(), cycles, overrides: Overrides::new() };
     expander.add_file(file, None, String::new())?;
-    expander.out.damaged = file.is_damaged;
+    (expander.out.damaged, expander.out.is_cut_short) = (file.is_damaged, file.is_cut_short);
     Ok(expander.out)
 }
 
@@ -61,8 +62,18 @@ impl Expander<'_> {
 
     fn add_object(&mut self, scope: usize, class: &str, id: i64, fields: Value) -> ObjectId {
         let (class, index) = (class.into(), self.out.objects.len());
-        let (removed, incomplete) = (false, false);
-        self.out.objects.push(Object { class, fields, removed, incomplete, addition: None, id, scope, root_of: None });
+        let (removed, incomplete, unreliable) = (false, false, false);
+        self.out.objects.push(Object {
+            class,
+            fields,
+            removed,
+            incomplete,
+            unreliable,
+            addition: None,
+            id,
+            scope,
+            root_of: None,
+        });
         self.out.scopes[scope].ids.insert(id, index);
         index
     }
@@ -181,6 +192,8 @@ impl Expander<'_> {
             return Ok(Err(self.broken(file, "it has no root object")));
         };
         self.out.objects[game_object].incomplete |= file.is_damaged;
+        self.out.objects[game_object].unreliable |=
+            file.is_cut_short || file.model.as_ref().is_some_and(Model::ends_early);
         Ok(Ok(Instance { scope, root }))
     }
 
@@ -194,7 +207,7 @@ impl Expander<'_> {
         let root = self.add_object(scope, "Transform", transform, Value::map([("m_GameObject", owner)]));
         let fields = Value::map([("m_Name", Value::Text("Missing Prefab".into()))]);
         let game_object = self.add_object(scope, "GameObject", game_object, fields);
-        self.out.objects[game_object].incomplete = true;
+        (self.out.objects[game_object].incomplete, self.out.objects[game_object].unreliable) = (true, true);
         Instance { scope, root }
     }
 

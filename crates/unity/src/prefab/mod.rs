@@ -25,6 +25,8 @@ pub(crate) struct Object {
     pub removed: bool,
     /// It stands in for a prefab that cannot be read, or comes first in a damaged one.
     pub incomplete: bool,
+    /// It stands in for a prefab that cannot be read, or comes first in one that is cut short.
+    pub unreliable: bool,
     /// For a transform added to an instance: its place in the list of additions, and the sibling index it asks for.
     pub addition: Option<(usize, Option<usize>)>,
     id: i64,
@@ -55,6 +57,7 @@ pub(crate) struct Expanded {
     pub objects: Vec<Object>,
     /// Part of the outermost file could not be read.
     pub damaged: bool,
+    pub is_cut_short: bool,
     scopes: Vec<Scope>,
 }
 

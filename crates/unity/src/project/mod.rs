@@ -2,6 +2,7 @@
 
 mod index;
 mod package;
+mod remembered;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use crate::format::{FileKey, Guid};
 use crate::limits::SERIALIZED_FILE;
 use index::Index;
 use package::Stored;
+use remembered::{Remembered, lacks_meta};
 
 /// Why a file cannot be used. Findings with equal causes are reported together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +60,9 @@ pub(crate) struct Project {
     by_label: HashMap<String, FileKey>,
     /// Files that were passed over because another has their GUID.
     pub duplicates: Vec<String>,
+    remembered: Remembered,
+    /// Files that are used as they were while they had a `.meta`.
+    pub without_meta: Vec<String>,
 }
 
 /// Absolute, and without `..`.
@@ -74,8 +79,8 @@ pub(crate) fn root_of(entry: &Path) -> PathBuf {
 
 impl Project {
     fn empty(files: &Files) -> Self {
-        let (by_guid, by_label) = Default::default();
-        Self { files: files.clone(), folder: None, known: Vec::new(), by_guid, by_label, duplicates: Vec::new() }
+        let (folder, known, by_guid, by_label, duplicates, remembered, without_meta) = Default::default();
+        Self { files: files.clone(), folder, known, by_guid, by_label, duplicates, remembered, without_meta }
     }
 
     /// The project that `entry` lies in.
@@ -83,6 +88,7 @@ impl Project {
         let entry = plain_path(entry);
         let root = index::project_root(&entry);
         let mut project = Self { folder: Some((root.into(), Index::new(root, &entry, files))), ..Self::empty(files) };
+        project.remembered = Remembered::open(&entry, files);
         let key = project.add_path(entry);
         (project, key)
     }
@@ -125,10 +131,14 @@ impl Project {
             let others: Vec<String> = paths.iter().skip(1).map(|path| self.label_of(path)).collect();
             self.duplicates.extend(others);
         }
-        let Some(path) = paths.into_iter().next() else {
+        if paths.is_empty() {
             self.folder.iter_mut().for_each(|(_, index)| index.note_missing_file());
-            return Err(Problem::Unknown(guid));
-        };
+            paths.extend(self.remembered.with_guid(guid));
+            let labels: Vec<String> = paths.iter().map(|path| self.label_of(path)).collect();
+            self.without_meta.extend(labels);
+        }
+        let path = paths.into_iter().next().ok_or(Problem::Unknown(guid))?;
+        self.remembered.note_guid(&path, guid);
         let key = self.add_path(path);
         self.by_guid.insert(guid, key);
         Ok(key)
@@ -147,7 +157,8 @@ impl Project {
         let has_name = |path: &Path| path.file_name().is_some_and(|found| found.eq_ignore_ascii_case(name));
         let labels: Vec<String> = match &mut self.folder {
             Some((_, index)) => {
-                let paths: Vec<PathBuf> = index.assets().filter(|path| has_name(path)).cloned().collect();
+                let mut paths: Vec<PathBuf> = index.assets().filter(|path| has_name(path)).cloned().collect();
+                paths.extend(self.remembered.find(has_name));
                 paths.iter().map(|path| self.label_of(path)).collect()
             }
             None => self.known.iter().map(|file| file.label.clone()).filter(|label| has_name(label.as_ref())).collect(),
@@ -157,7 +168,17 @@ impl Project {
             self.folder.iter_mut().for_each(|(_, index)| index.note_missing_file());
         }
         let nearest = labels.into_iter().min_by_key(|label| (std::cmp::Reverse(shared(label)), label.clone()))?;
-        self.find_path(&nearest)
+        let file = self.find_path(&nearest)?;
+        if let Content::Disk(path) = &self.known[file.0].content {
+            self.remembered.note(path);
+            self.without_meta.extend(lacks_meta(path).then_some(nearest));
+        }
+        Some(file)
+    }
+
+    /// Keeps what the `.meta` files said, for a later import that finds one missing.
+    pub fn remember(&self) {
+        self.remembered.save();
     }
 
     /// The files met so far, which for a package is all of them.
@@ -231,13 +252,15 @@ impl Project {
     }
 
     /// `None` if there is none.
-    pub fn read_meta(&self, file: FileKey) -> Option<Result<Bytes, String>> {
+    pub fn read_meta(&mut self, file: FileKey) -> Option<Result<Bytes, String>> {
         let within = |size| SERIALIZED_FILE.check("the file", size);
         let read = match &self.known[file.0].content {
             Content::Packed { meta, .. } => meta.as_ref().map(|meta| within(meta.size).map(|()| meta.read()))?,
             Content::Disk(path) => {
-                let meta = self.files.open(&index::meta_path(path)).ok()?;
-                within(meta.size()).map(|()| meta.read())
+                let Some(meta) = self.files.open(&index::meta_path(path)).ok().filter(|meta| meta.size() > 0) else {
+                    return self.remembered.text(path).map(|text| Ok(text.into()));
+                };
+                within(meta.size()).map(|()| meta.read().inspect(|text| self.remembered.note_text(path, text)))
             }
         };
         Some(read.and_then(|read| read.map_err(|error| error.to_string())))
