@@ -118,7 +118,7 @@ fn a_script_takes_what_it_accepts_from_a_built_in_converter_and_suppresses_other
     });
     studio.take_writes();
     edit(&studio, "elsewhere/Bright.RHAI", "> LIMIT", ">");
-    studio.sync(SCENE, &["--converters", "elsewhere"]);
+    studio.run(&["sync", SCENE, "--converters", "elsewhere"]);
     assert_eq!(studio.take_writes().0, [""; 0]);
     assert_eq!(studio.run(&["sync", SCENE, "--converters", "absent"]).code, Some(2));
 }
@@ -222,7 +222,7 @@ fn an_error_names_the_script_and_line_and_costs_only_its_object() {
         studio.save(&format!("converters/s{index}.rhai"), script);
     }
     studio.save("converters/reach.rhai", "const ENTRY = \"reach\";\nimport \"other\" as other;");
-    let messages = studio.sync(SCENE, &[]).stderr;
+    let messages = studio.run(&["sync", SCENE]).stderr;
     for (index, (fault, cause)) in faults.iter().enumerate() {
         let line = messages.lines().find(|line| line.contains(&format!("s{index}.rhai:3: ")));
         assert!(line.is_some_and(|line| line.contains(cause)), "{fault}\n{messages}");

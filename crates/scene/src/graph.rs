@@ -80,8 +80,8 @@ pub struct Node {
     pub active: bool,
     /// Part of this node could not be read, so nothing that the world holds on or below it is removed.
     pub incomplete: bool,
-    /// It is `incomplete`, and what was read may be wrong too, as in a file that is cut short. If the world has more on
-    /// or below it than the source, all of that stays as it is.
+    /// What was read of it may be wrong, as in a file that is cut short. If the world has more on or below it than the
+    /// source, all of that stays as it is.
     pub unreliable: bool,
     /// What the node carries.
     pub components: Vec<Box<dyn SourceComponent>>,

@@ -82,7 +82,7 @@ pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Res
     Ok(tree)
 }
 
-fn cut_short() -> Diagnostic {
+pub(crate) fn cut_short() -> Diagnostic {
     Diagnostic::warning("unity-dangling-reference", "parts that the file refers to are not in it, and are left out")
         .remedy("if the file was cut short or merged by hand, open it in Unity and save it")
 }

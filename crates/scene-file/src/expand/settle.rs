@@ -15,6 +15,8 @@ use crate::origin::{Tree, copy_for_table};
 use crate::path::Paths;
 use crate::place::Place;
 
+const HELD: &str = "it is ignored, and if the world has more than the file, nothing there changes";
+
 #[derive(Default)]
 pub(super) struct Unsettled<'a> {
     moves: Vec<(NodeId, &'a str, Place)>,
@@ -71,10 +73,19 @@ impl<'a> FileExpansion<'a, '_> {
         for (_, path, place) in std::mem::take(&mut self.unsettled.moves) {
             let circular = |_| format!("{path:?} is this node or is below it");
             let cause = self.tree.find(NodeId::ROOT, path).map_or_else(|cause| cause, circular);
-            self.warn(&place, "parent-not-found", format!("{cause}; the node stays where it is written"));
+            let result = if self.suspect_cut(path) { HELD } else { "the node stays where it is written" };
+            self.warn(&place, "parent-not-found", format!("{cause}; {result}"));
         }
         self.resolve_references(true);
         Ok(())
+    }
+
+    /// Whether `path` starts at a top node that is not there, as in a file that is only half written.
+    fn suspect_cut(&mut self, path: &str) -> bool {
+        let top = path.split('/').find(|name| !name.is_empty()).unwrap_or_default();
+        let is_missing = self.tree.find(NodeId::ROOT, top).is_err();
+        self.tree[NodeId::ROOT].unreliable |= is_missing;
+        is_missing
     }
 
     /// Paths describe the finished tree, so a node that is about to move is not found in its old place.
@@ -153,7 +164,9 @@ impl<'a> FileExpansion<'a, '_> {
                         }
                     }
                     Err(cause) if is_last_chance => {
-                        self.warn(&link.place, "reference-not-found", format!("{cause}; the member is not set"));
+                        let result =
+                            if !is_relative && self.suspect_cut(&path) { HELD } else { "the member is not set" };
+                        self.warn(&link.place, "reference-not-found", format!("{cause}; {result}"));
                     }
                     Err(_) => (link.pending_path, is_waiting) = (Some(path), true),
                 }

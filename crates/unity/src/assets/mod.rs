@@ -121,6 +121,9 @@ impl Assets {
         let by_id = documents.iter().enumerate().map(|(index, document)| (document.id, index)).collect();
         let is_cut_short = model.is_none() && lacks_objects(&documents, &by_id);
         let file = AssetFile { key, documents, is_damaged: !damage.is_empty(), is_cut_short, model, by_id };
+        if is_cut_short {
+            self.report.add(crate::hierarchy::cut_short(), self.project.label(key), None);
+        }
         for damage in damage {
             self.report_damage(key, damage.id.and_then(|id| file.name_of(id)), damage);
         }
