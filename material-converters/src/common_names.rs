@@ -203,6 +203,7 @@ impl Reader<'_> {
             emission: self.emission(),
             emission_map: self.texture(EMISSION_MAP).cloned(),
             alpha: self.alpha(opacity),
+            vertex_colors: self.float(&["vertexcolors"]).filter(|&is_on| is_on == 0.0).map(|_| false),
             is_double_sided: self.float(&["cull", "cullmode"]) == Some(0.0)
                 || self.float(&["doublesided", "twosided"]) == Some(1.0),
             origins: self.origins(),

@@ -23,6 +23,7 @@ mod letting_go;
 mod limits;
 mod looks;
 mod mistakes;
+mod odd_files;
 mod one_reading;
 mod passes;
 mod project_limits;

@@ -53,7 +53,7 @@ pub(crate) enum AssetJob {
         role: TextureRole,
         max_size: Option<u32>,
         /// The colour of its placeholder, if that is known better than the role tells.
-        stand_in: Option<[u8; 4]>,
+        stand_in: Option<Arc<Image>>,
     },
     Cubemap {
         cubemap: Arc<Cubemap>,
@@ -176,8 +176,10 @@ impl AssetJob {
 
     /// What to show for a texture that has never been readable.
     pub fn placeholder(&self) -> Option<Self> {
-        let Self::Texture { role, stand_in, .. } = *self else { return None };
-        Some(Self::Texture { image: Arc::new(texture::missing(role, stand_in)), role, max_size: None, stand_in })
+        let Self::Texture { role, ref stand_in, max_size, .. } = *self else { return None };
+        let (image, max_size) =
+            stand_in.clone().map_or_else(|| (Arc::new(texture::missing(role)), None), |own| (own, max_size));
+        Some(Self::Texture { image, role, max_size, stand_in: None })
     }
 }
 

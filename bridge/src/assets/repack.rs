@@ -104,8 +104,25 @@ impl Repack {
         Image::new(name, size, Asset::new(Repacked(self.clone())))
     }
 
+    /// The result with white for each input that is missing, or for all if none is known to be.
+    pub(crate) fn stand_in(&self) -> Image {
+        let is_missing = |image: &Arc<Image>| image.size == UVec2::ZERO;
+        let inputs = self.inputs();
+        if inputs.iter().all(|image| is_missing(image)) || !inputs.iter().any(|image| is_missing(image)) {
+            let pixel = self.for_white();
+            return Image::from_pixels("missing texture", Pixels::from_fn(UVec2::splat(4), move |_, _| pixel));
+        }
+        let channels = self.channels.clone().map(|channel| match &channel.source {
+            Some((image, _)) if is_missing(image) => {
+                Channel { source: None, scale: 0.0, offset: channel.scale + channel.offset, ..channel }
+            }
+            _ => channel,
+        });
+        Self::new(&self.purpose, channels).image()
+    }
+
     /// The result for white inputs, which leaves only the factors.
-    pub(crate) fn stand_in(&self) -> [u8; 4] {
+    fn for_white(&self) -> [u8; 4] {
         self.channels.each_ref().map(|channel| channel.apply(u8::MAX))
     }
 
@@ -133,7 +150,7 @@ impl AssetSource<Pixels> for Repacked {
 
     fn load(&self) -> Result<Pixels, AssetError> {
         match self.0.inputs().as_slice() {
-            [] => Pixels::new(UVec2::ONE, self.0.stand_in().to_vec()),
+            [] => Pixels::new(UVec2::ONE, self.0.for_white().to_vec()),
             [only] => self.in_place(only.data.load()?),
             several => self.combine(several),
         }
@@ -156,7 +173,7 @@ impl Repacked {
         let inputs = images.iter().map(|image| image.data.load()).collect::<Result<Vec<_>, _>>()?;
         let size = inputs.iter().map(Pixels::size).fold(UVec2::ONE, UVec2::max);
         let (width, height) = (size.x as usize, size.y as usize);
-        let mut output = vec![self.0.stand_in(); width * height];
+        let mut output = vec![self.0.for_white(); width * height];
         for (image, input) in images.iter().zip(&inputs) {
             let (input_width, input_height) = (input.size().x as usize, input.size().y as usize);
             let columns: Vec<usize> = (0..width).map(|x| x * input_width / width).collect();

@@ -101,15 +101,14 @@ fn load_linear(image: &Image, role: TextureRole, max_size: Option<u32>) -> Resul
 }
 
 /// A checker where a colour is missing, so that it is noticed. Other maps get a value that changes nothing.
-pub(super) fn missing(role: TextureRole, stand_in: Option<[u8; 4]>) -> Image {
+pub(super) fn missing(role: TextureRole) -> Image {
     let plain = |pixel: [u8; 4]| Pixels::from_fn(UVec2::splat(4), move |_, _| pixel);
     let checker =
         |x: u32, y: u32| if (x / 8 + y / 8).is_multiple_of(2) { [255, 0, 255, 255] } else { [32, 32, 32, 255] };
-    let pixels = match (stand_in, role) {
-        (Some(pixel), _) => plain(pixel),
-        (None, TextureRole::Color) => Pixels::from_fn(UVec2::splat(64), checker),
-        (None, TextureRole::Normal) => plain([128, 128, 255, 255]),
-        (None, TextureRole::Data | TextureRole::Lookup) => plain([255; 4]),
+    let pixels = match role {
+        TextureRole::Color => Pixels::from_fn(UVec2::splat(64), checker),
+        TextureRole::Normal => plain([128, 128, 255, 255]),
+        TextureRole::Data | TextureRole::Lookup => plain([255; 4]),
     };
     Image::from_pixels("missing texture", pixels)
 }

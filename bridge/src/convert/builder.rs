@@ -71,7 +71,7 @@ pub(super) struct Builder {
     pub materials: FxHashMap<usize, Vec<(Surface, PreparedMaterial)>>,
     pub repacked: FxHashMap<Repack, Arc<Image>>,
     /// For each repacked image, the colour to show while its inputs are missing.
-    pub stand_ins: FxHashMap<usize, [u8; 4]>,
+    pub stand_ins: FxHashMap<usize, Arc<resobridge_scene::Image>>,
     pub kept_alive: Vec<Arc<dyn Send + Sync>>,
     pub revisions: super::amend::Revisions,
     assets_slot: Option<Index>,

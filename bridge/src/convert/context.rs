@@ -212,7 +212,7 @@ impl Context<'_> {
 
     /// The image that `repack` describes. Equal recipes give the same one.
     pub fn repack(&mut self, repack: Repack) -> Arc<Image> {
-        let stand_in = repack.stand_in();
+        let stand_in = Arc::new(repack.stand_in());
         let image = self.builder.repacked.entry(repack).or_insert_with_key(|repack| Arc::new(repack.image()));
         self.builder.stand_ins.insert(super::address(image), stand_in);
         Arc::clone(image)

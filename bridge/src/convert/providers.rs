@@ -41,7 +41,7 @@ impl Builder {
         if let Some(key) = self.textures.get(&usage) {
             return *key;
         }
-        let stand_in = self.stand_ins.get(&address(image)).copied();
+        let stand_in = self.stand_ins.get(&address(image)).cloned();
         let job = AssetJob::Texture { image: Arc::clone(image), role, max_size, stand_in };
         let key =
             self.provider("Texture", &image.name, texture_component(sampler, role, is_hdr(image, role)).into(), job);

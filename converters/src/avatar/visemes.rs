@@ -8,6 +8,7 @@ use resobridge_bindings::engine::{
     DynamicVisemeDriverVisemeSource, VisemeAnalyzer,
 };
 use resobridge_bridge::Context;
+use resobridge_scene::Diagnostic;
 use resobridge_scene::avatar::{Avatar, Viseme};
 
 use super::shapes::{Face, by_shape};
@@ -25,6 +26,9 @@ pub fn declare(avatar: &Avatar, face: &mut Face, context: &mut Context<'_>) {
     let take = |(id, weights)| Some((face.take(id, "speech", context)?.field, weights));
     let shapes: Vec<(_, BTreeMap<usize, f32>)> = by_shape(poses).into_iter().filter_map(take).collect();
     if shapes.is_empty() {
+        let finding =
+            Diagnostic::note("no-lip-sync", "the avatar has no lip sync, as no blendshape is assigned to a sound");
+        context.report(finding.remedy("assign its visemes in your editor"));
         return;
     }
     let analyzer = context.add_to(&face.slot, "avatar/voice", VisemeAnalyzer::new());

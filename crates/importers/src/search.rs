@@ -8,6 +8,9 @@ use resobridge_scene::Files;
 /// How many of a path's last folders are tried below the model's.
 const MAX_TAIL: usize = 3;
 
+/// Where downloads keep their textures, from the model's folder.
+pub const TEXTURE_FOLDERS: [&str; 2] = ["textures", "../textures"];
+
 /// Tries each path as written, then its last parts, then its file name in each of `subfolders`, all below each of
 /// `folders` and in any letter case. An absolute path comes last, so that a copied project uses its own files.
 ///

@@ -42,7 +42,7 @@ impl EmbeddedModel {
         source.folders.clear();
         let (settings, is_fbx) = (&source.scene.settings, source.scene.metadata.file_format == ufbx::FileFormat::Fbx);
         let is_y_up = !is_fbx || settings.axes.up == ufbx::CoordinateAxis::PositiveY;
-        let space = Space { scale: if use_file_unit && is_fbx { scale * settings.unit_meters } else { scale } };
+        let space = Space::new(if use_file_unit && is_fbx { scale * settings.unit_meters } else { scale });
         let unused = Files::default();
         let mut model = Model::new(&source, &unused, space);
         let (mut scene, ids) = model.hierarchy();

@@ -31,8 +31,8 @@ impl AssetSource<MeshData> for Geometry {
         let corners = || 0..mesh.num_indices;
         let counts = [drawn_parts(mesh).count(), uv_sets(mesh).count(), channels(mesh).count()];
         let mut id = and(ContentId::of(b"ufbx mesh 1"), counts.map(|count| count as u32).into_iter());
-        id =
-            and(id, mesh.vertices.iter().map(|&vertex| self.space.point(vertex))).and(cast_slice(&mesh.vertex_indices));
+        id = and(id, mesh.vertices.iter().map(|&vertex| self.space.vertex(vertex)))
+            .and(cast_slice(&mesh.vertex_indices));
         id = and(id, corners().filter_map(|corner| self.normal(corner)));
         id = and(id, corners().filter_map(|corner| color(mesh, corner)));
         for part in drawn_parts(mesh) {
@@ -96,7 +96,16 @@ impl Geometry {
 
     fn part(&self, source: &ufbx::MeshPart, repairs: &Repairs) -> Result<MeshPart, String> {
         let mesh = self.mesh();
-        let corners = triangulate(mesh, source);
+        let mut corners = triangulate(mesh, source);
+        let is_placed = |&corner: &u32| {
+            let vertex = mesh.vertices.get(mesh.vertex_indices[corner as usize] as usize);
+            vertex.is_some_and(|&vertex| self.space.vertex(vertex).is_finite())
+        };
+        if !corners.iter().all(is_placed) {
+            corners = corners.chunks(3).filter(|triangle| triangle.iter().all(is_placed)).flatten().copied().collect();
+            corners.first().ok_or("its vertices have no finite positions")?;
+            repairs.note_if(true, "faces with a vertex that has no finite position are left out");
+        }
         let corners = || corners.iter().map(|&corner| corner as usize);
         let mut part = MeshPart::triangles(Vec::new(), vec![0; corners().len()]);
         let mut vertices: Vec<u32> = corners().map(|corner| mesh.vertex_indices[corner]).collect();
@@ -105,7 +114,7 @@ impl Geometry {
         part.uvs = uv_sets(mesh).map(|set| corners().map(|corner| uv(set, corner)).collect()).collect();
         weld(&mut part, &mut vertices)?;
 
-        let position = |&vertex: &u32| mesh.vertices.get(vertex as usize).map(|&vertex| self.space.point(vertex));
+        let position = |&vertex: &u32| mesh.vertices.get(vertex as usize).map(|&vertex| self.space.vertex(vertex));
         let positions = vertices.iter().map(|vertex| position(vertex).filter(|position| position.is_finite()));
         part.positions = positions.collect::<Option<_>>().ok_or("a vertex has no finite position")?;
         if let Some(skin) = skin(mesh) {

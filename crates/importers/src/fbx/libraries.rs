@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use resobridge_scene::limits::Limit;
 use resobridge_scene::{Diagnostic, Files, SourceFile};
 
+use super::dialects;
 use crate::search;
 
 const LIBRARIES: Limit = Limit::new(1000, "material libraries");
@@ -20,6 +21,7 @@ pub struct Libraries {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether one is outside the project.
     pub is_withheld: bool,
+    pub is_from_blender: bool,
 }
 
 impl Libraries {
@@ -62,7 +64,8 @@ impl Libraries {
         match files.open(&path).and_then(unless_known) {
             Ok(None) => {}
             Ok(Some(text)) => {
-                self.text.extend(without_mark(&text).iter().chain(b"\n"));
+                self.text.extend(dialects::mtl(without_mark(&text)));
+                self.is_from_blender |= dialects::is_from_blender(without_mark(&text));
                 self.folders.push(folder_of(&path).into());
             }
             Err(error) if error.is_reported() => self.is_withheld = true,

@@ -8,7 +8,7 @@ use resobridge_scene::{Diagnostic, Files};
 use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, FileFormat, LoadOpts};
 
 use super::libraries::{Libraries, folder_of, without_mark};
-use super::{cut, meshes};
+use super::{cut, dialects, is_from_blender, meshes};
 use crate::{ImportFailure, expansion};
 
 /// Looks along +Z, which the mirror keeps. `ufbx`'s front is the side that faces the viewer.
@@ -28,6 +28,8 @@ pub(crate) struct Source {
     pub(super) lacks_library: bool,
     /// Whether it may be only the first part of a file.
     pub(super) ends_early: bool,
+    /// Blender puts only normal maps in the slot for bumps.
+    pub(super) may_have_heights: bool,
     pub(super) memory_limit: usize,
     pub(super) diagnostics: Vec<Diagnostic>,
 }
@@ -65,8 +67,9 @@ impl Source {
         mut options: LoadOpts<'_>,
     ) -> Result<Self, ImportFailure> {
         crate::lfs::refuse_stub(bytes).map_err(ImportFailure::Broken)?;
-        let bytes = without_mark(bytes);
         let is_obj = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
+        let written = without_mark(bytes);
+        let bytes = &*if is_obj { dialects::obj(written) } else { written.into() };
         let mut libraries = Libraries::default();
         if let Some(files) = files.filter(|_| is_obj) {
             libraries.read_all(bytes, path, files).map_err(ImportFailure::Broken)?;
@@ -84,7 +87,7 @@ impl Source {
         options.node_depth_limit = DEPTH.most() as u32;
         let scene = ufbx::load_memory(bytes, options).map_err(|error| ImportFailure::Broken(explain(&error)))?;
         check_size(&scene).map_err(ImportFailure::Broken)?;
-        if is_obj { cut::check_obj(bytes) } else { cut::check_fbx(bytes) }.map_err(ImportFailure::Broken)?;
+        if is_obj { cut::check_obj(written) } else { cut::check_fbx(bytes) }.map_err(ImportFailure::Broken)?;
         if is_obj && scene.meshes.iter().all(|mesh| mesh.num_faces == 0) {
             return Err(ImportFailure::Broken(
                 "it has no faces (it must be Wavefront OBJ text in UTF-8, with LF or CRLF line ends)".into(),
@@ -100,6 +103,7 @@ impl Source {
                 .remedy("export it again, without loose vertices at its end")
         }));
         diagnostics.extend(losses(&scene));
+        let may_have_heights = !libraries.is_from_blender && !is_from_blender(&scene);
         let mut folders = libraries.folders;
         folders.push(folder_of(path).into());
         folders.dedup();
@@ -109,6 +113,7 @@ impl Source {
             folders,
             lacks_library,
             ends_early,
+            may_have_heights,
             memory_limit,
             diagnostics,
         })

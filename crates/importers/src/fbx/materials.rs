@@ -9,6 +9,7 @@ use ufbx::{MaterialMap, ShaderType};
 use super::Model;
 use super::libraries::is_undefined;
 use super::space::vec4;
+use super::textures::mtl_option;
 use crate::repair::finite;
 
 const BASE_COLOR: &str = "baseColor";
@@ -27,7 +28,7 @@ impl Model<'_> {
                 Material::unavailable(&*source.element.name)
             }
             Some(source) => self.read_material(source),
-            None => Material::new("", "FBX/default").with(BASE_COLOR, color(Vec3::splat(0.8), 1.0)),
+            None => plain(0.8),
         };
         Arc::clone(self.materials.entry(key).or_insert(Arc::new(material)))
     }
@@ -54,6 +55,24 @@ impl Model<'_> {
             }
         }
 
+        let bump = fbx
+            .bump
+            .texture
+            .as_deref()
+            .filter(|&bump| pbr.normal_map.texture.as_deref().is_some_and(|own| std::ptr::eq(own, bump)));
+        if let Some((bump, texture)) = bump.zip(material.texture("normalMap").cloned()) {
+            material = material.with("normalMap", Property::Texture(self.as_normal_map(texture)));
+            let strength = mtl_option(bump, "bm").map(|option| finite(option.value_vec4.x as f32));
+            material.properties.extend(strength.map(|strength| ("normalScale".into(), Property::Float(strength))));
+        }
+        // FBX does not say whether a material uses its mesh's colours, which are often masks. One that does is left grey.
+        let own_color = tint(&pbr.base_color, &pbr.base_factor, Vec3::ONE);
+        let has_own_look =
+            material.texture(BASE_TEXTURE).is_some() || own_color.max_element() - own_color.min_element() > 0.01;
+        if has_own_look && source.shader_type != ShaderType::WavefrontMtl {
+            material = material.with("vertexColors", Property::Bool(false));
+        }
+
         // The same image as both colour and opacity means its alpha channel.
         let both = material.texture(BASE_TEXTURE).zip(material.texture("opacityMap"));
         let uses_alpha = both.is_some_and(|(base, mask)| Arc::ptr_eq(&base.image, &mask.image));
@@ -76,6 +95,11 @@ impl Model<'_> {
             .with("transparent", Property::Bool(uses_alpha || opacity < 1.0))
             .with("doubleSided", Property::Bool(source.features.double_sided.enabled))
     }
+}
+
+/// For faces that have no material.
+pub(super) fn plain(grey: f32) -> Material {
+    Material::new("", "FBX/default").with(BASE_COLOR, color(Vec3::splat(grey), 1.0))
 }
 
 /// The property that an animated colour of the file's stands for, and what its keys are multiplied by.
@@ -148,6 +172,7 @@ fn opacity(source: &ufbx::Material) -> f32 {
     };
     number(&source.pbr.opacity)
         .or_else(|| stated(source, "Opacity"))
+        .or_else(|| stated(source, "Tr").map(|clear| 1.0 - clear).filter(|&opacity| opacity > 0.0))
         .or_else(from_transparency)
         .unwrap_or(1.0)
         .clamp(0.0, 1.0)

@@ -21,7 +21,11 @@ impl Model<'_> {
             let index = part.index as usize;
             node.materials.get(index).or(source.materials.get(index)).map(AsRef::as_ref)
         };
-        Some(MeshRenderer::new(mesh, drawn_parts(source).map(|part| self.material(material(part))).collect()))
+        let materials = drawn_parts(source).map(|part| match material(part) {
+            None if source.vertex_color.exists => Arc::clone(&self.white),
+            own => self.material(own),
+        });
+        Some(MeshRenderer::new(mesh, materials.collect()))
     }
 
     /// The mesh, with one submesh for each material in order of first use, or `None` if it has no triangles.
@@ -50,7 +54,7 @@ impl Model<'_> {
         let user_names = source.element.instances.iter().map(|node| &*node.element.name);
         let name = std::iter::once(&*source.element.name).chain(user_names).find(|name| !name.is_empty());
         let mut mesh = Mesh::new(name.unwrap_or_default(), submeshes.collect(), data);
-        let points = source.vertices.iter().map(|&vertex| self.space.point(vertex));
+        let points = source.vertices.iter().map(|&vertex| self.space.vertex(vertex));
         mesh.bounds = Bounds::around(points.filter(|point| point.is_finite()));
         mesh.bind_poses = bind_poses;
         mesh.blend_shapes = blend_shape_names(source);

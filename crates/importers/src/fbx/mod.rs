@@ -5,6 +5,7 @@
 
 mod components;
 mod cut;
+mod dialects;
 mod embedded;
 mod geometry;
 mod libraries;
@@ -39,6 +40,10 @@ pub(crate) struct Model<'a> {
     pub diagnostics: Vec<Diagnostic>,
     meshes: HashMap<u32, Option<Arc<Mesh>>>,
     materials: HashMap<Option<u32>, Arc<Material>>,
+    /// For faces that have vertex colours and no material.
+    white: Arc<Material>,
+    /// By the address of the image in a bump slot.
+    normal_maps: HashMap<*const Image, Arc<Image>>,
     /// By `ufbx`'s index of distinct files.
     images: HashMap<u32, Arc<Image>>,
     /// Of all takes so far.
@@ -47,8 +52,9 @@ pub(crate) struct Model<'a> {
 
 impl<'a> Model<'a> {
     pub fn new(source: &'a Source, files: &'a Files, space: Space) -> Self {
-        let (meshes, materials, images) = Default::default();
-        Self { source, files, space, diagnostics: source.diagnostics.clone(), meshes, materials, images, key_count: 0 }
+        let (meshes, materials, normal_maps, images) = Default::default();
+        let (diagnostics, white) = (source.diagnostics.clone(), Arc::new(materials::plain(1.0)));
+        Self { source, files, space, diagnostics, meshes, materials, white, normal_maps, images, key_count: 0 }
     }
 
     fn warn(&mut self, code: &'static str, kind: &str, element: &ufbx::Element, message: impl Into<String>) {
@@ -140,7 +146,12 @@ impl Model<'_> {
 }
 
 fn scene(source: &Source, files: &Files) -> Scene {
-    let mut model = Model::new(source, files, Space { scale: 1.0 });
+    let origin = space::survey_origin(&source.scene);
+    let mut model = Model::new(source, files, Space { origin: origin.unwrap_or_default(), ..Space::new(1.0) });
+    model.diagnostics.extend(origin.map(|origin| {
+        let message = format!("the model lies too far out for its shape to survive, so {origin} becomes its origin");
+        Diagnostic::note("model-moved", message)
+    }));
     let (mut scene, ids) = model.hierarchy();
     let node_map = |node: &ufbx::Node| ids[node.element.typed_id as usize];
     let clips: Vec<_> = source.scene.anim_stacks.iter().filter_map(|take| model.clip(take, &node_map)).collect();

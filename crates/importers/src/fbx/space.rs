@@ -8,9 +8,31 @@ use resobridge_scene::Transform;
 pub(crate) struct Space {
     /// Metres for each unit of the loaded file. It multiplies positions and vertices, never a node's scale.
     pub scale: f64,
+    /// The point in the file that vertices are measured from.
+    pub origin: DVec3,
+}
+
+/// From this far out, 32 bits cannot tell apart points that are a few millimetres from each other.
+const FAR: f64 = 50_000.0;
+
+/// A whole-numbered point on an OBJ model that is small for its distance from the origin, as in map coordinates.
+pub(super) fn survey_origin(scene: &ufbx::Scene) -> Option<DVec3> {
+    let vertices = scene.meshes.iter().flat_map(|mesh| &mesh.vertices);
+    let mut points = vertices.map(|point| DVec3::new(point.x, point.y, point.z)).filter(|point| point.is_finite());
+    let first =
+        points.next().filter(|first| scene.metadata.file_format == ufbx::FileFormat::Obj && first.length() > FAR)?;
+    points.all(|point| point.distance(first) < first.length() / 10.0).then(|| first.round())
 }
 
 impl Space {
+    pub fn new(scale: f64) -> Self {
+        Self { scale, origin: DVec3::ZERO }
+    }
+
+    pub fn vertex(self, ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> Vec3 {
+        self.point(ufbx::Vec3 { x: x - self.origin.x, y: y - self.origin.y, z: z - self.origin.z })
+    }
+
     /// A position or a difference of positions.
     pub fn point(self, point: ufbx::Vec3) -> Vec3 {
         // Adding zero turns -0 into 0.
@@ -18,7 +40,7 @@ impl Space {
     }
 
     pub fn direction(self, direction: ufbx::Vec3) -> Vec3 {
-        Self { scale: 1.0 }.point(direction)
+        Self::new(1.0).point(direction)
     }
 
     pub fn rotation(self, rotation: ufbx::Quat) -> Quat {

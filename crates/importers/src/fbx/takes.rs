@@ -42,6 +42,17 @@ impl Draft<'_> {
     }
 }
 
+/// Whether a curve of the node goes on beyond its keys, within the take.
+fn repeats(take: &ufbx::AnimStack, node: &ufbx::Node) -> bool {
+    let properties = take.layers.iter().flat_map(|layer| ufbx::find_anim_props(layer, &node.element));
+    let goes_on = |beyond: &ufbx::Extrapolation| beyond.mode != ufbx::ExtrapolationMode::Constant;
+    take.time_end > take.time_begin
+        && properties.flat_map(|property| property.anim_value.curves.iter().flatten()).any(|curve| {
+            goes_on(&curve.pre_extrapolation) && curve.min_time > take.time_begin
+                || goes_on(&curve.post_extrapolation) && curve.max_time < take.time_end
+        })
+}
+
 fn vectors(keys: &[ufbx::BakedVec3], convert: impl Fn(ufbx::Vec3) -> Vec3) -> impl Iterator<Item = (f64, Vec4)> {
     keys.iter().map(move |key| (key.time, convert(key.value).extend(0.0)))
 }
@@ -75,6 +86,10 @@ impl Model<'_> {
         let space = self.space;
         for keys in &baked.nodes {
             let node = &scene.nodes[keys.typed_id as usize];
+            if repeats(take, node) {
+                self.add_sampled(&mut draft, take, node);
+                continue;
+            }
             let rotations = keys.rotation_keys.iter().map(|key| (key.time, space.rotation(key.value).into()));
             draft.add_to_node(node, NodeProperty::Position, vectors(&keys.translation_keys, |key| space.point(key)));
             draft.add_to_node(node, NodeProperty::Rotation, rotations);
@@ -96,6 +111,26 @@ impl Model<'_> {
             clip.duration = baked.playback_duration as f32;
         }
         (!clip.tracks.is_empty() || !clip.losses.is_empty()).then_some(clip)
+    }
+
+    /// Baking stops at a curve's last key.
+    fn add_sampled(&self, draft: &mut Draft<'_>, take: &ufbx::AnimStack, node: &ufbx::Node) {
+        let (duration, room) = (take.time_end - take.time_begin, ANIMATION_KEYS.most() as usize / 3);
+        let steps = ((duration * SAMPLES_PER_SECOND).ceil() as usize).clamp(1, room + 1);
+        if draft.key_count + 3 * steps > ANIMATION_KEYS.most() as usize {
+            draft.key_count += 3 * steps;
+            return;
+        }
+        let pose_at =
+            |time: f64| (time, self.space.transform(&node.evaluate_transform(&take.anim, take.time_begin + time)));
+        let poses: Vec<_> = (0..=steps).map(|step| pose_at(duration * step as f64 / steps as f64)).collect();
+        draft.add_to_node(
+            node,
+            NodeProperty::Position,
+            poses.iter().map(|(time, pose)| (*time, pose.position.extend(0.0))),
+        );
+        draft.add_to_node(node, NodeProperty::Rotation, poses.iter().map(|(time, pose)| (*time, pose.rotation.into())));
+        draft.add_to_node(node, NodeProperty::Scale, poses.iter().map(|(time, pose)| (*time, pose.scale.extend(0.0))));
     }
 
     fn check_keys(&mut self, take: &ufbx::AnimStack) -> Option<()> {

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use glam::{Affine2, DVec2, Vec2};
 use resobridge_scene::{Image, Texture, Wrap};
 
-use super::Model;
+use super::{Model, dialects};
 use crate::{images, search};
 
 impl Model<'_> {
@@ -31,6 +31,17 @@ impl Model<'_> {
         Some(texture)
     }
 
+    /// `texture` as a normal map, if it holds heights.
+    pub(super) fn as_normal_map(&mut self, mut texture: Texture) -> Texture {
+        if self.source.may_have_heights {
+            let derive = || {
+                images::bump::normals_from_heights(&texture.image).map_or_else(|| Arc::clone(&texture.image), Arc::new)
+            };
+            texture.image = Arc::clone(self.normal_maps.entry(Arc::as_ptr(&texture.image)).or_insert_with(derive));
+        }
+        texture
+    }
+
     /// Textures name their UV set, so a mesh that the material is on says which it is.
     fn uv_set(&self, name: &str, material: &ufbx::Material) -> usize {
         let users = material.element.connections_src.iter().filter_map(|connection| ufbx::as_node(&connection.dst));
@@ -42,7 +53,9 @@ impl Model<'_> {
     fn image(&mut self, texture: &ufbx::Texture) -> Arc<Image> {
         let (source, files) = (self.source, self.files);
         let load = || {
-            let paths = [&*texture.relative_filename, &*texture.absolute_filename];
+            let relative = texture.relative_filename.replace(dialects::SPACE_MARK, " ");
+            let absolute = texture.absolute_filename.replace(dialects::SPACE_MARK, " ");
+            let paths = [&*relative, &*absolute];
             let file = source.scene.texture_files.get(texture.file_index as usize);
             let content = file.map_or(&texture.content, |file| &file.content);
             if !content.is_empty() || source.folders.is_empty() {
@@ -51,7 +64,8 @@ impl Model<'_> {
                 return images::from_bytes(name.unwrap_or_default(), Bytes::copy_from_slice(content));
             }
             let unpacked = format!("{}.fbm", source.path.file_stem().unwrap_or_default().to_string_lossy());
-            let (Ok(path) | Err(path)) = search::find(&paths, &source.folders, &[&unpacked, "textures"], files);
+            let subfolders = [&[unpacked.as_str()][..], &search::TEXTURE_FOLDERS].concat();
+            let (Ok(path) | Err(path)) = search::find(&paths, &source.folders, &subfolders, files);
             images::from_file(&path, files)
         };
         Arc::clone(self.images.entry(texture.file_index).or_insert_with(|| Arc::new(load())))
@@ -71,6 +85,6 @@ fn uv_transform(texture: &ufbx::Texture) -> Affine2 {
 }
 
 /// An option of an MTL's texture, such as `s` for `-s 2 2`.
-fn mtl_option<'a>(texture: &'a ufbx::Texture, name: &str) -> Option<&'a ufbx::Prop> {
+pub(super) fn mtl_option<'a>(texture: &'a ufbx::Texture, name: &str) -> Option<&'a ufbx::Prop> {
     ufbx::find_prop(&texture.element.props, name)
 }

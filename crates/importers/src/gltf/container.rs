@@ -25,9 +25,15 @@ struct Outline {
 
 fn parse_json(json: &[u8]) -> Result<Document> {
     budget::check_json(json)?;
-    let text = str::from_utf8(json).map_err(|error| {
-        format!("it is neither GLB nor JSON in UTF-8, as glTF requires (see offset {})", error.valid_up_to())
-    })?;
+    let text = match str::from_utf8(json) {
+        Ok(text) => text.into(),
+        // Some exporters write names in their system's encoding.
+        Err(_) if json.trim_ascii_start().starts_with(b"{") && json.get(1) != Some(&0) => String::from_utf8_lossy(json),
+        Err(error) => {
+            let offset = error.valid_up_to();
+            return Err(format!("it is neither GLB nor JSON in UTF-8, as glTF requires (see offset {offset})"));
+        }
+    };
     // Some exporters pad the JSON chunk with zeros instead of spaces.
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
     let document: Document = serde_json::from_str(text).map_err(|error| {

@@ -62,6 +62,11 @@ impl Geometry {
             data.parts.push(self.part(primitive, indices, &vertices, &repairs)?);
         }
         data.bind_poses = self.bind_poses()?;
+        let matrices = self.inverse_bind_matrices.as_ref().map_or(usize::MAX, |accessor| accessor.count);
+        let mut weights = data.parts.iter().flat_map(|part| part.influences.as_flattened());
+        let lacks_matrix =
+            matrices < self.bone_count && weights.any(|&(bone, weight)| bone as usize >= matrices && weight > 0.0);
+        repairs.note_if(lacks_matrix, "joints without an inverse bind matrix are bound at the origin");
         data.repairs = repairs.into_list();
         Ok(data)
     }
@@ -101,10 +106,9 @@ impl Geometry {
 
     pub fn bind_poses(&self) -> Result<Vec<Mat4>> {
         let Some(accessor) = &self.inverse_bind_matrices else { return Ok(vec![Mat4::IDENTITY; self.bone_count]) };
-        if accessor.count < self.bone_count {
-            return Err("its skin has fewer inverse bind matrices than joints".into());
-        }
-        let used = accessor.read_rows(Some(&Vec::from_iter(0..self.bone_count as u32)))?.vectors::<16>()?;
+        let given = self.bone_count.min(accessor.count) as u32;
+        let mut used = accessor.read_rows(Some(&Vec::from_iter(0..given)))?.vectors::<16>()?;
+        used.resize(self.bone_count, Mat4::IDENTITY.to_cols_array());
         if !used.as_flattened().iter().all(|value| value.is_finite()) {
             return Err("an inverse bind matrix of its skin is not finite".into());
         }

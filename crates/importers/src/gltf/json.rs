@@ -46,6 +46,45 @@ impl<'de> Deserialize<'de> for Int {
     }
 }
 
+/// Exporters written in C# put -1 where there is nothing.
+fn optional<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Int>, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    if value.is_null() || value == -1 { Ok(None) } else { Int::deserialize(value).map(Some).map_err(de::Error::custom) }
+}
+
+#[derive(Deserialize)]
+struct Optional(#[serde(deserialize_with = "optional")] Option<Int>);
+
+fn present(entries: BTreeMap<String, Optional>) -> Attributes {
+    entries.into_iter().filter_map(|(name, index)| Some((name, index.0?))).collect()
+}
+
+fn attributes<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Attributes, D::Error> {
+    BTreeMap::deserialize(deserializer).map(present)
+}
+
+fn targets<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<Attributes>, D::Error> {
+    Ok(Vec::deserialize(deserializer)?.into_iter().map(present).collect())
+}
+
+/// JavaScript writes `null` for what is not a number.
+fn numbers<'de, D: Deserializer<'de>, T: TryFrom<Vec<f32>>>(
+    deserializer: D,
+) -> std::result::Result<Option<T>, D::Error> {
+    let Some(list) = Option::<Vec<Option<f32>>>::deserialize(deserializer)? else { return Ok(None) };
+    let (length, numbers) = (list.len(), Vec::from_iter(list.into_iter().map(|number| number.unwrap_or(f32::NAN))));
+    T::try_from(numbers).map(Some).map_err(|_| de::Error::invalid_length(length, &"3, 4 or 16 numbers, as glTF says"))
+}
+
+fn weights<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Vec<f32>>, D::Error> {
+    let given: Option<Vec<f32>> = numbers(deserializer)?;
+    Ok(given.map(|weights| weights.into_iter().map(crate::repair::finite).collect()))
+}
+
+fn mesh_weights<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<f32>, D::Error> {
+    weights(deserializer).map(Option::unwrap_or_default)
+}
+
 /// Stops at the limit rather than after the list.
 fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<Node>, D::Error> {
     struct Visitor;
@@ -140,13 +179,21 @@ pub struct Scene {
 pub struct Node {
     pub name: Option<String>,
     pub children: Vec<Int>,
+    #[serde(deserialize_with = "numbers")]
     pub translation: Option<[f32; 3]>,
+    #[serde(deserialize_with = "numbers")]
     pub rotation: Option<[f32; 4]>,
+    #[serde(deserialize_with = "numbers")]
     pub scale: Option<[f32; 3]>,
+    #[serde(deserialize_with = "numbers")]
     pub matrix: Option<Box<[f32; 16]>>,
+    #[serde(deserialize_with = "optional")]
     pub mesh: Option<Int>,
+    #[serde(deserialize_with = "optional")]
     pub skin: Option<Int>,
+    #[serde(deserialize_with = "optional")]
     pub camera: Option<Int>,
+    #[serde(deserialize_with = "weights")]
     pub weights: Option<Vec<f32>>,
     pub extensions: Extensions,
     pub extras: Value,
@@ -157,6 +204,7 @@ pub struct Node {
 pub struct Mesh {
     pub name: Option<String>,
     pub primitives: Vec<Primitive>,
+    #[serde(deserialize_with = "mesh_weights")]
     pub weights: Vec<f32>,
     pub extras: Value,
 }
@@ -164,10 +212,14 @@ pub struct Mesh {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Primitive {
+    #[serde(deserialize_with = "attributes")]
     pub attributes: Attributes,
+    #[serde(deserialize_with = "optional")]
     pub indices: Option<Int>,
+    #[serde(deserialize_with = "optional")]
     pub material: Option<Int>,
     pub mode: Option<Int>,
+    #[serde(deserialize_with = "targets")]
     pub targets: Vec<Attributes>,
     pub extensions: Extensions,
     pub extras: Value,
@@ -200,7 +252,9 @@ pub struct Lens {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Texture {
+    #[serde(deserialize_with = "optional")]
     pub source: Option<Int>,
+    #[serde(deserialize_with = "optional")]
     pub sampler: Option<Int>,
     pub extensions: Extensions,
 }

@@ -72,7 +72,7 @@ impl Import<'_> {
         let name = json.name.as_deref().unwrap_or_default();
         let resource = match (json.buffer_view, &json.uri) {
             (Some(view), _) => self.buffers.view(view).and_then(|view| view.bytes()).map(Resource::Embedded),
-            (None, Some(uri)) => uri::resolve(uri, self.path, self.files),
+            (None, Some(uri)) => uri::resolve_image(uri, self.path, self.files),
             (None, None) => Err("it has neither a URI nor a buffer view".into()),
         };
         let image = match resource {

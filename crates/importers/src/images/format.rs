@@ -9,7 +9,8 @@ use image::{ImageFormat, ImageReader, Limits};
 use resobridge_scene::limits::{HDR_PIXELS, IMAGE_SIDE};
 use resobridge_scene::{HdrPixels, Pixels};
 
-use super::psd;
+use super::tiff_palette::Paletted;
+use super::{dds, psd};
 
 const KTX2_SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
 const KTX2_INFLATED_LENGTH_OFFSET: usize = 96;
@@ -21,6 +22,7 @@ pub(super) enum Format {
     Raster(ImageFormat),
     Ktx2,
     Psd,
+    Dds,
 }
 
 /// The format and size. The bytes decide; `name` only matters for TGA.
@@ -33,17 +35,23 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
         _ if start.is_empty() => return Err("the file is empty".into()),
         _ if start.starts_with(KTX2_SIGNATURE) => Format::Ktx2,
         _ if start.starts_with(psd::SIGNATURE) => Format::Psd,
+        _ if start.starts_with(dds::SIGNATURE) => Format::Dds,
         (Ok(format), _) if format.reading_enabled() => Format::Raster(format),
         (_, Ok(format @ ImageFormat::Tga)) => Format::Raster(format),
         _ => {
             return Err(
-                "it is not PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, TIFF, PSD, HDR or EXR (save it as one of these)"
+                "it is not PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, TIFF, DDS, PSD, HDR or EXR (save it as one of these)"
                     .into(),
             );
         }
     };
     let size = match format {
         Format::Psd => psd::size(&start),
+        Format::Dds => dds::size(&start),
+        Format::Raster(format @ ImageFormat::Tiff) => {
+            let known = ImageReader::with_format(&mut *reader, format).into_dimensions().ok().map(UVec2::from);
+            known.or_else(|| paletted_size(reader))
+        }
         Format::Ktx2 => match start.as_chunks().0 {
             [_, _, _, _, _, width, height, ..] => Some([*width, *height].map(u32::from_le_bytes).into()),
             _ => None,
@@ -58,6 +66,12 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
     check_size(format, size, &start, length)
         .map_err(|cause| format!("it is {} x {} pixels: {cause}", size.x, size.y))?;
     Ok((format, size))
+}
+
+fn paletted_size(reader: &mut (impl Read + Seek)) -> Option<UVec2> {
+    let mut bytes = Vec::new();
+    reader.rewind().and_then(|()| reader.take(2 * IMAGE_SIDE.most().pow(2)).read_to_end(&mut bytes)).ok()?;
+    Some(Paletted::of(&bytes)?.size)
 }
 
 /// Decoders allocate what the header says, so it must be within the limits and possible for a file of this length.
@@ -117,12 +131,17 @@ impl Format {
         let (size, rgba) = match self {
             // The decoder would fill the rest with grey and say nothing.
             Self::Raster(ImageFormat::Jpeg) if is_cut_short_jpeg(bytes) => return Err("it is cut short".into()),
+            Self::Raster(format @ ImageFormat::Tiff) if let Some(file) = Paletted::of(bytes) => {
+                let grey = decode_raster(&file.as_grey(), format).map_err(|error| error.to_string())?.into_luma8();
+                (file.size, file.colors(&grey).ok_or("its palette is missing or cut short")?)
+            }
             Self::Raster(format) => {
                 let image = decode_raster(bytes, format).map_err(|error| error.to_string())?.into_rgba8();
                 (image.dimensions().into(), image.into_raw())
             }
             Self::Ktx2 => decode_ktx2(bytes)?,
             Self::Psd => psd::decode(bytes)?,
+            Self::Dds => dds::decode(bytes)?,
         };
         Pixels::new(size, rgba).map_err(|error| error.to_string())
     }

@@ -2,8 +2,11 @@
 //!
 //! Only the header is read here. An image that is missing or broken is [`Image::unavailable`].
 
+pub(crate) mod bump;
+mod dds;
 mod format;
 mod psd;
+mod tiff_palette;
 
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
