@@ -76,5 +76,7 @@ fn warnings(scene: &Scene, code: &str) -> Vec<String> {
 
 /// Everything that a scene shows of itself without loading assets.
 fn outline(scene: &Scene) -> String {
+    let mut scene = scene.clone();
+    scene.subtree(resobridge_scene::NodeId::ROOT).into_iter().for_each(|id| scene[id].source = None);
     format!("{scene:?}")
 }
