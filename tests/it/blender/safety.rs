@@ -18,13 +18,16 @@ fn images_and_shapes_from_outside_the_project_wait_for_consent() {
     let mut blender = Blender::with_room(&studio, "got/room.blend");
     blender.run(json!(["add_texture", "Chair", "//../Pictures/wood.png"]));
     blender.run(json!(["displace", "Table", studio.path("Pictures/heights.png")]));
+    blender.run(json!(["duplicate", "Chair"]));
+    blender.run(json!(["simulate_from", "Chair.001", studio.path("Pictures")]));
     blender.run(json!(["save"]));
     let report = studio.sync("got/room.blend", &["--json"]).json()["diagnostics"].to_string();
     assert!(["heights.png", "wood.png", "--allow-folder"].iter().all(|word| report.contains(word)), "{report}");
     studio.world.read(|world| {
         let texture = world.components("StaticTexture2D")[0].asset().and_then(|asset| asset.texture());
         assert_ne!(texture.and_then(|texture| texture.pixel(0, 0)), Some([1.0, 0.0, 0.0, 1.0]));
-        assert!(world.find("room.blend/Table").unwrap().component("MeshRenderer").is_none());
+        let is_drawn = |name| world.find(&format!("room.blend/{name}")).unwrap().component("MeshRenderer").is_some();
+        assert_eq!(["Chair", "Chair.001", "Table"].map(is_drawn), [true, false, false]);
     });
 
     studio.sync("got/room.blend", &["--allow-folder", "Pictures", "--strict"]);

@@ -75,6 +75,11 @@ def activate_new_scene(name: str) -> None:
     bpy.context.window.scene = bpy.data.scenes.new(name)
 
 
+def simulate_from(name: str, folder: str) -> None:
+    cache = bpy.data.objects[name].modifiers.new("Cloth", "CLOTH").point_cache
+    cache.use_external, cache.filepath = True, folder
+
+
 def displace(name: str, path: str) -> None:
     texture = bpy.data.textures.new("Heights", "IMAGE")
     texture.image = bpy.data.images.load(path)

@@ -40,6 +40,19 @@ def import_nodes() -> Iterator[tuple[Any, Any]]:
         yield from ((tree, node) for node in tree.nodes if node.bl_idname.startswith("GeometryNodeImport"))
 
 
+def cache_folders(item: Any) -> Iterator[tuple[Any, str]]:
+    """The settings that name a folder of an object's simulations or bakes, each with the name of that setting."""
+    caches = [system.point_cache for system in item.particle_systems]
+    for modifier in item.modifiers:
+        caches += [getattr(modifier, "point_cache", None)]
+        canvas = getattr(modifier, "canvas_settings", None)
+        caches += [surface.point_cache for surface in canvas.canvas_surfaces] if canvas else []
+        for holder in [modifier, getattr(modifier, "domain_settings", None), *getattr(modifier, "bakes", [])]:
+            names = ["filepath", "cache_directory", "bake_directory", "directory"]
+            yield from ((holder, name) for name in names if getattr(holder, name, ""))
+    yield from ((cache, "filepath") for cache in caches if cache and cache.use_external and cache.filepath)
+
+
 @dataclass
 class Guard:
     source: str
@@ -105,6 +118,14 @@ class Guard:
             if file := self.forbidden_file(user, path, block.library):
                 self.withheld[block] = file
                 user.filepath = ""
+        for item in bpy.data.objects:
+            for holder, name in cache_folders(item):
+                if self.is_remote(written := getattr(holder, name)):
+                    self.remote.append((item.name, written))
+                    setattr(holder, name, "//")
+                elif os.path.isdir(folder := absolute(written, item.library)) and not self.may_read(folder):
+                    self.withheld[item] = folder
+                    setattr(holder, name, "")
         for tree, node in import_nodes():
             socket = node.inputs["Path"]
             if socket.is_linked or self.is_remote(socket.default_value):
