@@ -37,7 +37,7 @@ pub(super) fn is_of_unknown_origin(options: &SceneOptions) -> bool {
 /// not be read is not taken for a prop, since what is missing may be the floor.
 pub(super) fn settle(options: &mut SceneOptions, scene: &Scene, sent: &SentNodes) -> Option<Diagnostic> {
     let scale = options.scale.unwrap_or(1.0).abs();
-    let is_incomplete = || scene.nodes().any(|(_, node)| node.incomplete);
+    let is_incomplete = || scene.nodes().any(|(_, node)| node.incomplete || node.unreliable);
     if is_of_unknown_origin(options) {
         if is_incomplete() {
             return None;
