@@ -98,6 +98,8 @@ pub(crate) struct Snapshot {
     pub incomplete: Vec<Index>,
     /// Those of them of which what was read may be wrong.
     pub unreliable: Vec<Index>,
+    /// Components that make up for something which the scene lacks.
+    pub fallbacks: Vec<Key>,
     /// Shared slots that hold a placeholder, because their material failed.
     pub placeholders: Vec<Index>,
 }

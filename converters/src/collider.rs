@@ -78,7 +78,8 @@ pub fn cover_surface(renderer: &MeshRenderer, provider: &MeshHandle, context: &m
     if needs_collider(renderer, context) {
         let collider = MeshCollider::new().mesh(provider).sidedness(MESH_SIDEDNESS).type_(ColliderType::Static);
         let collider = collider.character_collider(is_walkable(context));
-        context.add(RENDERER_COLLIDER_KEY, collider);
+        let collider = context.add(RENDERER_COLLIDER_KEY, collider);
+        context.mark_as_fallback(collider.target());
     }
 }
 
@@ -89,7 +90,8 @@ pub fn cover_bounds(skin: &SkinnedMeshRenderer, context: &mut Context<'_>) {
         let size = bounds.size().max(Vec3::splat(THINNEST_BOX_METRES));
         let collider = BoxCollider::new().size(size).offset(bounds.centre()).type_(ColliderType::Static);
         let collider = collider.character_collider(is_walkable(context));
-        context.add(RENDERER_COLLIDER_KEY, collider);
+        let collider = context.add(RENDERER_COLLIDER_KEY, collider);
+        context.mark_as_fallback(collider.target());
     }
 }
 

@@ -84,6 +84,8 @@ pub fn room() -> (Studio, Model) {
 }
 
 pub fn show_only(studio: &Studio, model: &mut Model, nodes: Value) -> Value {
+    // A file with nothing at all in it counts as broken.
+    model.json["scenes"][0]["extras"] = if nodes == json!([]) { json!({"cleared": true}) } else { Value::Null };
     model.json["scenes"][0]["nodes"] = nodes;
     model.save(studio);
     sync(studio, "room.gltf")

@@ -143,7 +143,13 @@ fn a_meta_file_that_is_away_for_a_moment() {
 
 #[test]
 fn a_meta_file_that_this_machine_never_saw() {
-    let files = ["Prefabs/Green table.prefab", "Prefabs/Old stool.prefab", "Models/Lamp.fbx", "Materials/Variant.mat"];
+    let files = [
+        "Prefabs/Table.prefab",
+        "Prefabs/Green table.prefab",
+        "Prefabs/Old stool.prefab",
+        "Models/Lamp.fbx",
+        "Materials/Variant.mat",
+    ];
     assert_metas_can_be_away("Prefabs.unity", &files, false);
     assert_metas_can_be_away("World.unity", &["Textures/Tiles.png", "Beep.wav", "Materials/Red.mat"], false);
 }

@@ -81,6 +81,12 @@ impl Context<'_> {
     pub fn withdraw(&mut self, component: &Target) {
         self.builder.revisions.withdrawals.push(component.object);
     }
+
+    /// Says that a component is only there because the scene lacks something, as an automatic collider is. It is not
+    /// added while a part that the world has cannot be read, since that part may have what is lacking.
+    pub fn mark_as_fallback(&mut self, component: &Target) {
+        self.builder.snapshot.fallbacks.push(component.object);
+    }
 }
 
 /// For a converter that is about to fail, and whose earlier work went beyond what it declared.

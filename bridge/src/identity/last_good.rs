@@ -19,6 +19,13 @@ pub(super) struct LastGood<'a> {
 impl LastGood<'_> {
     pub fn frozen(&self) -> FxHashSet<Index> {
         let mut frozen = self.unreliable_nodes();
+        if !frozen.is_empty() {
+            let is_new_on_old_node =
+                |&index: &Index| self.recorded(index).is_none() && self.recorded(self.snapshot.owner(index)).is_some();
+            frozen.extend(
+                self.snapshot.fallbacks.iter().filter_map(|&key| self.snapshot.find(key)).filter(is_new_on_old_node),
+            );
+        }
         let placeholders: FxHashSet<Index> = self.snapshot.placeholders.iter().copied().collect();
         for index in self.snapshot.node_count..self.wanted.len() {
             let owner = self.snapshot.owner(index);
