@@ -9,6 +9,7 @@ use super::park::parked_with_work;
 use super::shelves::Attic;
 use super::{forget, unsettle};
 use crate::identity::holds_drive;
+use crate::ledger::digest::Serial;
 use crate::ledger::{Entry, Ledger, Links, RecordIndex, State, Write, digest, object_id};
 use crate::members::writable_with;
 use crate::plan::edited::is_edited;
@@ -35,7 +36,7 @@ pub(super) async fn put_away(
     defaults.learn(world, ledger, live.iter().map(|(_, live)| type_of(live)).collect()).await?;
     let kept = worth_keeping(world, ledger, defaults, &live).await?;
 
-    let prefix = random_prefix();
+    let (prefix, names) = (random_prefix(), slot_names(world, ledger, &kept).await?);
     let mut copies = Vec::new();
     for ((index, live), number) in live.iter().filter(|(index, _)| kept.contains(index)).zip(0..) {
         let Some(record) = ledger.get(*index) else { continue };
@@ -43,7 +44,7 @@ pub(super) async fn put_away(
         entry.birth.number = number;
         let data = copy_of(&entry, live, &object_id(&prefix, number));
         let operation = Some(Operation::AddComponent { container_slot_id: attic.new_box().to_string(), data });
-        let slot = slot_name(world, ledger, &entry).await?;
+        let slot = entry.container().and_then(|slot| names.get(&slot)).map_or("", String::as_str);
         writer.tally.diagnostics.push(parked_with_work(&format!("{slot} ({})", short_type_name(type_of(live)))));
         copies.push(Write::Add { object: None, entry, operation });
     }
@@ -110,8 +111,12 @@ fn copy_of(entry: &Entry, live: &Component, id: &str) -> Component {
     Component::new(id, type_of(live), members.collect())
 }
 
-async fn slot_name(world: &World, ledger: &Ledger, entry: &Entry) -> Progressed<String> {
-    let mut slots = ledger.records().filter(|(_, record)| Some(record.entry.serial) == entry.container());
-    let Some(id) = slots.find_map(|(_, record)| record.id.clone()) else { return Ok(String::new()) };
-    Ok(world.slot(&id, 0, false).await?.map(|slot| slot.name().to_owned()).unwrap_or_default())
+/// The names of the slots that these components are on, by their serials.
+async fn slot_names(world: &World, ledger: &Ledger, components: &FxHashSet<RecordIndex>) -> Progressed<FxHashMap<Serial, String>> {
+    let hosts = ledger.records().filter(|(index, _)| components.contains(index)).filter_map(|(_, own)| own.entry.container());
+    let hosts: FxHashSet<Serial> = hosts.collect();
+    let slots = ledger.records().filter(|(_, record)| hosts.contains(&record.entry.serial));
+    let (serials, ids): (Vec<Serial>, Vec<Id>) = slots.filter_map(|(_, own)| Some((own.entry.serial, own.id.clone()?))).unzip();
+    let read = serials.into_iter().zip(world.slots(&ids, 0, false).await?);
+    Ok(read.filter_map(|(serial, slot)| Some((serial, slot?.name().to_owned()))).collect())
 }
