@@ -54,7 +54,7 @@ pub(crate) enum Fate {
     /// It is the file that is being synced.
     SameFile,
     Gone,
-    /// The file that is being synced is made from it.
+    /// One of the two files is made from the other.
     Ingredient,
     Exists(PathBuf),
     Unknown,
@@ -146,6 +146,7 @@ impl Origins {
         match path.try_exists() {
             Ok(false) => Fate::Gone,
             _ if self.files.dependencies().keys().any(is_same) => Fate::Ingredient,
+            _ if self.source.as_ref().is_some_and(|own| is_package(&own.path) != is_package(&path)) => Fate::Ingredient,
             _ => Fate::Exists(path),
         }
     }
@@ -200,4 +201,9 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 fn nearby_folders(file: &Path) -> BTreeSet<PathBuf> {
     let above = file.ancestors().skip(1).take(NEARBY_LEVELS);
     above.flat_map(|folder| entries(folder).filter(|path| path.is_dir()).chain([folder.to_owned()])).collect()
+}
+
+/// Nobody saves a scene as a package, or a package as a scene, in order to go on working in it.
+fn is_package(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("unitypackage"))
 }

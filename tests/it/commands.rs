@@ -2,6 +2,7 @@
 
 use resobridge::glam::Vec3;
 use resobridge::link::{Operation, Slot};
+use resobridge::sandbox::TreeStyle;
 
 use crate::support::{Model, ReferenceWorld, Studio, png};
 
@@ -99,7 +100,11 @@ fn status_dry_run_revert_and_unload_work_together() {
 
     let status =
         "edited   Table: position is (0, 1, 0); the source has (0, 0, 0)\nthe next sync would:\nupdate   Mat: name\n";
+    let everything = || studio.world.read(|world| world.tree(TreeStyle::DETAILED.with_markers()));
+    let before = everything();
     assert_eq!(studio.run(&["status", "room.gltf"]).ok().stdout, status);
+    // It learns the engine's defaults from scratch components among the markers, and removes them again.
+    assert_eq!((studio.take_writes().0, everything()), (vec![], before));
     assert_eq!(studio.sync("room.gltf", &["--dry-run", "--json"]).json()["plan"][0]["members"][0], "name");
     assert_eq!(studio.take_writes(), (vec![], 0));
     studio.run(&["revert", "room.gltf", "Table"]).ok();

@@ -65,7 +65,8 @@ fn the_sandbox_passes_and_is_left_as_it_was() {
     assert_eq!(doubts(&studio.run(&DOCTOR).ok().json()), WITHOUT_BEHAVIOUR);
     assert_eq!(everything(&studio.world), before);
     for entry in studio.world.take_log().iter().filter(|entry| entry.import.is_none() && !entry.path.is_empty()) {
-        let places = ["resobridge doctor rb", "resobridge registry/resobridge: resobridge trial", "resobridge attic"];
+        let trial = "resobridge registry/resobridge: resobridge trial";
+        let places = ["resobridge doctor rb", trial, "resobridge attic", "resobridge turn"];
         let is_of_something_gone = entry.path == "Slot";
         assert!(places.iter().any(|place| entry.path.starts_with(place)) || is_of_something_gone, "{entry}");
     }

@@ -166,7 +166,9 @@ fn compressed_data() {
     let array = [b"d", [450_000_000_u32, 1, 4, 0].map(u32::to_le_bytes).as_flattened()].concat();
     let vertices = |start| record(start, "Vertices", 1, &array, &|_| Vec::new());
     let geometry = |start| record(start, "Geometry", 3, b"L\x01\0\0\0\0\0\0\0S\x01\0\0\0aS\x04\0\0\0Mesh", &vertices);
-    let fbx = [&b"Kaydara FBX Binary  \0\x1A\0\xE8\x1C\0\0"[..], &record(27, "Objects", 0, &[], &geometry), &[0; 200]];
+    let objects = record(27, "Objects", 0, &[], &geometry);
+    let connections = record(27 + objects.len(), "Connections", 0, &[], &|_| Vec::new());
+    let fbx = [&b"Kaydara FBX Binary  \0\x1A\0\xE8\x1C\0\0"[..], &objects, &connections, &[0; 200]];
     assert_refused("a.fbx", fbx.concat(), "limit of 256 MiB plus 64 times");
 }
 

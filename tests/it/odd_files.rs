@@ -37,11 +37,13 @@ fn base_color(material: &Material) -> [f32; 4] {
     material.color("baseColor").map(Color::to_linear).unwrap().into()
 }
 
-/// A pixel of the world's only texture.
+/// A pixel of the scene's only texture.
 #[track_caller]
 fn pixel(studio: &Studio, x: u32, y: u32) -> [u8; 4] {
     studio.world.read(|world| {
-        let [provider] = world.components("StaticTexture2D")[..] else { panic!("there is not one texture") };
+        let mut providers = world.components("StaticTexture2D");
+        providers.retain(|provider| provider.slot().path().contains("Scene assets"));
+        let [provider] = providers[..] else { panic!("there is not one texture") };
         provider.asset().unwrap().texture().unwrap().pixel(x, y).unwrap().map(|value| (value * 255.0).round() as u8)
     })
 }

@@ -88,7 +88,9 @@ fn an_object_that_the_world_keeps_refusing_does_not_stop_the_rest() {
 fn damaged_markers_stop_the_sync_instead_of_doubling_the_scene() {
     let mut stage = Stage::room();
     stage.set_slot(&stage.marker("resobridge:page:"), "tag", "resobridge:page:edited");
-    assert!(matches!(stage.run(Bridge::sync), Err(Error::DamagedMarkers(_))));
+    stage.restart();
+    let outcome = stage.run(Bridge::sync);
+    assert!(matches!(outcome, Err(Error::DamagedMarkers(_))), "{outcome:?}");
     assert_eq!(stage.world.take_log(), []);
 }
 

@@ -26,14 +26,10 @@ pub fn converges(prepare: fn() -> Stage, fault: Fault, afterwards: fn(&mut Stage
         afterwards(&mut stage);
         stage.sync();
         stage.assert_lines(&expected, &format!("struck at {nth}"));
-        let markers = stage.world.read(|world| {
-            world
-                .root()
-                .walk()
-                .filter(|slot| slot.tag().is_some_and(|tag| !tag.contains(":page:") && !tag.contains(":attic:")))
-                .count()
-        });
-        assert_eq!(markers, 3, "a registry, a listing and a ledger; struck at {nth}");
+        let mut tags: Vec<String> =
+            stage.world.read(|world| world.root().walk().filter_map(|slot| Some(slot.tag()?.to_owned())).collect());
+        tags.retain(|tag| ![":page:", ":attic:", ":note:"].iter().any(|kind| tag.contains(kind)));
+        assert_eq!(tags.len(), 3, "not a registry, a listing and a ledger, struck at {nth}: {tags:?}");
         stage.assert_settled();
     }
 }

@@ -2,6 +2,7 @@
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use resobridge::link::{Content, Member, Operation, Slot};
+use resobridge::sandbox::{Action, SlotView};
 use resobridge::{Bridge, Counts, Error};
 
 use crate::replacing::face;
@@ -60,12 +61,18 @@ pub fn open(stage: &Stage, slots: Vec<Slot>) {
     updates.iter().for_each(|update| _ = stage.world.apply(update).unwrap());
 }
 
-/// A later converter may set other members, and each material gets its guard against merging. Nothing else may be
-/// added, removed or uploaded again.
+/// A later converter may set other members, each material gets its guard against merging, and a mesh may become solid.
+/// Nothing may be doubled, removed or uploaded again.
 #[track_caller]
 pub fn assert_only_upgraded(stage: &Stage, counts: Counts) {
-    let guards = stage.world.read(|world| world.components("AssetOptimizationBlock").len());
-    assert_eq!((counts.slots_added, counts.components_added, counts.removed, counts.uploads), (0, guards, 0, 0));
+    assert_eq!((counts.slots_added, counts.removed, counts.uploads), (0, 0, 0));
+    for added in stage.world.take_log().iter().filter(|entry| !entry.is_marker && entry.action == Action::AddComponent)
+    {
+        let kind = added.component.as_deref().unwrap();
+        assert!(["AssetOptimizationBlock", "MeshCollider"].contains(&kind), "{added}");
+        let on_slot = |slot: &SlotView<'_>| slot.components().iter().filter(|own| own.is(kind)).count();
+        assert_eq!(stage.world.read(|world| world.find_all(&added.path).iter().map(on_slot).max()), Some(1), "{added}");
+    }
 }
 
 #[test]

@@ -76,6 +76,15 @@ impl Ledger {
         Ok(!serials.is_empty())
     }
 
+    /// For a root that was found again, perhaps after an Undo: the attic's references into it are set again.
+    pub async fn relink_attic(&mut self, world: &World) -> Result<()> {
+        let known: Known = self.records().filter_map(|(_, own)| Some((own.entry.serial, own.id.clone()?))).collect();
+        let parked = self.records().filter(|(_, own)| own.entry.is_component() && own.entry.state.has_left());
+        let parked: FxHashSet<Serial> = parked.map(|(_, own)| own.entry.serial).collect();
+        self.await_links(world, &parked, &known).await?;
+        self.repair(world).await
+    }
+
     /// Has the references to and from what came back set again where they are null.
     async fn await_links(&mut self, world: &World, back: &FxHashSet<Serial>, known: &Known) -> Result<()> {
         let is_back = |digest: &Digest| digest.target().is_some_and(|target| back.contains(&target));

@@ -150,6 +150,7 @@ impl Session {
     async fn relist(&self, listings: &Listings, scene: &str, name: &str, location: &Location) -> Result<()> {
         let ledger = Ledger::load(&self.world, location.clone(), None).await?;
         let mut ledger = ledger.ok_or_else(|| Error::refused("taking the copy over", "it vanished"))?;
+        ledger.relink_attic(&self.world).await?;
         ledger.relabel(&self.world, scene).await?;
         listings.list(&self.world, scene, name, location).await?;
         ledger.label_listing(&self.world, scene).await

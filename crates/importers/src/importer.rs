@@ -197,7 +197,7 @@ fn run(importer: &dyn Importer, path: &Path, files: &Files, options: &ImportOpti
 /// An exporter that has only begun, or had nothing selected, is likelier than a wish to have everything removed.
 fn hold_if_empty(scene: &mut Scene) {
     let root = &mut scene[NodeId::ROOT];
-    if root.children().is_empty() && root.components.is_empty() {
+    if root.children().is_empty() && root.components.is_empty() && !root.unreliable {
         (root.incomplete, root.unreliable) = (true, true);
         let finding =
             Diagnostic::warning("source-empty", "the file has nothing in it, so what the world has of it stays");

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use resobridge::link::ColorX;
-use resobridge::sandbox::{Asset, ComponentView, SlotView, World};
+use resobridge::sandbox::{Asset, ComponentView, SlotView, TreeStyle, World};
 
 use super::{ASPECTS, Aspect, Run, is_in_copy, names_and_stickers, slot, value};
 use crate::lines::is_parked;
@@ -15,7 +15,7 @@ impl Run {
         self.stage.sync();
         eprintln!("synced");
         if std::env::var_os("RESOBRIDGE_TREES").is_some() {
-            eprintln!("{}", self.stage.world.tree());
+            eprintln!("{}", self.stage.world.read(|world| world.tree(TreeStyle::DETAILED)));
         }
         let model = self.stage.model().clone();
         model.order.iter().for_each(|&number| self.check_node(&model, number));

@@ -112,11 +112,17 @@ fn copy_of(entry: &Entry, live: &Component, id: &str) -> Component {
 }
 
 /// The names of the slots that these components are on, by their serials.
-async fn slot_names(world: &World, ledger: &Ledger, components: &FxHashSet<RecordIndex>) -> Progressed<FxHashMap<Serial, String>> {
-    let hosts = ledger.records().filter(|(index, _)| components.contains(index)).filter_map(|(_, own)| own.entry.container());
+async fn slot_names(
+    world: &World,
+    ledger: &Ledger,
+    components: &FxHashSet<RecordIndex>,
+) -> Progressed<FxHashMap<Serial, String>> {
+    let hosts =
+        ledger.records().filter(|(index, _)| components.contains(index)).filter_map(|(_, own)| own.entry.container());
     let hosts: FxHashSet<Serial> = hosts.collect();
     let slots = ledger.records().filter(|(_, record)| hosts.contains(&record.entry.serial));
-    let (serials, ids): (Vec<Serial>, Vec<Id>) = slots.filter_map(|(_, own)| Some((own.entry.serial, own.id.clone()?))).unzip();
+    let (serials, ids): (Vec<Serial>, Vec<Id>) =
+        slots.filter_map(|(_, own)| Some((own.entry.serial, own.id.clone()?))).unzip();
     let read = serials.into_iter().zip(world.slots(&ids, 0, false).await?);
     Ok(read.filter_map(|(serial, slot)| Some((serial, slot?.name().to_owned()))).collect())
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use resobridge_scene::grouping::{Prototype, Storage};
-use resobridge_scene::{Node, NodeId, Scene};
+use resobridge_scene::{Diagnostic, Node, NodeId, Scene};
 
 use super::copies::below;
 use super::materials::Palette;
@@ -79,6 +79,13 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         this.fill(NodeId::ROOT, &file.node, &file.overrides, &top)?;
         this.settle()?;
         this.palette.apply_rules(&mut this.tree);
+        let has_only_materials = file.base.is_none() && file.node.is_empty() && file.overrides.is_empty();
+        if has_only_materials && file.material.len() + file.rule.len() > 0 && this.expander.chain.len() == 1 {
+            let root = &mut this.tree[NodeId::ROOT];
+            (root.incomplete, root.unreliable) = (true, true);
+            let note = Diagnostic::note("no-nodes", "the file has no nodes yet, so any that the world has stay");
+            this.expander.diagnostics.push(note);
+        }
         Ok(this.tree)
     }
 
