@@ -100,6 +100,10 @@ pub(crate) struct Snapshot {
     pub unreliable: Vec<Index>,
     /// Components that make up for something which the scene lacks.
     pub fallbacks: Vec<Key>,
+    /// Fields that users, or the world's own logic, write.
+    pub states: Vec<Target>,
+    /// Components that must be added in one batch with the component that they refer to last.
+    pub companions: FxHashSet<Index>,
     /// Shared slots that hold a placeholder, because their material failed.
     pub placeholders: Vec<Index>,
 }

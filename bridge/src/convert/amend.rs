@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use resobridge_bindings::{Key, Setting, Target};
+use resobridge_bindings::{Key, Setting, Step, Target};
 use resobridge_scene::NodeId;
 use rustc_hash::FxHashMap;
 
@@ -70,6 +70,21 @@ impl Context<'_> {
     /// The declared component that `target` is, or is inside.
     pub fn declared_as(&self, target: &Target) -> Option<Declared<'_>> {
         self.declared_at(target.object)
+    }
+
+    /// What a member of a declared component, or a part of one, is set to. Changes that were asked for so far count.
+    pub fn setting_of(&self, member: &Target) -> Option<&Setting> {
+        let [Step::Member(first), rest @ ..] = member.path.as_slice() else { return None };
+        let mut amended = self.builder.revisions.settings.iter().rev();
+        let amended = amended.find(|(key, name, _)| *key == member.object && name == first).map(|(.., own)| own);
+        let top = amended.or(self.declared_as(member)?.binding().get(first))?;
+        rest.iter().try_fold(top, |setting, step| match (setting, step) {
+            (Setting::List(elements), Step::Element(index)) => elements.get(*index),
+            (Setting::Object(parts) | Setting::Dictionary { entries: parts, .. }, Step::Member(name)) => {
+                parts.iter().find(|(key, _)| key == name).map(|(_, part)| part)
+            }
+            _ => None,
+        })
     }
 
     /// Sets a member of a declared component, unchecked, once every converter has run.

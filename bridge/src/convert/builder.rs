@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use resobridge_bindings::{Handle, Key};
-use resobridge_scene::{Diagnostic, Image, NodeId, Sampler, Scene, Transform};
+use resobridge_scene::{Diagnostic, Image, NodeId, Sampler, Scene, SourceComponent, Transform};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -74,6 +74,8 @@ pub(super) struct Builder {
     pub stand_ins: FxHashMap<usize, Arc<resobridge_scene::Image>>,
     pub kept_alive: Vec<Arc<dyn Send + Sync>>,
     pub revisions: super::amend::Revisions,
+    /// Source components that converters have given to nodes.
+    pub attachments: Vec<(NodeId, Box<dyn SourceComponent>)>,
     assets_slot: Option<Index>,
 }
 
@@ -128,13 +130,14 @@ impl Builder {
         convert: impl FnOnce(&mut Self) -> Result<T, ConvertError>,
     ) -> Result<T, ConvertError> {
         let (first, outer_misuse) = (self.snapshot.objects.len(), self.misuse.take());
-        let checkpoint = self.revisions.checkpoint();
+        let (checkpoint, attached) = (self.revisions.checkpoint(), self.attachments.len());
         let result = catch_unwind(AssertUnwindSafe(|| convert(self)))
             .unwrap_or_else(|_| Err(ConvertError::new("the converter panicked")));
         let misuse = std::mem::replace(&mut self.misuse, outer_misuse);
         let result = result.and_then(|value| misuse.map_or(Ok(value), |misuse| Err(ConvertError::new(misuse))));
         if result.is_err() {
             self.revisions.roll_back(checkpoint);
+            self.attachments.truncate(attached);
             self.snapshot.failed_scopes.insert(scope);
             for object in &mut self.snapshot.objects[first..] {
                 // What is owned by a slot made since then belongs to a shared thing, which others may still ask for.

@@ -177,6 +177,34 @@ impl Context<'_> {
         Context { builder: self.builder, inputs: self.inputs, node, owner }
     }
 
+    /// Like [`on`](Self::on), for keys that are the same whichever of a node's components is being converted. So
+    /// several can share what the first of them declares.
+    pub fn shared_on(&mut self, node: NodeId) -> Context<'_> {
+        Context { builder: self.builder, inputs: self.inputs, node, owner: Owner::node(node, self.owner.scope, 0) }
+    }
+
+    /// Whether anything has been declared under `key` in this context.
+    pub fn has(&self, key: &str) -> bool {
+        self.builder.snapshot.find(self.owner.part(key).1).is_some()
+    }
+
+    /// Says that users, or the world's own logic, write a field that has been set. What they make of it is no edit,
+    /// and stays even if the source changes the first value.
+    pub fn mark_as_state<T>(&mut self, field: &Handle<T>) {
+        self.builder.snapshot.states.push(field.target().clone());
+    }
+
+    /// Gives a node a source component, such as a button, an animation or an avatar, which is converted as if the
+    /// scene had it. Passes do not see it. The scene is then converted again, so attach the same each time.
+    pub fn attach(&mut self, node: NodeId, component: impl SourceComponent) {
+        self.attach_boxed(node, Box::new(component));
+    }
+
+    /// [`attach`](Self::attach), for a component whose type is not known.
+    pub fn attach_boxed(&mut self, node: NodeId, component: Box<dyn SourceComponent>) {
+        self.builder.attachments.push((node, component));
+    }
+
     fn slot_index(&mut self, slot: &Handle<Slot>, key: &str) -> usize {
         let snapshot = &self.builder.snapshot;
         snapshot.find(slot.target().object).filter(|&index| snapshot.slot(index).is_some()).unwrap_or_else(|| {

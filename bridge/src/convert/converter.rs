@@ -46,9 +46,12 @@ pub enum Stage {
     Late,
     /// After every late converter, for changes to what others declared.
     Last,
+    /// After all of those changes, for what has to start from the values that will be sent.
+    Final,
 }
 
-/// The component that the bridge puts on every scene's root, for converters that concern the whole scene.
+/// The component that the bridge puts on every scene's root, for converters that concern the whole scene. Unlike any
+/// other, it goes to each converter that accepts it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SceneRoot;

@@ -8,18 +8,18 @@ mod context;
 mod converter;
 mod drives;
 mod effect;
+mod flux;
 mod inspection;
 mod materials;
 mod merge_block;
 mod providers;
 mod registry;
-
 mod site;
 mod unconverted;
 
 use std::sync::{Arc, OnceLock};
 
-use resobridge_scene::{Diagnostic, NodeId, Scene, SourceComponent, Transform, grouping};
+use resobridge_scene::{Diagnostic, NodeId, Scene, Severity, SourceComponent, Transform, grouping};
 
 pub use self::asset_list::{ListedAsset, list_assets};
 pub(crate) use self::builder::scope_of;
@@ -31,6 +31,7 @@ pub use self::converter::{
 pub use self::drives::Precedence;
 pub(crate) use self::effect::{Amendment, ForeignComponent};
 pub use self::effect::{Effect, FollowUp, Found};
+pub use self::flux::Flux;
 pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialChoice, inspect};
 pub use self::materials::{MaterialContext, PreparedMaterial};
 pub(crate) use self::merge_block::is_merge_block;
@@ -41,6 +42,8 @@ use self::unconverted::Unconverted;
 pub(crate) use self::{builder::local_hash, providers::PROVIDER_KEY};
 use crate::SceneOptions;
 use crate::snapshot::{Body, ROOT, Snapshot};
+
+const MAX_ATTACHING_ROUNDS: usize = 3;
 
 #[derive(Clone, Copy)]
 struct Inputs<'a> {
@@ -69,7 +72,32 @@ pub(crate) fn convert(scene: &Scene, registry: &Registry, options: &SceneOptions
     (builder.snapshot, builder.diagnostics)
 }
 
+/// What converters attach can concern any other converter, so a scene that has gained components is converted again.
 fn convert_with(
+    scene: &Scene,
+    registry: &Registry,
+    options: &SceneOptions,
+    mut choices: Option<&mut Vec<ComponentChoice>>,
+) -> Builder {
+    let (mut builder, mut attached) = (convert_once(scene, registry, options, choices.as_deref_mut()), 0);
+    for _ in 0..MAX_ATTACHING_ROUNDS {
+        if builder.attachments.len() <= attached {
+            return builder;
+        }
+        let mut extended = scene.clone();
+        attached = builder.attachments.len();
+        builder.attachments.into_iter().for_each(|(node, component)| extended[node].components.push(component));
+        choices.iter_mut().for_each(|choices| choices.clear());
+        builder = convert_once(&extended, registry, options, choices.as_deref_mut());
+    }
+    if builder.attachments.len() > attached {
+        let message = "converters keep attaching components to what they attached, so the last of those are left out";
+        builder.diagnostics.push(Diagnostic::new(Severity::Error, "converter-failed", message));
+    }
+    builder
+}
+
+fn convert_once(
     scene: &Scene,
     registry: &Registry,
     options: &SceneOptions,
@@ -116,21 +144,14 @@ fn convert_with(
 
 fn tasks_of<'a>(inputs: Inputs<'a>, node: NodeId, tasks: &mut Vec<Task<'a>>) {
     tasks.clear();
-    let scene_root = (node == NodeId::ROOT).then_some(&SceneRoot as &dyn SourceComponent);
-    for source in inputs.scene[node]
-        .components
-        .iter()
-        .map(Box::as_ref)
-        .filter(|source| !grouping::is_mark(*source))
-        .chain(scene_root)
-    {
+    let takers = |source| inputs.registry.converters_for(source, Site::new(inputs, node));
+    for source in inputs.scene[node].components.iter().map(Box::as_ref).filter(|source| !grouping::is_mark(*source)) {
         let ordinal = tasks.iter().filter(|earlier| earlier.source.kind() == source.kind()).count() as u64;
-        tasks.push(Task {
-            node,
-            source,
-            converter: inputs.registry.converter_for(source, Site::new(inputs, node)),
-            ordinal,
-        });
+        tasks.push(Task { node, source, converter: takers(source).next(), ordinal });
+    }
+    if node == NodeId::ROOT {
+        let task = |converter| Task { node, source: &SceneRoot, converter: Some(converter), ordinal: 0 };
+        tasks.extend(takers(&SceneRoot).map(task));
     }
 }
 

@@ -171,10 +171,15 @@ impl Registry {
         self.materials.iter().map(|(_, converter)| converter.name())
     }
 
-    pub(super) fn converter_for(&self, source: &dyn SourceComponent, site: Site<'_>) -> Option<&dyn AnyConverter> {
+    /// Those that accept `source`, the highest ranked first.
+    pub(super) fn converters_for<'a>(
+        &'a self,
+        source: &'a dyn SourceComponent,
+        site: Site<'a>,
+    ) -> impl Iterator<Item = &'a dyn AnyConverter> {
         let source_type = (source as &dyn std::any::Any).type_id();
-        let suited = self.components.iter().filter(|(_, entry_point, _)| *entry_point == source_type);
-        suited.map(|(_, _, converter)| converter.as_ref()).find(|converter| converter.accepts(source, site))
+        let suited = self.components.iter().filter(move |(_, entry_point, _)| *entry_point == source_type);
+        suited.map(|(_, _, converter)| converter.as_ref()).filter(move |converter| converter.accepts(source, site))
     }
 
     pub(super) fn bids_for(&self, material: &Material) -> Bids<'_> {

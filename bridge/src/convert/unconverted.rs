@@ -5,8 +5,6 @@ use std::collections::BTreeMap;
 use resobridge_scene::components::Generic;
 use resobridge_scene::{Diagnostic, NodeId, Scene, SourceComponent};
 
-use super::SceneRoot;
-
 const PROPERTY: &str = "no converter takes the custom property";
 const COMPONENT: &str = "no converter takes the component";
 
@@ -20,7 +18,6 @@ impl<'a> Unconverted<'a> {
         let mut add = |problem, name| self.0.entry((problem, name)).or_default().push(node);
         match extras.and_then(|extras| extras.fields.as_object()) {
             Some(properties) => properties.keys().for_each(|property| add(PROPERTY, property.as_str())),
-            None if source.downcast::<SceneRoot>().is_some() => {}
             None => add(COMPONENT, source.kind()),
         }
     }

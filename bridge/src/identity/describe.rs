@@ -17,6 +17,9 @@ const LONGEST_ITEMISED_LIST: usize = 16;
 
 pub(super) fn entries(snapshot: &Snapshot) -> Vec<Option<Entry>> {
     let mut entries: Vec<Option<Entry>> = (0..snapshot.objects.len()).map(|index| entry(snapshot, index)).collect();
+    for state in &snapshot.states {
+        digest_at(snapshot, &mut entries, state).into_iter().for_each(|digest| *digest = digest.clone().into_initial());
+    }
     mark_driven_fields(snapshot, &mut entries);
     // Where the root hangs, and its place among its siblings, are the user's business.
     if let Some(root) = &mut entries[ROOT] {

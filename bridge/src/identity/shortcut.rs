@@ -14,6 +14,7 @@ impl Pairing {
         if !(is_whole(previous)
             && is_whole(snapshot)
             && self.frozen.is_empty()
+            && previous.states == snapshot.states
             && previous.objects.len() == snapshot.objects.len())
         {
             return None;
@@ -29,8 +30,11 @@ impl Pairing {
         }
         let (wanted, moved) = (self.wanted[index].as_mut()?, slot_digests(slot));
         for member in POSE {
-            if wanted.members[member].1 != Digest::Driven {
-                wanted.members[member] = moved[member].clone();
+            let (digest, moved) = (&mut wanted.members[member].1, moved[member].1.clone());
+            match digest {
+                Digest::Driven => {}
+                Digest::Initial(_) => *digest = moved.into_initial(),
+                _ => *digest = moved,
             }
         }
         Some(self)

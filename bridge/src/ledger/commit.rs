@@ -5,6 +5,7 @@
 //! the replies. Adds count as acknowledged once a later head has been written.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::Peekable;
 use std::ops::Range;
 
 use resobridge_link::{Batch, Operation, Outcome};
@@ -34,6 +35,8 @@ pub(crate) enum Write {
     Change { record: RecordIndex, entry: Option<Entry>, operations: Vec<Operation>, object: Option<Index> },
     /// Operations that can be repeated safely, and that no entry depends on.
     Plain(Vec<Operation>),
+    /// One that must be in the same batch as the one before it.
+    WithPrevious(Box<Write>),
 }
 
 /// A batch in which the world refused something. The mirror is ahead of the world now, and has to be loaded again.
@@ -114,17 +117,24 @@ impl Ledger {
     fn build(
         &mut self,
         prefix: &str,
-        steps: &mut impl Iterator<Item = Write>,
+        steps: &mut Peekable<impl Iterator<Item = Write>>,
         added: &mut Vec<(Index, RecordIndex)>,
     ) -> (Message, Vec<(RecordIndex, Option<Entry>)>) {
         self.head.revision += 1;
         let mut message = Message { revision: self.head.revision, ..Message::default() };
         message.operations.push(self.head_operation());
         let (mut claims, mut changes) = (BTreeSet::new(), Vec::new());
-        while message.operations.len().max(changes.len()) < STEP_OPERATIONS {
+        let mut held = None;
+        loop {
             let start = message.operations.len();
-            let (birth, object) = match steps.next() {
+            let has_room = start.max(changes.len()) < STEP_OPERATIONS;
+            let next = held.take().or_else(|| steps.next_if(|step| has_room || matches!(step, Write::WithPrevious(_))));
+            let (birth, object) = match next {
                 None => break,
+                Some(Write::WithPrevious(write)) => {
+                    held = Some(*write);
+                    continue;
+                }
                 Some(Write::Plain(operations)) => {
                     message.operations.extend(operations);
                     continue;

@@ -52,6 +52,8 @@ pub(crate) enum Digest {
     Object(#[serde(deserialize_with = "nested")] Digests),
     /// A long list without references, as one value: its length and hash.
     Bulk(u32, Hash32),
+    /// The first value of a field that users, or the world's own logic, write. No later value is an edit.
+    Initial(Hash32),
 }
 
 /// Anyone in a world can edit a marker, and postcard would follow any depth until the stack ends.
@@ -140,6 +142,17 @@ impl Digest {
         Self::Value(hash32(hash_field(field)))
     }
 
+    /// This value as the first of a state.
+    pub fn into_initial(self) -> Self {
+        if let Self::Value(hash) = self { Self::Initial(hash) } else { self }
+    }
+
+    /// Whether `live` has moved on from the value that this recorded.
+    pub fn is_outdated_by(&self, live: &Member) -> bool {
+        let (Self::Value(hash) | Self::Initial(hash)) = self else { return false };
+        matches!(&live.content, Content::Field(field) if *hash != hash32(hash_field(field)))
+    }
+
     pub fn parts(&self) -> &[(Label, Digest)] {
         if let Self::List(parts) | Self::Object(parts) = self { parts } else { &[] }
     }
@@ -174,7 +187,8 @@ impl Digest {
     /// `leads_to` says whether a reference to an ID is one to the object of a serial.
     pub fn describes_with(&self, live: &Member, leads_to: &impl Fn(&str, Serial) -> bool) -> bool {
         match (self, &live.content) {
-            (Self::Unlinked | Self::Driven | Self::Stale, _) | (_, Content::Field(Field::Playback(_))) => true,
+            (Self::Unlinked | Self::Driven | Self::Stale | Self::Initial(_), _)
+            | (_, Content::Field(Field::Playback(_))) => true,
             (Self::Value(_), Content::Field(field)) => *self == Self::of(field),
             (Self::Order(order), Content::Field(field)) => *field == Field::from(*order),
             (Self::Null, Content::Reference(target)) => target.is_none(),

@@ -239,6 +239,8 @@ fn verified(
         };
         let outcome = match (before, member) {
             (Some(before), _) if before == new => new,
+            // A first value is only written over the one before it.
+            (Some(before), Some(member)) if matches!(new, Digest::Initial(_)) && new.is_outdated_by(member) => before,
             (_, Some(member)) if proves(new, member) && !(was_refused && is_vague(new)) => new,
             (Some(before), Some(member)) if proves(before, member) && (was_refused || !is_vague(before)) => before,
             // Neither value is there: a user has edited it since.

@@ -51,7 +51,30 @@ pub(super) fn in_order(snapshot: &Snapshot, adds: &[Index]) -> Vec<Index> {
             });
         }
     }
-    ordered
+    keep_companions_together(snapshot, ordered)
+}
+
+/// Moves each component that has a companion to just before it. Nothing else refers to such a one.
+fn keep_companions_together(snapshot: &Snapshot, ordered: Vec<Index>) -> Vec<Index> {
+    let leaders = ordered.iter().filter_map(|&index| Some((index, leader_of(snapshot, index)?)));
+    let mut leaders: FxHashMap<Index, Index> = leaders.collect();
+    if leaders.is_empty() {
+        return ordered;
+    }
+    let added: FxHashSet<Index> = ordered.iter().copied().collect();
+    leaders.retain(|_, leader| added.contains(leader));
+    let waiting: FxHashSet<Index> = leaders.values().copied().collect();
+    let others = ordered.into_iter().filter(|index| !waiting.contains(index));
+    others.flat_map(|index| leaders.get(&index).copied().into_iter().chain([index])).collect()
+}
+
+fn leader_of(snapshot: &Snapshot, companion: Index) -> Option<Index> {
+    let mut last = None;
+    snapshot
+        .component(companion)
+        .filter(|_| snapshot.companions.contains(&companion))?
+        .for_each_target(|own| last = Some(own));
+    snapshot.find(last?.object)
 }
 
 /// The step that adds one object. `None` if the slot that it belongs in does not exist.
@@ -97,7 +120,8 @@ pub(super) fn step<'a>(
         }
     };
     resolver.ids[index] = Some(id);
-    Some(Write::Add { object: Some(index), entry, operation: Some(operation) })
+    let write = Write::Add { object: Some(index), entry, operation: Some(operation) };
+    Some(if snapshot.companions.contains(&index) { Write::WithPrevious(Box::new(write)) } else { write })
 }
 
 /// Leaves out what a new slot has anyway.

@@ -76,6 +76,7 @@ fn carry(
     is_overruled: &mut bool,
 ) -> Option<Member> {
     match (sent, &was.content, wanted, &fresh.content) {
+        (.., Digest::Initial(_), _) if sent.is_outdated_by(was) => writable(was),
         _ if links.bear_out(sent, was) => writable(fresh),
         (Digest::List(old), Content::List(were), Digest::List(new), Content::List(are)) if were.len() >= old.len() => {
             let ours =

@@ -1,6 +1,7 @@
 //! The three-way merge of one object: what was sent, what the source says now, and what the world holds.
 //!
-//! A value that the source has not changed keeps whatever the world has. One that it has changed is the source's.
+//! A value that the source has not changed keeps whatever the world has. One that it has changed is the source's,
+//! unless it is a state that users have changed.
 
 use std::borrow::Cow;
 
@@ -60,6 +61,9 @@ impl Merger<'_, '_> {
             let has_conflict = before.is_none()
                 && !self.is_reverting
                 && (is_set_reference(name, current) || differs_from_default(name, current, self.defaults));
+            if has_conflict && matches!(digest, Digest::Initial(_)) {
+                continue;
+            }
             let mut findings = Findings { has_conflict, drops_a_part: false };
             let result = self.member(before, digest, setting, current, &mut findings);
             merged.needs_replacement |= findings.drops_a_part || shrinks(&result, current);
@@ -132,6 +136,7 @@ impl Merger<'_, '_> {
             (_, Digest::Driven, ..) => kept(),
             _ if self.is_reverting => None,
             (Some(before), digest, ..) if before == digest => kept(),
+            (Some(before), Digest::Initial(_), ..) if before.is_outdated_by(live) => kept(),
             (Some(Digest::Unlinked), _, _, Content::Reference(Some(_))) => kept(),
             _ => None,
         };

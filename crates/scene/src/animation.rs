@@ -13,12 +13,14 @@ use crate::{LinkMut, Material, NodeId};
 pub struct Animation {
     /// In the source's order.
     pub clips: Vec<Clip>,
+    /// The names of the clips that play by themselves, whatever the sync's options say. See [`Self::find`].
+    pub chosen: Option<Vec<String>>,
 }
 
 impl Animation {
     /// These clips.
     pub fn new(clips: Vec<Clip>) -> Self {
-        Self { clips }
+        Self { clips, chosen: None }
     }
 
     /// The materials that its clips change, repeats included.

@@ -20,6 +20,7 @@ pub mod animation;
 mod asset;
 mod audio;
 pub mod avatar;
+pub mod behaviour;
 mod choices;
 mod component;
 pub mod components;

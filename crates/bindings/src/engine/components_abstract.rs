@@ -1045,6 +1045,30 @@ methods! {
 }
 
 marker! {
+    /// The abstract component `[FrooxEngine]FrooxEngine.ProtoFlux.ProtoFluxEngineProxy`.
+    ReferenceType ProtoFluxEngineProxy = "[FrooxEngine]FrooxEngine.ProtoFlux.ProtoFluxEngineProxy"
+}
+is! {
+    ProtoFluxEngineProxy: ProtoFluxEngineProxy, Component, ComponentBase<Component>, IComponent, Worker, IChangeable,
+        IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorldEventReceiver, IWorker, IWorldElement
+}
+members! {
+    ProtoFluxEngineProxy:
+    "Node" => NODE: SyncRef<IProtoFluxNodeAny>;
+    "Path" => PATH: SyncRefList<IProtoFluxNodeAny>;
+}
+
+marker! {
+    /// The abstract component `[FrooxEngine]FrooxEngine.ProtoFlux.ProtoFluxNode`.
+    ReferenceType ProtoFluxNode = "[FrooxEngine]FrooxEngine.ProtoFlux.ProtoFluxNode"
+}
+is! {
+    ProtoFluxNode: ProtoFluxNode, Component, ICustomInspector, IObjectRoot, IProtoFluxNodeAny, ComponentBase<Component>,
+        IComponent, IWorker, IWorldElement, IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, Worker,
+        IWorldEventReceiver
+}
+
+marker! {
     /// The abstract component `[FrooxEngine]FrooxEngine.RenderContextOverride`, in `Rendering`.
     ReferenceType RenderContextOverride = "[FrooxEngine]FrooxEngine.RenderContextOverride"
 }
@@ -1334,6 +1358,23 @@ is! {
 }
 
 marker! {
+    /// The abstract component `[FrooxEngine]FrooxEngine.ValueOverrideBase<>`, in `Transform/Drivers`.
+    ReferenceType ValueOverrideBase<T> = "[FrooxEngine]FrooxEngine.ValueOverrideBase<>"
+}
+is! {
+    ValueOverrideBase<T> => [T] ValueOverrideBase<T>, [T] Component, [T] ComponentBase<Component>, [T] IComponent,
+        [T] Worker, [T] IChangeable, [T] IComponentBase, [T] IDestroyable, [T] ILinkable, [T] IUpdatable,
+        [T] IWorldEventReceiver, [T] IWorker, [T] IWorldElement
+}
+members! {
+    ValueOverrideBase<T>:
+    "Default" => DEFAULT: SyncOf<T>;
+    "CreateOverrideOnWrite" => CREATE_OVERRIDE_ON_WRITE: SyncOf<bool>;
+    "PersistentOverrides" => PERSISTENT_OVERRIDES: SyncOf<bool>;
+    "ClearOnUserLeave" => CLEAR_ON_USER_LEAVE: SyncOf<bool>;
+}
+
+marker! {
     /// The abstract component `[FrooxEngine]FrooxEngine.VolumeMeterBase`, in `Media/Utility`.
     ReferenceType VolumeMeterBase = "[FrooxEngine]FrooxEngine.VolumeMeterBase"
 }
@@ -1347,4 +1388,277 @@ members! {
     "Power" => POWER: SyncOf<f32>;
     "Method" => METHOD: SyncOf<VolumeMeterMethod>;
     "Source" => SOURCE: SyncRef<IWorldAudioDataSource>;
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.FrooxEngine.ProtoFlux.ProxyVoidNode<,>`, in `ProtoFlux/FrooxEngine/ProtoFlux`.
+    ReferenceType ProxyVoidNode<C, P> = "[ProtoFluxBindings]FrooxEngine.FrooxEngine.ProtoFlux.ProxyVoidNode<,>" where [C: Is<FrooxEngineContext>, P: Is<ProtoFluxEngineProxy>]
+}
+is! {
+    ProxyVoidNode<C, P> => [C, P] ProxyVoidNode<C, P>, [C, P] VoidNode<C>, [C, P] IProtoFluxNode<IMappableNode>,
+        [C, P] IProtoFluxNode<IProtoFluxEngineProxyNode>, [C, P] proto_flux::IMappableNode,
+        [C, P] proto_flux::IProtoFluxEngineProxyNode, [C, P] ExecutionNode<C>, [C, P] IWorker, [C, P] IWorldElement,
+        [C, P] IProtoFluxNodeAny, [C, P] ProtoFluxNode, [C, P] IProtoFluxNode<INode>,
+        [C, P] IProtoFluxNode<IExecutionNode<C>>, [C, P] IProtoFluxNode<IExecutionNodeAny>, [C, P] in_core::INode,
+        [C, P] execution::IExecutionNodeAny, [C, P] execution::IExecutionNode<C>, [C, P] Component,
+        [C, P] ICustomInspector, [C, P] IObjectRoot, [C, P] ComponentBase<Component>, [C, P] IComponent,
+        [C, P] IChangeable, [C, P] IComponentBase, [C, P] IDestroyable, [C, P] ILinkable, [C, P] IUpdatable,
+        [C, P] Worker, [C, P] IWorldEventReceiver
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ActionBreakableFlowNode<>`, in `ProtoFlux/Runtimes/Execution`.
+    ReferenceType ActionBreakableFlowNode<C> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ActionBreakableFlowNode<>" where [C: Is<ExecutionContext>]
+}
+is! {
+    ActionBreakableFlowNode<C> => [C] ActionBreakableFlowNode<C>, [C] ActionNode<C>, [C] ExecutionNode<C>,
+        [C] INodeOperation, [C] ISyncNodeOperation, [C] ProtoFluxNode, [C] IProtoFluxNode<INode>,
+        [C] IProtoFluxNode<IExecutionNode<C>>, [C] IProtoFluxNode<IExecutionNodeAny>, [C] in_core::INode,
+        [C] execution::IExecutionNodeAny, [C] execution::IExecutionNode<C>, [C] IWorldElement, [C] Component,
+        [C] ICustomInspector, [C] IObjectRoot, [C] IProtoFluxNodeAny, [C] IWorker, [C] ComponentBase<Component>,
+        [C] IComponent, [C] IChangeable, [C] IComponentBase, [C] IDestroyable, [C] ILinkable, [C] IUpdatable,
+        [C] Worker, [C] IWorldEventReceiver
+}
+members! {
+    ActionBreakableFlowNode<C>:
+    "Next" => NEXT: SyncRef<INodeOperation>;
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ActionNode<>`, in `ProtoFlux/Runtimes/Execution`.
+    ReferenceType ActionNode<C> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ActionNode<>" where [C: Is<ExecutionContext>]
+}
+is! {
+    ActionNode<C> => [C] ActionNode<C>, [C] ExecutionNode<C>, [C] INodeOperation, [C] ISyncNodeOperation,
+        [C] ProtoFluxNode, [C] IProtoFluxNode<INode>, [C] IProtoFluxNode<IExecutionNode<C>>,
+        [C] IProtoFluxNode<IExecutionNodeAny>, [C] in_core::INode, [C] execution::IExecutionNodeAny,
+        [C] execution::IExecutionNode<C>, [C] IWorldElement, [C] Component, [C] ICustomInspector, [C] IObjectRoot,
+        [C] IProtoFluxNodeAny, [C] IWorker, [C] ComponentBase<Component>, [C] IComponent, [C] IChangeable,
+        [C] IComponentBase, [C] IDestroyable, [C] ILinkable, [C] IUpdatable, [C] Worker, [C] IWorldEventReceiver
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.AsyncActionFlowNode<>`, in `ProtoFlux/Runtimes/Execution`.
+    ReferenceType AsyncActionFlowNode<C> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.AsyncActionFlowNode<>" where [C: Is<ExecutionContext>]
+}
+is! {
+    AsyncActionFlowNode<C> => [C] AsyncActionFlowNode<C>, [C] AsyncActionNode<C>, [C] ExecutionNode<C>,
+        [C] IAsyncNodeOperation, [C] INodeOperation, [C] ProtoFluxNode, [C] IProtoFluxNode<INode>,
+        [C] IProtoFluxNode<IExecutionNode<C>>, [C] IProtoFluxNode<IExecutionNodeAny>, [C] in_core::INode,
+        [C] execution::IExecutionNodeAny, [C] execution::IExecutionNode<C>, [C] IWorldElement, [C] Component,
+        [C] ICustomInspector, [C] IObjectRoot, [C] IProtoFluxNodeAny, [C] IWorker, [C] ComponentBase<Component>,
+        [C] IComponent, [C] IChangeable, [C] IComponentBase, [C] IDestroyable, [C] ILinkable, [C] IUpdatable,
+        [C] Worker, [C] IWorldEventReceiver
+}
+members! {
+    AsyncActionFlowNode<C>:
+    "Next" => NEXT: SyncRef<INodeOperation>;
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.AsyncActionNode<>`, in `ProtoFlux/Runtimes/Execution`.
+    ReferenceType AsyncActionNode<C> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.AsyncActionNode<>" where [C: Is<ExecutionContext>]
+}
+is! {
+    AsyncActionNode<C> => [C] AsyncActionNode<C>, [C] ExecutionNode<C>, [C] IAsyncNodeOperation, [C] INodeOperation,
+        [C] ProtoFluxNode, [C] IProtoFluxNode<INode>, [C] IProtoFluxNode<IExecutionNode<C>>,
+        [C] IProtoFluxNode<IExecutionNodeAny>, [C] in_core::INode, [C] execution::IExecutionNodeAny,
+        [C] execution::IExecutionNode<C>, [C] IWorldElement, [C] Component, [C] ICustomInspector, [C] IObjectRoot,
+        [C] IProtoFluxNodeAny, [C] IWorker, [C] ComponentBase<Component>, [C] IComponent, [C] IChangeable,
+        [C] IComponentBase, [C] IDestroyable, [C] ILinkable, [C] IUpdatable, [C] Worker, [C] IWorldEventReceiver
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ExecutionNode<>`, in `ProtoFlux/Runtimes/Execution`.
+    ReferenceType ExecutionNode<C> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ExecutionNode<>" where [C: Is<ExecutionContext>]
+}
+is! {
+    ExecutionNode<C> => [C] ExecutionNode<C>, [C] ProtoFluxNode, [C] IProtoFluxNode<INode>,
+        [C] IProtoFluxNode<IExecutionNode<C>>, [C] IProtoFluxNode<IExecutionNodeAny>, [C] in_core::INode,
+        [C] execution::IExecutionNodeAny, [C] execution::IExecutionNode<C>, [C] Component, [C] ICustomInspector,
+        [C] IObjectRoot, [C] IProtoFluxNodeAny, [C] IWorker, [C] IWorldElement, [C] ComponentBase<Component>,
+        [C] IComponent, [C] IChangeable, [C] IComponentBase, [C] IDestroyable, [C] ILinkable, [C] IUpdatable,
+        [C] Worker, [C] IWorldEventReceiver
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Actions.FireOnChange<,>`, in `ProtoFlux/Runtimes/Execution/Nodes/Flow`.
+    ReferenceType FireOnChange<T, P> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Actions.FireOnChange<,>" where [P: Is<ProtoFluxEngineProxy> + Is<ILastValueProxy<T>>]
+}
+is! {
+    FireOnChange<T, P> => [T, P] FireOnChange<T, P>, [T, P] ProxyVoidNode<FrooxEngineContext, P>,
+        [T, P] VoidNode<FrooxEngineContext>, [T, P] IProtoFluxNode<IMappableNode>,
+        [T, P] IProtoFluxNode<IProtoFluxEngineProxyNode>, [T, P] proto_flux::IMappableNode,
+        [T, P] proto_flux::IProtoFluxEngineProxyNode, [T, P] ExecutionNode<FrooxEngineContext>, [T, P] IWorker,
+        [T, P] IWorldElement, [T, P] IProtoFluxNodeAny, [T, P] ProtoFluxNode, [T, P] IProtoFluxNode<INode>,
+        [T, P] IProtoFluxNode<IExecutionNode<FrooxEngineContext>>, [T, P] IProtoFluxNode<IExecutionNodeAny>,
+        [T, P] in_core::INode, [T, P] execution::IExecutionNodeAny,
+        [T, P] execution::IExecutionNode<FrooxEngineContext>, [T, P] Component, [T, P] ICustomInspector,
+        [T, P] IObjectRoot, [T, P] ComponentBase<Component>, [T, P] IComponent, [T, P] IChangeable,
+        [T, P] IComponentBase, [T, P] IDestroyable, [T, P] ILinkable, [T, P] IUpdatable, [T, P] Worker,
+        [T, P] IWorldEventReceiver
+}
+members! {
+    FireOnChange<T, P>:
+    "OnlyForUser" => ONLY_FOR_USER: SyncRef<INodeObjectOutput<User>>;
+    "OnChanged" => ON_CHANGED: SyncRef<ISyncNodeOperation>;
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Actions.FireOnLocalBool<>`, in `ProtoFlux/Runtimes/Execution/Nodes/Flow`.
+    ReferenceType FireOnLocalBool<C> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Actions.FireOnLocalBool<>" where [C: Is<FrooxEngineContext>]
+}
+is! {
+    FireOnLocalBool<C> => [C] FireOnLocalBool<C>, [C] VoidNode<FrooxEngineContext>, [C] IProtoFluxNode<IMappableNode>,
+        [C] proto_flux::IMappableNode, [C] ExecutionNode<FrooxEngineContext>, [C] IWorker, [C] IWorldElement,
+        [C] IProtoFluxNodeAny, [C] ProtoFluxNode, [C] IProtoFluxNode<INode>,
+        [C] IProtoFluxNode<IExecutionNode<FrooxEngineContext>>, [C] IProtoFluxNode<IExecutionNodeAny>,
+        [C] in_core::INode, [C] execution::IExecutionNodeAny, [C] execution::IExecutionNode<FrooxEngineContext>,
+        [C] Component, [C] ICustomInspector, [C] IObjectRoot, [C] ComponentBase<Component>, [C] IComponent,
+        [C] IChangeable, [C] IComponentBase, [C] IDestroyable, [C] ILinkable, [C] IUpdatable, [C] Worker,
+        [C] IWorldEventReceiver
+}
+members! {
+    FireOnLocalBool<C>:
+    "Condition" => CONDITION: SyncRef<INodeValueOutput<bool>>;
+    "OnChange" => ON_CHANGE: SyncRef<ISyncNodeOperation>;
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.DelayTime`, in `ProtoFlux/Runtimes/Execution/Nodes/Flow`.
+    ReferenceType DelayTime = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.DelayTime"
+}
+is! {
+    DelayTime: DelayTime, AsyncActionFlowNode<ExecutionContext>, AsyncActionNode<ExecutionContext>,
+        ExecutionNode<ExecutionContext>, IAsyncNodeOperation, INodeOperation, ProtoFluxNode, IProtoFluxNode<INode>,
+        IProtoFluxNode<IExecutionNode<ExecutionContext>>, IProtoFluxNode<IExecutionNodeAny>, in_core::INode,
+        execution::IExecutionNodeAny, execution::IExecutionNode<ExecutionContext>, IWorldElement, Component,
+        ICustomInspector, IObjectRoot, IProtoFluxNodeAny, IWorker, ComponentBase<Component>, IComponent, IChangeable,
+        IComponentBase, IDestroyable, ILinkable, IUpdatable, Worker, IWorldEventReceiver
+}
+members! {
+    DelayTime:
+    "OnTriggered" => ON_TRIGGERED: SyncRef<INodeOperation>;
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.ExternalObjectInput<,>`, in `ProtoFlux/Runtimes/Execution/Nodes/Core`.
+    ReferenceType ExternalObjectInput<C, T> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.ExternalObjectInput<,>" where [C: Is<ExtendedExecutionContext<C>>]
+}
+is! {
+    ExternalObjectInput<C, T> => [C, T] ExternalObjectInput<C, T>, [C, T] ObjectFunctionNode<C, T>,
+        [C, T] ExecutionNode<C>, [C, T] INodeObjectOutput<T>, [C, T] INodeOutputAny, [C, T] INodeOutput<T>,
+        [C, T] ProtoFluxNode, [C, T] IProtoFluxNode<INode>, [C, T] IProtoFluxNode<IExecutionNode<C>>,
+        [C, T] IProtoFluxNode<IExecutionNodeAny>, [C, T] in_core::INode, [C, T] execution::IExecutionNodeAny,
+        [C, T] execution::IExecutionNode<C>, [C, T] IWorldElement, [C, T] Component, [C, T] ICustomInspector,
+        [C, T] IObjectRoot, [C, T] IProtoFluxNodeAny, [C, T] IWorker, [C, T] ComponentBase<Component>,
+        [C, T] IComponent, [C, T] IChangeable, [C, T] IComponentBase, [C, T] IDestroyable, [C, T] ILinkable,
+        [C, T] IUpdatable, [C, T] Worker, [C, T] IWorldEventReceiver
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.ExternalObjectInputWithFilter<,>`, in `ProtoFlux/Runtimes/Execution/Nodes/Core`.
+    ReferenceType ExternalObjectInputWithFilter<C, T> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.ExternalObjectInputWithFilter<,>" where [C: Is<ExtendedExecutionContext<C>>]
+}
+is! {
+    ExternalObjectInputWithFilter<C, T> => [C, T] ExternalObjectInputWithFilter<C, T>, [C, T] ExternalObjectInput<C, T>,
+        [C, T] ObjectFunctionNode<C, T>, [C, T] ExecutionNode<C>, [C, T] INodeObjectOutput<T>, [C, T] INodeOutputAny,
+        [C, T] INodeOutput<T>, [C, T] ProtoFluxNode, [C, T] IProtoFluxNode<INode>,
+        [C, T] IProtoFluxNode<IExecutionNode<C>>, [C, T] IProtoFluxNode<IExecutionNodeAny>, [C, T] in_core::INode,
+        [C, T] execution::IExecutionNodeAny, [C, T] execution::IExecutionNode<C>, [C, T] IWorldElement,
+        [C, T] Component, [C, T] ICustomInspector, [C, T] IObjectRoot, [C, T] IProtoFluxNodeAny, [C, T] IWorker,
+        [C, T] ComponentBase<Component>, [C, T] IComponent, [C, T] IChangeable, [C, T] IComponentBase,
+        [C, T] IDestroyable, [C, T] ILinkable, [C, T] IUpdatable, [C, T] Worker, [C, T] IWorldEventReceiver
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.ExternalValueInput<,>`, in `ProtoFlux/Runtimes/Execution/Nodes/Core`.
+    ReferenceType ExternalValueInput<C, T> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.ExternalValueInput<,>" where [C: Is<ExtendedExecutionContext<C>>, T: ValueType]
+}
+is! {
+    ExternalValueInput<C, T> => [C, T] ExternalValueInput<C, T>, [C, T] ValueFunctionNode<C, T>,
+        [C, T] ExecutionNode<C>, [C, T] INodeOutputAny, [C, T] INodeOutput<T>, [C, T] INodeValueOutput<T>,
+        [C, T] ProtoFluxNode, [C, T] IProtoFluxNode<INode>, [C, T] IProtoFluxNode<IExecutionNode<C>>,
+        [C, T] IProtoFluxNode<IExecutionNodeAny>, [C, T] in_core::INode, [C, T] execution::IExecutionNodeAny,
+        [C, T] execution::IExecutionNode<C>, [C, T] IWorldElement, [C, T] Component, [C, T] ICustomInspector,
+        [C, T] IObjectRoot, [C, T] IProtoFluxNodeAny, [C, T] IWorker, [C, T] ComponentBase<Component>,
+        [C, T] IComponent, [C, T] IChangeable, [C, T] IComponentBase, [C, T] IDestroyable, [C, T] ILinkable,
+        [C, T] IUpdatable, [C, T] Worker, [C, T] IWorldEventReceiver
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.FrooxEngine.Transform.TransformSetter`, in `ProtoFlux/Runtimes/Execution/Nodes/FrooxEngine/Transform`.
+    ReferenceType TransformSetter = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.FrooxEngine.Transform.TransformSetter"
+}
+is! {
+    TransformSetter: TransformSetter, ActionBreakableFlowNode<FrooxEngineContext>, ActionNode<FrooxEngineContext>,
+        ExecutionNode<FrooxEngineContext>, INodeOperation, ISyncNodeOperation, ProtoFluxNode, IProtoFluxNode<INode>,
+        IProtoFluxNode<IExecutionNode<FrooxEngineContext>>, IProtoFluxNode<IExecutionNodeAny>, in_core::INode,
+        execution::IExecutionNodeAny, execution::IExecutionNode<FrooxEngineContext>, IWorldElement, Component,
+        ICustomInspector, IObjectRoot, IProtoFluxNodeAny, IWorker, ComponentBase<Component>, IComponent, IChangeable,
+        IComponentBase, IDestroyable, ILinkable, IUpdatable, Worker, IWorldEventReceiver
+}
+members! {
+    TransformSetter:
+    "Instance" => INSTANCE: SyncRef<INodeObjectOutput<Slot>>;
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.WriteBase<,>`, in `ProtoFlux/Runtimes/Execution/Nodes`.
+    ReferenceType WriteBase<C, T> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.WriteBase<,>" where [C: Is<ExecutionContext>]
+}
+is! {
+    WriteBase<C, T> => [C, T] WriteBase<C, T>, [C, T] ActionNode<C>, [C, T] ExecutionNode<C>, [C, T] INodeOperation,
+        [C, T] ISyncNodeOperation, [C, T] ProtoFluxNode, [C, T] IProtoFluxNode<INode>,
+        [C, T] IProtoFluxNode<IExecutionNode<C>>, [C, T] IProtoFluxNode<IExecutionNodeAny>, [C, T] in_core::INode,
+        [C, T] execution::IExecutionNodeAny, [C, T] execution::IExecutionNode<C>, [C, T] IWorldElement,
+        [C, T] Component, [C, T] ICustomInspector, [C, T] IObjectRoot, [C, T] IProtoFluxNodeAny, [C, T] IWorker,
+        [C, T] ComponentBase<Component>, [C, T] IComponent, [C, T] IChangeable, [C, T] IComponentBase,
+        [C, T] IDestroyable, [C, T] ILinkable, [C, T] IUpdatable, [C, T] Worker, [C, T] IWorldEventReceiver
+}
+members! {
+    WriteBase<C, T>:
+    "OnWritten" => ON_WRITTEN: SyncRef<INodeOperation>;
+    "OnFail" => ON_FAIL: SyncRef<INodeOperation>;
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ObjectFunctionNode<,>`, in `ProtoFlux/Runtimes/Execution`.
+    ReferenceType ObjectFunctionNode<C, T> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ObjectFunctionNode<,>" where [C: Is<ExecutionContext>]
+}
+is! {
+    ObjectFunctionNode<C, T> => [C, T] ObjectFunctionNode<C, T>, [C, T] ExecutionNode<C>, [C, T] INodeObjectOutput<T>,
+        [C, T] INodeOutputAny, [C, T] INodeOutput<T>, [C, T] ProtoFluxNode, [C, T] IProtoFluxNode<INode>,
+        [C, T] IProtoFluxNode<IExecutionNode<C>>, [C, T] IProtoFluxNode<IExecutionNodeAny>, [C, T] in_core::INode,
+        [C, T] execution::IExecutionNodeAny, [C, T] execution::IExecutionNode<C>, [C, T] IWorldElement,
+        [C, T] Component, [C, T] ICustomInspector, [C, T] IObjectRoot, [C, T] IProtoFluxNodeAny, [C, T] IWorker,
+        [C, T] ComponentBase<Component>, [C, T] IComponent, [C, T] IChangeable, [C, T] IComponentBase,
+        [C, T] IDestroyable, [C, T] ILinkable, [C, T] IUpdatable, [C, T] Worker, [C, T] IWorldEventReceiver
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ValueFunctionNode<,>`, in `ProtoFlux/Runtimes/Execution`.
+    ReferenceType ValueFunctionNode<C, T> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.ValueFunctionNode<,>" where [C: Is<ExecutionContext>, T: ValueType]
+}
+is! {
+    ValueFunctionNode<C, T> => [C, T] ValueFunctionNode<C, T>, [C, T] ExecutionNode<C>, [C, T] INodeOutputAny,
+        [C, T] INodeOutput<T>, [C, T] INodeValueOutput<T>, [C, T] ProtoFluxNode, [C, T] IProtoFluxNode<INode>,
+        [C, T] IProtoFluxNode<IExecutionNode<C>>, [C, T] IProtoFluxNode<IExecutionNodeAny>, [C, T] in_core::INode,
+        [C, T] execution::IExecutionNodeAny, [C, T] execution::IExecutionNode<C>, [C, T] IWorldElement,
+        [C, T] Component, [C, T] ICustomInspector, [C, T] IObjectRoot, [C, T] IProtoFluxNodeAny, [C, T] IWorker,
+        [C, T] ComponentBase<Component>, [C, T] IComponent, [C, T] IChangeable, [C, T] IComponentBase,
+        [C, T] IDestroyable, [C, T] ILinkable, [C, T] IUpdatable, [C, T] Worker, [C, T] IWorldEventReceiver
+}
+
+marker! {
+    /// The abstract component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.VoidNode<>`, in `ProtoFlux/Runtimes/Execution`.
+    ReferenceType VoidNode<C> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.VoidNode<>" where [C: Is<ExecutionContext>]
+}
+is! {
+    VoidNode<C> => [C] VoidNode<C>, [C] ExecutionNode<C>, [C] ProtoFluxNode, [C] IProtoFluxNode<INode>,
+        [C] IProtoFluxNode<IExecutionNode<C>>, [C] IProtoFluxNode<IExecutionNodeAny>, [C] in_core::INode,
+        [C] execution::IExecutionNodeAny, [C] execution::IExecutionNode<C>, [C] Component, [C] ICustomInspector,
+        [C] IObjectRoot, [C] IProtoFluxNodeAny, [C] IWorker, [C] IWorldElement, [C] ComponentBase<Component>,
+        [C] IComponent, [C] IChangeable, [C] IComponentBase, [C] IDestroyable, [C] ILinkable, [C] IUpdatable,
+        [C] Worker, [C] IWorldEventReceiver
 }

@@ -72,6 +72,26 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.BooleanAssetDriver<>`, in `Assets/Utility`.
+    component BooleanAssetDriver<A> = "[FrooxEngine]FrooxEngine.BooleanAssetDriver<>" where [A: ReferenceType + Is<IAsset>]
+}
+is! {
+    BooleanAssetDriver<A> => [A] BooleanAssetDriver<A>, [A] Component, [A] ComponentBase<Component>, [A] IComponent,
+        [A] Worker, [A] IChangeable, [A] IComponentBase, [A] IDestroyable, [A] ILinkable, [A] IUpdatable,
+        [A] IWorldEventReceiver, [A] IWorker, [A] IWorldElement
+}
+members! {
+    BooleanAssetDriver<A>:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "State" => STATE: SyncOf<bool>, state(bool) = field;
+    "Target" => TARGET: DriveRef<AssetRef<A>>, target(impl Refers<AssetRef<A>>) = reference;
+    "FalseTarget" => FALSE_TARGET: AssetRef<A>, false_target(impl Refers<IAssetProvider<A>>) = reference;
+    "TrueTarget" => TRUE_TARGET: AssetRef<A>, true_target(impl Refers<IAssetProvider<A>>) = reference;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.BoxMesh`, in `Assets/Procedural Meshes`.
     component BoxMesh = "[FrooxEngine]FrooxEngine.BoxMesh"
 }

@@ -21,6 +21,24 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.ButtonValueCycle<>`, in `Common UI/Button Interactions`.
+    component ButtonValueCycle<T> = "[FrooxEngine]FrooxEngine.ButtonValueCycle<>"
+}
+is! {
+    ButtonValueCycle<T> => [T] ButtonValueCycle<T>, [T] Component, [T] IButtonPressReceiver,
+        [T] ComponentBase<Component>, [T] IComponent, [T] IChangeable, [T] IComponentBase, [T] IDestroyable,
+        [T] ILinkable, [T] IUpdatable, [T] IWorker, [T] IWorldElement, [T] Worker, [T] IWorldEventReceiver
+}
+members! {
+    ButtonValueCycle<T>:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "TargetValue" => TARGET_VALUE: SyncRef<IField<T>>, target_value(impl Refers<IField<T>>) = reference;
+    "Values" => VALUES: SyncFieldList<T>, values(impl IntoIterator<Item = T>) where [T: FieldValue] = list(field);
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.ButtonValueSet<>`, in `Common UI/Button Interactions`.
     component ButtonValueSet<T> = "[FrooxEngine]FrooxEngine.ButtonValueSet<>"
 }
@@ -36,4 +54,26 @@ members! {
     "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
     "TargetValue" => TARGET_VALUE: SyncRef<IField<T>>, target_value(impl Refers<IField<T>>) = reference;
     "SetValue" => SET_VALUE: SyncOf<T>, set_value(T) where [T: FieldValue] = field;
+}
+
+builder! {
+    /// The component `[FrooxEngine]FrooxEngine.ButtonValueShift<>`, in `Common UI/Button Interactions`.
+    component ButtonValueShift<T> = "[FrooxEngine]FrooxEngine.ButtonValueShift<>"
+}
+is! {
+    ButtonValueShift<T> => [T] ButtonValueShift<T>, [T] Component, [T] IButtonPressReceiver,
+        [T] ComponentBase<Component>, [T] IComponent, [T] IChangeable, [T] IComponentBase, [T] IDestroyable,
+        [T] ILinkable, [T] IUpdatable, [T] IWorker, [T] IWorldElement, [T] Worker, [T] IWorldEventReceiver
+}
+members! {
+    ButtonValueShift<T>:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "TargetValue" => TARGET_VALUE: SyncRef<IField<T>>, target_value(impl Refers<IField<T>>) = reference;
+    "Delta" => DELTA: SyncOf<T>, delta(T) where [T: FieldValue] = field;
+    "Min" => MIN: SyncOf<T>, min(T) where [T: FieldValue] = field;
+    "Max" => MAX: SyncOf<T>, max(T) where [T: FieldValue] = field;
+    "WrapAround" => WRAP_AROUND: SyncOf<bool>, wrap_around(bool) = field;
+    "MaxIsExclusive" => MAX_IS_EXCLUSIVE: SyncOf<bool>, max_is_exclusive(bool) = field;
 }

@@ -63,6 +63,26 @@ methods! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.ColliderUserTracker`, in `Physics/Utility`.
+    component ColliderUserTracker = "[FrooxEngine]FrooxEngine.ColliderUserTracker"
+}
+is! {
+    ColliderUserTracker: ColliderUserTracker, CollisionListenerComponent, Component, ComponentBase<Component>,
+        IComponent, Worker, IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorldEventReceiver,
+        IWorker, IWorldElement
+}
+members! {
+    ColliderUserTracker:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "TriggersOnly" => TRIGGERS_ONLY: SyncOf<bool>, triggers_only(bool) = field;
+    "IsLocalUserInside" => IS_LOCAL_USER_INSIDE: RawOutput<bool>;
+    "IsAnyUserInside" => IS_ANY_USER_INSIDE: RawOutput<bool>;
+    "NumberOfUsersInside" => NUMBER_OF_USERS_INSIDE: RawOutput<i32>;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.ConeCollider`, in `Physics/Colliders`.
     component ConeCollider = "[FrooxEngine]FrooxEngine.ConeCollider"
 }

@@ -107,6 +107,26 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.ConstantLerpValue<>`, in `Transform/Drivers`.
+    component ConstantLerpValue<T> = "[FrooxEngine]FrooxEngine.ConstantLerpValue<>"
+}
+is! {
+    ConstantLerpValue<T> => [T] ConstantLerpValue<T>, [T] Component, [T] ComponentBase<Component>, [T] IComponent,
+        [T] Worker, [T] IChangeable, [T] IComponentBase, [T] IDestroyable, [T] ILinkable, [T] IUpdatable,
+        [T] IWorldEventReceiver, [T] IWorker, [T] IWorldElement
+}
+members! {
+    ConstantLerpValue<T>:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "TargetValue" => TARGET_VALUE: SyncOf<T>, target_value(T) where [T: FieldValue] = field;
+    "Speed" => SPEED: SyncOf<f32>, speed(f32) = field;
+    "WriteBack" => WRITE_BACK: SyncOf<bool>, write_back(bool) = field;
+    "Value" => VALUE: FieldDrive<T>, value(impl Refers<IField<T>>) = reference;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.CopyGlobalScale`, in `Transform/Drivers`.
     component CopyGlobalScale = "[FrooxEngine]FrooxEngine.CopyGlobalScale"
 }
@@ -448,6 +468,24 @@ members! {
     "AroundAxis" => AROUND_AXIS: SyncOf<bool>, around_axis(bool) = field;
     "Axis" => AXIS: SyncOf<Vec3>, axis(Vec3) = field;
     "_rotationDrive" => ROTATION_DRIVE: FieldDrive<Quat>, rotation_drive(impl Refers<IField<Quat>>) = reference;
+}
+
+builder! {
+    /// The component `[FrooxEngine]FrooxEngine.MultiBoolConditionDriver`, in `Transform/Drivers`.
+    component MultiBoolConditionDriver = "[FrooxEngine]FrooxEngine.MultiBoolConditionDriver"
+}
+is! {
+    MultiBoolConditionDriver: MultiBoolConditionDriver, Component, ComponentBase<Component>, IComponent, Worker,
+        IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorldEventReceiver, IWorker, IWorldElement
+}
+members! {
+    MultiBoolConditionDriver:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "Target" => TARGET: FieldDrive<bool>, target(impl Refers<IField<bool>>) = reference;
+    "Mode" => MODE: SyncOf<MultiBoolConditionDriverConditionMode>, mode(MultiBoolConditionDriverConditionMode) = field;
+    "Conditions" => CONDITIONS: SyncList<MultiBoolConditionDriverCondition>, conditions(impl IntoIterator<Item = MultiBoolConditionDriverCondition>) = list(object);
 }
 
 builder! {
@@ -901,6 +939,27 @@ members! {
     "Target" => TARGET: FieldDrive<T>, target(impl Refers<IField<T>>) = reference;
     "Interpolate" => INTERPOLATE: SyncOf<bool>, interpolate(bool) = field;
     "Points" => POINTS: SyncList<ValueGradientDriverPoint<T>>, points(impl IntoIterator<Item = ValueGradientDriverPoint<T>>) = list(object);
+}
+
+builder! {
+    /// The component `[FrooxEngine]FrooxEngine.ValueUserOverride<>`, in `Transform/Drivers`.
+    component ValueUserOverride<T> = "[FrooxEngine]FrooxEngine.ValueUserOverride<>"
+}
+is! {
+    ValueUserOverride<T> => [T] ValueUserOverride<T>, [T] ValueOverrideBase<T>, [T] Component,
+        [T] ComponentBase<Component>, [T] IComponent, [T] Worker, [T] IChangeable, [T] IComponentBase, [T] IDestroyable,
+        [T] ILinkable, [T] IUpdatable, [T] IWorldEventReceiver, [T] IWorker, [T] IWorldElement
+}
+members! {
+    ValueUserOverride<T>:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "Default" => DEFAULT: SyncOf<T>, default_(T) where [T: FieldValue] = field;
+    "CreateOverrideOnWrite" => CREATE_OVERRIDE_ON_WRITE: SyncOf<bool>, create_override_on_write(bool) = field;
+    "PersistentOverrides" => PERSISTENT_OVERRIDES: SyncOf<bool>, persistent_overrides(bool) = field;
+    "ClearOnUserLeave" => CLEAR_ON_USER_LEAVE: SyncOf<bool>, clear_on_user_leave(bool) = field;
+    "Target" => TARGET: FieldDrive<T>, target(impl Refers<IField<T>>) = reference;
 }
 
 builder! {

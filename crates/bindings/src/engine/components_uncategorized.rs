@@ -51,6 +51,22 @@ methods! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.CollisionListenerComponent`.
+    component CollisionListenerComponent = "[FrooxEngine]FrooxEngine.CollisionListenerComponent"
+}
+is! {
+    CollisionListenerComponent: CollisionListenerComponent, Component, ComponentBase<Component>, IComponent, Worker,
+        IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorldEventReceiver, IWorker, IWorldElement
+}
+members! {
+    CollisionListenerComponent:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "TriggersOnly" => TRIGGERS_ONLY: SyncOf<bool>, triggers_only(bool) = field;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.Comment`.
     component Comment = "[FrooxEngine]FrooxEngine.Comment"
 }
@@ -154,4 +170,23 @@ members! {
     "Duration" => DURATION: SyncOf<f32>, duration(f32) = field;
     "Curve" => CURVE: SyncOf<CurvePreset>, curve(CurvePreset) = field;
     "LocalCallback" => LOCAL_CALLBACK: SyncOf<bool>, local_callback(bool) = field;
+}
+
+builder! {
+    /// The component `[ProtoFlux.Nodes.FrooxEngine]ProtoFlux.Runtimes.Execution.Nodes.Actions.ValueProxy<>`.
+    component ValueProxy<T> = "[ProtoFlux.Nodes.FrooxEngine]ProtoFlux.Runtimes.Execution.Nodes.Actions.ValueProxy<>"
+}
+is! {
+    ValueProxy<T> => [T] ValueProxy<T>, [T] ProtoFluxEngineProxy, [T] ILastValueProxy<T>, [T] Component,
+        [T] IChangeable, [T] IComponent, [T] IComponentBase, [T] IDestroyable, [T] ILinkable, [T] IUpdatable,
+        [T] IWorker, [T] IWorldElement, [T] ComponentBase<Component>, [T] Worker, [T] IWorldEventReceiver
+}
+members! {
+    ValueProxy<T>:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "Node" => NODE: SyncRef<IProtoFluxNodeAny>, node(impl Refers<IProtoFluxNodeAny>) = reference;
+    "Path" => PATH: SyncRefList<IProtoFluxNodeAny>, path(impl IntoIterator<Item = impl Refers<IProtoFluxNodeAny>>) = list(reference);
+    "Last" => LAST: SyncOf<T>, last(T) where [T: FieldValue] = field;
 }

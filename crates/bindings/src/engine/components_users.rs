@@ -41,6 +41,49 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.CommonAvatar.AvatarAnchorLocomotionRelease`, in `Users/Common Avatar System/Anchors`.
+    component AvatarAnchorLocomotionRelease = "[FrooxEngine]FrooxEngine.CommonAvatar.AvatarAnchorLocomotionRelease"
+}
+is! {
+    AvatarAnchorLocomotionRelease: AvatarAnchorLocomotionRelease, Component, IInputUpdateReceiver,
+        ComponentBase<Component>, IComponent, IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorker,
+        IWorldElement, Worker, IWorldEventReceiver
+}
+members! {
+    AvatarAnchorLocomotionRelease:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "ReleaseOnBinaryAction" => RELEASE_ON_BINARY_ACTION: SyncOf<bool>, release_on_binary_action(bool) = field;
+    "ReleaseStrengthThreshold" => RELEASE_STRENGTH_THRESHOLD: SyncOf<Option<f32>>, release_strength_threshold(impl Into<Option<f32>>) = nullable;
+}
+
+builder! {
+    /// The component `[FrooxEngine]FrooxEngine.CommonAvatar.AvatarAnchorTouchTrigger`, in `Users/Common Avatar System/Anchors`.
+    component AvatarAnchorTouchTrigger = "[FrooxEngine]FrooxEngine.CommonAvatar.AvatarAnchorTouchTrigger"
+}
+is! {
+    AvatarAnchorTouchTrigger: AvatarAnchorTouchTrigger, Component, ITouchable, ComponentBase<Component>, IComponent,
+        IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorker, IWorldElement, Worker,
+        IWorldEventReceiver
+}
+members! {
+    AvatarAnchorTouchTrigger:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "Anchor" => ANCHOR: SyncRef<AvatarAnchor>, anchor(impl Refers<AvatarAnchor>) = reference;
+    "EnterText" => ENTER_TEXT: SyncOf<String>, enter_text(impl TextValue) = text;
+    "ExitText" => EXIT_TEXT: SyncOf<String>, exit_text(impl TextValue) = text;
+    "Enter" => ENTER: SyncOf<bool>, enter(bool) = field;
+    "Exit" => EXIT: SyncOf<bool>, exit(bool) = field;
+    "AcceptOutOfSightTouch" => ACCEPT_OUT_OF_SIGHT_TOUCH: SyncOf<bool>, accept_out_of_sight_touch(bool) = field;
+    "AcceptPhysicalTouch" => ACCEPT_PHYSICAL_TOUCH: SyncOf<bool>, accept_physical_touch(bool) = field;
+    "AcceptRemoteTouch" => ACCEPT_REMOTE_TOUCH: SyncOf<bool>, accept_remote_touch(bool) = field;
+    "Vibrate" => VIBRATE: SyncOf<VibratePreset>, vibrate(VibratePreset) = field;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.CommonAvatar.AvatarExpressionDriver`, in `Users/Common Avatar System/Face`.
     component AvatarExpressionDriver = "[FrooxEngine]FrooxEngine.CommonAvatar.AvatarExpressionDriver"
 }

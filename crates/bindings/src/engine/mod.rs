@@ -33,6 +33,9 @@ pub use components_common_ui::*;
 mod components_data;
 pub use components_data::*;
 
+mod components_locomotion;
+pub use components_locomotion::*;
+
 mod components_media;
 pub use components_media::*;
 
@@ -41,6 +44,9 @@ pub use components_metadata::*;
 
 mod components_physics;
 pub use components_physics::*;
+
+mod components_proto_flux;
+pub use components_proto_flux::*;
 
 mod components_radiant_ui;
 pub use components_radiant_ui::*;
@@ -66,7 +72,13 @@ pub use components_users::*;
 mod components_utility;
 pub use components_utility::*;
 
+pub mod execution;
+
+pub mod in_core;
+
 pub mod photon_dust;
+
+pub mod proto_flux;
 
 mod types_enums;
 pub use types_enums::*;
@@ -79,3 +91,5 @@ pub use types_other::*;
 
 mod types_sync_objects;
 pub use types_sync_objects::*;
+
+pub mod uix;

@@ -501,6 +501,14 @@ enumeration! {
 }
 
 enumeration! {
+    /// The enum `[FrooxEngine]FrooxEngine.MultiBoolConditionDriver+ConditionMode`.
+    MultiBoolConditionDriverConditionMode = "[FrooxEngine]FrooxEngine.MultiBoolConditionDriver+ConditionMode":
+    "All" => All = 0;
+    "Any" => Any = 1;
+    "None" => None = 2;
+}
+
+enumeration! {
     /// The enum `[FrooxEngine]FrooxEngine.PBS_VertexColorMetallic+ColorTarget`.
     PbsVertexColorMetallicColorTarget = "[FrooxEngine]FrooxEngine.PBS_VertexColorMetallic+ColorTarget":
     "Albedo" => Albedo = 0;
@@ -645,6 +653,13 @@ enumeration! {
     "TextureSize" => TextureSize = 1;
     "RectWidth" => RectWidth = 2;
     "RectHeight" => RectHeight = 3;
+}
+
+enumeration! {
+    /// The enum `[FrooxEngine]FrooxEngine.UIX.Slider<>+Direction`.
+    SliderDirection:
+    "Horizontal" => Horizontal = 0;
+    "Vertical" => Vertical = 1;
 }
 
 enumeration! {

@@ -438,6 +438,15 @@ is! {
 }
 
 marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.IInputUpdateReceiver`.
+    ReferenceType IInputUpdateReceiver = "[FrooxEngine]FrooxEngine.IInputUpdateReceiver"
+}
+is! {
+    IInputUpdateReceiver: IInputUpdateReceiver, IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable,
+        IWorker, IWorldElement
+}
+
+marker! {
     /// The interface `[FrooxEngine]FrooxEngine.IInteractionBlock`.
     ReferenceType IInteractionBlock = "[FrooxEngine]FrooxEngine.IInteractionBlock"
 }
@@ -995,6 +1004,134 @@ is! {
 }
 
 marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.CoreNodes.ISource`.
+    ReferenceType ISource = "[FrooxEngine]FrooxEngine.ProtoFlux.CoreNodes.ISource"
+}
+is! {
+    ISource: ISource, IWorker, IWorldElement, IProtoFluxNodeAny
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.IAsyncNodeOperation`.
+    ReferenceType IAsyncNodeOperation = "[FrooxEngine]FrooxEngine.ProtoFlux.IAsyncNodeOperation"
+}
+is! {
+    IAsyncNodeOperation: IAsyncNodeOperation, IWorldElement, INodeOperation
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.IGlobalValueProxy`.
+    ReferenceType IGlobalValueProxyAny = "[FrooxEngine]FrooxEngine.ProtoFlux.IGlobalValueProxy"
+}
+is! {
+    IGlobalValueProxyAny: IGlobalValueProxyAny, IChangeable, IWorldElement
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.IGlobalValueProxy<>`.
+    ReferenceType IGlobalValueProxy<T> = "[FrooxEngine]FrooxEngine.ProtoFlux.IGlobalValueProxy<>"
+}
+is! {
+    IGlobalValueProxy<T> => [T] IGlobalValueProxy<T>, [T] IChangeable, [T] IWorldElement, [T] IGlobalValueProxyAny
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.IInput`.
+    ReferenceType IInputAny = "[FrooxEngine]FrooxEngine.ProtoFlux.IInput"
+}
+is! {
+    IInputAny: IInputAny, IWorker, IWorldElement, IProtoFluxNodeAny
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.IInput<>`.
+    ReferenceType IInput<T> = "[FrooxEngine]FrooxEngine.ProtoFlux.IInput<>"
+}
+is! {
+    IInput<T> => [T] IInput<T>, [T] IWorker, [T] IWorldElement, [T] IInputAny, [T] IProtoFluxNodeAny
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.IMappableNode`.
+    ReferenceType IMappableNode = "[FrooxEngine]FrooxEngine.ProtoFlux.IMappableNode"
+}
+is! {
+    IMappableNode: IMappableNode, INode
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.INodeObjectOutput<>`.
+    ReferenceType INodeObjectOutput<T> = "[FrooxEngine]FrooxEngine.ProtoFlux.INodeObjectOutput<>"
+}
+is! {
+    INodeObjectOutput<T> => [T] INodeObjectOutput<T>, [T] IWorldElement, [T] INodeOutputAny, [T] INodeOutput<T>
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.INodeOperation`.
+    ReferenceType INodeOperation = "[FrooxEngine]FrooxEngine.ProtoFlux.INodeOperation"
+}
+is! {
+    INodeOperation: INodeOperation, IWorldElement
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.INodeOutput`.
+    ReferenceType INodeOutputAny = "[FrooxEngine]FrooxEngine.ProtoFlux.INodeOutput"
+}
+is! {
+    INodeOutputAny: INodeOutputAny, IWorldElement
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.INodeOutput<>`.
+    ReferenceType INodeOutput<T> = "[FrooxEngine]FrooxEngine.ProtoFlux.INodeOutput<>"
+}
+is! {
+    INodeOutput<T> => [T] INodeOutput<T>, [T] IWorldElement, [T] INodeOutputAny
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.INodeValueOutput<>`.
+    ReferenceType INodeValueOutput<T> = "[FrooxEngine]FrooxEngine.ProtoFlux.INodeValueOutput<>" where [T: ValueType]
+}
+is! {
+    INodeValueOutput<T> => [T] INodeValueOutput<T>, [T] IWorldElement, [T] INodeOutputAny, [T] INodeOutput<T>
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.IProtoFluxEngineProxyNode`.
+    ReferenceType IProtoFluxEngineProxyNode = "[FrooxEngine]FrooxEngine.ProtoFlux.IProtoFluxEngineProxyNode"
+}
+is! {
+    IProtoFluxEngineProxyNode: IProtoFluxEngineProxyNode, IMappableNode, INode, IExecutionNodeAny
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.IProtoFluxNode`.
+    ReferenceType IProtoFluxNodeAny = "[FrooxEngine]FrooxEngine.ProtoFlux.IProtoFluxNode"
+}
+is! {
+    IProtoFluxNodeAny: IProtoFluxNodeAny, IWorker, IWorldElement
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.IProtoFluxNode<>`.
+    ReferenceType IProtoFluxNode<N> = "[FrooxEngine]FrooxEngine.ProtoFlux.IProtoFluxNode<>" where [N: Is<INode>]
+}
+is! {
+    IProtoFluxNode<N> => [N] IProtoFluxNode<N>, [N] IWorker, [N] IWorldElement, [N] IProtoFluxNodeAny
+}
+
+marker! {
+    /// The interface `[FrooxEngine]FrooxEngine.ProtoFlux.ISyncNodeOperation`.
+    ReferenceType ISyncNodeOperation = "[FrooxEngine]FrooxEngine.ProtoFlux.ISyncNodeOperation"
+}
+is! {
+    ISyncNodeOperation: ISyncNodeOperation, IWorldElement, INodeOperation
+}
+
+marker! {
     /// The interface `[FrooxEngine]FrooxEngine.UIX.ILayoutElement`.
     ReferenceType ILayoutElement = "[FrooxEngine]FrooxEngine.UIX.ILayoutElement"
 }
@@ -1019,6 +1156,47 @@ marker! {
 is! {
     IuiInteractable: IuiInteractable, IChangeable, IComponent, IComponentBase, IDestroyable, ILinkable, IUpdatable,
         IWorker, IWorldElement
+}
+
+marker! {
+    /// The interface `[ProtoFlux.Core]ProtoFlux.Core.INode`.
+    ReferenceType INode = "[ProtoFlux.Core]ProtoFlux.Core.INode"
+}
+is! {
+    INode: INode
+}
+
+marker! {
+    /// The interface `[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.IExecutionNode`.
+    ReferenceType IExecutionNodeAny = "[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.IExecutionNode"
+}
+is! {
+    IExecutionNodeAny: IExecutionNodeAny, INode
+}
+
+marker! {
+    /// The interface `[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.IExecutionNode<>`.
+    ReferenceType IExecutionNode<C> = "[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.IExecutionNode<>" where [C: Is<ExecutionContext>]
+}
+is! {
+    IExecutionNode<C> => [C] IExecutionNode<C>, [C] INode, [C] IExecutionNodeAny
+}
+
+marker! {
+    /// The interface `[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.IVariable<,>`.
+    ReferenceType IVariable<C, T> = "[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.IVariable<,>" where [C: Is<ExecutionContext>]
+}
+is! {
+    IVariable<C, T> => [C, T] IVariable<C, T>, [C, T] INode
+}
+
+marker! {
+    /// The interface `[ProtoFlux.Nodes.FrooxEngine]ProtoFlux.Runtimes.Execution.Nodes.Actions.ILastValueProxy<>`.
+    ReferenceType ILastValueProxy<T> = "[ProtoFlux.Nodes.FrooxEngine]ProtoFlux.Runtimes.Execution.Nodes.Actions.ILastValueProxy<>"
+}
+is! {
+    ILastValueProxy<T> => [T] ILastValueProxy<T>, [T] IChangeable, [T] IComponent, [T] IComponentBase, [T] IDestroyable,
+        [T] ILinkable, [T] IUpdatable, [T] IWorker, [T] IWorldElement
 }
 
 marker! {

@@ -623,6 +623,43 @@ is! {
 }
 
 marker! {
+    /// The class `[FrooxEngine]FrooxEngine.ProtoFlux.FrooxEngineContext`.
+    ReferenceType FrooxEngineContext = "[FrooxEngine]FrooxEngine.ProtoFlux.FrooxEngineContext"
+}
+is! {
+    FrooxEngineContext: FrooxEngineContext, ExtendedExecutionContext<FrooxEngineContext>, ExecutionContext
+}
+
+marker! {
+    /// The class `[FrooxEngine]FrooxEngine.ProtoFlux.NodeObjectOutput<>`.
+    ReferenceType NodeObjectOutput<T> = "[FrooxEngine]FrooxEngine.ProtoFlux.NodeObjectOutput<>"
+}
+is! {
+    NodeObjectOutput<T> => [T] NodeObjectOutput<T>, [T] NodeOutput<T>, [T] INodeObjectOutput<T>, [T] EmptySyncElement,
+        [T] INodeOutputAny, [T] INodeOutput<T>, [T] IWorldElement, [T] SyncElement, [T] IChangeable, [T] ILinkable,
+        [T] ISyncElement, [T] ISyncMember
+}
+
+marker! {
+    /// The class `[FrooxEngine]FrooxEngine.ProtoFlux.NodeOutput<>`.
+    ReferenceType NodeOutput<T> = "[FrooxEngine]FrooxEngine.ProtoFlux.NodeOutput<>"
+}
+is! {
+    NodeOutput<T> => [T] NodeOutput<T>, [T] EmptySyncElement, [T] INodeOutputAny, [T] INodeOutput<T>, [T] SyncElement,
+        [T] IWorldElement, [T] IChangeable, [T] ILinkable, [T] ISyncElement, [T] ISyncMember
+}
+
+marker! {
+    /// The class `[FrooxEngine]FrooxEngine.ProtoFlux.NodeValueOutput<>`.
+    ReferenceType NodeValueOutput<T> = "[FrooxEngine]FrooxEngine.ProtoFlux.NodeValueOutput<>" where [T: ValueType]
+}
+is! {
+    NodeValueOutput<T> => [T] NodeValueOutput<T>, [T] NodeOutput<T>, [T] INodeValueOutput<T>, [T] EmptySyncElement,
+        [T] INodeOutputAny, [T] INodeOutput<T>, [T] IWorldElement, [T] SyncElement, [T] IChangeable, [T] ILinkable,
+        [T] ISyncElement, [T] ISyncMember
+}
+
+marker! {
     /// The class `[FrooxEngine]FrooxEngine.RawOutput<>`.
     ReferenceType RawOutput<T> = "[FrooxEngine]FrooxEngine.RawOutput<>"
 }
@@ -1081,6 +1118,22 @@ marker! {
 }
 is! {
     Worker: Worker, IWorker, IWorldElement
+}
+
+marker! {
+    /// The class `[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.ExecutionContext`.
+    ReferenceType ExecutionContext = "[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.ExecutionContext"
+}
+is! {
+    ExecutionContext: ExecutionContext
+}
+
+marker! {
+    /// The abstract class `[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.ExtendedExecutionContext<>`.
+    ReferenceType ExtendedExecutionContext<C> = "[ProtoFlux.Core]ProtoFlux.Runtimes.Execution.ExtendedExecutionContext<>" where [C: Is<ExtendedExecutionContext<C>>]
+}
+is! {
+    ExtendedExecutionContext<C> => [C] ExtendedExecutionContext<C>, [C] ExecutionContext
 }
 
 marker! {

@@ -37,6 +37,26 @@ members! {
 }
 
 builder! {
+    /// The sync object `[FrooxEngine]FrooxEngine.CharacterTeleporter+Exit`.
+    object CharacterTeleporterExit = "[FrooxEngine]FrooxEngine.CharacterTeleporter+Exit"
+}
+is! {
+    CharacterTeleporterExit: CharacterTeleporterExit, SyncObject, Worker, IChangeable, ILinkable, ISyncMember, IWorker,
+        IWorldElement
+}
+members! {
+    CharacterTeleporterExit:
+    "Weight" => WEIGHT: SyncOf<f32>, weight(f32) = field;
+    "TeleportExit" => TELEPORT_EXIT: SyncRef<Slot>, teleport_exit(impl Refers<Slot>) = reference;
+    "ParentAfterTeleport" => PARENT_AFTER_TELEPORT: SyncRef<Slot>, parent_after_teleport(impl Refers<Slot>) = reference;
+    "TransformRotation" => TRANSFORM_ROTATION: SyncOf<bool>, transform_rotation(bool) = field;
+    "TransformScale" => TRANSFORM_SCALE: SyncOf<bool>, transform_scale(bool) = field;
+    "RelativeExitPoint" => RELATIVE_EXIT_POINT: SyncOf<bool>, relative_exit_point(bool) = field;
+    "RandomExitPointGenerator" => RANDOM_EXIT_POINT_GENERATOR: SyncRef<IPointGenerator>, random_exit_point_generator(impl Refers<IPointGenerator>) = reference;
+    "TeleportExitVelocity" => TELEPORT_EXIT_VELOCITY: SyncOf<Option<Vec3>>, teleport_exit_velocity(impl Into<Option<Vec3>>) = nullable;
+}
+
+builder! {
     /// The sync object `[FrooxEngine]FrooxEngine.CloudUserRef`.
     object CloudUserRef = "[FrooxEngine]FrooxEngine.CloudUserRef"
 }
@@ -634,6 +654,20 @@ members! {
     "Clip" => CLIP: AssetRef<AudioClip>, clip(impl Refers<IAssetProvider<AudioClip>>) = reference;
     "Volume" => VOLUME: SyncOf<f32>, volume(f32) = field;
     "RelativeSpeed" => RELATIVE_SPEED: SyncOf<f32>, relative_speed(f32) = field;
+}
+
+builder! {
+    /// The sync object `[FrooxEngine]FrooxEngine.MultiBoolConditionDriver+Condition`.
+    object MultiBoolConditionDriverCondition = "[FrooxEngine]FrooxEngine.MultiBoolConditionDriver+Condition"
+}
+is! {
+    MultiBoolConditionDriverCondition: MultiBoolConditionDriverCondition, SyncObject, Worker, IChangeable, ILinkable,
+        ISyncMember, IWorker, IWorldElement
+}
+members! {
+    MultiBoolConditionDriverCondition:
+    "Field" => FIELD: RelayRef<IField<bool>>, field(impl Refers<IField<bool>>) = reference;
+    "Invert" => INVERT: SyncOf<bool>, invert(bool) = field;
 }
 
 builder! {

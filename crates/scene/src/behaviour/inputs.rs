@@ -1,0 +1,129 @@
+//! What users do to write states.
+
+use super::{StateRef, StateValue};
+use crate::link::linked_component;
+use crate::{LinkMut, Texture};
+
+/// One write to one state.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Action {
+    /// What is written.
+    pub state: StateRef,
+    /// How.
+    pub write: Write,
+}
+
+/// How an [`Action`] changes its state.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Write {
+    /// A switch flips, a choice takes its next option, and a number goes from one end of its range to the other.
+    Next,
+    /// It takes this value.
+    Set(StateValue),
+    /// A number grows by this much, within its range.
+    Add(f32),
+}
+
+impl Action {
+    /// Changes `state` in this way.
+    pub fn new(state: StateRef, write: Write) -> Self {
+        Self { state, write }
+    }
+
+    /// See [`Write::Next`].
+    pub fn next(state: StateRef) -> Self {
+        Self::new(state, Write::Next)
+    }
+
+    /// Gives `state` this value.
+    pub fn set(state: StateRef, value: impl Into<StateValue>) -> Self {
+        Self::new(state, Write::Set(value.into()))
+    }
+}
+
+fn visit_actions(actions: &mut Vec<Action>, visit: &mut dyn FnMut(LinkMut<'_>)) {
+    actions.retain_mut(|action| action.state.visit(visit));
+}
+
+/// Acts when its node, or a mesh below it, is clicked or touched. It gets colliders if it has none.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Button {
+    /// What each click does.
+    pub actions: Vec<Action>,
+}
+
+impl Button {
+    /// A button that does all of these.
+    pub fn new(actions: impl IntoIterator<Item = Action>) -> Self {
+        Self { actions: actions.into_iter().collect() }
+    }
+}
+
+linked_component!(Button, |button, visit| visit_actions(&mut button.actions, visit));
+
+/// An item in the context menu of whoever wears or holds its node. It lights up while its first action's value holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MenuItem {
+    /// The submenus that it is in, outermost first. The items of one avatar share those of one name.
+    pub submenus: Vec<String>,
+    /// What it says.
+    pub label: String,
+    /// Its picture.
+    pub icon: Option<Texture>,
+    /// What choosing it does.
+    pub actions: Vec<Action>,
+}
+
+impl MenuItem {
+    /// An item in the menu's first ring.
+    pub fn new(label: impl Into<String>, actions: impl IntoIterator<Item = Action>) -> Self {
+        Self { submenus: Vec::new(), label: label.into(), icon: None, actions: actions.into_iter().collect() }
+    }
+}
+
+linked_component!(MenuItem, |item, visit| {
+    item.icon.iter_mut().for_each(|icon| visit(LinkMut::Image(&mut icon.image)));
+    visit_actions(&mut item.actions, visit);
+});
+
+/// A bar with a handle, which sets a number. It reads from left to right to someone looking along +Z.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Slider {
+    /// `None` once its node is gone.
+    pub state: Option<StateRef>,
+    /// In the node's units.
+    pub width: f32,
+}
+
+impl Slider {
+    /// A slider of 30 cm.
+    pub fn new(state: StateRef) -> Self {
+        Self { state: Some(state), width: 0.3 }
+    }
+}
+
+linked_component!(Slider, |slider, visit| slider.state.take_if(|state| !state.visit(visit)));
+
+/// Acts when someone walks into its node's trigger collider. Without one, it gets a box around its meshes.
+///
+/// With [`Write::Next`], a switch is on for as long as someone is inside. A state for each user follows that user.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trigger {
+    /// What entering does.
+    pub actions: Vec<Action>,
+}
+
+impl Trigger {
+    /// A trigger that does all of these.
+    pub fn new(actions: impl IntoIterator<Item = Action>) -> Self {
+        Self { actions: actions.into_iter().collect() }
+    }
+}
+
+linked_component!(Trigger, |trigger, visit| visit_actions(&mut trigger.actions, visit));
