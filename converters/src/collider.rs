@@ -19,7 +19,8 @@ use crate::avatar;
 use crate::grabbable::holders_grip;
 use crate::mesh_renderer::{self, MeshHandle};
 
-const RENDERER_COLLIDER_KEY: &str = "renderer/collider";
+pub const COLLIDER_KEY: &str = "collider";
+pub const RENDERER_COLLIDER_KEY: &str = "renderer/collider";
 
 /// Holds under a mirroring scale too, and for floors that face the wrong way.
 const MESH_SIDEDNESS: MeshColliderSidedness = MeshColliderSidedness::DualSided;
@@ -60,7 +61,7 @@ impl ComponentConverter for ColliderConverter {
             Shape::Convex(mesh) => placed!(ConvexHullCollider::new().mesh(provider(mesh, context)?)),
             _ => return Err(ConvertError::new("its shape is not supported")),
         };
-        context.add("collider", collider);
+        context.add(COLLIDER_KEY, collider);
         Ok(())
     }
 }

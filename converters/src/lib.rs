@@ -7,6 +7,7 @@ mod ambient_light;
 mod animation;
 mod audio_source;
 mod avatar;
+mod behaviour;
 mod camera;
 mod collider;
 mod color;

@@ -5,9 +5,10 @@ use resobridge_bindings::engine::{self, IAssetProvider, ShadowCastMode, StaticMe
 use resobridge_bridge::{
     ComponentConverter, Context, ConvertError, MaterialHandle, PartRecipe, Rank, register_component_converter,
 };
-use resobridge_scene::Node;
 use resobridge_scene::components::{MeshRenderer, ShadowMode, SkinnedMeshRenderer};
+use resobridge_scene::{Diagnostic, Node};
 
+use crate::behaviour::survey;
 use crate::collider;
 
 /// Both kinds of renderer use it, so that references hold when a mesh gains or loses its bones.
@@ -100,7 +101,26 @@ pub fn prepare_materials(
     one_each(source.materials.len(), "materials", submeshes.len(), "submeshes")?;
     let prepared =
         source.materials.iter().zip(submeshes).map(|(material, part)| context.material(material, part.into()));
-    Ok(prepared.map(|material| (material.handle, material.recipe)).unzip())
+    let (materials, mut recipes): (_, Vec<_>) = prepared.map(|material| (material.handle, material.recipe)).unzip();
+    allow_for_swaps(source, &mut recipes, context);
+    Ok((materials, recipes))
+}
+
+/// A mesh is uploaded once, so it also has to suit the materials that reactions give it.
+fn allow_for_swaps(source: &MeshRenderer, recipes: &mut [PartRecipe], context: &mut Context<'_>) {
+    let behaviour = survey::of(context);
+    for (submesh, material) in behaviour.swaps.get(&context.node_id()).into_iter().flatten() {
+        let parts = source.mesh.submeshes.iter().zip(&mut *recipes).enumerate();
+        for (_, (part, recipe)) in parts.filter(|(index, _)| submesh.is_none_or(|own| own == *index)) {
+            let wanted = context.material(material, part.into()).recipe;
+            recipe.tangents_from = recipe.tangents_from.or(wanted.tangents_from);
+            if recipe.uv_channels != wanted.uv_channels || recipe.add_back_faces != wanted.add_back_faces {
+                let message =
+                    format!("{:?} is drawn with the UV sets and sides of the material that it replaces", material.name);
+                context.report(Diagnostic::warning("material-loss", message));
+            }
+        }
+    }
 }
 
 pub fn one_each(given: usize, things: &str, wanted: usize, users: &str) -> Result<(), ConvertError> {

@@ -146,6 +146,14 @@ impl Flux<'_, '_> {
         self.add_by_name(&by_kind(held, "ValueSource", "ObjectValueSource")?, [("Source", to(&global))])
     }
 
+    /// Adds a node that writes an output to `field`. See [`write`](Self::write).
+    pub fn write_by_name(&mut self, held: &str, output: &Target, field: &Target) -> Result<Target, Error> {
+        self.context.mark_as_state(&Handle::<()>::new(field.clone()));
+        let variable = self.read_by_name(held, field)?;
+        let write = by_kind(held, "ValueWrite", "ObjectWrite")?.replacen('<', "<FrooxEngineContext,", 1);
+        self.add_by_name(&write, [("Variable", to(&variable)), ("Value", to(output))])
+    }
+
     /// See [`drive`](Self::drive).
     pub fn drive_by_name(&mut self, held: &str, output: Option<Target>, field: &Target) -> Result<(), Error> {
         let drive = by_kind(held, "ValueFieldDrive", "ObjectFieldDrive")?;

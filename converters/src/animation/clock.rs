@@ -12,6 +12,8 @@ use resobridge_scene::animation::Clip;
 /// The part of its share of the timeline that a clip fills. The gap keeps rounding from showing the next clip.
 const LANE_FILL: f32 = 0.875;
 
+pub const PROGRESS_KEY: &str = "progress";
+
 /// One clip's stretch of the timeline, which runs from 0 to 1.
 pub struct Lane {
     start: f32,
@@ -40,7 +42,7 @@ pub fn declare(clips: &[&Clip], progress_fields: &[Handle<IField<f32>>], context
     let names = ValueMultiplexer::<String>::new().index(0).values(clips.iter().map(|clip| clip.name.clone()));
     let choice = context.add_to(&slot, "clip names", names).member(ValueMultiplexer::<String>::INDEX).upcast();
 
-    let progress = context.add_to(&slot, "progress", ValueMultiDriver::<f32>::new().drives(progress_fields));
+    let progress = context.add_to(&slot, PROGRESS_KEY, ValueMultiDriver::<f32>::new().drives(progress_fields));
     let lanes = || (0..clips.len()).map(|index| Lane::of(index, clips.len()));
     let speeds: Vec<f32> = lanes().zip(clips).map(|(lane, clip)| lane.width / duration(clip)).collect();
     let panner = Panner1D::new()

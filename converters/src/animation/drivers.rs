@@ -1,18 +1,21 @@
 //! One `ValueGradientDriver` for each field.
 
-use glam::{Quat, Vec4, Vec4Swizzles};
-use resobridge_bindings::engine::{IField, ValueGradientDriver, ValueGradientDriverPoint};
-use resobridge_bindings::{ColorX, EngineType, FieldValue, Handle};
-use resobridge_bridge::Context;
-use resobridge_scene::animation::Clip;
+use std::collections::BTreeMap;
 
-use super::clock::{Lane, duration};
+use glam::Vec4;
+use resobridge_bindings::engine::{IField, ValueGradientDriver};
+use resobridge_bindings::{Binding, Handle, Setting, Target};
+use resobridge_bridge::Context;
+use resobridge_scene::animation::{Animation, Clip};
+
+use super::clock::{Lane, PROGRESS_KEY, duration};
 use super::field::{Field, Kind};
 use super::sampling;
+use crate::behaviour::parts::{generic, to};
 
 /// A field's values over the whole timeline.
 pub struct Gradient {
-    is_stepped: bool,
+    pub is_stepped: bool,
     /// Positions from 0 to 1, each greater than the one before.
     pub points: Vec<(f32, Vec4)>,
 }
@@ -65,27 +68,41 @@ fn take_the_short_way(points: &mut [(f32, Vec4)]) {
 
 /// Returns the driver's `Progress`.
 pub fn declare(field: &Field<'_>, gradient: &Gradient, context: &mut Context<'_>) -> Handle<IField<f32>> {
-    match field.kind {
-        Kind::Bool => declare_as(field, gradient, context, |value| value.x != 0.0),
-        Kind::Float => declare_as(field, gradient, context, |value| value.x),
-        Kind::Float2 => declare_as(field, gradient, context, Vec4::xy),
-        Kind::Float3 => declare_as(field, gradient, context, Vec4::xyz),
-        Kind::Rotation => declare_as(field, gradient, context, Quat::from_vec4),
-        Kind::LinearColor => declare_as(field, gradient, context, |c| ColorX::linear(c.x, c.y, c.z, c.w)),
-    }
+    let points = gradient.points.iter().map(|&(position, value)| (position, field.kind.setting(value)));
+    let driver = binding((field.kind.type_name(), field.member.target()), points, gradient.is_stepped);
+    let slot = context.slot_of(field.home(context));
+    context.on(field.owner).add_to(&slot, &field.key, driver).member_named("Progress").cast_unchecked()
 }
 
-fn declare_as<T: EngineType + FieldValue>(
-    field: &Field<'_>,
-    gradient: &Gradient,
-    context: &mut Context<'_>,
-    convert: fn(Vec4) -> T,
-) -> Handle<IField<f32>> {
-    let point =
-        |&(position, value): &(f32, Vec4)| ValueGradientDriverPoint::new().position(position).value(convert(value));
-    let driver = ValueGradientDriver::<T>::new()
-        .interpolate(!gradient.is_stepped)
-        .points(gradient.points.iter().map(point))
-        .target(field.member.cast_unchecked::<IField<T>>());
-    context.on(field.owner).add(&field.key, driver).member(ValueGradientDriver::<T>::PROGRESS).upcast()
+/// A driver of `target`, which holds values of the type `held`.
+pub fn binding(
+    (held, target): (&str, &Target),
+    points: impl IntoIterator<Item = (f32, Setting)>,
+    is_stepped: bool,
+) -> Binding {
+    let point = |(position, value): (f32, Setting)| {
+        Setting::Object(vec![("Position".into(), position.into()), ("Value".into(), value)])
+    };
+    let points = Setting::List(points.into_iter().map(point).collect());
+    generic::<ValueGradientDriver<f32>, _>(
+        held,
+        [("Interpolate", (!is_stepped).into()), ("Points", points), ("Target", to(target))],
+    )
+}
+
+/// The drivers of the clips that play by themselves, by the field that each drives.
+pub fn drivers_by_field(context: &mut Context<'_>) -> BTreeMap<Target, Target> {
+    let mut drivers = BTreeMap::new();
+    for &node in context.nodes_with::<Animation>().iter() {
+        let fan_out = context.declared(node, PROGRESS_KEY).and_then(|declared| declared.binding().get("Drives"));
+        let Some(Setting::List(drives)) = fan_out else { continue };
+        for drive in drives {
+            let Setting::Reference(Some(progress)) = drive else { continue };
+            let Some(driver) = context.declared_as(progress) else { continue };
+            if let Some(Setting::Reference(Some(field))) = driver.binding().get("Target") {
+                drivers.insert(field.clone(), driver.target());
+            }
+        }
+    }
+    drivers
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::{Vec2, Vec4};
+use glam::{Quat, Vec2, Vec4, Vec4Swizzles};
 use resobridge_bindings::{Binding, ColorX, Handle, Setting};
+use resobridge_bridge::Context;
 use resobridge_link::{ColorProfile, Value};
 use resobridge_scene::animation::Track;
 use resobridge_scene::{Color, NodeId};
@@ -23,6 +24,29 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The engine's name for it.
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::Float => "float",
+            Self::Float2 => "float2",
+            Self::Float3 => "float3",
+            Self::Rotation => "floatQ",
+            Self::LinearColor => "colorX",
+        }
+    }
+
+    pub fn setting(self, value: Vec4) -> Setting {
+        match self {
+            Self::Bool => (value.x != 0.0).into(),
+            Self::Float => value.x.into(),
+            Self::Float2 => value.xy().into(),
+            Self::Float3 => value.xyz().into(),
+            Self::Rotation => Quat::from_vec4(value).into(),
+            Self::LinearColor => ColorX::linear(value.x, value.y, value.z, value.w).into(),
+        }
+    }
+
     /// The type and the value of a member that has been set.
     pub fn read(binding: &Binding, member: &str) -> Option<(Self, Vec4)> {
         let Setting::Field(resobridge_link::Field::Value(value)) = binding.get(member)? else { return None };
@@ -45,7 +69,7 @@ pub type Formula = Box<dyn Fn(&[Option<Vec4>]) -> Vec4>;
 pub type Input<'a> = Vec<Option<&'a Track>>;
 
 pub struct Field<'a> {
-    /// The node that holds the driver.
+    /// The node that the driver belongs to.
     pub owner: NodeId,
     pub key: String,
     pub member: Handle,
@@ -57,6 +81,11 @@ pub struct Field<'a> {
 }
 
 impl Field<'_> {
+    /// The node whose slot its driver is on. A driver may stop while its slot is off, so none is on what it switches.
+    pub fn home(&self, context: &Context<'_>) -> NodeId {
+        context.scene()[self.owner].parent().filter(|_| self.kind == Kind::Bool).unwrap_or(self.owner)
+    }
+
     pub fn rest(&self) -> Vec4 {
         (self.formula)(&vec![None; self.inputs.len()])
     }

@@ -14,17 +14,20 @@ pub mod selection;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use glam::Vec4;
 use resobridge_bridge::{
     ComponentConverter, Context, ConvertError, Precedence, Rank, Stage, register_component_converter,
 };
-use resobridge_scene::animation::{Animation, Clip, Target};
+use resobridge_scene::animation::{Animation, Clip, Curve, Interpolation, Target, Track};
 use resobridge_scene::{Diagnostic, NodeId};
 
-use field::{Field, Tracks};
+pub use self::drivers::{binding as gradient_driver, drivers_by_field, gradient};
+pub use self::field::Field;
+use self::field::Tracks;
 
 /// Each point is an object that the engine synchronises, so more than this make a world slow to join and to save.
 const POINT_BUDGET: usize = 20_000;
-const MAX_POINTS: usize = 1_000_000;
+pub const MAX_POINTS: usize = 1_000_000;
 const LOSSES_NAMED: usize = 20;
 
 /// Plays the chosen clips of an [`Animation`].
@@ -75,7 +78,7 @@ impl ComponentConverter for AnimationConverter {
 }
 
 /// The engine fields that the clips change.
-fn fields<'a>(clips: &[&'a Clip], context: &mut Context<'_>, losses: &mut Vec<String>) -> Vec<Field<'a>> {
+pub fn fields<'a>(clips: &[&'a Clip], context: &mut Context<'_>, losses: &mut Vec<String>) -> Vec<Field<'a>> {
     let mut nodes: BTreeMap<NodeId, Tracks<'a, _>> = BTreeMap::new();
     let mut materials = Vec::new();
     let mut material_indices = HashMap::new();
@@ -104,7 +107,21 @@ fn fields<'a>(clips: &[&'a Clip], context: &mut Context<'_>, losses: &mut Vec<St
     fields
 }
 
-fn report(mut losses: Vec<String>, point_count: usize, context: &mut Context<'_>) {
+/// The engine fields that these targets stand for, each with the value that the targets' values give it.
+pub fn fields_of(values: &[(Target, Vec4)], context: &mut Context<'_>) -> Vec<(Field<'static>, Vec4)> {
+    let track = |(target, value): &(Target, Vec4)| {
+        Some(Track::new(target.clone(), Curve::new(Interpolation::Step, vec![0.0], vec![*value]).ok()?))
+    };
+    let pose = Clip::new("", values.iter().filter_map(track).collect());
+    let settled = |field: Field<'_>| {
+        let (value, inputs) = (field.value_at(0, 0.0), vec![vec![None]; field.inputs.len()]);
+        let Field { owner, key, member, kind, tolerance, formula, .. } = field;
+        (Field { owner, key, member, kind, tolerance, inputs, formula }, value)
+    };
+    fields(&[&pose], context, &mut Vec::new()).into_iter().map(settled).collect()
+}
+
+pub fn report(mut losses: Vec<String>, point_count: usize, context: &mut Context<'_>) {
     losses.sort();
     losses.dedup();
     if !losses.is_empty() {

@@ -8,7 +8,7 @@ use resobridge_bindings::{Binding, Handle};
 use resobridge_bridge::Context;
 use resobridge_scene::animation::NodeProperty;
 use resobridge_scene::components::{Beam, Brightness, Camera, Light, Projection, SkinnedMeshRenderer};
-use resobridge_scene::{Color, NodeId, Scene};
+use resobridge_scene::{Color, Node, NodeId, Scene};
 
 use super::field::{Field, Input, Kind, Tracks, VALUE_TOLERANCE};
 use crate::mesh_renderer::RENDERER_KEY;
@@ -20,12 +20,13 @@ const ROTATION_TOLERANCE_RADIANS: f32 = 0.2_f32.to_radians();
 type NodeTracks<'a> = Tracks<'a, NodeProperty>;
 
 pub fn fields<'a>(nodes: &mut BTreeMap<NodeId, NodeTracks<'a>>, context: &mut Context<'_>) -> Vec<Field<'a>> {
-    let scales = largest_scales(context.scene(), nodes);
+    let scene = context.scene();
+    let scales = nodes.iter().map(|(&id, tracks)| (id, largest_own_scale(&scene[id], tracks))).collect();
     let mut fields = Vec::new();
     for (&node, tracks) in nodes {
         // The root's pose is the user's to choose.
-        if let Some(parent) = context.scene()[node].parent() {
-            fields.extend(slot_fields(node, scales[parent.index()], tracks, context));
+        if let Some(parent) = scene[node].parent() {
+            fields.extend(slot_fields(node, largest_scale(scene, parent, &scales), tracks, context));
         }
         fields.extend(weight_fields(node, tracks, context).into_iter().flatten());
         fields.extend(light_fields(node, tracks, context).into_iter().flatten());
@@ -34,16 +35,17 @@ pub fn fields<'a>(nodes: &mut BTreeMap<NodeId, NodeTracks<'a>>, context: &mut Co
     fields
 }
 
-/// For each node, the most metres that one unit of its space comes to, at rest or at any key.
-fn largest_scales(scene: &Scene, nodes: &BTreeMap<NodeId, NodeTracks<'_>>) -> Vec<f32> {
-    let mut scales: Vec<f32> = Vec::with_capacity(scene.node_count());
-    for (id, node) in scene.nodes() {
-        let tracks = nodes.get(&id).into_iter().flat_map(|tracks| tracks.of(&NodeProperty::Scale));
-        let keys = tracks.flat_map(|track| track.curve.times().iter().map(|&time| track.value_at(time).truncate()));
-        let own = keys.map(Vec3::abs).fold(node.transform.scale.abs(), Vec3::max).max_element();
-        scales.push(node.parent().map_or(1.0, |parent| scales[parent.index()] * own));
-    }
-    scales
+/// The most metres that one unit of a node's space comes to, at rest or at any key.
+fn largest_scale(scene: &Scene, node: NodeId, own_scales: &BTreeMap<NodeId, f32>) -> f32 {
+    let own = |id: NodeId| own_scales.get(&id).copied().unwrap_or(scene[id].transform.scale.abs().max_element());
+    let line: Vec<f32> = scene.ancestors(node).filter(|&id| id != NodeId::ROOT).map(own).collect();
+    line.iter().rev().product()
+}
+
+fn largest_own_scale(node: &Node, tracks: &NodeTracks<'_>) -> f32 {
+    let tracks = tracks.of(&NodeProperty::Scale);
+    let keys = tracks.flat_map(|track| track.curve.times().iter().map(|&time| track.value_at(time).truncate()));
+    keys.map(Vec3::abs).fold(node.transform.scale.abs(), Vec3::max).max_element()
 }
 
 /// A field that takes its one input as it is.

@@ -4,16 +4,12 @@
 
 use std::collections::HashMap;
 
-use resobridge_bindings::engine::{
-    ButtonValueSet, ContextMenuItemSource, ContextMenuSubmenu, RootContextMenuItem, Slot, ValueMultiDriver,
-    ValueMultiplexer,
-};
-use resobridge_bindings::{ColorX, Handle};
+use resobridge_bindings::engine::{ButtonValueSet, ValueMultiDriver, ValueMultiplexer};
 use resobridge_bridge::Context;
-use resobridge_scene::Transform;
 use resobridge_scene::avatar::Avatar;
 
 use super::shapes::{Face, by_shape};
+use crate::behaviour::menu::{add_item, add_submenu, put_in_first_ring};
 
 const MENU_KEY: &str = "avatar/expressions";
 /// More than this make the round menu hard to aim at.
@@ -32,10 +28,13 @@ pub fn declare(avatar: &Avatar, face: &mut Face, context: &mut Context<'_>) {
     if indices.is_empty() {
         return;
     }
-    let (mut page, item) = add_submenu(&face.slot, MENU_KEY, "Expressions", context);
-    context.add_to(&page, &format!("{MENU_KEY}/root"), RootContextMenuItem::new().item(item));
-    let choice = context.add_to(&page, &format!("{MENU_KEY}/choice"), ValueMultiDriver::<i32>::new().drives(indices));
+    let menu = add_submenu(&face.slot, MENU_KEY, "Expressions", context);
+    put_in_first_ring(&menu, MENU_KEY, context);
+    let mut page = menu.0;
+    let choice =
+        context.add_to(&page, &format!("{MENU_KEY}/choice"), ValueMultiDriver::<i32>::new().value(0).drives(indices));
     let choice = choice.member(ValueMultiDriver::<i32>::VALUE);
+    context.mark_as_state(&choice);
 
     let names = std::iter::once("Reset").chain(avatar.expressions.iter().map(|expression| expression.name.as_str()));
     let mut repeats: HashMap<&str, usize> = HashMap::new();
@@ -49,22 +48,4 @@ pub fn declare(avatar: &Avatar, face: &mut Face, context: &mut Context<'_>) {
         let button = ButtonValueSet::<i32>::new().target_value(&choice).set_value(index as i32);
         context.add_to(&slot, &format!("{key}/button"), button);
     }
-}
-
-type Item = (Handle<Slot>, Handle<ContextMenuItemSource>);
-
-fn add_item(parent: &Handle<Slot>, key: &str, label: &str, context: &mut Context<'_>) -> Item {
-    let slot = context.add_slot(parent, key, label, Transform::IDENTITY);
-    // Labels are rich text, and a name must not be read as a tag.
-    let item = ContextMenuItemSource::new().label(label.replace('<', "‹")).color(ColorX::linear(1.0, 1.0, 1.0, 1.0));
-    let item = context.add_to(&slot, &format!("{key}/item"), item.button_enabled(true));
-    (slot, item)
-}
-
-/// An item that opens the items on its slot's children.
-fn add_submenu(parent: &Handle<Slot>, key: &str, label: &str, context: &mut Context<'_>) -> Item {
-    let (slot, item) = add_item(parent, key, label, context);
-    let submenu = ContextMenuSubmenu::new().items_root(&slot).search_whole_hierarchy(false);
-    context.add_to(&slot, &format!("{key}/submenu"), submenu);
-    (slot, item)
 }

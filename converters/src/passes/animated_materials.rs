@@ -7,8 +7,9 @@ use resobridge_bridge::{ConvertError, PassContext, Phase, Rank, ScenePass, regis
 use resobridge_scene::animation::{Animation, Clip};
 use resobridge_scene::{Editor, Material};
 
-use crate::animation::selection::sent_clips;
+use crate::animation::selection::{Circumstances, sent_clips};
 use crate::avatar::worn_nodes;
+use crate::behaviour::survey::Survey;
 
 struct SeparateAnimatedMaterials;
 
@@ -28,10 +29,15 @@ impl ScenePass for SeparateAnimatedMaterials {
         if animators.len() < 2 {
             return Ok(());
         }
-        let (is_worn, mut taken) = (worn_nodes(scene), BTreeSet::new());
+        let (is_worn, behaviour, mut taken) = (worn_nodes(scene), Survey::of(scene), BTreeSet::new());
         for id in animators {
             let animations = scene[id].components_of::<Animation>();
-            let clips = animations.flat_map(|own| sent_clips(own, context.options(), is_worn[id.index()]));
+            let around = Circumstances { node: id, is_worn: is_worn[id.index()], behaviour: &behaviour };
+            let clips = animations.flat_map(|own| {
+                sent_clips(own, context.options(), around)
+                    .into_iter()
+                    .chain(own.clips.iter().filter(|clip| around.plays(clip)))
+            });
             let mut contested: BTreeSet<*const Material> = clips.flat_map(Clip::materials).map(Arc::as_ptr).collect();
             contested.retain(|&material| !taken.insert(material));
             if !contested.is_empty() {

@@ -2,4 +2,5 @@
 
 mod animated_materials;
 mod colliders;
+mod reacting_materials;
 mod sharing;

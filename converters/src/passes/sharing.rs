@@ -8,7 +8,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use resobridge_bridge::{ConvertError, PassContext, Phase, Rank, ScenePass, register_scene_pass};
-use resobridge_scene::animation::Animation;
+use resobridge_scene::animation::{Animation, Target};
+use resobridge_scene::behaviour::{Change, Reaction};
 use resobridge_scene::components::OwnMaterials;
 use resobridge_scene::{Asset, Editor, Image, Link, LinkMut, Material, NodeId, Property, Scene};
 
@@ -162,7 +163,12 @@ impl<'a> Survey<'a> {
                 }
             }
             let animated = node.components_of::<Animation>().flat_map(Animation::materials);
-            animated.for_each(|material| materials.add(material, source, true));
+            let changes = node.components_of::<Reaction>().flat_map(|reaction| &reaction.changes);
+            let reacting = changes.filter_map(|change| match change {
+                Change::Value(Target::Material(material, _), _) => Some(material),
+                _ => None,
+            });
+            animated.chain(reacting).for_each(|material| materials.add(material, source, true));
         }
         Self { materials, images }
     }

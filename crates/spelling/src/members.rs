@@ -48,6 +48,21 @@ pub fn component<'a>(
     Ok(binding)
 }
 
+/// The value of a field with this shape, from the JSON form of what a scene file would say. `label` is for messages.
+pub fn member_value(label: &str, shape: &Shape, value: &serde_json::Value) -> Result<Setting, String> {
+    let Content::Field(held) = &shape.content else { return Err(format!("{label} is not a value, but {shape}")) };
+    let value = <toml::Value as serde::Deserialize>::deserialize(value).map_err(|cause| format!("{label}: {cause}"))?;
+    typed_value(held, &value).map_err(|cause| format!("{label} holds {shape}: {cause}"))
+}
+
+/// A value of the type `held`, in its wire form.
+pub(crate) fn typed_value(held: &TypeRef, value: &toml::Value) -> Result<Setting, String> {
+    let is_null = value.as_table().is_some_and(toml::Table::is_empty);
+    let setting = if is_null { Setting::Reference(None) } else { field(held, value)?.into() };
+    let holder = Binding::by_name(&format!("ValueField<{held}>")).and_then(|holder| holder.with("Value", setting));
+    holder.map_err(|cause| cause.to_string())?.members.pop().map(|(_, own)| own).ok_or_else(|| NOT_WRITABLE.to_owned())
+}
+
 #[derive(Default)]
 struct Place(Vec<Turn>);
 

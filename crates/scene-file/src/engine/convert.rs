@@ -1,14 +1,12 @@
 //! The converters that attach written components and apply edits.
 
-use resobridge_bindings::engine::Slot;
-use resobridge_bindings::{Binding, EngineType, Key, Setting, Step, Target, schema};
+use resobridge_bindings::{Binding, Key, Setting, Target, schema};
 use resobridge_bridge::{
     ComponentConverter, Context, ConvertError, Precedence, Rank, Stage, register_component_converter,
 };
 use resobridge_scene::NodeId;
-use resobridge_schema::{Content, Shape, TypeRef, nearest};
+use resobridge_spelling::{Address, short};
 
-use super::address::{Address, Hop, short};
 use super::{Action, EngineComponents, EngineEdits, Link, Written, keys};
 
 struct Attach;
@@ -68,7 +66,7 @@ impl ComponentConverter for Amend {
 }
 
 fn find_edited(context: &mut Context<'_>, written: &Written, address: &Address) -> Option<Target> {
-    let cause = match follow(context, context.node_id(), address) {
+    let cause = match address.follow(context.node_id(), context).map(|(target, shape)| (target, shape.own_type)) {
         Ok((target, found)) if target.path.is_empty() && found.to_string() == written.binding.type_name => {
             return Some(target);
         }
@@ -103,8 +101,8 @@ fn set_members(context: &mut Context<'_>, component: &Target, written: &Written)
 
 fn resolve(context: &mut Context<'_>, link: &Link) -> Option<Target> {
     let node = link.node?;
-    let found = follow(context, node, link.address.as_ref().unwrap_or(&Address::new("Slot".into(), 1)));
-    let cause = match found {
+    let found = link.address.as_ref().unwrap_or(&Address::new("Slot".into(), 1)).follow(node, context);
+    let cause = match found.map(|(target, shape)| (target, shape.own_type)) {
         Ok((target, found)) if schema().is_assignable(&found, &link.wanted) => return Some(target),
         Ok((_, found)) => format!("the path leads to a {}, where a {} is wanted", found.short(), link.wanted.short()),
         Err(_) if is_incomplete(context, node) => return None,
@@ -112,70 +110,6 @@ fn resolve(context: &mut Context<'_>, link: &Link) -> Option<Target> {
     };
     context.report(link.place.warning("reference-not-found", format!("{cause}; the member is not set")));
     None
-}
-
-/// What `address` names on `node`, and its type.
-fn follow(context: &mut Context<'_>, node: NodeId, address: &Address) -> Result<(Target, TypeRef), String> {
-    let mut target = if address.component == "Slot" {
-        context.slot_of(node).into_target()
-    } else {
-        let declared = context.declared_on(node);
-        let types: Vec<String> = declared.iter().map(|declared| short(&declared.binding().type_name)).collect();
-        let mut fitting = declared.iter().zip(&types).filter(|(_, name)| address.fits(name));
-        fitting.nth(address.number - 1).map(|(declared, _)| declared.target()).ok_or_else(|| {
-            let hint = nearest(&address.component, types.iter().map(String::as_str).filter(|name| !address.fits(name)));
-            let wanted = Address::new(address.component.clone(), address.number);
-            format!("{} has no component {wanted}{hint}", context.scene().path(node))
-        })?
-    };
-    let mut shape = shape_of(context, &target)?;
-    for hop in &address.hops {
-        let step;
-        (step, shape) = match (hop, shape.content) {
-            (Hop::Member(name), Content::Object) => (
-                Step::Member(name.clone().into()),
-                schema().member(&shape.own_type, name).map_err(|e| e.to_string())?.shape,
-            ),
-            (Hop::Element(key), Content::Dictionary(_, inner)) => (Step::Member(key.clone().into()), *inner),
-            (Hop::Element(index), Content::List(inner)) => {
-                (Step::Element(index.parse().map_err(|_| format!("{index:?} is not a list's index"))?), *inner)
-            }
-            (Hop::Follow, Content::Reference(_)) => {
-                let Some(Setting::Reference(Some(next))) = setting_at(context, &target) else {
-                    return Err(format!("a reference in {address} points at nothing"));
-                };
-                target = Some(next)
-                    .filter(|next| next.path.is_empty())
-                    .cloned()
-                    .ok_or("`->` only leads to a slot or component")?;
-                shape = shape_of(context, &target)?;
-                continue;
-            }
-            _ => return Err(format!("{address} leads into a {}, which has no such part", shape.own_type.short())),
-        };
-        target.path.push(step);
-        if matches!(hop, Hop::Element(_)) && setting_at(context, &target).is_none() {
-            return Err(format!("{address} names an element that is not there"));
-        }
-    }
-    Ok((target, shape.own_type))
-}
-
-/// The shape of a whole slot or component.
-fn shape_of(context: &Context<'_>, object: &Target) -> Result<Shape, String> {
-    let name = context.declared_as(object).map_or(Slot::type_name(), |declared| declared.binding().type_name.clone());
-    schema().parse_type(&name).map(|own_type| Shape::new(own_type, Content::Object)).map_err(|cause| cause.to_string())
-}
-
-fn setting_at<'a>(context: &'a Context<'_>, target: &Target) -> Option<&'a Setting> {
-    let [Step::Member(first), rest @ ..] = target.path.as_slice() else { return None };
-    rest.iter().try_fold(context.declared_as(target)?.binding().get(first)?, |setting, step| match (setting, step) {
-        (Setting::List(elements), Step::Element(index)) => elements.get(*index),
-        (Setting::Object(entries) | Setting::Dictionary { entries, .. }, Step::Member(name)) => {
-            entries.iter().find(|(key, _)| key == name).map(|(_, inner)| inner)
-        }
-        _ => None,
-    })
 }
 
 /// Replaces each link's index by its target.

@@ -1,6 +1,5 @@
 //! Engine components that a file spells out, and its edits to those that converters declare.
 
-pub mod address;
 mod convert;
 mod read;
 
@@ -11,8 +10,8 @@ use resobridge_scene::components::OwnMaterials;
 use resobridge_scene::{LinkMut, Node, NodeId, Scene, SourceComponent};
 use resobridge_schema::TypeRef;
 pub use resobridge_spelling::part_names;
+use resobridge_spelling::{Address, Hop};
 
-use self::address::{Address, Hop};
 use crate::place::Place;
 
 /// The converter that attaches written components. Worlds remember its name.

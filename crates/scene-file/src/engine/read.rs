@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use resobridge_bindings::Key;
 use resobridge_schema::TypeRef;
-use resobridge_spelling::{Turn, component};
+use resobridge_spelling::{Address, Turn, component, short};
 
-use super::address::{Address, short};
 use super::{Action, Link, Written};
 use crate::error::Result;
 use crate::format::v1;

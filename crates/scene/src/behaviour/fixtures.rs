@@ -21,7 +21,7 @@ impl SourceComponent for Seat {
     }
 }
 
-/// Takes users to another node, turned as that is.
+/// Takes users to another node. A click also turns them as that is.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Teleporter {

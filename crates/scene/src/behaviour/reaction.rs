@@ -24,6 +24,8 @@ pub struct Reaction {
     pub seconds: Option<f32>,
     /// What it does.
     pub changes: Vec<Change>,
+    /// What it switches on or off is the other way while it does not apply, unless an earlier reaction switches that.
+    pub switches_both_ways: bool,
 }
 
 impl Reaction {

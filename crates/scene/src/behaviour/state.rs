@@ -57,6 +57,16 @@ impl State {
         Self::new(name, StateKind::Number { value, min: *range.start(), max: *range.end() })
     }
 
+    /// The key under which its node declares the `ValueField` that holds it: a bool, an option's name, or a float.
+    pub fn key(&self) -> String {
+        let kind = match self.kind {
+            StateKind::Switch { .. } => "switch",
+            StateKind::Choice { .. } => "choice",
+            StateKind::Number { .. } => "number",
+        };
+        format!("state/{kind}/{:?}", self.name)
+    }
+
     /// Gives each user a value of their own.
     #[must_use]
     pub fn per_user(self) -> Self {

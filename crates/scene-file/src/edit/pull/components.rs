@@ -14,11 +14,11 @@ use super::sites::Site;
 use super::slots::is_passing;
 use super::targets::{Targets, references};
 use crate::edit::spell;
-use crate::engine::address::{Address, short};
 use crate::engine::{self, Action, Written};
 use crate::error::Result;
 use crate::path::Paths;
 use crate::place::Place;
+use resobridge_spelling::{Address, short};
 
 impl<'a> Puller<'a> {
     pub fn pull_components(&mut self) -> Result<()> {

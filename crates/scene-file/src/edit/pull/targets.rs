@@ -9,7 +9,7 @@ use resobridge_link::{Content, Member};
 use resobridge_scene::NodeId;
 
 use super::Puller;
-use crate::engine::address::{Address, Hop, short};
+use resobridge_spelling::{Address, Hop, short};
 
 /// A node, and the way on from it unless its slot is meant.
 pub type Name = (NodeId, Option<Address>);
@@ -99,14 +99,6 @@ impl<'a> Targets<'a> {
         let count = self.counts.entry((node, name.clone())).or_default();
         *count += 1;
         Address::new(name, *count)
-    }
-}
-
-impl Address {
-    fn then(&self, hop: Hop) -> Self {
-        let mut longer = self.clone();
-        longer.hops.push(hop);
-        longer
     }
 }
 
