@@ -117,7 +117,11 @@ pub fn binding(type_name: Cow<'static, str>, members: Settings) -> Binding {
     Binding { type_name, members }
 }
 
-pub fn call(receiver: Receiver, method: &'static str, arguments: Vec<(Cow<'static, str>, Argument)>) -> MethodCall {
+pub fn call(
+    receiver: Receiver,
+    method: impl Into<Cow<'static, str>>,
+    arguments: Vec<(Cow<'static, str>, Argument)>,
+) -> MethodCall {
     MethodCall { receiver, method: method.into(), arguments }
 }
 

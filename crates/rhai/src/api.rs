@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use glam::Vec3;
 use resobridge_bridge::{TextureRole, Usage};
 use resobridge_material_converters::Look;
-use resobridge_scene::{AudioClip, Cubemap, Link, Material, Mesh, NodeId, Texture, Transform};
+use resobridge_scene::{AudioClip, Cubemap, Link, Material, Mesh, NodeId, SourceComponent, Texture, Transform};
 use rhai::{Array, Dynamic, Engine, Map, NativeCallContext, Position};
 use serde_json::Value;
 
+use crate::attach;
 use crate::limits::{Outcome, spend};
 use crate::sources::Node;
 use crate::values::{read, read_rotation, to_json};
@@ -35,7 +36,16 @@ pub enum Request {
     Material(Arc<Material>),
     Look(Box<Look>),
     Draw { key: String, mesh: Arc<Mesh>, materials: Vec<Arc<Material>> },
+    Attach(NodeId, Vec<Box<dyn SourceComponent>>),
+    Flux { key: String, nodes: Members },
+    Once { key: String, receiver: Receiver, method: String, arguments: Members },
     Warn(String),
+}
+
+/// What a method is called on.
+pub enum Receiver {
+    Object(usize),
+    Type(String),
 }
 
 pub struct Members {
@@ -163,6 +173,7 @@ pub fn register(engine: &mut Engine) {
         });
     register_declarations(engine);
     register_assets(engine);
+    register_behaviour(engine);
 }
 
 fn register_declarations(engine: &mut Engine) {
@@ -191,6 +202,35 @@ fn register_declarations(engine: &mut Engine) {
         })
         .register_fn("remove", |call: Call, context: &mut Context, component: Handle| {
             context.ask(&call, Request::Remove(component.index)).map(drop)
+        });
+}
+
+fn register_behaviour(engine: &mut Engine) {
+    fn once(
+        call: &Call,
+        context: &Context,
+        [key, method]: [&str; 2],
+        receiver: Receiver,
+        arguments: Map,
+    ) -> Outcome<()> {
+        let (key, method, arguments) = (kept(key)?, kept(method)?, Members::read(arguments)?);
+        context.ask(call, Request::Once { key, receiver, method, arguments }).map(drop)
+    }
+    engine
+        .register_fn("attach", |call: Call, context: &mut Context, node: Node, tables: Map| -> Outcome<()> {
+            context.ask(&call, Request::Attach(node.id, attach::components(&node, tables)?)).map(drop)
+        })
+        .register_fn("flux", |call: Call, context: &mut Context, key: &str, nodes: Map| -> Outcome<()> {
+            context.ask(&call, Request::Flux { key: kept(key)?, nodes: Members::read(nodes)? }).map(drop)
+        })
+        .register_fn(
+            "once",
+            |call: Call, context: &mut Context, key: &str, of: Handle, method: &str, arguments: Map| {
+                once(&call, context, [key, method], Receiver::Object(of.index), arguments)
+            },
+        )
+        .register_fn("once", |call: Call, context: &mut Context, key: &str, of: &str, method: &str, arguments: Map| {
+            once(&call, context, [key, method], Receiver::Type(kept(of)?), arguments)
         });
 }
 

@@ -178,7 +178,14 @@ impl<T: Source> ComponentConverter for Components<T> {
     }
 
     fn convert(&self, source: &T, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        self.run(source, context).inspect_err(|error| self.runner.refuse_if_cut_short(error, context))
+        self.run(source, context).inspect_err(|error| {
+            self.runner.refuse_if_cut_short(error, context);
+            if self.runner.script.attaches() {
+                // What others made of its attachments may be anywhere in its reach.
+                let top = self.runner.node(context.site()).top;
+                context.on(top).keep_node();
+            }
+        })
     }
 }
 

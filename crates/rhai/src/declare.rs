@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 
 use resobridge_bindings::engine::{self, IAssetProvider, Slot};
-use resobridge_bindings::{Binding, EngineType, Handle, Setting, Step, Target, schema};
-use resobridge_bridge::{Context, ConvertError, MaterialContext, MaterialHandle, Surface, TextureRole};
+use resobridge_bindings::{Binding, EngineType, Handle, Step, Target, schema};
+use resobridge_bridge::{Context, ConvertError, Effect, MaterialContext, MaterialHandle, Surface, TextureRole};
 use resobridge_material_converters::Look;
 use resobridge_scene::{Diagnostic, NodeId};
 use resobridge_schema::{Content, Shape, TypeRef};
-use resobridge_spelling::{Turn, component};
+use resobridge_spelling::flux::{Graph, Outside, OutsideName, state_field};
+use resobridge_spelling::{Turn, component, method_call};
 use rhai::Position;
 
-use crate::api::{Members, Request};
+use crate::api::{Members, Receiver, Request};
 use crate::script::located;
-use crate::values::{HANDLE_MARK, to_toml};
+use crate::values::{HANDLE_MARK, spell_route, to_toml};
 
 /// The context of a component's converter or of a material's.
 pub trait Host<'a> {
@@ -116,7 +117,11 @@ impl Declarations {
     }
 
     fn answer(&mut self, request: &Request, host: &mut dyn Host<'_>) -> Result<Given, String> {
-        if let Request::Add { key, .. } | Request::AddSlot { key, .. } | Request::Draw { key, .. } = request
+        if let Request::Add { key, .. }
+        | Request::AddSlot { key, .. }
+        | Request::Draw { key, .. }
+        | Request::Flux { key, .. }
+        | Request::Once { key, .. } = request
             && !self.keys.insert(key.clone())
         {
             return Err(format!("the key {key:?} is declared twice"));
@@ -156,6 +161,23 @@ impl Declarations {
                 let renderer = engine::MeshRenderer::new().mesh(context.mesh(mesh, &recipes)).materials(materials);
                 Given::typed(context.add(key, renderer))
             }
+            Request::Attach(node, components) => {
+                components.iter().for_each(|component| context.attach_boxed(*node, component.clone()));
+                Given::typed(context.slot())
+            }
+            Request::Flux { key, nodes } => self.flux(key, nodes, context).and_then(|()| Given::typed(context.slot())),
+            Request::Once { key, receiver, method, arguments } => {
+                let (own_type, object) = match receiver {
+                    Receiver::Object(of) => {
+                        (self.given[*of].shape.own_type.clone(), Some(self.given[*of].target.clone()))
+                    }
+                    Receiver::Type(name) => (schema().resolve(name).map_err(|error| error.to_string())?, None),
+                };
+                let target_of = |text: &str, wanted: &TypeRef| self.target_of(text, wanted);
+                let call = method_call((&own_type, object), method, &to_toml(&arguments.values)?, target_of)?;
+                context.once(key, Effect::call(call));
+                Given::typed(context.slot())
+            }
             Request::Warn(message) => {
                 self.warnings.push(message.clone());
                 Given::typed(context.slot())
@@ -163,12 +185,31 @@ impl Declarations {
         }
     }
 
+    fn target_of(&self, text: &str, wanted: &TypeRef) -> Result<Target, String> {
+        let given = text.strip_prefix(HANDLE_MARK).and_then(|index| self.given.get(index.parse::<usize>().ok()?));
+        given.ok_or_else(|| format!("expected a handle to a {}, got {text:?}", wanted.short()))?.fit(wanted)
+    }
+
+    fn flux(&self, key: &str, nodes: &Members, context: &mut Context<'_>) -> Result<(), String> {
+        let at = |route: &[Turn], cause: &dyn std::fmt::Display| format!("{}: {cause}", spell_route(route));
+        let graph =
+            Graph::read(&to_toml::<toml::Table>(&nodes.values)?).map_err(|misspelt| at(&misspelt.route, &misspelt))?;
+        let find = |outside: &Outside| {
+            let found = match &outside.name {
+                OutsideName::Reference(text) => self.target_of(text, &outside.wanted),
+                OutsideName::State(name) => state_field(name, &outside.wanted, context),
+            };
+            found.map_err(|cause| at(&outside.route, &cause))
+        };
+        let outside: Vec<Target> = graph.outside.iter().map(find).collect::<Result<_, _>>()?;
+        graph.declare(key, &outside, context).map_err(|error| error.to_string())
+    }
+
     fn binding(&self, type_name: &str, members: &Members) -> Result<Binding, String> {
         let mut references = 0;
         let target_of = |text: &str, wanted: &TypeRef, _: &[Turn]| {
             references += 1;
-            let given = text.strip_prefix(HANDLE_MARK).and_then(|index| self.given.get(index.parse::<usize>().ok()?));
-            given.ok_or_else(|| format!("expected a handle to a {}, got {text:?}", wanted.short()))?.fit(wanted)
+            self.target_of(text, wanted)
         };
         let table: toml::Table = to_toml(&members.values)?;
         let binding = component(type_name, &table, target_of).map_err(|error| error.to_string());
@@ -195,7 +236,7 @@ impl Declarations {
             return Err(format!("a {} is not a list", of.shape.own_type.short()));
         };
         let element = of.inside(Step::Element(index), Shape::clone(shape));
-        setting_at(&element.target, context).ok_or_else(|| format!("the list has no element {index}"))?;
+        context.setting_of(&element.target).ok_or_else(|| format!("the list has no element {index}"))?;
         Ok(element)
     }
 
@@ -216,17 +257,6 @@ impl Declarations {
         }
         Ok(given)
     }
-}
-
-fn setting_at<'a>(target: &Target, context: &'a Context<'_>) -> Option<&'a Setting> {
-    let [Step::Member(first), rest @ ..] = target.path.as_slice() else { return None };
-    rest.iter().try_fold(context.declared_as(target)?.binding().get(first)?, |setting, step| match (setting, step) {
-        (Setting::List(elements), Step::Element(index)) => elements.get(*index),
-        (Setting::Object(members), Step::Member(name)) => {
-            members.iter().find(|(key, _)| key == name).map(|(_, inner)| inner)
-        }
-        _ => None,
-    })
 }
 
 fn declared(node: NodeId, type_name: &str, context: &mut Context<'_>) -> Result<Given, String> {

@@ -4,18 +4,21 @@ use resobridge_schema::nearest;
 use rhai::AST;
 
 /// Everything that a script can call, as the manual spells it.
-const CALLS: [&str; 26] = [
+const CALLS: [&str; 29] = [
     "context.add(key, type, members)",
     "context.add_to(slot, key, type, members)",
     "context.add_slot(parent, key, name, pose)",
+    "context.attach(node, tables)",
     "context.audio(clip)",
     "context.cubemap(cubemap)",
     "context.declare(look)",
     "context.declared(node, type)",
     "context.draw(key, mesh, materials)",
+    "context.flux(key, nodes)",
     "context.link(field)",
     "context.material(material)",
     "context.mesh(mesh)",
+    "context.once(key, receiver, method, arguments)",
     "context.remove(component)",
     "context.set(component, members)",
     "context.slot_of(node)",
@@ -34,9 +37,10 @@ const CALLS: [&str; 26] = [
 ];
 
 /// What each parameter of those takes.
-const PARAMETERS: [(&str, &[&str]); 13] = [
-    ("a string", &["key", "type", "name", "field", "role", "text", "kind", "path", "shader"]),
-    ("a map", &["members", "pose", "lists", "properties"]),
+const PARAMETERS: [(&str, &[&str]); 14] = [
+    ("a string", &["key", "type", "name", "field", "role", "text", "kind", "path", "shader", "method"]),
+    ("a map", &["members", "pose", "lists", "properties", "tables", "nodes", "arguments"]),
+    ("a handle or a type's name", &["receiver"]),
     ("a handle", &["slot", "parent", "component"]),
     ("a whole number", &["index", "width", "height"]),
     ("a list", &["materials", "rgba"]),

@@ -108,5 +108,5 @@ impl Header {
 
 /// Whether the text may change what other converters declared. Such changes lapse when a script fails.
 pub fn changes_others(text: &str) -> bool {
-    ["set(", "remove("].iter().any(|call| text.contains(call))
+    ["set(", "remove(", "attach("].iter().any(|call| text.contains(call))
 }

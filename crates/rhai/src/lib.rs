@@ -4,6 +4,7 @@
 //! which are then checked against the schema and declared like any other converter's.
 
 mod api;
+mod attach;
 mod converters;
 mod declare;
 mod explain;

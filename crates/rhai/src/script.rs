@@ -78,6 +78,11 @@ impl Script {
         self.has_lost_a_helper.load(Ordering::Relaxed) && (self.header.has_accepts || changes_others(&self.text))
     }
 
+    /// Whether it may give nodes components, which other converters take.
+    pub fn attaches(&self) -> bool {
+        self.text.contains("attach(")
+    }
+
     /// Calls one of its functions. `read` takes what is needed from the result.
     pub fn call<T: Send>(
         &self,

@@ -226,7 +226,7 @@ impl Node {
         Dynamic::from(Self { id, ..self.clone() })
     }
 
-    fn parent_of(&self, id: NodeId) -> Option<NodeId> {
+    pub fn parent_of(&self, id: NodeId) -> Option<NodeId> {
         self.scene[id].parent().filter(|_| id != self.top)
     }
 
@@ -258,11 +258,16 @@ impl Node {
     }
 
     fn find(&mut self, path: &str) -> Dynamic {
+        self.follow(self.id, path).map_or(Dynamic::UNIT, |id| self.other(id))
+    }
+
+    pub fn follow(&self, from: NodeId, path: &str) -> Option<NodeId> {
         let step = |id: NodeId, name: &str| match name {
+            "." => Some(id),
             ".." => self.parent_of(id),
             _ => self.scene[id].children().iter().copied().find(|child| self.scene[*child].name == name),
         };
-        path.split('/').try_fold(self.id, step).map_or(Dynamic::UNIT, |id| self.other(id))
+        path.split('/').try_fold(from, step)
     }
 
     fn component(&mut self, kind: &str) -> Dynamic {

@@ -2,7 +2,7 @@
 
 use glam::Quat;
 use resobridge_scene::Color;
-use resobridge_spelling::{self as spelling, COLOR_FORMS};
+use resobridge_spelling::{self as spelling, COLOR_FORMS, Turn};
 use rhai::{Array, Dynamic, Map};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -15,6 +15,9 @@ const MAX_DEPTH: usize = 32;
 /// In JSON, a handle is this and then its number.
 pub const HANDLE_MARK: char = '\0';
 
+/// Likewise for a node, a material or a texture, where those can be given.
+pub const VALUE_MARK: char = '\u{1}';
+
 /// `value` as a `T`, or else the error `expected`.
 pub fn read<T: DeserializeOwned>(value: &Dynamic, expected: &str) -> Outcome<T> {
     serde_json::from_value(to_json(value, &mut 0)?).map_err(|_| expected.into())
@@ -22,15 +25,35 @@ pub fn read<T: DeserializeOwned>(value: &Dynamic, expected: &str) -> Outcome<T> 
 
 /// `()` becomes `{}`, as in scene files. `handles` counts those that were met.
 pub fn to_json(value: &Dynamic, handles: &mut usize) -> Outcome<Value> {
-    nested_json(value, handles, 0)
+    let mut mark = |value: &Dynamic| {
+        let hint = "for a node or an asset, get a handle from `context.slot_of`, `.texture`, `.mesh` or `.material`";
+        let handle =
+            value.read_lock::<Handle>().ok_or_else(|| format!("expected a plain value or a handle; {hint}"))?;
+        *handles += 1;
+        Ok(format!("{HANDLE_MARK}{}", handle.index))
+    };
+    nested_json(value, &mut mark, 0)
 }
 
-fn nested_json(value: &Dynamic, handles: &mut usize, depth: usize) -> Outcome<Value> {
+/// Like [`to_json`], where it is the scene's own things that can be given. They are added to `kept`.
+pub fn to_json_keeping(value: &Dynamic, kept: &mut Vec<Dynamic>) -> Outcome<Value> {
+    let mut mark = |value: &Dynamic| {
+        if value.is::<Handle>() {
+            return Err("expected a node, a material or a texture itself, and not a handle".into());
+        }
+        kept.push(value.clone());
+        Ok(format!("{VALUE_MARK}{}", kept.len() - 1))
+    };
+    nested_json(value, &mut mark, 0)
+}
+
+/// `mark` gives the text that stands for anything but a plain value.
+fn nested_json(value: &Dynamic, mark: &mut dyn FnMut(&Dynamic) -> Outcome<String>, depth: usize) -> Outcome<Value> {
     spend(size_of::<Value>())?;
     if depth > MAX_DEPTH {
         return Err(format!("a value is nested more than {MAX_DEPTH} deep").into());
     }
-    let mut inner = |value: &Dynamic| nested_json(value, handles, depth + 1);
+    let mut inner = |value: &Dynamic| nested_json(value, mark, depth + 1);
     Ok(if let Ok(flag) = value.as_bool() {
         flag.into()
     } else if let Ok(whole) = value.as_int() {
@@ -52,12 +75,8 @@ fn nested_json(value: &Dynamic, handles: &mut usize, depth: usize) -> Outcome<Va
             Ok((key, inner(value)?))
         };
         Value::Object(map.iter().map(entry).collect::<Outcome<_>>()?)
-    } else if let Some(handle) = value.read_lock::<Handle>() {
-        *handles += 1;
-        format!("{HANDLE_MARK}{}", handle.index).into()
     } else {
-        let hint = "for a node or an asset, get a handle from `context.slot_of`, `.texture`, `.mesh` or `.material`";
-        return Err(format!("expected a plain value or a handle; {hint}").into());
+        mark(value)?.into()
     })
 }
 
@@ -97,4 +116,13 @@ pub fn color(color: Color) -> Value {
         Color::Srgb(rgba) => json!({ "srgb": rgba.to_array() }),
         _ => json!({ "linear": color.to_linear().to_array() }),
     }
+}
+
+/// As a script would reach that part of a value.
+pub fn spell_route(route: &[Turn]) -> String {
+    let step = |turn: &Turn| match turn {
+        Turn::Key(key) => format!(".{key}"),
+        Turn::Index(index) => format!("[{index}]"),
+    };
+    route.iter().map(step).collect::<String>().trim_start_matches('.').to_owned()
 }

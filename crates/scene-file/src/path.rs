@@ -62,6 +62,11 @@ pub enum Segment {
     },
 }
 
+/// Whether `path` starts from the node that names it.
+pub fn is_relative(path: &str) -> bool {
+    path.is_empty() || matches!(path.split('/').next(), Some("." | ".."))
+}
+
 /// Splits at the first `mark` that no backslash escapes.
 pub fn split_once(text: &str, mark: char) -> (&str, Option<&str>) {
     let mut letters = text.char_indices();

@@ -1,7 +1,7 @@
 //! From TOML to members, guided by the schema.
 
 use glam::Vec4;
-use resobridge_bindings::{Binding, ColorX, Playback, Setting, Settings, Target, schema};
+use resobridge_bindings::{Binding, ColorX, Key, Playback, Setting, Settings, Target, schema};
 use resobridge_link::{Field, Value, ValueKind};
 use resobridge_scene::Color;
 use resobridge_schema::{Content, Shape, TypeRef, nearest};
@@ -17,16 +17,16 @@ pub enum Turn {
     Index(usize),
 }
 
-/// What is wrong with a component, and where.
+/// What is wrong with a table, and where.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}")]
 pub struct Misspelt {
-    /// From the component's table, in which its type has the key `type`.
+    /// From the table. A component's type has the key `type`.
     pub route: Vec<Turn>,
     cause: String,
 }
 
-type Result<T, E = Misspelt> = std::result::Result<T, E>;
+pub(crate) type Result<T, E = Misspelt> = std::result::Result<T, E>;
 
 /// A component of any type, checked against the schema.
 ///
@@ -63,19 +63,20 @@ pub(crate) fn typed_value(held: &TypeRef, value: &toml::Value) -> Result<Setting
     holder.map_err(|cause| cause.to_string())?.members.pop().map(|(_, own)| own).ok_or_else(|| NOT_WRITABLE.to_owned())
 }
 
+/// A route that is being walked.
 #[derive(Default)]
-struct Place(Vec<Turn>);
+pub(crate) struct Place(pub Vec<Turn>);
 
 impl Place {
-    fn key(&self, key: &str) -> Self {
+    pub fn key(&self, key: &str) -> Self {
         Self([&self.0[..], &[Turn::Key(key.to_owned())]].concat())
     }
 
-    fn index(&self, index: usize) -> Self {
+    pub fn index(&self, index: usize) -> Self {
         Self([&self.0[..], &[Turn::Index(index)]].concat())
     }
 
-    fn error(&self, cause: impl ToString) -> Misspelt {
+    pub fn error(&self, cause: impl ToString) -> Misspelt {
         Misspelt { route: self.0.clone(), cause: cause.to_string() }
     }
 }
@@ -233,5 +234,17 @@ fn color(kind: ValueKind, color: Color) -> Value {
             let [r, g, b, a] = channels(color.to_linear());
             resobridge_bindings::Color::new(r, g, b, a).into()
         }
+    }
+}
+
+/// Replaces each reference that only holds an index by the target of that index.
+pub fn set_targets(setting: &mut Setting, target_of: &mut impl FnMut(Key) -> Option<Target>) {
+    match setting {
+        Setting::Reference(link) => *link = link.take().and_then(|link| target_of(link.object)),
+        Setting::List(elements) => elements.iter_mut().for_each(|inner| set_targets(inner, target_of)),
+        Setting::Object(entries) | Setting::Dictionary { entries, .. } => {
+            entries.iter_mut().for_each(|(_, inner)| set_targets(inner, target_of));
+        }
+        _ => {}
     }
 }

@@ -31,7 +31,7 @@ pub fn detach(scene: &Path, node: &str) -> std::result::Result<Changes, Error> {
         let Some(original) = &origin.copy_of else { break };
         let mut document = Document::open(&origin.table.text)?;
         match original.source.as_deref().map(|source| (source, source[NodeId::ROOT].component::<Origin>())) {
-            Some((_, Some(top))) => inline_scene(&mut document, &current, (id, origin), &top.table)?,
+            Some((inner, Some(top))) => inline_scene(&mut document, &current, (id, origin), (inner, &top.table))?,
             Some((model, None)) => inline_model(&mut document, &origin.table.route, model, &current.tree[id].name)?,
             None => inline_prototype(&mut document, &current, (id, origin), original.top)?,
         }
@@ -115,7 +115,7 @@ fn inline_scene(
     document: &mut Document,
     composed: &Composed,
     (id, origin): (NodeId, &Origin),
-    top: &Place,
+    (inner_tree, top): (&Tree, &Place),
 ) -> Result<()> {
     let (route, mut source) = (&*origin.table.route, Document::open(&top.text)?);
     let prefix = composed.tree.path_between(NodeId::ROOT, id);
@@ -125,8 +125,9 @@ fn inline_scene(
             Mentioned::File(file) => {
                 source.rewrite(&mention.place.route, |_| relative(origin.table.text.folder(), file))
             }
-            Mentioned::Node(_) => {
-                source.rewrite(&mention.place.route, |old| format!("{prefix}/{}", old.trim_start_matches('/')))
+            Mentioned::Node(target) => {
+                let path = format!("{prefix}/{}", inner_tree.path_between(NodeId::ROOT, *target));
+                source.repoint(&mention.place.route, path.trim_end_matches("/."));
             }
             Mentioned::Overridden(_) | Mentioned::Material(_) => {}
         }
@@ -139,6 +140,11 @@ fn inline_scene(
         // One that is there already has to be the same, which the final comparison checks.
         if document.get(&below(&[], &["material", name])).is_none() {
             document.set_item(&below(&[], &["material"]), name, material.clone())?;
+        }
+    }
+    for (name, state) in take(&mut source, "state").iter().filter_map(Item::as_table_like).flat_map(|all| all.iter()) {
+        if document.get(&below(route, &["state", name])).is_none() {
+            document.set_item(&below(route, &["state"]), name, state.clone())?;
         }
     }
     for rule in take(&mut source, "rule").iter().flat_map(tables_of) {

@@ -1,19 +1,22 @@
 //! The converters that attach written components and apply edits.
 
-use resobridge_bindings::{Binding, Key, Setting, Target, schema};
+use resobridge_bindings::{Binding, Target, schema};
 use resobridge_bridge::{
     ComponentConverter, Context, ConvertError, Precedence, Rank, Stage, register_component_converter,
 };
 use resobridge_scene::NodeId;
-use resobridge_spelling::{Address, short};
+use resobridge_spelling::flux::{Outside, OutsideName, state_field};
+use resobridge_spelling::{Address, set_targets, short};
 
-use super::{Action, EngineComponents, EngineEdits, Link, Written, keys};
+use super::{Action, EngineComponents, EngineEdits, GRAPH_LEFT_OUT, Link, MEMBER_NOT_SET, Written, WrittenFlux, keys};
 
 struct Attach;
 struct Amend;
+struct Wire;
 
 register_component_converter!(Attach, Rank::BuiltIn);
 register_component_converter!(Amend, Rank::BuiltIn);
+register_component_converter!(Wire, Rank::BuiltIn);
 
 impl ComponentConverter for Attach {
     type Source = EngineComponents;
@@ -84,7 +87,8 @@ fn is_incomplete(context: &Context<'_>, node: NodeId) -> bool {
 }
 
 fn set_members(context: &mut Context<'_>, component: &Target, written: &Written) {
-    let targets: Vec<Option<Target>> = written.links.iter().map(|link| resolve(context, link)).collect();
+    let targets: Vec<Option<Target>> =
+        written.links.iter().map(|link| resolve(context, link, MEMBER_NOT_SET)).collect();
     for (name, setting) in &written.binding.members {
         let (mut setting, mut is_whole) = (setting.clone(), true);
         set_targets(&mut setting, &mut |index| {
@@ -99,7 +103,7 @@ fn set_members(context: &mut Context<'_>, component: &Target, written: &Written)
     }
 }
 
-fn resolve(context: &mut Context<'_>, link: &Link) -> Option<Target> {
+fn resolve(context: &mut Context<'_>, link: &Link, result: &str) -> Option<Target> {
     let node = link.node?;
     let found = link.address.as_ref().unwrap_or(&Address::new("Slot".into(), 1)).follow(node, context);
     let cause = match found.map(|(target, shape)| (target, shape.own_type)) {
@@ -108,18 +112,37 @@ fn resolve(context: &mut Context<'_>, link: &Link) -> Option<Target> {
         Err(_) if is_incomplete(context, node) => return None,
         Err(cause) => cause,
     };
-    context.report(link.place.warning("reference-not-found", format!("{cause}; the member is not set")));
+    context.report(link.place.warning("reference-not-found", format!("{cause}; {result}")));
     None
 }
 
-/// Replaces each link's index by its target.
-fn set_targets(setting: &mut Setting, target_of: &mut impl FnMut(Key) -> Option<Target>) {
-    match setting {
-        Setting::Reference(link) => *link = link.take().and_then(|link| target_of(link.object)),
-        Setting::List(elements) => elements.iter_mut().for_each(|inner| set_targets(inner, target_of)),
-        Setting::Object(entries) | Setting::Dictionary { entries, .. } => {
-            entries.iter_mut().for_each(|(_, inner)| set_targets(inner, target_of));
-        }
-        _ => {}
+impl ComponentConverter for Wire {
+    type Source = WrittenFlux;
+
+    fn name(&self) -> &str {
+        "written flux"
+    }
+
+    fn stage(&self) -> Stage {
+        Stage::Last
+    }
+
+    fn precedence(&self) -> Option<Precedence> {
+        Some(Precedence::Explicit)
+    }
+
+    /// Half a graph could do harm, so one that lacks anything is left out whole.
+    fn convert(&self, source: &WrittenFlux, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        let find = |(outside, link): (&Outside, &Link)| match &outside.name {
+            OutsideName::Reference(_) => resolve(context, link, GRAPH_LEFT_OUT),
+            OutsideName::State(name) => state_field(name, &outside.wanted, context)
+                .map_err(|cause| {
+                    context.report(link.place.warning("reference-not-found", format!("{cause}; {GRAPH_LEFT_OUT}")))
+                })
+                .ok(),
+        };
+        let found: Vec<Option<Target>> = source.graph.outside.iter().zip(&source.links).map(find).collect();
+        let Some(outside) = found.into_iter().collect::<Option<Vec<_>>>() else { return Ok(()) };
+        source.graph.declare("written flux", &outside, context).map_err(ConvertError::new)
     }
 }

@@ -9,6 +9,7 @@ use resobridge_bindings::Binding;
 use resobridge_scene::components::OwnMaterials;
 use resobridge_scene::{LinkMut, Node, NodeId, Scene, SourceComponent};
 use resobridge_schema::TypeRef;
+use resobridge_spelling::flux::Graph;
 pub use resobridge_spelling::part_names;
 use resobridge_spelling::{Address, Hop};
 
@@ -16,6 +17,10 @@ use crate::place::Place;
 
 /// The converter that attaches written components. Worlds remember its name.
 pub const CONVERTER: &str = "engine components";
+
+/// What follows from a reference that leads nowhere.
+pub const MEMBER_NOT_SET: &str = "the member is not set";
+pub const GRAPH_LEFT_OUT: &str = "the graph is left out";
 
 /// A `component` or `edit` table, checked against the schema.
 #[derive(Clone, Debug)]
@@ -49,6 +54,31 @@ pub struct Link {
 /// A node's `component` and `edit` tables, until [`finish`] gives them to the converters.
 #[derive(Clone, Debug)]
 pub struct Tables(pub Vec<Written>);
+
+/// A node's `flux` table.
+#[derive(Clone, Debug)]
+pub struct WrittenFlux {
+    graph: Arc<Graph>,
+    /// One for each thing outside the graph. That of a state only has its place.
+    pub links: Vec<Link>,
+}
+
+impl WrittenFlux {
+    /// About how many components it becomes.
+    pub fn size(&self) -> usize {
+        self.graph.size()
+    }
+}
+
+impl SourceComponent for WrittenFlux {
+    fn kind(&self) -> &str {
+        "Flux"
+    }
+
+    fn visit_links(&mut self, visit: &mut dyn FnMut(LinkMut<'_>)) {
+        self.links.iter_mut().filter_map(|link| link.node.as_mut()).map(LinkMut::Node).for_each(visit);
+    }
+}
 
 /// The components to attach to a node, which other converters can see.
 #[derive(Clone, Debug)]

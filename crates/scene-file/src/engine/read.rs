@@ -1,12 +1,13 @@
-//! From a file's `component` and `edit` tables to what they say.
+//! From a file's `component`, `edit` and `flux` tables to what they say.
 
 use std::sync::Arc;
 
 use resobridge_bindings::Key;
 use resobridge_schema::TypeRef;
+use resobridge_spelling::flux::{Graph, Outside, OutsideName};
 use resobridge_spelling::{Address, Turn, component, short};
 
-use super::{Action, Link, Written};
+use super::{Action, Link, Written, WrittenFlux};
 use crate::error::Result;
 use crate::format::v1;
 use crate::format::values::Members;
@@ -30,14 +31,33 @@ impl Written {
     fn read(type_name: &str, members: &Members, place: Place) -> Result<Self> {
         let mut links = Vec::new();
         let link = |text: &str, wanted: &TypeRef, route: &[Turn]| {
-            let (path, address) = path::split_once(text, '@');
-            let address = address.map(Address::parse).transpose().map_err(|cause| cause.to_string())?;
-            let (pending_path, place) = (Some(path.to_owned()), place.along(route));
-            links.push(Link { pending_path, node: None, address, wanted: wanted.clone(), place });
+            links.push(Link::read(text, wanted, place.along(route))?);
             Ok(Key(links.len() as u64 - 1).into())
         };
         let binding = component(type_name, members.iter().map(|(name, value)| (name, &value.0)), link)
             .map_err(|misspelt| place.along(&misspelt.route).error(&misspelt))?;
         Ok(Self { binding: Arc::new(binding), links, action: Action::Attach, place })
+    }
+}
+
+impl WrittenFlux {
+    pub fn read(nodes: &Members, place: &Place) -> Result<Self> {
+        let graph = Graph::read(nodes.iter().map(|(name, value)| (name, &value.0)))
+            .map_err(|misspelt| place.along(&misspelt.route).error(&misspelt))?;
+        let link = |outside: &Outside| {
+            let text = if let OutsideName::Reference(text) = &outside.name { text } else { "." };
+            let place = place.along(&outside.route);
+            Link::read(text, &outside.wanted, place.clone()).map_err(|cause| place.error(cause))
+        };
+        let links = graph.outside.iter().map(link).collect::<Result<_>>()?;
+        Ok(Self { graph: Arc::new(graph.without_references()), links })
+    }
+}
+
+impl Link {
+    fn read(text: &str, wanted: &TypeRef, place: Place) -> std::result::Result<Self, String> {
+        let (path, address) = path::split_once(text, '@');
+        let address = address.map(Address::parse).transpose()?;
+        Ok(Self { pending_path: Some(path.to_owned()), node: None, address, wanted: wanted.clone(), place })
     }
 }

@@ -3,13 +3,14 @@
 use resobridge_bindings::Setting;
 use resobridge_link::{self as link, Field};
 use resobridge_scene::animation::Animation;
+use resobridge_scene::behaviour::{Button, Reaction};
 use resobridge_scene::components::{Generic, LodGroup, Particles, SkinnedMeshRenderer, Text};
 use resobridge_scene::limits::{Limit, NODES};
 use resobridge_scene::{NodeId, Scene};
 use serde_json::Value;
 
 use super::Expander;
-use crate::engine::Written;
+use crate::engine::{Written, WrittenFlux};
 use crate::error::Result;
 use crate::format::v1;
 use crate::origin::Tree;
@@ -91,6 +92,9 @@ fn node_bytes(tree: &Tree, id: NodeId) -> usize {
         .chain(node.components_of::<SkinnedMeshRenderer>().map(|skin| 4 * (skin.bones.len() + skin.weights.len())))
         .chain(tracks.map(|track| COMPONENT_BYTES + KEY_BYTES * track.curve.times().len()))
         .chain(levels.map(|level| size_of_val(level) + size_of_val(&*level.renderers)))
+        .chain(node.components_of::<WrittenFlux>().map(|flux| COMPONENT_BYTES * flux.size()))
+        .chain(node.components_of::<Reaction>().map(|own| COMPONENT_BYTES * (own.when.len() + own.changes.len())))
+        .chain(node.components_of::<Button>().map(|button| COMPONENT_BYTES * button.actions.len()))
         .chain(crate::engine::written(&tree[id]).map(written_bytes));
     node.name.len() + node.stable_id.as_ref().map_or(0, String::len) + parts.sum::<usize>()
 }

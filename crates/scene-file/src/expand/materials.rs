@@ -68,12 +68,15 @@ impl Palette {
         Ok(palette)
     }
 
+    pub fn check(&self, name: &str) -> std::result::Result<(), String> {
+        let hint = || nearest(name, self.declared.keys().map(String::as_str));
+        self.declared.get(name).map(drop).ok_or_else(|| format!("this file declares no material {name:?}{}", hint()))
+    }
+
     /// The declared material `name`, in the place of `old` if there is one.
     pub fn get(&mut self, name: &str, old: Option<&Arc<Material>>, place: &Place) -> Result<Arc<Material>> {
-        let Some(declared) = self.declared.get(name) else {
-            let hint = nearest(name, self.declared.keys().map(String::as_str));
-            return Err(place.error(format_args!("this file declares no material {name:?}{hint}")));
-        };
+        self.check(name).map_err(|cause| place.error(cause))?;
+        let declared = &self.declared[name];
         let Some(old) = old.filter(|_| declared.is_partial) else { return Ok(Arc::clone(&declared.material)) };
         let [_, blend] = self.blends.entry((name.to_owned(), Arc::as_ptr(old))).or_insert_with(|| {
             let mut blend = Material::clone(old);

@@ -1,5 +1,6 @@
 //! Composes a scene file and everything that it names into one scene.
 
+mod behaviour;
 mod colliders;
 mod components;
 mod content;

@@ -7,13 +7,15 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use resobridge_scene::grouping::{Prototype, Storage};
 use resobridge_scene::{Diagnostic, Node, NodeId, Scene};
+use resobridge_spelling::behaviour;
 
+use super::components::put;
 use super::copies::below;
 use super::materials::Palette;
 use super::overrides::Followed;
 use super::settle::Unsettled;
 use super::{Expander, Mentioned};
-use crate::engine::{Tables, Written};
+use crate::engine::{Tables, Written, WrittenFlux};
 use crate::error::Result;
 use crate::format::v1;
 use crate::origin::{Origin, Tree, copy_for_table};
@@ -76,6 +78,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         this.tree[NodeId::ROOT].name = file.name.clone().unwrap_or_else(file_name);
         this.tree.id.clone_from(&file.id);
         this.expander.count_sources(&mut below(&top, &file.node, &file.overrides))?;
+        this.wait_with(NodeId::ROOT, behaviour::Tables { state: file.state.clone(), ..Default::default() }, &top);
         this.fill(NodeId::ROOT, &file.node, &file.overrides, &top)?;
         this.settle()?;
         this.palette.apply_rules(&mut this.tree);
@@ -200,6 +203,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         self.add_components(id, table, place)?;
         self.set_collider(id, table, place)?;
         self.add_engine_components(id, table, place)?;
+        self.add_behaviour(id, table, place);
         if table.remove {
             self.tree.remove(id);
         }
@@ -211,7 +215,9 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
             let warnings = self.palette.assign(&mut self.tree, id, choice, &place.key("material"))?;
             self.expander.diagnostics.extend(warnings);
         }
-        self.fill(id, &table.node, &table.overrides, place)
+        self.fill(id, &table.node, &table.overrides, place)?;
+        table.clip.iter().for_each(|names| self.choose_clips(id, names, &place.key("clip")));
+        Ok(())
     }
 
     fn add_engine_components(&mut self, id: NodeId, table: &v1::Node, place: &Place) -> Result<()> {
@@ -224,6 +230,9 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         }
         if !written.is_empty() {
             self.tree[id].add(Tables(written));
+        }
+        if let Some(nodes) = &table.flux {
+            put(&mut self.tree[id], WrittenFlux::read(nodes, &place.key("flux"))?);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What has to wait until a file's nodes exist: parents, references, and the instances of prototypes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use resobridge_scene::grouping::{Instance, Prototype};
@@ -8,11 +8,11 @@ use resobridge_scene::{LinkMut, Node, NodeId, Scene};
 
 use super::Mentioned;
 use super::nodes::{FileExpansion, Role};
-use crate::engine::Tables;
+use crate::engine::{GRAPH_LEFT_OUT, MEMBER_NOT_SET, Tables, WrittenFlux};
 use crate::error::Result;
 use crate::format::v1;
 use crate::origin::{Tree, copy_for_table};
-use crate::path::Paths;
+use crate::path::{Paths, is_relative};
 use crate::place::Place;
 
 const HELD: &str = "it is ignored, and if the world has more than the file, nothing there changes";
@@ -22,6 +22,10 @@ pub(super) struct Unsettled<'a> {
     moves: Vec<(NodeId, &'a str, Place)>,
     /// Nodes with references that lead nowhere yet.
     referring: Vec<NodeId>,
+    /// Nodes with tables of behaviour that have not become components yet.
+    pub behaving: Vec<NodeId>,
+    /// The nodes that a `clip` has reached.
+    pub with_clips: BTreeSet<NodeId>,
     instances: Vec<(NodeId, &'a [v1::Node], Place)>,
     parts: Vec<Part>,
     /// Tables whose components name other nodes.
@@ -38,7 +42,8 @@ struct Part {
 impl<'a> Unsettled<'a> {
     pub fn add(&mut self, id: NodeId, table: &'a v1::Node, place: &Place) {
         self.moves.extend(table.parent.as_deref().map(|path| (id, path, place.key("parent"))));
-        self.referring.extend((!table.component.is_empty() || !table.edit.is_empty()).then_some(id));
+        let refers = !table.component.is_empty() || !table.edit.is_empty() || table.flux.is_some();
+        self.referring.extend(refers.then_some(id));
         self.linking.extend((table.lod.is_some() || table.skybox.is_some()).then(|| (id, table, place.clone())));
         if !table.instance.is_empty() {
             self.instances.push((id, &table.instance, place.key("instance")));
@@ -60,6 +65,7 @@ impl<'a> FileExpansion<'a, '_> {
                 self.link_content(id, table, &place);
             }
             self.resolve_references(false);
+            self.settle_behaviour(false)?;
             let waiting = self.unsettled.instances.iter().enumerate().rev();
             let Some((deepest, _)) = waiting.max_by_key(|(_, (id, ..))| self.tree.ancestors(*id).count()) else {
                 break;
@@ -77,7 +83,14 @@ impl<'a> FileExpansion<'a, '_> {
             self.warn(&place, "parent-not-found", format!("{cause}; {result}"));
         }
         self.resolve_references(true);
-        Ok(())
+        self.settle_behaviour(true)
+    }
+
+    /// Warns of a path that leads nowhere, and says what follows from that.
+    pub fn report_missing(&mut self, (from, path): (NodeId, &str), place: &Place, result: &str) {
+        let cause = self.tree.find(if is_relative(path) { from } else { NodeId::ROOT }, path).err().unwrap_or_default();
+        let result = if !is_relative(path) && self.suspect_cut(path) { HELD } else { result };
+        self.warn(place, "reference-not-found", format!("{cause}; {result}"));
     }
 
     /// Whether `path` starts at a top node that is not there, as in a file that is only half written.
@@ -91,7 +104,7 @@ impl<'a> FileExpansion<'a, '_> {
     /// Paths describe the finished tree, so a node that is about to move is not found in its old place.
     fn move_nodes(&mut self) {
         let mut waiting = std::mem::take(&mut self.unsettled.moves);
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         waiting.reverse();
         waiting.retain(|(id, ..)| seen.insert(*id));
         waiting.iter().for_each(|(id, ..)| self.tree.lift(*id));
@@ -151,27 +164,25 @@ impl<'a> FileExpansion<'a, '_> {
 
     fn resolve_references(&mut self, is_last_chance: bool) {
         for id in std::mem::take(&mut self.unsettled.referring) {
-            let mut written = self.tree[id].take::<Tables>();
+            let (mut written, mut graphs) = (self.tree[id].take::<Tables>(), self.tree[id].take::<WrittenFlux>());
+            let members = written.iter_mut().flat_map(|tables| &mut tables.0).flat_map(|written| &mut written.links);
+            let wires = graphs.iter_mut().flat_map(|flux| &mut flux.links).map(|link| (link, GRAPH_LEFT_OUT));
             let mut is_waiting = false;
-            for link in written.iter_mut().flat_map(|tables| &mut tables.0).flat_map(|written| &mut written.links) {
+            for (link, result) in members.map(|link| (link, MEMBER_NOT_SET)).chain(wires) {
                 let Some(path) = link.pending_path.take() else { continue };
-                let is_relative = path.is_empty() || matches!(path.split('/').next(), Some("." | ".."));
-                match self.followed.find(&self.tree, if is_relative { id } else { NodeId::ROOT }, &path) {
+                match self.followed.find(&self.tree, if is_relative(&path) { id } else { NodeId::ROOT }, &path) {
                     Ok(node) => {
                         link.node = Some(node);
-                        if !is_relative {
+                        if !is_relative(&path) {
                             self.expander.mention(&link.place, Mentioned::Node(node));
                         }
                     }
-                    Err(cause) if is_last_chance => {
-                        let result =
-                            if !is_relative && self.suspect_cut(&path) { HELD } else { "the member is not set" };
-                        self.warn(&link.place, "reference-not-found", format!("{cause}; {result}"));
-                    }
+                    Err(_) if is_last_chance => self.report_missing((id, &path), &link.place, result),
                     Err(_) => (link.pending_path, is_waiting) = (Some(path), true),
                 }
             }
             written.into_iter().for_each(|tables| self.tree[id].add(tables));
+            graphs.into_iter().for_each(|flux| self.tree[id].add(flux));
             self.unsettled.referring.extend(is_waiting.then_some(id));
         }
     }
@@ -186,8 +197,9 @@ impl<'a> FileExpansion<'a, '_> {
         let parent = self.tree[prototype].parent().unwrap_or(NodeId::ROOT);
         let id = self.tree.add(parent, Node::new(""));
         let copies = copy_for_table(&mut self.tree, id, (None, prototype), place, None);
-        let referring: Vec<NodeId> = self.unsettled.referring.iter().filter_map(|id| copies.get(id).copied()).collect();
-        self.unsettled.referring.extend(referring);
+        for waiting in [&mut self.unsettled.referring, &mut self.unsettled.behaving] {
+            waiting.extend(waiting.iter().filter_map(|id| copies.get(id).copied()).collect::<Vec<_>>());
+        }
         let node = &mut self.tree[id];
         node.take::<Prototype>();
         node.add(instance);

@@ -1,6 +1,9 @@
 //! Version 1 of the format. These comments are the descriptions in the JSON Schema.
 
 use indexmap::IndexMap;
+use resobridge_spelling::behaviour::{
+    Billboard, Constraint, Input, Link, Menu, Seat, Several, Slider, StateForm, Teleport, When,
+};
 use serde::Deserialize;
 
 use super::components::{Camera, ColliderChoice, Light};
@@ -27,6 +30,9 @@ record! {
         /// The nodes under the scene's root.
         #[serde(default)]
         node: Vec<Node>,
+        /// States that every node can use, by name.
+        #[serde(default)]
+        state: IndexMap<String, StateForm>,
         /// Materials, by the name that nodes use.
         #[serde(default)]
         material: IndexMap<String, Material>,
@@ -101,6 +107,32 @@ record! {
         grabbable: Option<Grabbable>,
         /// Levels of detail.
         lod: Option<Lod>,
+        /// The clip that loops in the models on and below the node, a list of those to send, or `all` or `none`.
+        clip: Option<Several<String>>,
+        /// States that this node and those below it can use, by name.
+        state: IndexMap<String, StateForm>,
+        /// What a click on the node does.
+        button: Option<Several<Input>>,
+        /// What walking into the node does. A switch is on for as long as someone is inside.
+        trigger: Option<Several<Input>>,
+        /// Items in the context menu of whoever wears or holds the node.
+        menu: Option<Several<Menu>>,
+        /// A slider for a number.
+        slider: Option<Slider>,
+        /// Changes that follow states.
+        when: Option<Several<When>>,
+        /// A seat.
+        seat: Option<Seat>,
+        /// A teleporter.
+        teleport: Option<Teleport>,
+        /// A link to a web page.
+        link: Option<Link>,
+        /// Turns the node to each viewer.
+        billboard: Option<Billboard>,
+        /// Ties the node to others.
+        constraint: Option<Several<Constraint>>,
+        /// A ProtoFlux graph: its nodes by name, each with a `type` and its inputs.
+        flux: Option<Members>,
         /// Components for custom converters, by name.
         data: IndexMap<String, Free>,
         /// Engine components, attached as written.
