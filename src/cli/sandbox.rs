@@ -38,6 +38,7 @@ impl Serve {
         options.import_delay = Duration::from_millis(self.import_ms.into());
         options.files = !self.no_files;
         options.keep_assets = !self.discard_assets;
+        options.real_time = true;
         options.three_folder = preview::three_folder()?;
         let world = Sandbox::start(options)?;
         unless_interrupted(async {
@@ -59,6 +60,7 @@ pub fn long_running(mut options: Options) -> Options {
 /// The world of `sync --sandbox`.
 pub fn embed() -> Result<Arc<Sandbox>> {
     let mut options = long_running(Options::default());
+    options.real_time = true;
     options.three_folder = preview::three_folder()?;
     Ok(Arc::new(Sandbox::start(options)?))
 }

@@ -4,21 +4,26 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Quat, Vec3, Vec4};
-use resobridge_sandbox::{ComponentView, MemberView, World};
+use glam::Vec4;
+use resobridge_link::{Field, Value};
+use resobridge_sandbox::{ComponentView, MemberView, Moment, World};
 use serde_json::json;
 
 use crate::document::append;
 use crate::{Exporter, Settings, axes};
 
 /// One number or vector over the whole timeline.
-struct Track {
-    points: Vec<(f32, Vec4)>,
+struct Track<'w> {
+    /// Without one, it keeps its first value.
+    driver: Option<ComponentView<'w>>,
+    first: Vec4,
+    /// Where its points are.
+    positions: Vec<f32>,
     is_stepped: bool,
 }
 
 /// The tracks for each node and glTF path: one, or one for each blendshape.
-type Channels = BTreeMap<(usize, &'static str), Vec<Track>>;
+type Channels<'w> = BTreeMap<(usize, &'static str), Vec<Track<'w>>>;
 
 struct Clip<'w> {
     name: &'w str,
@@ -29,6 +34,7 @@ struct Clip<'w> {
 
 impl Exporter {
     pub(crate) fn add_animations(&mut self, world: &World) {
+        let moment = world.at_time(0.0);
         for clock in world.components("Panner1D") {
             let Some(fan) = Settings(clock).component("_target").filter(|fan| fan.is("ValueMultiDriver")) else {
                 continue;
@@ -37,18 +43,18 @@ impl Exporter {
             let mut channels = Channels::new();
             for driver in Settings(fan).list("Drives").iter().filter_map(|drive| drive.target()?.component()) {
                 self.used.insert(driver.serial());
-                if self.add_track(driver, &mut channels).is_none() {
+                if self.add_track(driver, &moment, &mut channels).is_none() {
                     self.lose(driver, "only the animation of transforms and blendshapes is exported");
                 }
             }
             for clip in clips(clock).iter().filter(|clip| clip.speed > 0.0 && !channels.is_empty()) {
-                self.add_clip(clip, &channels);
+                self.add_clip(clip, &channels, &moment);
             }
         }
     }
 
-    fn add_track(&self, driver: ComponentView<'_>, channels: &mut Channels) -> Option<()> {
-        let (field, track) = (driver.target("Target")?.member()?, Track::of(driver)?);
+    fn add_track<'w>(&self, driver: ComponentView<'w>, moment: &Moment<'_>, channels: &mut Channels<'w>) -> Option<()> {
+        let (field, track) = (driver.target("Target")?.member()?, Track::of(driver, moment)?);
         let Some(renderer) = field.component() else {
             let paths = [("position", "translation"), ("rotation", "rotation"), ("scale", "scale")];
             let (_, path) = paths.into_iter().find(|(name, _)| field.slot().member(name) == Some(field))?;
@@ -57,21 +63,19 @@ impl Exporter {
         };
         let (weights, node) = (Settings(renderer).list("BlendShapeWeights"), *self.nodes.get(&renderer.serial())?);
         let shape = weights.iter().position(|weight| *weight == field)?;
-        let at_rest = self.document.json["nodes"][node].get("weights")?.as_array()?.iter().map(|weight| Track {
-            points: vec![(0.0, Vec4::splat(weight.as_f64().unwrap_or_default() as f32))],
-            is_stepped: true,
-        });
+        let at_rest = self.document.json["nodes"][node].get("weights")?.as_array()?.iter();
+        let at_rest = at_rest.map(|weight| Track::constant(weight.as_f64().unwrap_or_default() as f32));
         *channels.entry((node, "weights")).or_insert_with(|| at_rest.collect()).get_mut(shape)? = track;
         Some(())
     }
 
-    fn add_clip(&mut self, clip: &Clip<'_>, channels: &Channels) {
+    fn add_clip(&mut self, clip: &Clip<'_>, channels: &Channels<'_>, moment: &Moment<'_>) {
         let mut animation = json!({ "name": clip.name });
         for (&(node, path), tracks) in channels {
             let is_stepped = tracks.iter().all(|track| track.is_stepped);
             let positions = clip.key_positions(tracks, is_stepped);
             let times: Vec<f32> = positions.iter().map(|position| clip.seconds(*position)).collect();
-            let values = positions.iter().flat_map(|position| tracks.iter().map(|track| track.at(*position)));
+            let values = positions.iter().flat_map(|position| tracks.iter().map(|track| track.at(*position, moment)));
             let document = &mut self.document;
             let output = match path {
                 "translation" => document.add_floats(&Vec::from_iter(values.map(Vec4::truncate).map(axes::vector))),
@@ -89,25 +93,29 @@ impl Exporter {
     }
 }
 
-impl Track {
-    fn of(driver: ComponentView<'_>) -> Option<Self> {
-        let point = |point: &MemberView<'_>| {
-            let value = point.member("Value")?;
-            let vector = || value.get::<Vec3>().map(|vector| vector.extend(0.0));
-            let value = value.get::<Quat>().map(Vec4::from).or_else(vector).or_else(|| value.get().map(Vec4::splat));
-            Some((point.member("Position")?.get()?, value?))
-        };
-        let points: Vec<_> = Settings(driver).list("Points").iter().map(point).collect::<Option<_>>()?;
-        (!points.is_empty()).then(|| Self { points, is_stepped: Settings(driver).get("Interpolate") == Some(false) })
+impl<'w> Track<'w> {
+    fn of(driver: ComponentView<'w>, moment: &Moment<'_>) -> Option<Self> {
+        let points = Settings(driver).list("Points");
+        let positions = points.iter().map(|point| point.member("Position")?.get()).collect::<Option<_>>()?;
+        let (first, is_stepped) = (vector(moment.gradient(driver, 0.0)?)?, driver.get("Interpolate") != Some(true));
+        Some(Self { driver: Some(driver), first, positions, is_stepped })
     }
 
-    fn at(&self, position: f32) -> Vec4 {
-        let after = self.points.partition_point(|(known, _)| *known <= position);
-        let (start, from) = self.points[after.saturating_sub(1)];
-        match self.points.get(after) {
-            Some(&(end, to)) if after > 0 && !self.is_stepped => from.lerp(to, (position - start) / (end - start)),
-            _ => from,
-        }
+    fn constant(value: f32) -> Self {
+        Self { driver: None, first: Vec4::splat(value), positions: Vec::new(), is_stepped: true }
+    }
+
+    fn at(&self, position: f32, moment: &Moment<'_>) -> Vec4 {
+        self.driver.and_then(|driver| vector(moment.gradient(driver, position)?)).unwrap_or(self.first)
+    }
+}
+
+fn vector(field: Field) -> Option<Vec4> {
+    match field {
+        Field::Value(Value::Float(number)) => Some(Vec4::splat(number)),
+        Field::Value(Value::Float3(vector)) => Some(vector.extend(0.0)),
+        Field::Value(Value::FloatQ(rotation)) => Some(rotation.into()),
+        _ => None,
     }
 }
 
@@ -117,13 +125,13 @@ impl Clip<'_> {
     }
 
     /// Its two ends and the points between, each at a later time than the one before.
-    fn key_positions(&self, tracks: &[Track], is_stepped: bool) -> Vec<f32> {
+    fn key_positions(&self, tracks: &[Track<'_>], is_stepped: bool) -> Vec<f32> {
         let mut positions = vec![self.start, self.end];
         for track in tracks {
-            positions.extend(track.points.iter().map(|(position, _)| *position));
+            positions.extend(&track.positions);
             if track.is_stepped && !is_stepped {
                 // Among lines, a step needs a key just before it.
-                positions.extend(track.points.iter().map(|(position, _)| position.next_down()));
+                positions.extend(track.positions.iter().map(|position| position.next_down()));
             }
         }
         positions.retain(|position| (self.start..=self.end).contains(position));

@@ -1,6 +1,7 @@
 //! Answers clients' requests, and keeps the record of them.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use resobridge_bindings::schema;
 use resobridge_link::{Envelope, Import, Invalid, Operation, Received, Reply, ReplyBody, Request, SessionData};
@@ -14,6 +15,8 @@ use crate::{Asset, Counts, Entry, Options, Quirk, Recorded, World, reflection};
 const LINK_VERSION: &str = "0.13.1.0";
 const BATCH: &str = "dataModelOperationBatch";
 const MAX_BATCH: usize = 5000;
+/// However long nobody looked, catching up takes no more steps than this.
+const CATCH_UP_STEPS: u32 = 100;
 
 /// What the server's thread and the sandbox's owner share.
 pub(crate) struct Shared {
@@ -38,6 +41,8 @@ pub(crate) struct Engine {
     pub events: u64,
     /// Grows when the world may have changed.
     pub changes: u64,
+    /// When the world's clock last caught up with the real one, if it follows that.
+    caught_up: Option<Instant>,
 }
 
 impl Shared {
@@ -52,6 +57,7 @@ impl Shared {
             recording: options.record.then(Vec::new),
             events: 0,
             changes: 0,
+            caught_up: options.real_time.then(Instant::now),
         };
         Self {
             options,
@@ -78,6 +84,26 @@ impl Shared {
         outcome
     }
 
+    /// Acts in the running world, which has reacted by the time this returns.
+    pub fn play<T>(&self, act: impl FnOnce(&mut World) -> T) -> T {
+        self.update(|engine| {
+            engine.catch_up();
+            engine.world.refresh();
+            let outcome = act(&mut engine.world);
+            engine.world.refresh();
+            engine.changes += 1;
+            outcome
+        })
+    }
+
+    /// Looks at the running world.
+    pub fn watch<T>(&self, look: impl FnOnce(&mut World) -> T) -> T {
+        let mut engine = self.lock();
+        engine.catch_up();
+        engine.world.refresh();
+        look(&mut engine.world)
+    }
+
     pub fn drop_connections(&self) {
         self.update(|_| self.cuts.send_modify(|cuts| *cuts += 1));
     }
@@ -92,12 +118,20 @@ impl Shared {
 }
 
 impl Engine {
+    pub fn catch_up(&mut self) {
+        if let Some(last) = &mut self.caught_up {
+            let before = std::mem::replace(last, Instant::now());
+            let written = self.world.members_written();
+            self.world.advance(*last - before, CATCH_UP_STEPS);
+            // The preview follows a member by itself once a revision has shown it.
+            self.changes += u64::from(self.world.members_written() != written);
+        }
+    }
+
     /// An import comes with what became of its data, which is worked out beforehand and without the lock.
     pub fn answer(&mut self, received: &Received, imported: Option<Result<Asset>>) -> Reply {
-        if let Some(start) = self.faults.quirks.drivers_start {
-            self.world.run_drivers(start.elapsed());
-        }
-        match received {
+        self.catch_up();
+        let reply = match received {
             Received::Request(Envelope { message_id, body, .. }) => {
                 let outcome = match (body, imported) {
                     (Request::SessionData, _) => {
@@ -117,7 +151,9 @@ impl Engine {
             }
             Received::Invalid(invalid) => self.refuse(invalid),
             _ => self.conclude("", None, Err(Error::violation("unknown request"))),
-        }
+        };
+        self.world.settle();
+        reply
     }
 
     fn batch(&mut self, operations: &[Result<Envelope<Operation>, Invalid>]) -> Result<ReplyBody> {

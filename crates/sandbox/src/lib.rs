@@ -2,8 +2,11 @@
 //!
 //! A [`Sandbox`] serves a [`World`] on a loopback port. Wherever the engine's behaviour is unknown it takes the least
 //! forgiving one: a request that the engine might refuse or misread fails and is kept as a
-//! [violation](Sandbox::violations). No behaviour runs, so drivers don't drive and methods are only recorded.
-//! The exception is `CreateBipedAvatar`, whose restructuring is imitated.
+//! [violation](Sandbox::violations). Methods are only recorded, except `CreateBipedAvatar`, whose restructuring is
+//! imitated.
+//!
+//! Drivers, buttons, seats and ProtoFlux run, as far as [`Sandbox::unplayed`] does not name them. A [`Visitor`] operates
+//! them and sees what they drive. The clock moves with [`Sandbox::advance`], or by [itself](Options::real_time).
 //!
 //! ```
 //! use resobridge_link::{Operation, Slot};
@@ -36,6 +39,7 @@ mod reflection;
 mod sandbox;
 mod server;
 mod user;
+mod visitor;
 mod world;
 
 #[doc(hidden)]
@@ -48,6 +52,7 @@ pub use options::Options;
 #[doc(hidden)]
 pub use quirks::Quirk;
 pub use sandbox::Sandbox;
-#[doc(hidden)]
-pub use world::Deletion;
+pub use visitor::Visitor;
 pub use world::{CallView, ComponentView, MemberView, SlotView, Target, TreeStyle, World};
+#[doc(hidden)]
+pub use world::{Deletion, Moment};

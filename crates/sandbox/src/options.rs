@@ -28,6 +28,8 @@ pub struct Options {
     pub engine_defaults: bool,
     /// Whether `CreateBipedAvatar` rearranges a rig as the engine is known to. If not, the call is only recorded.
     pub avatar_setup: bool,
+    /// Whether the world's clock follows the real one. If not, only [`advance`](crate::Sandbox::advance) moves it.
+    pub real_time: bool,
     /// A loopback address to send discovery announcements to.
     #[doc(hidden)]
     pub announce_to: Option<SocketAddr>,
@@ -54,6 +56,7 @@ impl Default for Options {
             record: false,
             engine_defaults: true,
             avatar_setup: true,
+            real_time: false,
             announce_to: None,
             announce_every: Duration::from_secs(1),
             name: "Sandbox".into(),

@@ -1,7 +1,6 @@
 //! Behaving as another engine might, to test what finds that out.
 
 use std::borrow::Cow;
-use std::time::Instant;
 
 use resobridge_link::{Import, Operation, Reply};
 
@@ -34,8 +33,6 @@ pub(crate) struct Quirks {
     operations: Option<Rewrite<Operation>>,
     replies: Option<Rewrite<Reply>>,
     imports: Option<ImportFilter>,
-    /// When the world's time began, if drivers run.
-    pub drivers_start: Option<Instant>,
 }
 
 impl Quirks {
@@ -86,10 +83,5 @@ impl Sandbox {
     /// Fails every import that `filter` picks.
     pub fn fail_imports_where(&self, filter: impl FnMut(&Import) -> bool + Send + 'static) {
         self.shared.lock().faults.quirks.imports = Some(Box::new(filter));
-    }
-
-    /// Runs the drivers that animations are made of, once before each message.
-    pub fn run_drivers(&self) {
-        self.shared.lock().faults.quirks.drivers_start = Some(Instant::now());
     }
 }

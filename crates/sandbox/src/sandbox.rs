@@ -40,7 +40,7 @@ impl Sandbox {
     }
 
     /// Saves and reopens the world. Connections are cut, every ID and asset URL changes, and whatever is not
-    /// persistent is lost, as are assets that nothing uses.
+    /// persistent is lost, as are assets that nothing uses and what each user had for itself.
     pub fn reload(&self) {
         self.shared.reload();
     }
@@ -66,6 +66,8 @@ impl Sandbox {
     }
 
     /// Looks at the world, which stands still meanwhile. `look` must not use the sandbox itself.
+    ///
+    /// A driven member holds what was last sent for it. A [`Visitor`](crate::Visitor) sees its driven value.
     pub fn read<T>(&self, look: impl FnOnce(&World) -> T) -> T {
         look(&self.shared.lock().world)
     }

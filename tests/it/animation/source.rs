@@ -7,8 +7,6 @@ use base64::Engine;
 use glam::DVec4;
 use serde_json::Value;
 
-use super::playback::slerp;
-
 pub struct Gltf {
     pub json: Value,
     buffer: Vec<u8>,
@@ -84,4 +82,14 @@ impl Gltf {
         };
         Some((0..value(k).len()).map(number).collect())
     }
+}
+
+/// As the glTF specification gives it.
+fn slerp(from: DVec4, to: DVec4, share: f64) -> DVec4 {
+    let (from, to) = (from.normalize(), to.normalize());
+    let (angle, sign) = (from.dot(to).abs().min(1.0).acos(), from.dot(to).signum());
+    if angle < 1e-6 {
+        return from;
+    }
+    (from * (angle * (1.0 - share)).sin() + sign * to * (angle * share).sin()) / angle.sin()
 }

@@ -17,9 +17,9 @@ use super::{add_slot, everything};
 use crate::support::{PATIENCE, test_scene};
 
 fn lively_world() -> Sandbox {
-    let world = Sandbox::start(Options::default()).unwrap();
-    world.run_drivers();
-    world
+    let mut options = Options::default();
+    options.real_time = true;
+    Sandbox::start(options).unwrap()
 }
 
 async fn examine(world: &Sandbox, limit: Duration, wanted: impl Fn(&str) -> bool) -> Report {

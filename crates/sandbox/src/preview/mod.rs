@@ -1,6 +1,7 @@
-//! The page that shows the world, and the data that it asks for. Nothing here changes the world.
+//! The page that shows the world, and the data that it asks for. Only a click changes the world.
 
 mod assets;
+mod live;
 mod page;
 mod snapshot;
 
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 use crate::Sandbox;
 use crate::engine::Shared;
+pub(crate) use live::click;
 
 /// What the page says about the last sync.
 #[derive(Default, Serialize)]
@@ -59,6 +61,7 @@ pub(crate) async fn document(path: &str, query: &str, shared: Arc<Shared>) -> Op
     let make = move || match &*path {
         "/" => Some(page::index(shared.options.three_folder.is_some())),
         "/world" => Some(Document::new("application/json", snapshot::of(&shared.lock()).to_string())),
+        "/frame" => Some(Document::new("application/json", live::frame(&shared, &query).to_string())),
         "/asset" => Some(Document::new("application/octet-stream", assets::packed(&shared, &query)?)),
         _ => match path.strip_prefix("/three/") {
             Some(file) => page::three_file(shared.options.three_folder.as_deref()?, file),

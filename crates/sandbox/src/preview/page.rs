@@ -17,7 +17,7 @@ macro_rules! embed {
 }
 
 const FILES: &[(&str, &str)] = embed! {
-    "style.css" "main.js" "world.js" "drivers.js" "values.js" "dom.js" "tree.js" "inspector.js" "status.js"
+    "style.css" "main.js" "world.js" "live.js" "clicks.js" "values.js" "dom.js" "tree.js" "inspector.js" "status.js"
     "draw/viewport.js" "draw/assets.js" "draw/stage.js" "draw/geometry.js" "draw/renderers.js" "draw/textures.js"
     "draw/materials.js" "draw/families.js" "draw/shaders.js" "draw/lights.js" "draw/sky.js" "draw/text.js"
 };

@@ -42,7 +42,7 @@ fn is_set(view: MemberView<'_>) -> bool {
     view.serial().is_some() && (view.is_written() || view.driver().is_some() || holds_something())
 }
 
-fn member(view: MemberView<'_>) -> Value {
+pub(super) fn member(view: MemberView<'_>) -> Value {
     let (elements, inner) = (view.elements(), view.members());
     let (key, content) = match view.field() {
         Some(field) => ("value", value(view, field)),

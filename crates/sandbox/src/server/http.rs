@@ -63,6 +63,7 @@ async fn route(request: Request, shared: &Arc<Shared>) -> Response {
                 if request.uri().query() == Some("detailed") { TreeStyle::DETAILED } else { TreeStyle::OUTLINE };
             respond(StatusCode::OK, TEXT, shared.lock().world.tree(style))
         }
+        "/click" => click(&request, shared),
         "/stats" => stats(shared),
         "/drop" | "/reload" if is_from_browser(&request) => {
             respond(StatusCode::FORBIDDEN, TEXT, "A browser cannot do this. Use a tool such as curl.\n")
@@ -79,6 +80,17 @@ async fn route(request: Request, shared: &Arc<Shared>) -> Response {
             Some(document) => show(document),
             None => respond(StatusCode::NOT_FOUND, TEXT, "The pages are /, /tree, /stats, /drop and /reload.\n"),
         },
+    }
+}
+
+/// Any origin that got this far is our own. A link or an image has none, and cannot post.
+fn click(request: &Request, shared: &Shared) -> Response {
+    if request.method() != Method::POST || !request.headers().contains_key(header::ORIGIN) {
+        return respond(StatusCode::FORBIDDEN, TEXT, "Only the preview page can click.\n");
+    }
+    match preview::click(shared, request.uri().query().unwrap_or_default()) {
+        Some(outcome) => respond(StatusCode::OK, "application/json", outcome.to_string()),
+        None => respond(StatusCode::BAD_REQUEST, TEXT, "A click needs an eye and a direction.\n"),
     }
 }
 

@@ -21,6 +21,7 @@ impl World {
         let assets = std::mem::take(&mut self.assets);
         self.save(ROOT, &assets);
         self.reset_ids();
+        self.restart_session();
     }
 
     pub(crate) fn duplicate(&mut self, slot_id: &str) -> Result<String> {
@@ -91,10 +92,12 @@ impl World {
             }
             let (owner, is_slot) = (element.owner, matches!(element.body, Body::Slot(_)));
             self.elements.push(element);
+            self.enlist(copy_of(key));
             if is_slot {
                 self.attach(copy_of(key), owner);
             }
         }
+        self.mark_stale();
         top
     }
 }

@@ -8,6 +8,7 @@ use resobridge_bindings::schema;
 use resobridge_link::{Field, Playback, Slot, Value, ValueKind};
 use resobridge_schema::{Content, Kind, Shape, TypeRef};
 
+use super::behaviour;
 use super::defaults::engine_default;
 
 const HOME: &str = "[FrooxEngine]FrooxEngine.";
@@ -19,6 +20,7 @@ pub(crate) struct Facts {
     pub short: String,
     pub form: Form,
     members: OnceLock<Vec<(String, Facts)>>,
+    kind: OnceLock<behaviour::Kind>,
 }
 
 pub(crate) enum Form {
@@ -86,7 +88,8 @@ impl Facts {
     }
 
     fn new(type_ref: TypeRef, form: Form) -> Self {
-        Self { spelling: type_ref.to_string(), short: type_ref.short(), type_ref, form, members: OnceLock::new() }
+        let (spelling, short) = (type_ref.to_string(), type_ref.short());
+        Self { spelling, short, type_ref, form, members: OnceLock::new(), kind: OnceLock::new() }
     }
 
     fn of_shape(shape: &Shape) -> Self {
@@ -139,6 +142,11 @@ impl Facts {
         })
     }
 
+    /// What a component of this type does.
+    pub(super) fn kind(&self) -> &behaviour::Kind {
+        self.kind.get_or_init(|| behaviour::Kind::of(&self.type_ref))
+    }
+
     pub fn member_index(&self, name: &str) -> Option<usize> {
         self.members().iter().position(|(own, _)| own == name)
     }
@@ -163,7 +171,7 @@ fn enum_values(type_ref: &TypeRef) -> Option<&'static [(String, i64)]> {
     schema().get(type_ref.name()).filter(|definition| definition.kind == Kind::Enum).map(|found| &*found.values)
 }
 
-fn zero(held: &TypeRef) -> Option<Field> {
+pub(super) fn zero(held: &TypeRef) -> Option<Field> {
     if let Some(inner) = held.nullable_of() {
         return match ValueKind::from_name(inner.name()) {
             Some(kind) => Some(Field::Nullable(kind, None)),

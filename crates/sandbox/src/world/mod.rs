@@ -3,9 +3,9 @@
 //! A place in the arena is never used twice, so a reference to something removed needs no clean-up. Members come to
 //! exist when they are first written or given an ID.
 
+mod behaviour;
 mod copy;
 mod defaults;
-mod drivers;
 mod facts;
 mod gaps;
 mod ids;
@@ -28,6 +28,9 @@ use resobridge_link::{Field, ROOT_SLOT_ID};
 
 use crate::error::{Result, require};
 use crate::{Asset, Options};
+pub use behaviour::Moment;
+use behaviour::Session;
+pub(crate) use behaviour::{HOST, UserId};
 use facts::{Facts, FieldFacts, Form};
 pub(crate) use gaps::Gaps;
 use ids::Ids;
@@ -94,6 +97,7 @@ pub struct World {
     drivers: HashMap<Key, Key>,
     assets: HashMap<String, Arc<Asset>>,
     calls: Vec<Call>,
+    session: Session,
     component_types: HashMap<String, &'static Facts>,
     /// Whether a target fits a reference, by the identities of their facts.
     fits: HashMap<(usize, usize), bool>,
@@ -111,6 +115,7 @@ impl World {
             drivers: HashMap::new(),
             assets: HashMap::new(),
             calls: Vec::new(),
+            session: Session::default(),
             component_types: HashMap::new(),
             fits: HashMap::new(),
             engine_defaults: options.engine_defaults,

@@ -9,6 +9,11 @@ use crate::error::{Error, Result, require};
 
 impl World {
     pub(crate) fn apply(&mut self, operation: &Operation) -> Result<ReplyBody> {
+        if matches!(operation, Operation::GetSlot { .. } | Operation::GetComponent { .. }) {
+            self.settle();
+        } else {
+            self.mark_stale();
+        }
         self.try_apply(operation).inspect_err(|_| self.spend_ids_of(operation))
     }
 
@@ -93,7 +98,9 @@ impl World {
         if let Some(body) = self.slot_body_mut(slot) {
             body.components.insert(component);
         }
+        self.enlist(component);
         self.write_component(component, data)?;
+        self.link_own_drives(component);
         Ok(ReplyBody::NewEntityId { entity_id: self.id_of(component) })
     }
 

@@ -79,13 +79,14 @@ impl World {
     }
 
     fn read_member(&mut self, key: Key) -> Member {
-        let (content, hint) = match (&self.at(key).facts.form, self.at(key).body.clone()) {
+        let (content, hint) = match (&self.at(key).facts.form, self.body_for_client(key)) {
             (Form::Field(facts), Body::Field(field)) if !facts.is_output => {
                 let is_enum = matches!(field, Field::Enum(_) | Field::NullableEnum(_));
                 (Content::Field(field), is_enum.then(|| bare_name(facts.value_type.name())))
             }
-            (Form::Reference { spelling, .. }, _) => {
-                (Content::Reference(self.target_of(key).map(|target| self.id_of(target))), Some(spelling.as_str()))
+            (Form::Reference { spelling, .. }, Body::Reference(target)) => {
+                let target = target.filter(|target| self.is_alive(*target));
+                (Content::Reference(target.map(|target| self.id_of(target))), Some(spelling.as_str()))
             }
             (_, Body::List(elements)) => {
                 (Content::List(elements.into_iter().map(|element| self.read_member(element)).collect()), None)

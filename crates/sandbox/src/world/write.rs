@@ -65,6 +65,7 @@ impl World {
             )),
             _ => given.clone(),
         };
+        self.offer_to_driver(key, given);
         Ok(())
     }
 

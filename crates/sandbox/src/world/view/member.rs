@@ -104,6 +104,12 @@ impl<'w> MemberView<'w> {
         SlotView { world: self.world, key: key.unwrap_or(ROOT) }
     }
 
+    /// The world that it is in.
+    #[doc(hidden)]
+    pub fn world(self) -> &'w World {
+        self.world
+    }
+
     fn member_at(self, index: usize) -> Self {
         let key = self.key.and_then(|owner| self.world.touched(owner, index));
         Self { world: self.world, facts: &self.facts.members()[index].1, key, near: key.unwrap_or(self.near) }
