@@ -5,6 +5,7 @@ mod probes;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
+use resobridge::glam::Vec3;
 use resobridge::link::{Operation, ROOT_SLOT_ID, Reply, ReplyBody, Slot};
 use resobridge::sandbox::{Options, Sandbox, SlotView, TreeStyle};
 use serde_json::Value;
@@ -14,8 +15,13 @@ use crate::support::{Model, PATIENCE, ReferenceWorld, Studio};
 const DOCTOR: [&str; 4] = ["doctor", "--json", "--timeout", "120"];
 
 /// What a world that runs no behaviour cannot show.
-const WITHOUT_BEHAVIOUR: [&str; 4] =
-    ["drives-advance: miss", "clock: not-observed", "gradients: not-observed", "clip-switch: not-observed"];
+const WITHOUT_BEHAVIOUR: [&str; 5] = [
+    "drives-advance: miss",
+    "clock: not-observed",
+    "gradients: not-observed",
+    "clip-switch: not-observed",
+    "recipes: miss",
+];
 
 fn everything(world: &Sandbox) -> String {
     world.read(|world| world.tree(TreeStyle::DETAILED.with_markers()))
@@ -56,13 +62,14 @@ fn the_sandbox_passes_and_is_left_as_it_was() {
     let mut options = Options::default();
     // With a delay, the sandbox notices imports that overlap on one connection.
     options.import_delay = Duration::from_millis(5);
+    options.real_time = true;
     let studio = Studio::with(options);
     Model::saved(&studio);
     studio.sync("room.gltf", &[]);
     add_slot(&studio.world, "namesake", ROOT_SLOT_ID, "resobridge doctor notes");
     let before = everything(&studio.world);
     studio.world.take_log();
-    assert_eq!(doubts(&studio.run(&DOCTOR).ok().json()), WITHOUT_BEHAVIOUR);
+    assert_eq!(doubts(&studio.run(&DOCTOR).ok().json()), [""; 0]);
     assert_eq!(everything(&studio.world), before);
     for entry in studio.world.take_log().iter().filter(|entry| entry.import.is_none() && !entry.path.is_empty()) {
         let trial = "resobridge registry/resobridge: resobridge trial";
@@ -74,7 +81,8 @@ fn the_sandbox_passes_and_is_left_as_it_was() {
 
 #[test]
 fn the_table_says_what_was_assumed_and_seen_and_what_a_miss_affects() {
-    let table = Studio::new().run_offline(&["doctor", "--sandbox", "--timeout", "120"]).ok().stdout;
+    // This world's clock stands still.
+    let table = Studio::new().run(&["doctor", "--timeout", "120"]).ok().stdout;
     let miss: Vec<&str> = table.lines().skip_while(|line| !line.starts_with("MISS")).take(3).map(str::trim).collect();
     assert!(miss[0].contains("drives-advance") && miss[0].ends_with("keep a slot moving"), "{table}");
     assert!(miss[1].starts_with("seen: nothing moved") && miss[2] == "affects: all animation", "{table}");
@@ -184,16 +192,37 @@ fn the_calibration_scene_is_labelled_arrives_once_and_can_be_removed() {
             let labels = world.find(panel).unwrap().walk().filter_map(|slot| slot.component("TextRenderer"));
             assert!(labels.count() > 2, "{panel}");
         }
-        assert_eq!(world.components("ValueGradientDriver").len(), 2);
+        let animated = world.find("Animation").unwrap().walk().filter_map(|slot| slot.component("ValueGradientDriver"));
+        assert_eq!(animated.count(), 2);
         // The label's reader looks along its +Z, and so has its +X to the right.
         let reader = world.find("Axes/Label 1").unwrap().world_matrix();
         for (arrow, expected) in [("Axes/X", reader.x_axis), ("Axes/Y", reader.y_axis), ("Axes/Z", -reader.z_axis)] {
             assert!(world.find(arrow).unwrap().world_matrix().y_axis.abs_diff_eq(expected, 1e-5), "{arrow}");
         }
     });
+    try_by_hand(&studio.world);
     studio.run(&["doctor", "--calibration"]).ok();
     assert_eq!((studio.world.counts().writes, studio.world.counts().imports), (0, 0));
     studio.run(&["doctor", "--remove-calibration"]).ok();
     assert_eq!(everything(&studio.world), before);
     assert_eq!(studio.run(&["doctor", "--remove-calibration"]).code, Some(1));
+}
+
+/// Does what the hints say, where the doctor cannot.
+fn try_by_hand(world: &Sandbox) {
+    let visitor = world.join();
+    let place_of = |name| visitor.sees(|world| world.find(name).unwrap().world_matrix().w_axis.truncate());
+    let shows =
+        |name| visitor.sees(|world| world.find(name).unwrap().member("isActive").unwrap().get::<bool>().unwrap());
+    visitor.walk_to(place_of("Green pad")).unwrap();
+    assert!(shows("Presence"));
+    visitor.walk_to(place_of("Red pad")).unwrap();
+    assert!(!shows("Presence") && visitor.position().abs_diff_eq(place_of("Landing"), 1e-4));
+    visitor.click("Stool").unwrap();
+    assert!((visitor.rotation() * Vec3::Z).abs_diff_eq(Vec3::Z, 1e-4), "the board is towards -Z");
+    visitor.jump().unwrap();
+    visitor.click("Teleport button").unwrap();
+    assert!(visitor.position().abs_diff_eq(place_of("Landing"), 1e-4));
+    visitor.click("Link button").unwrap();
+    assert_eq!((visitor.opened_links(), world.unplayed()), (vec!["https://example.org".to_owned()], vec![]));
 }

@@ -6,6 +6,7 @@ mod animation;
 mod assets;
 mod attic;
 mod avatars;
+mod behaviour;
 mod blender;
 mod broken_sources;
 mod choices;

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use resobridge::glam::{Quat, Vec3};
+
 use crate::support::{ReferenceWorld, Studio, test_scene};
 
 const SHOWCASE: &str = "showcase/showcase.scene.toml";
@@ -45,6 +47,32 @@ fn the_showcase_arrives_whole_and_without_warnings() {
             assert!(!providers.is_empty() && providers.iter().all(|provider| provider.asset().is_some()));
         }
     });
+}
+
+#[test]
+fn the_showcase_has_a_switch_a_door_a_seat_and_a_teleporter() {
+    let studio = Studio::new();
+    studio.sync(test_scene(SHOWCASE), &["--strict"]);
+    let visitor = studio.world.join();
+    let is_lit =
+        || visitor.sees(|world| world.find("Bulb").unwrap().member("isActive").unwrap().get::<bool>().unwrap());
+    assert!(is_lit());
+    visitor.click("Light switch").unwrap();
+    assert!(!is_lit());
+
+    visitor.click("Door/Hinge/Handle").unwrap();
+    studio.world.advance(std::time::Duration::from_secs(2));
+    let hinge = visitor.sees(|world| world.find("Hinge").unwrap().rotation());
+    assert!((hinge.angle_between(Quat::IDENTITY).to_degrees() - 100.0).abs() < 0.3, "{hinge}");
+
+    // The armchair's own seat ends 0.44 m above the floor, and its back much higher.
+    visitor.click("Armchair/Back").unwrap();
+    assert!(visitor.seat().is_some() && (0.45..0.65).contains(&visitor.position().y), "{}", visitor.position());
+    visitor.jump().unwrap();
+
+    visitor.walk_to(Vec3::new(-1.6, 0.02, 1.6)).unwrap();
+    assert!(visitor.position().abs_diff_eq(Vec3::new(1.4, 2.68, -1.4), 1e-3), "{}", visitor.position());
+    assert_eq!(studio.world.unplayed(), [""; 0]);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use resobridge_scene::Diagnostic;
 use resobridge_scene::behaviour::{Action, Button, StateKind, StateRef, Write};
 
 use super::parts::{generic, ordinal, to};
+use super::space::waits_for_model;
 use super::states::Held;
 use super::{report_skipped, touch};
 
@@ -45,7 +46,7 @@ pub fn receivers(actions: &[Action], context: &mut Context<'_>) -> Vec<Binding> 
         let states = Held::all(&action.state, context);
         match states.and_then(|states| states.iter().map(|state| receiver(state, &action.write)).collect()) {
             Ok::<Vec<_>, _>(receivers) => all.extend(receivers),
-            Err(_) if context.scene()[action.state.node()].incomplete => {}
+            Err(_) if waits_for_model(action.state.node(), context) => {}
             Err(cause) => report_skipped(context.node_id(), cause, context),
         }
     }

@@ -15,6 +15,7 @@ use super::layers::{self, Governed, Layer};
 use super::parts::{Bench, to};
 use super::report_skipped;
 use super::signals::{Signal, Weight};
+use super::space::waits_for_model;
 use super::states::Held;
 use super::survey::{self, KnownReaction, common_ancestor};
 use crate::animation;
@@ -172,12 +173,11 @@ impl Stacks {
                     }
                 }),
             };
-            let is_unread = change.node().is_some_and(|node| context.scene()[node].incomplete);
-            outcome
-                .err()
-                .filter(|_| !is_unread)
-                .into_iter()
-                .for_each(|cause| report_skipped(known.node, cause, context));
+            if let Err(cause) = outcome
+                && !change.node().is_some_and(|node| waits_for_model(node, &mut context.on(known.node)))
+            {
+                report_skipped(known.node, cause, context);
+            }
         }
     }
 

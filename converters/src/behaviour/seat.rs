@@ -11,7 +11,7 @@ use resobridge_scene::behaviour::Seat;
 use resobridge_scene::{Bounds, NodeId, Transform};
 
 use super::parts::{Bench, ordinal};
-use super::space::Frame;
+use super::space::{Frame, waits_for_model};
 use super::{report_skipped, touch};
 
 /// From what is sat on to the joint.
@@ -21,8 +21,8 @@ const HIGHEST_SEAT_METRES: f32 = 1.2;
 /// For a seat that has no mesh to measure.
 const USUAL_HIPS_METRES: f32 = 0.55;
 const EXIT_CLEARANCE_METRES: f32 = 0.4;
-/// Where to look for the surface, from the middle. A bench may have a gap between its slats just there.
-const SPOTS_METRES: [Vec2; 3] = [Vec2::ZERO, Vec2::splat(0.02), Vec2::splat(-0.035)];
+/// Where to look for the surface, from the middle. The median outvotes a gap between slats, or a pillow.
+const SPOTS_METRES: [Vec2; 3] = [Vec2::ZERO, Vec2::splat(0.035), Vec2::new(-0.03, 0.08)];
 /// As a template in use has them.
 const SITTER_SCALES: [f32; 2] = [0.25, 4.0];
 
@@ -45,6 +45,9 @@ impl ComponentConverter for SeatConverter {
         let (scene, node) = (context.scene(), context.node_id());
         if ordinal(source, context) > 0 {
             report_skipped(node, "a node has one seat; give each of the others a node of its own", context);
+            return Ok(());
+        }
+        if waits_for_model(node, context) {
             return Ok(());
         }
         let (own, nodes) = (Frame::of(scene, node), scene.subtree(node));
@@ -76,13 +79,15 @@ impl ComponentConverter for SeatConverter {
 }
 
 fn sat_on(frame: Frame, nodes: &[NodeId], bounds: Bounds, context: &mut Context<'_>) -> Vec3 {
-    let middle = bounds.centre().xz();
-    let heights: Vec<f32> =
-        SPOTS_METRES.iter().flat_map(|spot| frame.surfaces(nodes, middle + spot, context)).collect();
-    let within_reach = heights.iter().copied().filter(|height| height - bounds.min.y <= HIGHEST_SEAT_METRES);
-    let is_above_foot = |height: &f32| *height > bounds.min.y + HIPS_ABOVE_METRES;
-    let height = within_reach.filter(is_above_foot).reduce(f32::max).or(heights.into_iter().reduce(f32::max));
-    bounds.centre().with_y(height.unwrap_or(bounds.max.y.min(bounds.min.y + USUAL_HIPS_METRES)))
+    let usual = bounds.min.y + HIPS_ABOVE_METRES..=bounds.min.y + HIGHEST_SEAT_METRES;
+    let top_at = |spot: &Vec2| {
+        let heights = frame.surfaces(nodes, bounds.centre().xz() + spot, context).into_iter();
+        heights.clone().filter(|height| usual.contains(height)).reduce(f32::max).or(heights.reduce(f32::max))
+    };
+    let mut tops: Vec<f32> = SPOTS_METRES.iter().filter_map(top_at).collect();
+    tops.sort_by(f32::total_cmp);
+    let unmeasured = bounds.max.y.min(bounds.min.y + USUAL_HIPS_METRES);
+    bounds.centre().with_y(tops.get(tops.len() / 2).copied().unwrap_or(unmeasured))
 }
 
 fn declare_anchor(seat: &Bench, exit: &Bench, context: &mut Context<'_>) -> Handle<AvatarAnchor> {

@@ -80,7 +80,18 @@ impl Frame {
     }
 }
 
-pub fn mesh_of(node: &Node) -> Option<&Arc<Mesh>> {
+/// Whether `node` shows nothing because its model cannot be read just now. If so, all that the world has for the
+/// context's node stays, since it was measured from that model.
+pub fn waits_for_model(node: NodeId, context: &mut Context<'_>) -> bool {
+    let (scene, nodes) = (context.scene(), context.scene().subtree(node));
+    let waits = nodes.iter().any(|&id| scene[id].incomplete) && Frame::of(scene, node).bounds(scene, &nodes).is_none();
+    if waits {
+        context.keep_node();
+    }
+    waits
+}
+
+fn mesh_of(node: &Node) -> Option<&Arc<Mesh>> {
     let skinned = || node.component::<SkinnedMeshRenderer>().map(|skin| &skin.renderer);
     node.component::<MeshRenderer>().or_else(skinned).map(|renderer| &renderer.mesh)
 }

@@ -11,7 +11,7 @@ use resobridge_scene::NodeId;
 use resobridge_scene::behaviour::Teleporter;
 
 use super::parts::{Bench, ordinal};
-use super::space::Frame;
+use super::space::{Frame, waits_for_model};
 use super::{report_skipped, touch};
 
 /// Someone who arrives this far from a teleporter is not sent straight back.
@@ -39,6 +39,9 @@ impl ComponentConverter for TeleporterConverter {
             report_skipped(node, "the node that it teleports to is not in the scene", context);
             return Ok(());
         };
+        if waits_for_model(node, context) || waits_for_model(destination, context) {
+            return Ok(());
+        }
         let (key, pose) = (format!("teleport {}", ordinal(source, context)), arrival(destination, context));
         let there = Bench::new(node, context.slot_of(destination), &key);
         let exit = there.below("exit", "Arrival", pose.below(scene, destination), context).slot;

@@ -9,7 +9,7 @@ use resobridge_scene::components::Collider;
 use resobridge_scene::{Bounds, Node, NodeId, Scene};
 
 use super::parts::Bench;
-use super::space::{Frame, collider_bounds};
+use super::space::{Frame, collider_bounds, waits_for_model};
 use crate::collider::{COLLIDER_KEY, RENDERER_COLLIDER_KEY};
 
 /// With more, one box around them all saves a button on each.
@@ -68,6 +68,9 @@ fn surfaces_among(top: NodeId, nodes: &[NodeId], context: &mut Context<'_>) -> V
     if (1..=MOST_SURFACES).contains(&solid.len()) {
         return solid.into_iter().map(|id| Bench::new(id, context.slot_of(id), "touch")).collect();
     }
+    if waits_for_model(top, context) {
+        return Vec::new();
+    }
     let bare = || Bounds::around([-0.5, 0.5].map(|side| Vec3::splat(side * BARE_CLICK_BOX_METRES)));
     let bounds = Frame::of(scene, top).bounds(scene, nodes).or_else(bare).map(|own| grown(own, CLICK_MARGIN_METRES));
     vec![boxed(top, ("touch box", "Click area"), bounds, ColliderType::Static, context)]
@@ -77,7 +80,8 @@ fn surfaces_among(top: NodeId, nodes: &[NodeId], context: &mut Context<'_>) -> V
 pub fn volume(node: NodeId, context: &mut Context<'_>) -> Bench {
     let scene = context.scene();
     let Some(index) = scene[node].components_of::<Collider>().position(|own| own.is_trigger) else {
-        return boxed(node, ("volume", "Trigger"), volume_bounds(scene, node), ColliderType::Trigger, context);
+        let bounds = volume_bounds(scene, node).filter(|_| !waits_for_model(node, context));
+        return boxed(node, ("volume", "Trigger"), bounds, ColliderType::Trigger, context);
     };
     if let Some(own) = context.declared(node, COLLIDER_KEY).filter(|_| index == 0).map(|own| own.target()) {
         context.amend(&own, BoxCollider::CHARACTER_COLLIDER, true.into());
@@ -113,13 +117,10 @@ fn boxed(
         return Bench::new(node, own.handle("slot", context), format!("{key}/slot"));
     }
     let bench = own.below("slot", name, Frame::of(scene, node).below(scene, node), context);
-    let (size, centre) = bounds.map_or((Vec3::ONE, Vec3::ZERO), |bounds| (bounds.size(), bounds.centre()));
     // The engine's manual asks for this flag on a teleporter's trigger. A trigger blocks nobody either way.
-    let meets_users = kind == ColliderType::Trigger;
-    bench.add(
-        "collider",
-        BoxCollider::new().size(size).offset(centre).type_(kind).character_collider(meets_users),
-        context,
-    );
+    let collider = BoxCollider::new().type_(kind).character_collider(kind == ColliderType::Trigger);
+    if let Some(bounds) = bounds {
+        bench.add("collider", collider.size(bounds.size()).offset(bounds.centre()), context);
+    }
     bench
 }

@@ -7,7 +7,7 @@ use resobridge_bridge::Settings;
 use resobridge_link::Timeouts;
 
 use crate::finding::{Doubt, Finding};
-use crate::probes::{Assumption, CLEAN_UP, CONNECTION, LEFTOVERS, Probe, SYNC, probes};
+use crate::probes::{Assumption, CLEAN_UP, CONNECTION, LEFTOVERS, Probe, RECIPES, SYNC, probes};
 use crate::report::{Report, Row, Verdict};
 use crate::workspace::Workspace;
 
@@ -53,7 +53,9 @@ pub async fn examine_only(
             Step::Sweep if turn.is_none() => {
                 Some("without a lock file, a leftover cannot be told from a running doctor")
             }
-            _ if assumption.name == SYNC && !basics_hold(&rows) => Some("not tried, since it might not unload again"),
+            _ if [SYNC, RECIPES].contains(&assumption.name) && !basics_hold(&rows) => {
+                Some("not tried, since it might not unload again")
+            }
             _ => None,
         };
         if let Some(obstacle) = obstacle {

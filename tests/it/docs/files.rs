@@ -16,6 +16,7 @@ pub fn provide(studio: &Studio, name: &str) {
     let copy = |from: &str, to: &str| copy(&test_scene(from), studio, to);
     match name {
         "chair.glb" | "models/chair.glb" | "crate.glb" | "room.glb" => studio.save(name, glb(CHAIR)),
+        "door.glb" => studio.save(name, glb("showcase/door.gltf")),
         "poster.gltf" => copy("missing-texture/scene.gltf", name),
         "lamp.fbx" => copy("fbx/lamp.fbx", name),
         "water.png" => copy("panning/waves.png", name),

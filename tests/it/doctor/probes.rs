@@ -253,6 +253,7 @@ const BREAKAGES: &[(&str, fn(&Sandbox))] = &[
     }),
     ("clip-switch", |world| written(world, |members, _| without(members, "Source"))),
     ("sync", |world| world.fail_writes_of_type("MeshRenderer")),
+    ("recipes", |world| written(world, |members, _| without(members, "Source"))),
     ("clean-up", |world| world.fail_writes_where(|entry| entry.action == Action::RemoveSlot)),
 ];
 
@@ -290,6 +291,14 @@ async fn every_probe_can_miss() {
         faults.extend(futures_util::future::join_all(cases.iter().map(&case)).await.concat());
     }
     assert_eq!(faults, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_recipe_that_does_not_work_is_named() {
+    let world = lively_world();
+    written(&world, |members, _| without(members, "Drive"));
+    let report = examine(&world, PATIENCE, |name| name == "recipes").await;
+    assert_eq!(report.probes[2].seen, "these did not: weighted constraint (ProtoFlux)");
 }
 
 #[tokio::test]

@@ -120,7 +120,7 @@ async fn released(bench: &Bench<'_>) -> Finding {
 }
 
 /// Reads until `is_done`, or until the world has had its time. Gives the last value.
-async fn watch<T>(read: impl AsyncFn() -> Result<T>, mut is_done: impl FnMut(&T) -> bool) -> Result<T> {
+pub(super) async fn watch<T>(read: impl AsyncFn() -> Result<T>, mut is_done: impl FnMut(&T) -> bool) -> Result<T> {
     let (started, mut reads) = (Instant::now(), 0);
     loop {
         let value = read().await?;
@@ -181,7 +181,7 @@ async fn advance(bench: &Bench<'_>) -> Finding {
         moves >= 3
     })
     .await?;
-    ensure!(moves > 0, "nothing moved, as in a world that runs no behaviour, such as the sandbox");
+    ensure!(moves > 0, "nothing moved, as in a world whose clock stands still");
     ensure!(moves > 1, "the slot moved once, and then stood still");
     Ok("the slot kept moving from read to read".into())
 }

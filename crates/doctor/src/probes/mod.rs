@@ -6,6 +6,7 @@ mod drives;
 mod hierarchy;
 mod imports;
 mod members;
+mod recipes;
 mod references;
 mod sync;
 mod turns;
@@ -44,6 +45,7 @@ impl Probe {
 }
 
 pub(crate) const SYNC: &str = "sync";
+pub(crate) const RECIPES: &str = "recipes";
 
 pub(crate) const CONNECTION: Assumption =
     Assumption { name: "connection", assumed: "the world answers at its address", affects: "everything", basic: true };
@@ -75,6 +77,7 @@ pub(crate) fn probes() -> impl Iterator<Item = &'static Probe> {
         imports::PROBES,
         drives::PROBES,
         sync::PROBES,
+        recipes::PROBES,
     ];
     groups.into_iter().flatten()
 }

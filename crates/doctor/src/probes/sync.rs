@@ -22,13 +22,7 @@ pub(super) const PROBES: &[Probe] = &[Probe::new(
 
 /// Each step has a bridge of its own, which knows only what the world tells it.
 async fn round_trip(bench: &Bench<'_>) -> Finding {
-    let workspace = bench.workspace;
-    // An earlier attempt may have left a slot of the probe's name.
-    let place = format!("{SYNC} {}", bench.slot);
-    bench.write([update_slot(&bench.slot, |slot| slot.name = text(&place))]).await?;
-    workspace.has_trial.set(true);
-    trial::unload(&workspace.settings).await?;
-    let trial = Trial::new(&workspace.settings, format!("{}/{place}", workspace.name()))?;
+    let (trial, place) = prepare(bench).await?;
     let read = async || read_place(bench, &place).await;
 
     trial.save(false)?;
@@ -49,11 +43,22 @@ async fn round_trip(bench: &Bench<'_>) -> Finding {
 
     checked("unloading", trial.bridge().unload().await?)?;
     ensure!(read().await?.children.is_empty(), "unloading left part of the scene");
-    workspace.has_trial.set(false);
+    bench.workspace.has_trial.set(false);
     Ok("sent, left alone when unchanged, edited and unloaded".into())
 }
 
-fn checked(step: &str, report: Report) -> Result<Counts> {
+/// A scene that goes under the probe's slot, and that slot's name.
+pub(super) async fn prepare(bench: &Bench<'_>) -> Result<(Trial, String)> {
+    let workspace = bench.workspace;
+    // An earlier attempt may have left a slot of the probe's name.
+    let place = format!("{SYNC} {}", bench.slot);
+    bench.write([update_slot(&bench.slot, |slot| slot.name = text(&place))]).await?;
+    workspace.has_trial.set(true);
+    trial::unload(&workspace.settings).await?;
+    Ok((Trial::new(&workspace.settings, format!("{}/{place}", workspace.name()))?, place))
+}
+
+pub(super) fn checked(step: &str, report: Report) -> Result<Counts> {
     match report.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error) {
         Some(error) => Err(Doubt::Miss(format!("{step} failed ({}): {}", error.code, redact(&error.message)))),
         None => Ok(report.counts),
@@ -61,7 +66,7 @@ fn checked(step: &str, report: Report) -> Result<Counts> {
 }
 
 /// Goes by name, since a sync can work in a world that does not keep IDs.
-async fn read_place(bench: &Bench<'_>, name: &str) -> Result<Slot> {
+pub(super) async fn read_place(bench: &Bench<'_>, name: &str) -> Result<Slot> {
     let gone = || Doubt::Miss("the slot that holds the model is gone".into());
     let top = bench.workspace.find().await?.ok_or_else(gone)?;
     let top = bench.read_slot(id_of(&top), 1).await?;

@@ -1,7 +1,8 @@
-//! The doctor's scenes. They are written as glTF files, so that they take the way that a user's model does.
+//! The doctor's scenes. They are written as files, so that they take the way that a user's do.
 
 mod calibration;
 mod gltf;
+pub(crate) mod recipes;
 mod shapes;
 pub(crate) mod trial;
 
@@ -17,6 +18,8 @@ use tempfile::TempDir;
 pub use calibration::calibration;
 
 const FILE: &str = "scene.gltf";
+/// Where there is one, it is the scene.
+const SCENE_FILE: &str = "scene.scene.toml";
 
 /// A scene in a temporary folder. Its name is its identity, which no file's path can equal.
 #[derive(Clone)]
@@ -39,7 +42,8 @@ impl Source for Generated {
     }
 
     fn load(&self, files: &Files, _: &SceneOptions, _: &mut Registry) -> Result<Arc<Scene>, SourceError> {
-        let path = std::path::absolute(self.folder.path().join(FILE))?;
+        let file = if self.folder.path().join(SCENE_FILE).exists() { SCENE_FILE } else { FILE };
+        let path = std::path::absolute(self.folder.path().join(file))?;
         let mut scene = import(&path, files, &ImportOptions::default())?;
         scene[NodeId::ROOT].name = self.name.to_owned();
         for (name, text) in &self.labels {

@@ -7,7 +7,7 @@ use resobridge_bridge::{Bridge, Error, Settings, Usage};
 use serde_json::json;
 
 use super::gltf::Gltf;
-use super::{Generated, png, shapes};
+use super::{Generated, png, recipes, shapes};
 use crate::finding::Result;
 
 const NAME: &str = "resobridge trial";
@@ -32,6 +32,11 @@ impl Trial {
 
     pub fn bridge(&self) -> Bridge {
         Bridge::new(self.source.clone(), self.settings.clone())
+    }
+
+    /// Makes it the recipes of behaviour instead.
+    pub fn save_recipes(&self) -> io::Result<()> {
+        recipes::save(recipes::FOR_PROBING, self.source.folder.path())
     }
 
     /// The edit moves a node, adds one and removes one.

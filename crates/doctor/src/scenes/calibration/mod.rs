@@ -1,4 +1,4 @@
-//! A board of six labelled panels, for judging by eye what cannot be read back.
+//! A board of six labelled panels, for judging by eye what cannot be read back, and recipes to try beside it.
 //!
 //! It is laid out in glTF's axes, and seen from +Z: X runs to the viewer's right, and Y up.
 
@@ -11,9 +11,9 @@ use resobridge_bridge::{Bridge, Settings, Usage};
 use resobridge_scene::components::{Align, Text};
 use serde_json::{Value, json};
 
-use super::Generated;
 use super::gltf::{Gltf, push};
 use super::shapes::{self, Shape};
+use super::{Generated, recipes};
 
 const NAME: &str = "resobridge calibration";
 const UNLIT: &str = "KHR_materials_unlit";
@@ -43,6 +43,7 @@ pub fn calibration(mut settings: Settings) -> io::Result<Bridge> {
     }
     let source = Generated { labels: board.labels, ..Generated::new(NAME)? };
     board.gltf.save(source.folder.path())?;
+    recipes::save(recipes::BESIDE_THE_BOARD, source.folder.path())?;
     (settings.options.usage, settings.options.exposure) = (Some(Usage::Prop), Some(1.0));
     Ok(Bridge::new(source, settings))
 }
