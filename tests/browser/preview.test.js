@@ -99,6 +99,44 @@ test("animation plays until it is paused", async (t) => {
   assert.deepEqual(errors, []);
 });
 
+test("a click on a switch puts the lamp out, and a drag does not", async (t) => {
+  saveSquare("lamp.gltf", [1, 0, 0]);
+  const scene = `
+[[node]]
+name = "State"
+component = [{ type = "ValueField<bool>", Value = true }]
+
+[[node]]
+name = "Lamp"
+source = "lamp.gltf"
+
+[[node]]
+name = "Switch"
+position = [-1.5, 0, 1]
+component = [
+  { type = "BoxCollider", Size = [0.5, 0.5, 0.1] },
+  { type = "TouchButton", AcceptRemoteTouch = true },
+  { type = "ButtonToggle", TargetValue = "State@ValueField.Value" },
+  { type = "ValueCopy<bool>", Source = "State@ValueField.Value", Target = "Lamp@Slot.isActive" },
+]`;
+  const { url, page, errors } = await serve(t, save("switched.scene.toml", scene));
+  await page.goto(`${url}?camera=-1.5,0,5,-1.5,0,0`);
+  await drawn(page);
+  assert.equal(await middlePixel(page), "255,0,0");
+  await page.locator("canvas").click();
+  await until(async () => (await middlePixel(page)) !== "255,0,0");
+
+  // Had the drag pressed it too, the click after it would put the lamp out again.
+  const { x, y, width, height } = (await page.locator("canvas").boundingBox()) ?? assert.fail();
+  await page.mouse.move(x + width / 2 - 8, y + height / 2);
+  await page.mouse.down();
+  await page.mouse.move(x + width / 2, y + height / 2);
+  await page.mouse.up();
+  await page.locator("canvas").click();
+  await until(async () => (await middlePixel(page)) === "255,0,0");
+  assert.deepEqual(errors, []);
+});
+
 test("without three.js the panels work, names stay text, and the page says what is missing", async (t) => {
   const material = { name: MARKUP, extensions: { KHR_materials_sheen: { sheenColorFactor: [1, 1, 1] } } };
   const { url, page } = await serve(t, saveSquare("named.gltf", [1, 0, 0], { nodeName: MARKUP, material }), { three: "" });

@@ -1,4 +1,4 @@
-// The members of one slot and its components. Driven values follow the animation.
+// The members of one slot and its components. Values follow the running world.
 
 import { byId, element, fill } from "./dom.js";
 import { nameOf } from "./world.js";
@@ -23,17 +23,14 @@ export class Inspector {
   /** @type {[HTMLElement, Member][]} */
   #live = [];
   #world;
-  #driven;
   #follow;
 
   /**
    * @param {World} world
-   * @param {Set<number>} driven The IDs of driven members.
    * @param {(slot: Slot) => void} follow Called when a reference is clicked.
    */
-  constructor(world, driven, follow) {
+  constructor(world, follow) {
     this.#world = world;
-    this.#driven = driven;
     this.#follow = follow;
   }
 
@@ -51,7 +48,10 @@ export class Inspector {
   }
 
   refresh() {
-    for (const [cell, member] of this.#live) cell.textContent = format(member.value);
+    for (const [cell, member] of this.#live) {
+      const text = format(member.value);
+      if (cell.textContent !== text) cell.textContent = text;
+    }
   }
 
   /** @param {Members | Member[]} members @returns {HTMLElement} */
@@ -73,8 +73,8 @@ export class Inspector {
     const inner = elements ?? members;
     if (inner) return this.#table(inner);
     if (!("value" in member)) return this.#reference(member);
-    const cell = element("span", {}, [format(member.value)]);
-    if (this.#driven.has(member.id)) this.#live.push([Object.assign(cell, { className: "driven", title: "Driven" }), member]);
+    const cell = element("span", member.isDriven ? { className: "driven", title: "Driven" } : {}, [format(member.value)]);
+    this.#live.push([cell, member]);
     return cell;
   }
 

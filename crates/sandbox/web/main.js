@@ -1,23 +1,28 @@
 // Follows the sandbox's world, and hands each version of it to the panels and the viewport.
 
+import { listenForClicks } from "./clicks.js";
 import { byId } from "./dom.js";
-import { Drivers } from "./drivers.js";
 import { Inspector } from "./inspector.js";
+import { Live } from "./live.js";
 import { showGaps, showStatus, showSummary } from "./status.js";
 import { Tree } from "./tree.js";
 import { World } from "./world.js";
 
 /** @import { Viewport } from "./draw/viewport.js" */
 /** @import { Snapshot } from "./world.js" */
+/** @typedef {{world: World, revision: number, inspector: Inspector}} Version */
 
 const LEAST_REST_MS = 50;
 const RETRY_MS = 1000;
+/** How long after a change the world counts as moving, and the time between questions once it does not. */
+const BUSY_MS = 1000;
+const IDLE_MS = 100;
 
 const settings = new URLSearchParams(location.search);
-const clock = { seconds: Number(settings.get("time")) || 0, isPaused: settings.has("time"), lastFrameMs: 0 };
-const tree = new Tree(() => panels?.inspector.show(tree.selected));
-/** @type {{drivers: Drivers, inspector: Inspector} | undefined} */
-let panels;
+const live = new Live(settings.get("time"));
+const tree = new Tree(() => shown?.inspector.show(tree.selected));
+/** @type {Version | undefined} */
+let shown;
 /** @type {Viewport | undefined} */
 let viewport;
 
@@ -39,30 +44,30 @@ async function openViewport() {
 
 /** Worlds are drawn one after another, and one that is already out of date is skipped. */
 let drawing = openViewport().catch(showFailure);
-let latestRevision = -1;
+/** @type {Version | undefined} */
+let latest;
 
-/** @param {World} world @param {number} revision */
-function draw(world, revision) {
-  latestRevision = revision;
+/** @param {Version} version */
+function draw(version) {
+  latest = version;
   const show = async () => {
-    if (!viewport || revision !== latestRevision) return;
-    showGaps(await viewport.show(world));
+    if (!viewport || version !== latest) return;
+    showGaps(await viewport.show(version.world));
     byId("broken").hidden = true;
-    byId("canvas").dataset.revision = String(revision);
+    byId("canvas").dataset.revision = String(version.revision);
   };
   drawing = drawing.then(show).catch(showFailure);
 }
 
 /** @param {Snapshot} snapshot */
-function show(snapshot) {
+async function show(snapshot) {
   const world = new World(snapshot.slots);
-  const drivers = new Drivers(world);
-  drivers.run(clock.seconds);
-  panels = { drivers, inspector: new Inspector(world, drivers.driven, (slot) => tree.select(slot)) };
-  panels.inspector.show(tree.selected);
+  await live.update(world, viewport?.eye());
+  shown = { world, revision: snapshot.revision, inspector: new Inspector(world, (slot) => tree.select(slot)) };
+  shown.inspector.show(tree.selected);
   tree.show(world);
   showStatus(snapshot);
-  draw(world, snapshot.revision);
+  draw(shown);
 }
 
 /** @param {number | string} seen @returns {Promise<Snapshot | undefined>} */
@@ -75,7 +80,7 @@ function nextSnapshot(seen) {
 async function follow() {
   for (let snapshot = await nextSnapshot(""); snapshot; snapshot = await nextSnapshot(snapshot.revision)) {
     const start = performance.now();
-    show(snapshot);
+    await show(snapshot);
     // A large world that is still arriving leaves time for the user's input.
     await sleep(LEAST_REST_MS + performance.now() - start);
   }
@@ -85,24 +90,33 @@ async function follow() {
   location.reload();
 }
 
-/** @param {number} nowMs */
-function frame(nowMs) {
-  requestAnimationFrame(frame);
-  if (!clock.isPaused && panels?.drivers.isAnimated) {
-    clock.seconds += (nowMs - clock.lastFrameMs) / 1000;
-    panels.drivers.run(clock.seconds);
-    panels.inspector.refresh();
+/** Asks once for each frame that is drawn while something moves, and less often while nothing does. */
+async function play() {
+  for (let lastChangeMs = 0; ; ) {
+    await (performance.now() - lastChangeMs < BUSY_MS ? new Promise(requestAnimationFrame) : sleep(IDLE_MS));
+    const asked = shown;
+    if (!asked || !live.isLive || live.isPaused || document.hidden) continue;
+    const changes = await live.update(asked.world, viewport?.eye());
+    if (!changes.any || asked !== shown) continue;
+    lastChangeMs = performance.now();
+    if (changes.activity) tree.show();
+    if (changes.structure) draw({ ...asked });
+    asked.inspector.refresh();
     viewport?.invalidate();
   }
-  clock.lastFrameMs = nowMs;
+}
+
+function frame() {
+  requestAnimationFrame(frame);
   viewport?.draw();
 }
 
 byId("frame").onclick = () => viewport?.frame(tree.selected);
-byId("pause").ariaPressed = String(clock.isPaused);
+byId("pause").ariaPressed = String(live.isPaused);
 byId("pause").onclick = () => {
-  clock.isPaused = !clock.isPaused;
-  byId("pause").ariaPressed = String(clock.isPaused);
+  live.isPaused = !live.isPaused;
+  byId("pause").ariaPressed = String(live.isPaused);
 };
+listenForClicks(byId("canvas"), (event) => viewport && `${live.query(viewport.eye())}&direction=${viewport.direction(event)}`);
 requestAnimationFrame(frame);
-await follow();
+await Promise.all([follow(), play()]);

@@ -1,7 +1,8 @@
 // The sandbox's world as the page holds it. A member that nobody set is absent, and readers supply the default.
 
 /**
- * @typedef {{id: number, value?: unknown, target?: number | null, elements?: Member[], members?: Members}} Member
+ * @typedef {{value?: unknown, target?: number | null, elements?: Member[], members?: Members}} Content
+ * @typedef {{id: number, isDriven?: true} & Content} Member
  * @typedef {Record<string, Member | undefined>} Members
  * @typedef {{id: number, type: string, members: Members}} Component
  * @typedef {{id: number, parent: number | null, members: Members, components: Component[]}} Slot

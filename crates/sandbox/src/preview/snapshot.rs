@@ -50,7 +50,12 @@ pub(super) fn member(view: MemberView<'_>) -> Value {
         None if !inner.is_empty() => ("members", members(inner).into()),
         None => ("target", view.target().and_then(Target::serial).into()),
     };
-    Map::from_iter([("id".to_owned(), view.serial().into()), (key.to_owned(), content)]).into()
+    let mut described = json!({ "id": view.serial() });
+    described[key] = content;
+    if view.driver().is_some() {
+        described["isDriven"] = true.into();
+    }
+    described
 }
 
 fn value(view: MemberView<'_>, field: &Field) -> Value {

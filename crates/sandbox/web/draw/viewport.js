@@ -14,6 +14,11 @@ const FIELD_OF_VIEW_DEGREES = 40;
 /** Models face +Z. */
 const FIRST_VIEW = new THREE.Vector3(0.45, 0.4, 1).normalize();
 
+/** @param {THREE.Vector3} vector */
+function inWorldAxes({ x, y, z }) {
+  return [-x, y, z];
+}
+
 export class Viewport {
   #renderer;
   #controls;
@@ -68,6 +73,20 @@ export class Viewport {
   frame(slotId) {
     this.#isCameraPlaced = slotId !== undefined;
     if (this.#stage) this.#lookAt(this.#stage.bounds(slotId));
+  }
+
+  /** Where the camera is, in the world's axes. */
+  eye() {
+    return inWorldAxes(this.#camera.position);
+  }
+
+  /** The direction from the eye through the pointer, in the world's axes. @param {MouseEvent} event */
+  direction({ offsetX, offsetY }) {
+    const { clientWidth, clientHeight } = this.#renderer.domElement;
+    const caster = new THREE.Raycaster();
+    const point = new THREE.Vector2((2 * offsetX) / clientWidth - 1, 1 - (2 * offsetY) / clientHeight);
+    caster.setFromCamera(point, this.#camera);
+    return inWorldAxes(caster.ray.direction);
   }
 
   invalidate() {
