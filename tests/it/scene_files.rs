@@ -103,18 +103,17 @@ fn reference(id: &str) -> Value {
 fn contents(world: &Sandbox) -> Vec<String> {
     use resobridge::sandbox::{MemberView, Target};
     fn show(member: MemberView<'_>) -> String {
+        // Nobody in the world sees what was last sent for a driven member.
+        fn held(member: MemberView<'_>) -> Option<&resobridge::link::Field> {
+            member.field().filter(|_| member.driver().is_none())
+        }
         let target = member.target().map(|target: Target<'_>| {
             let owner = target.component().or(target.member().and_then(MemberView::component));
-            format!(
-                "{} {:?} {:?}",
-                target.slot().path(),
-                owner.map(|it| it.type_name()),
-                target.member().map(|it| it.field())
-            )
+            format!("{} {:?} {:?}", target.slot().path(), owner.map(|it| it.type_name()), target.member().map(held))
         });
         let parts: Vec<String> =
             member.elements().into_iter().chain(member.members().into_iter().map(|(_, it)| it)).map(show).collect();
-        format!("{:?} {target:?} {parts:?}", member.field())
+        format!("{:?} {target:?} {parts:?}", held(member))
     }
     world.read(|world| {
         let mut lines = Vec::new();
