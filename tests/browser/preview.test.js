@@ -101,7 +101,8 @@ test("animation plays until it is paused", async (t) => {
 
 test("a click on a switch puts the lamp out, and a drag does not", async (t) => {
   saveSquare("lamp.gltf", [1, 0, 0]);
-  const scene = `
+  const scene = `version = 1
+
 [[node]]
 name = "State"
 component = [{ type = "ValueField<bool>", Value = true }]

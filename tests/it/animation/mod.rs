@@ -68,6 +68,10 @@ fn assert_plays(studio: &Studio, scene: &Path, clip_index: usize) {
             let moment = Moment { world_time: 2.0 * duration + time, blend };
             for (index, node) in gltf.list("nodes").iter().enumerate() {
                 let Some(name) = node["name"].as_str() else { continue };
+                // A hidden node's drivers stop, and nobody sees its pose.
+                if slot(world, name).ancestors().any(|slot| moment.value(slot.member("isActive").unwrap()).x == 0.0) {
+                    continue;
+                }
                 let expected = |path: &str, default: &[f64]| {
                     let at_rest = || serde_json::from_value(node[path].clone()).unwrap_or_else(|_| default.to_vec());
                     gltf.animated(clip, index, path, time).unwrap_or_else(at_rest)
