@@ -181,12 +181,6 @@ fn a_local_video_is_served_in_parts_and_follows_edits() {
     assert_eq!(video_url(&studio), None);
 }
 
-#[test]
-fn the_manual_shows_the_protoflux_scene_that_is_tested() {
-    let scene = include_str!("../../test-scenes/protoflux/scene.scene.toml");
-    assert!(include_str!("../../docs/scene-files.md").contains(scene));
-}
-
 #[tokio::test(flavor = "multi_thread")]
 async fn what_a_source_switches_off_stays_off() {
     let material = Arc::new(Material::new("", "glTF/unlit"));

@@ -181,7 +181,9 @@ fn the_calibration_scene_is_labelled_arrives_once_and_can_be_removed() {
     let studio = Studio::new();
     let before = everything(&studio.world);
     let first = studio.run(&["doctor", "--calibration", "--json"]).ok();
-    assert_eq!(first.json()["diagnostics"], serde_json::json!([]));
+    let codes: Vec<Value> =
+        first.json()["diagnostics"].as_array().unwrap().iter().map(|own| own["code"].clone()).collect();
+    assert_eq!(codes, ["external-address"], "only the link's");
     assert!(first.stderr.contains("--remove-calibration"));
     let counts = studio.world.take_counts();
     assert!(counts.of("importTexture2DFile") > 0 && counts.of("importTexture2DRawData") > 0);

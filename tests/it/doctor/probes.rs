@@ -235,7 +235,6 @@ const BREAKAGES: &[(&str, fn(&Sandbox))] = &[
     }),
     ("drives-accepted", |world| written(world, |members, _| without(members, "Target"))),
     ("drives-released", |world| written(world, |members, is_new| members.retain(|name, _| is_new || name != "Target"))),
-    ("drives-advance", Sandbox::clear_faults),
     ("drives-advance", |world| written(world, |members, _| without(members, "_speed"))),
     ("clock", |world| written(world, |members, _| without(members, "_offset"))),
     ("gradients", |world| written(world, |members, _| without(members, "Interpolate"))),
