@@ -133,6 +133,7 @@ impl Bridge {
 
     /// Removes the scene and its assets. What is not ours stays, with whatever it uses. The source need not exist.
     pub async fn unload(&mut self) -> Result<Report> {
+        let started = Instant::now();
         let loaded = self.load(self.settings.options.clone()).await;
         let request = Request { is_separate: true, ..self.request(loaded.as_ref().ok(), None) };
         // A file that is there but broken may state an ID that we could not read.
@@ -158,7 +159,7 @@ impl Bridge {
                 Err(Error::NotInWorld { .. }) if attempt > 0 => return Ok(Report::default()),
                 Err(error @ Error::NotInWorld { .. }) => return Err(broken.take().unwrap_or(error)),
                 Err(error) => self.pause_before_retry(error, &mut attempt).await?,
-                report => return report,
+                Ok(report) => return Ok(Report { duration: started.elapsed(), ..report }),
             }
         }
     }

@@ -36,12 +36,24 @@ fn sync_files(stage: &Stage, release: &Path, environment: Option<bool>) -> Repor
     stage.runtime.block_on(async { Bridge::new(source, settings).sync().await }).unwrap()
 }
 
+/// The stored scene has the node again.
+fn park_a_moved_node(stage: &Stage, release: &Path) {
+    let file = release.join("scene/world.scene.toml");
+    let whole = fs::read_to_string(&file).unwrap();
+    stage.set_slot(&stage.slot("Stored/Away"), "position", Vec3::splat(9.0));
+    fs::write(&file, whole.split_once("[[node]]\nname = \"Away\"").unwrap().0).unwrap();
+    sync_files(stage, release, None);
+    fs::write(&file, whole).unwrap();
+}
+
 fn store_world(release: &Path) {
     let stage = Stage::new([]);
     sync_files(&stage, release, Some(true));
     stage.set_slot(&stage.slot("Stored/Lobby/Lamp"), "position", Vec3::splat(7.0));
     stage.add_slot(&stage.slot("Stored/Gallery/Pool"), "Duck");
     stage.delete_slot(&stage.slot("Stored/Gallery/Glass"));
+    stage.world.join().click("Recipes/Switch").unwrap();
+    park_a_moved_node(&stage, release);
     let read = |slot_id: String, depth| {
         let request = Operation::GetSlot { slot_id, depth, include_component_data: true };
         stage.world.apply(&request).unwrap().into_slot().unwrap()
@@ -69,6 +81,12 @@ fn stored_scene_files_still_describe_their_stored_world() {
         assert_eq!(stage.position(&stage.slot("Stored/Lobby/Lamp")), Vec3::splat(7.0));
         let tree = stage.world.tree();
         assert!(tree.contains("Duck") && tree.contains("Skybox") && !tree.contains("Glass"), "{tree}");
+        // Release 0.1 had neither states nor an attic.
+        if !release.ends_with("0.1") {
+            assert_eq!(stage.position(&stage.slot("Stored/Away")), Vec3::splat(9.0));
+            let is_on = stage.world.join().sees(|world| world.find("Recipes/Bulb")?.member("isActive")?.get::<bool>());
+            assert_eq!(is_on, Some(false));
+        }
     }
 }
 

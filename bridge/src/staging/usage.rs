@@ -2,6 +2,7 @@
 
 use glam::Affine3A;
 use resobridge_scene::avatar::Avatar;
+use resobridge_scene::behaviour::Teleporter;
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer, SpawnPoint, Terrain};
 use resobridge_scene::{Bounds, Diagnostic, Node, NodeId, Scene, SourceComponent};
 use serde::{Deserialize, Serialize};
@@ -56,6 +57,8 @@ pub(super) fn settle(options: &mut SceneOptions, scene: &Scene, sent: &SentNodes
         (Usage::World, Some("has a spawn point".to_owned()))
     } else if has::<Terrain>(scene) {
         (Usage::World, Some("has a terrain".to_owned()))
+    } else if has::<Teleporter>(scene) {
+        (Usage::World, Some("has a teleporter".to_owned()))
     } else if metres > LARGEST_PROP_METRES && !is_avatar(scene) {
         (Usage::World, size())
     } else if has::<Avatar>(scene) && !(options.usage.is_some() && is_incomplete()) {

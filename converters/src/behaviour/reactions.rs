@@ -151,6 +151,8 @@ struct Stacks {
     wardrobes: Wardrobes,
     /// The drivers of looping clips, by the field that each drives.
     looping: BTreeMap<Target, Target>,
+    /// Of all the clips so far.
+    point_count: usize,
 }
 
 impl Stacks {
@@ -193,7 +195,7 @@ impl Stacks {
         for field in changes::clip_fields(clip, &mut context.shared_on(model), &mut losses) {
             let Some(gradient) = animation::gradient(&field, &[clip]) else { continue };
             point_count += gradient.points.len();
-            if point_count > animation::MAX_POINTS {
+            if self.point_count + point_count > animation::MAX_POINTS {
                 losses.push(format!("whatever of {:?} is past {} points", clip.name, animation::MAX_POINTS));
                 break;
             }
@@ -207,6 +209,7 @@ impl Stacks {
             let layer = Layer::Course { points, is_stepped: gradient.is_stepped, progress: progress.clone(), gate };
             self.push(changes::governed(&field, context), layer, context);
         }
+        self.point_count += point_count;
         animation::report(losses, point_count, &mut context.shared_on(model));
     }
 

@@ -96,3 +96,16 @@ fn the_search_for_a_type_leads_to_recipes_that_work() {
         ));
     }
 }
+
+#[test]
+fn tables_that_multiply_past_their_limits_are_refused() {
+    let (names, shapes) = ("'Door', ".repeat(400), (0..300).map(|n| format!("s{n} = 1, ")).collect::<String>());
+    let nodes = (0..2001).map(|n| format!("flux.n{n} = {{ type = 'HostUser' }}\n")).collect::<String>();
+    for (keys, expected) in [
+        (format!("when = {{ state = 'On', on = [{names}], shapes = {{ {shapes} }} }}"), "100,000 changes"),
+        (nodes, "2000 nodes"),
+    ] {
+        let run = sync_with(&keys);
+        assert!(run.code == Some(1) && run.stderr.contains(expected), "{}", run.stderr);
+    }
+}

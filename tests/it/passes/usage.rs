@@ -30,7 +30,8 @@ fn forget_who_chose(studio: &Studio) {
 #[test]
 fn a_choice_that_the_user_did_not_make_follows_the_scene() {
     let studio = Studio::new();
-    let steps = [(slab(2), true), (slab(2) + &slab(30), false), (slab(2), true), (slab(2) + SPAWN, false)];
+    let makers_of_worlds = [&slab(30), "teleport = { to = '/' }", SPAWN];
+    let steps = makers_of_worlds.into_iter().flat_map(|more| [(slab(2), true), (slab(2) + more, false)]);
     for (nodes, becomes_prop) in steps {
         assert!(sync(&studio, &nodes, &[]).stderr.contains("it is set up as"));
         assert_eq!(is_prop(&studio), becomes_prop, "{nodes}");

@@ -83,7 +83,7 @@ impl FileExpansion<'_, '_> {
         missing.into_iter().for_each(|(place, path)| self.report_missing((id, &path), &place, "it is left out"));
         self.tree[id].components.retain(|old| !tables.replace(old.as_ref()));
         self.tree[id].components.extend(components);
-        Ok(true)
+        self.expander.copies.add_components(&self.tree, id, place).map(|()| true)
     }
 
     /// The nearest node on or above `from` that has this path below it decides, so that each room can have its `Lamp`.

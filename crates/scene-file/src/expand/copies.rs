@@ -34,7 +34,16 @@ impl Copies {
     pub fn add(&mut self, tree: &Tree, nodes: &[NodeId], times: usize, place: &Place) -> Result<()> {
         let bytes: usize = nodes.iter().map(|id| node_bytes(tree, *id)).sum();
         self.nodes += nodes.len() * times;
-        self.bytes = self.bytes.saturating_add(bytes.saturating_mul(times));
+        self.grow(bytes.saturating_mul(times), place)
+    }
+
+    /// Counts what a node has come to hold, where that can be much more than its table says.
+    pub fn add_components(&mut self, tree: &Tree, id: NodeId, place: &Place) -> Result<()> {
+        self.grow(node_bytes(tree, id), place)
+    }
+
+    fn grow(&mut self, bytes: usize, place: &Place) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(bytes);
         let totals = [(NODES, self.nodes), (COPIED_BYTES, self.bytes)];
         match totals.into_iter().find(|(limit, total)| *total as u64 > limit.most()) {
             Some((limit, _)) => Err(place.error(limit.refusal("what instances multiply to")).fatal()),

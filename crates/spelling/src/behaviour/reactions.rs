@@ -4,6 +4,7 @@ use glam::{Vec3, Vec4};
 use resobridge_scene::NodeId;
 use resobridge_scene::animation::{NodeProperty, Target};
 use resobridge_scene::behaviour::{Change, Condition, Reaction, StateRef, Test};
+use resobridge_scene::limits::Limit;
 
 use super::states::value;
 use super::tables::{self, Several, When};
@@ -11,8 +12,12 @@ use super::{Reader, Tables, finite, listed, number, required};
 use crate::Address;
 use crate::members::{Place, Result};
 
+/// A list of nodes and a material for all below each of them multiply.
+const CHANGES: Limit = Limit::new(100_000, "changes");
+
 impl Reader<'_> {
     pub(super) fn reactions(&mut self, tables: &Tables) -> Result<()> {
+        let mut count = 0;
         for (place, when) in listed(tables.when.as_ref(), &Place::default(), "when") {
             let mut reaction = Reaction::default();
             let When { state, is, not, at_least, below, .. } = when.clone();
@@ -29,7 +34,10 @@ impl Reader<'_> {
             let named = listed(when.on.as_ref(), &place, "on");
             let named: Vec<NodeId> = named.iter().filter_map(|(place, path)| self.find(path, place)).collect();
             for node in if when.on.is_some() { named } else { vec![self.node] } {
-                reaction.changes.extend(self.changes(node, when, &place)?);
+                let changes = self.changes(node, when, &place)?;
+                count += changes.len();
+                CHANGES.check("this node's `when`", count).map_err(|cause| place.error(cause))?;
+                reaction.changes.extend(changes);
             }
             self.add(reaction);
         }
