@@ -5,8 +5,9 @@
 //! [violation](Sandbox::violations). Methods are only recorded, except `CreateBipedAvatar`, whose restructuring is
 //! imitated.
 //!
-//! Drivers, buttons, seats and ProtoFlux run, as far as [`Sandbox::unplayed`] does not name them. A [`Visitor`] operates
-//! them and sees what they drive. The clock moves with [`Sandbox::advance`], or by [itself](Options::real_time).
+//! Drivers, buttons, seats and ProtoFlux run, as far as [`Sandbox::unplayed`] does not name them. A [`Visitor`]
+//! operates them and sees what they drive. The clock moves with [`Sandbox::advance`], or by
+//! [itself](Options::real_time).
 //!
 //! ```
 //! use resobridge_link::{Operation, Slot};

@@ -23,7 +23,9 @@ fn follower(user: &Visitor) -> Mat4 {
 #[test]
 fn a_virtual_parent_carries_its_slot() {
     let stage = pair();
-    let held = json!({ "OverrideParent": "Leader", "LocalPosition": [0, 0, 1], "LocalRotation": [0, 0, 0, 1], "LocalScale": [1, 1, 1] });
+    let held = json!({
+        "OverrideParent": "Leader", "LocalPosition": [0, 0, 1], "LocalRotation": [0, 0, 0, 1], "LocalScale": [1, 1, 1],
+    });
     stage.add("Follower", "parent", "VirtualParent", held);
     let matrix = follower(&stage.join());
     assert_at(matrix.transform_point3(Vec3::ZERO), [5.0, 0.0, 5.0]);

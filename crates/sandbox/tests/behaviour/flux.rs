@@ -64,7 +64,9 @@ fn a_drive_needs_its_proxy_and_an_active_slot() {
 
 #[test]
 fn nodes_calculate() {
-    let cases: [(&str, &[(&str, &str, Json)], Value); 15] = [
+    /// Its name, type and value.
+    type Input = (&'static str, &'static str, Json);
+    let cases: [(&str, &[Input], Value); 15] = [
         ("ValueSub<float3>", &[("A", "float3", json!([3, 2, 1]))], vec3(3.0, 2.0, 1.0).into()),
         ("ValueDiv<int>", &[("A", "int", json!(-7)), ("B", "int", json!(2))], (-3).into()),
         ("ValueDiv<int>", &[("A", "int", json!(7))], 0.into()),

@@ -1,7 +1,7 @@
 //! Building a world in few words.
 //!
-//! A slot's name is its ID, and `id.Member` names a member, as `id.List[0]` does an element. Members are written as bare
-//! JSON: a list of numbers for a vector, and a string for a reference or an enum.
+//! A slot's name is its ID, and `id.Member` names a member, as `id.List[0]` does an element. Members are written as
+//! bare JSON: a list of numbers for a vector, and a string for a reference or an enum.
 
 use std::ops::Deref;
 use std::time::Duration;
@@ -48,7 +48,7 @@ impl Stage {
     #[track_caller]
     pub fn add(&self, slot: &str, id: &str, type_name: &str, members: Json) {
         let type_ref = schema().resolve(type_name).unwrap();
-        let data = Component::new(id, &type_ref.to_string(), self.members(&type_ref, Some(id), &members));
+        let data = Component::new(id, type_ref.to_string(), self.members(&type_ref, Some(id), &members));
         self.apply(&Operation::AddComponent { container_slot_id: slot.into(), data }).unwrap();
     }
 

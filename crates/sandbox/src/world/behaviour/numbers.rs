@@ -34,7 +34,7 @@ pub(super) fn parts(value: &Value) -> Option<(DVec4, usize)> {
     })
 }
 
-/// A value of the same type as `like`. Whole numbers are cut towards zero and wrap, and are zero for a division by zero.
+/// A value of the same type as `like`. Whole numbers are cut towards zero and wrap. What is not finite is zero.
 pub(super) fn shaped(like: &Value, parts: DVec4) -> Option<Datum> {
     let whole = parts.to_array().map(|part| if part.is_finite() { part as i64 } else { 0 });
     let (ints, floats) = (glam::IVec4::from_array(whole.map(|part| part as i32)), parts.as_vec4());
