@@ -19,6 +19,7 @@ mod mirror;
 mod particles;
 mod passes;
 mod primitive;
+mod program;
 mod reflection_probe;
 mod screen;
 mod skinned_mesh_renderer;

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use resobridge_bindings::Step;
-use resobridge_link::{Component, Members, Operation, Slot};
+use resobridge_bindings::{Binding, Step, schema};
+use resobridge_link::{Component, Content, Member, Members, Operation, Slot};
 use resobridge_scene::Transform;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -101,6 +101,9 @@ pub(super) fn step<'a>(
             let digests = settings.iter().zip(&mut entry.members);
             let mut members: Members =
                 digests.map(|((name, setting), (_, digest))| (name.clone(), resolver.build(setting, digest))).collect();
+            if let Body::Component(component) = body {
+                members.extend(outputs_among(paths, &component.binding));
+            }
             for (position, &path) in paths.iter().enumerate() {
                 if let Some(member) = member_at_mut(&mut members, path).filter(|member| member.id.is_none()) {
                     resolver.given.insert((index, path), member.id.insert(format!("{id}_{position}")).clone());
@@ -122,6 +125,17 @@ pub(super) fn step<'a>(
     resolver.ids[index] = Some(id);
     let write = Write::Add { object: Some(index), entry, operation: Some(operation) };
     Some(if snapshot.companions.contains(&index) { Write::WithPrevious(Box::new(write)) } else { write })
+}
+
+/// The ProtoFlux outputs that are referred to. They are sent to be given IDs, so that a graph is wired when it starts.
+fn outputs_among(paths: &[&[Step]], binding: &Binding) -> Members {
+    let output = |path: &&[Step]| {
+        let [Step::Member(name)] = path else { return None };
+        let own_type = schema().parse_type(&binding.type_name).ok().filter(|_| binding.get(name).is_none())?;
+        let is_empty = schema().member(&own_type, name).ok()?.shape.content == resobridge_schema::Content::Empty;
+        is_empty.then(|| (name.clone(), Member::from(Content::Empty)))
+    };
+    paths.iter().filter_map(output).collect()
 }
 
 /// Leaves out what a new slot has anyway.

@@ -21,9 +21,10 @@ use resobridge_bridge::{
 use resobridge_scene::animation::{Animation, Clip, Curve, Interpolation, Target, Track};
 use resobridge_scene::{Diagnostic, NodeId};
 
-pub use self::drivers::{binding as gradient_driver, drivers_by_field, gradient};
-pub use self::field::Field;
+pub use self::clock::{Lane, duration};
+pub use self::drivers::{binding as gradient_driver, declare as declare_driver, drivers_by_field, gradient};
 use self::field::Tracks;
+pub use self::field::{Field, Kind as FieldKind};
 
 /// Each point is an object that the engine synchronises, so more than this make a world slow to join and to save.
 const POINT_BUDGET: usize = 20_000;

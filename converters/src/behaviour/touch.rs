@@ -24,18 +24,18 @@ const BARE_VOLUME_METRES: Vec3 = Vec3::new(1.0, 2.0, 1.0);
 
 /// A bench on each slot by which `node` is clicked. What lies under another clickable node is left to that.
 pub fn surfaces(node: NodeId, context: &mut Context<'_>) -> Vec<Bench> {
+    let scene = context.scene();
+    surfaces_until(node, |below| is_clickable(&scene[below]), context)
+}
+
+/// Likewise, down to the nodes that `takes_over` picks.
+pub fn surfaces_until(node: NodeId, takes_over: impl Fn(NodeId) -> bool, context: &mut Context<'_>) -> Vec<Bench> {
     let (scene, mut nodes, mut pending) = (context.scene(), Vec::new(), vec![node]);
     while let Some(id) = pending.pop() {
         nodes.push(id);
-        pending.extend(scene[id].children().iter().rev().filter(|&&child| !is_clickable(&scene[child])));
+        pending.extend(scene[id].children().iter().rev().filter(|&&child| !takes_over(child)));
     }
     surfaces_among(node, &nodes, context)
-}
-
-/// A button on each slot by which `node`, or anything below it, is clicked.
-pub fn buttons(node: NodeId, context: &mut Context<'_>) -> Vec<Handle<TouchButton>> {
-    let surfaces = surfaces_among(node, &context.scene().subtree(node), context);
-    surfaces.iter().map(|surface| button(surface, context)).collect()
 }
 
 /// The surface's one button, which everything on its slot listens to.

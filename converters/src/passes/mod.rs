@@ -2,5 +2,6 @@
 
 mod animated_materials;
 mod colliders;
+mod program_materials;
 mod reacting_materials;
 mod sharing;

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use resobridge_bridge::{ConvertError, PassContext, Phase, Rank, ScenePass, register_scene_pass};
 use resobridge_scene::animation::{Animation, Target};
+use resobridge_scene::behaviour::program::Program;
 use resobridge_scene::behaviour::{Change, Reaction};
 use resobridge_scene::components::OwnMaterials;
 use resobridge_scene::{Asset, Editor, Image, Link, LinkMut, Material, NodeId, Property, Scene};
@@ -168,7 +169,8 @@ impl<'a> Survey<'a> {
                 Change::Value(Target::Material(material, _), _) => Some(material),
                 _ => None,
             });
-            animated.chain(reacting).for_each(|material| materials.add(material, source, true));
+            let written = node.components_of::<Program>().flat_map(Program::materials);
+            animated.chain(reacting).chain(written).for_each(|material| materials.add(material, source, true));
         }
         Self { materials, images }
     }

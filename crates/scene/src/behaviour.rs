@@ -12,6 +12,7 @@
 mod constraint;
 mod fixtures;
 mod inputs;
+pub mod program;
 mod reaction;
 mod state;
 

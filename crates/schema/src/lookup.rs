@@ -94,7 +94,11 @@ impl Schema {
         }
         let fits: Vec<_> = self.names().filter_map(|full| Some((misfit(full, name)?, full))).collect();
         let least = fits.iter().map(|(misfit, _)| misfit).min().ok_or_else(|| self.unknown(name))?;
-        let best: Vec<_> = fits.iter().filter(|(misfit, _)| misfit == least).map(|(_, full)| *full).collect();
+        let mut best: Vec<_> = fits.iter().filter(|(misfit, _)| misfit == least).map(|(_, full)| *full).collect();
+        // Some ProtoFlux components share their name with the runtime's own class, which cannot be attached.
+        if best.iter().any(|full| full.starts_with("[ProtoFluxBindings]")) {
+            best.retain(|full| !full.starts_with("[ProtoFlux."));
+        }
         match best.as_slice() {
             [only] => Ok(only),
             _ => Err(Error::AmbiguousType {

@@ -53,7 +53,8 @@ pub(super) const PROBES: &[Probe] = &[
 /// The components that the `types` probe checks, by their wire names, each with the feature that uses it.
 pub fn checked_types() -> Vec<(String, &'static str)> {
     let features = USED_TYPES.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
-    let named = |feature, name| (format!("[FrooxEngine]FrooxEngine.{name}"), feature);
+    let named =
+        |feature, name: &str| (schema().resolve(name).map_or_else(|_| name.into(), |own| own.name().into()), feature);
     features.flat_map(|(feature, names)| names.split_whitespace().map(move |name| named(feature, name))).collect()
 }
 

@@ -59,6 +59,8 @@ impl Import<'_> {
             self.add_light(light, id);
         }
         self.add_colliders(index, id);
+        self.add_omi_components(&node.extensions, id);
+        self.add_emitters(&node.extensions, id);
         self.add_generic(id, &node.extensions, &node.extras);
         Ok(())
     }

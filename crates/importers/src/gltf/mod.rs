@@ -5,6 +5,7 @@
 
 mod accessor;
 mod animation;
+mod audio;
 mod axes;
 mod budget;
 mod buffers;
@@ -14,11 +15,14 @@ mod draco;
 mod extensions;
 mod geometry;
 mod hierarchy;
+mod hubs;
 mod instancing;
+mod interactivity;
 mod json;
 mod materials;
 mod meshes;
 mod meshopt;
+mod omi;
 mod physics;
 mod primitive;
 mod textures;
@@ -30,7 +34,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use resobridge_scene::{Diagnostic, Files, Image, Material, NodeId, Scene, limits};
+use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, NodeId, Scene, limits};
 
 use crate::{ImportFailure, ImportOptions, Importer, Registration};
 use axes::Mirror;
@@ -81,6 +85,7 @@ pub(crate) fn read(
         materials: vec![None; document.materials.len()],
         default_material: materials::default_material(),
         images: vec![None; document.images.len()],
+        sounds: HashMap::new(),
         renderers: HashMap::new(),
         variant: None,
     };
@@ -101,6 +106,7 @@ struct Import<'a> {
     materials: Vec<Option<Arc<Material>>>,
     default_material: Arc<Material>,
     images: Vec<Option<Arc<Image>>>,
+    sounds: HashMap<Int, Arc<AudioClip>>,
     /// By mesh and skin.
     renderers: HashMap<(Int, Option<Int>), Option<meshes::Drawable>>,
     variant: Option<usize>,
@@ -112,13 +118,16 @@ impl Import<'_> {
         self.choose_variant(options.variant.as_deref());
         let nodes = self.add_hierarchy()?;
         limits::check_scene(&self.scene)?;
-        for (index, id) in nodes {
+        for &(index, id) in &nodes {
             let name = &self.document.nodes[index].name;
             self.add_components(index, id).map_err(|cause| format!("{}: {cause}", label("node", index, name)))?;
         }
         self.add_vrm();
         self.budget.check()?;
         self.add_animation();
+        self.add_scene_emitters();
+        self.add_program();
+        self.add_hubs_components(&nodes);
         self.budget.check()?;
         Ok(self.scene)
     }

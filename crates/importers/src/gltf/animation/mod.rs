@@ -16,7 +16,8 @@ use super::accessor::Accessor;
 use super::json::{Extensions, Int};
 use super::{Import, Result, entry, label};
 use keys::Keys;
-use pointer::Pointed;
+pub use pointer::Pointed;
+pub use uv::Part as UvPart;
 use uv::UvKeys;
 
 #[derive(Default, Deserialize)]

@@ -25,7 +25,7 @@ pub enum Pointed {
 
 impl Import<'_> {
     /// `None` if the scene has no such value to animate.
-    pub(super) fn resolve(&self, pointer: &str) -> Option<Pointed> {
+    pub(in crate::gltf) fn resolve(&self, pointer: &str) -> Option<Pointed> {
         let steps: Vec<&str> = pointer.split('/').skip(1).collect();
         let index = |text: &str| text.parse().ok().map(Int);
         match steps.as_slice() {

@@ -51,6 +51,8 @@ pub(super) struct Session {
     clock: Duration,
     /// How many times the clock has moved.
     updates: i64,
+    /// How far it moved last.
+    last_step: Duration,
     users: Vec<User>,
     /// The components that act without being asked, or that must be found from elsewhere.
     listed: BTreeSet<Key>,
@@ -90,6 +92,7 @@ impl Default for Session {
         Self {
             clock: Duration::ZERO,
             updates: 0,
+            last_step: Duration::ZERO,
             users: vec![User::default()],
             listed: BTreeSet::new(),
             is_stale: false,

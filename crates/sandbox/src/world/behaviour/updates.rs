@@ -26,6 +26,7 @@ impl World {
             let step = usual.min(until_due).min(left);
             self.session.clock = self.session.clock.saturating_add(step);
             self.session.updates += 1;
+            self.session.last_step = step;
             self.update(step.as_secs_f64());
             (left, steps) = (left - step, steps + 1);
         }

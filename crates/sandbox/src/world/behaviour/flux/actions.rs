@@ -19,6 +19,7 @@ pub(super) fn node(name: &str) -> Option<Action> {
         "ImpulseMultiplexer" => |n, _| Some(vec![along(wrapped(n.list("Impulses"), n.take("Index"))?)]),
         "CallRelay" | "AsyncCallRelay" => |n, _| Some(vec![follow(n, "OnTriggered")]),
         "ContinuationRelay" => |n, _| Some(vec![follow(n, "Next")]),
+        "DynamicImpulseTrigger" => |n, _| Some(receivers(n).chain([follow(n, "Next")]).collect()),
         "For" | "AsyncFor" => count,
         "While" | "AsyncWhile" => |n, round| Some(repeat(n, round, n.take("Condition"))),
 
@@ -26,6 +27,7 @@ pub(super) fn node(name: &str) -> Option<Action> {
         "DelaySecondsFloat" | "DelaySecondsDouble" | "DelaySecondsInt" => {
             |n, _| delay(n, Wait::Until(time_in(n, n.amount("Duration"))))
         }
+        "DelayWithValueSecondsFloat" => |n, _| delay_value(n),
         "DelayUpdates" => |n, _| delay(n, Wait::Update(n.frame.world.session.updates + n.amount("Updates") as i64)),
         "TweenValue" => |n, _| tween(n),
 
@@ -99,6 +101,20 @@ fn time_in(node: Reader<'_>, seconds: f64) -> Duration {
 
 fn delay(node: Reader<'_>, wait: Wait) -> Option<Vec<Step>> {
     Some(vec![start(node, "OnTriggered"), Step::Wait(wait), follow(node, "Next")])
+}
+
+fn delay_value(node: Reader<'_>) -> Option<Vec<Step>> {
+    let mut steps = delay(node, Wait::Until(time_in(node, node.amount("Duration"))))?;
+    steps.insert(steps.len() - 1, Step::Make(Change::Output(node.key, "DelayedValue", node.input("Value"))));
+    Some(steps)
+}
+
+/// The impulses of the running receivers with a trigger's tag, on and below its target.
+fn receivers(trigger: Reader<'_>) -> impl Iterator<Item = Step> {
+    let tag = trigger.input("Tag");
+    let components = trigger.object("TargetHierarchy").into_iter().flat_map(Reader::walk).flat_map(Reader::components);
+    let receivers = components.filter(|own| own.type_name() == "DynamicImpulseReceiver" && own.runs());
+    receivers.filter(move |own| own.global("Tag") == tag).map(|own| follow(own, "OnTriggered"))
 }
 
 fn tween(node: Reader<'_>) -> Option<Vec<Step>> {

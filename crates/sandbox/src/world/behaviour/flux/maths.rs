@@ -71,6 +71,14 @@ fn single(name: &str) -> Option<Output> {
         "CeilToInt_Float" => |n| Some((n.amount("N").ceil() as i32).into()),
         "RoundToInt_Float" => |n| Some((n.amount("N").round() as i32).into()),
         "Remap_Float" => remap,
+        "RandomFloat" => |n| Some(blend(n.input("Min"), n.input("Max"), fastrand::f32().into())),
+
+        "NOT_Int" => |n| Some((!n.take::<i32>("A")).into()),
+        "AND_Int" => |n| Some((n.take::<i32>("A") & n.take::<i32>("B")).into()),
+        "OR_Int" => |n| Some((n.take::<i32>("A") | n.take::<i32>("B")).into()),
+        "XOR_Int" => |n| Some((n.take::<i32>("A") ^ n.take::<i32>("B")).into()),
+        "ShiftLeft_Int" => |n| Some(n.take::<i32>("A").wrapping_shl(n.take::<i32>("Shift") as u32).into()),
+        "ShiftRight_Int" => |n| Some(n.take::<i32>("A").wrapping_shr(n.take::<i32>("Shift") as u32).into()),
 
         "Pi" => |_| Some(consts::PI.into()),
         "Tau" => |_| Some(consts::TAU.into()),

@@ -1,8 +1,9 @@
-//! ProtoFlux. A node is a line in one of four tables: [`values`], [`maths`], [`actions`] or [`events`].
+//! ProtoFlux. A node is a line in one of five tables: [`values`], [`maths`], [`matrices`], [`actions`] or [`events`].
 
 mod actions;
 mod events;
 mod maths;
+mod matrices;
 mod tasks;
 mod values;
 mod wires;
@@ -23,8 +24,12 @@ pub(super) fn role(name: &str, type_ref: &TypeRef) -> Option<Role> {
         "GlobalReference" | "GlobalValue" | "ValueFieldDrive" | "ObjectFieldDrive" | "ReferenceDrive" => {
             Some(Role::Passive)
         }
-        _ => (values::node(name).or_else(|| maths::node(name, type_ref)).map(Role::FluxValue))
-            .or_else(|| actions::node(name).map(|act| Role::FluxAction { act, is_async: is_async() }))
-            .or_else(|| events::node(name).map(Role::FluxEvent)),
+        "DynamicImpulseReceiver" => Some(Role::Passive),
+        _ => (values::node(name)
+            .or_else(|| maths::node(name, type_ref))
+            .or_else(|| matrices::node(name, type_ref))
+            .map(Role::FluxValue))
+        .or_else(|| actions::node(name).map(|act| Role::FluxAction { act, is_async: is_async() }))
+        .or_else(|| events::node(name).map(Role::FluxEvent)),
     }
 }

@@ -10,7 +10,7 @@ use crate::world::behaviour::{Change, Datum, Role, UserId};
 use crate::world::{Key, World};
 
 /// How many nodes impulses may pass in one update, and how many may wait. An event that needs more never fires again.
-const MAX_NODES: usize = 20_000;
+const MAX_NODES: usize = 100_000;
 const MAX_WAITING: usize = 2_000;
 
 pub(in crate::world::behaviour) enum Step {

@@ -35,6 +35,7 @@ pub(super) fn node(name: &str) -> Option<Output> {
         "OR_Multi_Bool" => |n| Some(n.inputs("Operands").iter().any(Datum::get::<bool>).into()),
 
         "WorldTimeFloat" => |n| Some((n.frame.seconds as f32).into()),
+        "DeltaTime" => |n| Some(n.frame.world.session.last_step.as_secs_f32().into()),
         "WorldTimeDouble" => |n| Some(n.frame.seconds.into()),
 
         "HostUser" => |_| Some(Datum::User(HOST)),
