@@ -140,7 +140,7 @@ fn a_world_that_never_answers_gets_a_timeout_that_names_the_step() {
     let studio = Studio::new();
     Model::saved(&studio);
     studio.world.hold_imports();
-    let run = studio.run(&["sync", "room.gltf", "--timeout", "5"]);
+    let run = studio.run(&["sync", "room.gltf", "--raw-imports", "--timeout", "5"]);
     assert!(run.code == Some(1) && run.stderr.contains("did not answer within 5s while importing"), "{}", run.stderr);
     studio.world.stop_answering();
     let run = studio.run(&["sync", "room.gltf", "--timeout", "0.3"]);

@@ -50,8 +50,9 @@ pub fn open(stage: &Stage, slots: Vec<Slot>) {
         }
         stage.world.apply(&Operation::AddSlot { data }).unwrap();
         for mut component in std::mem::take(&mut slot.components) {
-            component.members.retain(|name, member| name != "URL" && member.content != Content::Empty);
+            component.members.retain(|name, _| name != "URL");
             let mut data = component.clone();
+            component.members.retain(|_, member| member.content != Content::Empty);
             data.members.values_mut().for_each(|member| visit(member, unlinked));
             component.members.values_mut().for_each(|member| visit(member, |member| member.id = None));
             stage.world.apply(&Operation::AddComponent { container_slot_id: slot.id.clone().unwrap(), data }).unwrap();

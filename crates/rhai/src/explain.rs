@@ -218,7 +218,7 @@ mod tests {
             .run_with_scope(&mut scope, "let handle = context.slot; let look = material.look; let map = #{};")
             .unwrap();
         let example = |parameter| match type_of(parameter) {
-            "a string" | "anything" => "\"\"",
+            "a string" | "a handle or a type's name" | "anything" => "\"\"",
             "a whole number" => "0",
             "a list" => "[]",
             other => other.trim_start_matches("a "),

@@ -237,7 +237,7 @@ fn what_is_not_run_is_named() {
     let stage = Stage::new();
     stage.put("light", "Light", json!({}));
     stage.put("wiggle", "Wiggler", json!({}));
-    stage.put("random", "RandomFloat", json!({}));
+    stage.put("random", "RandomInt", json!({}));
     stage.put("matrices", "ValueAdd<float4x4>", json!({}));
-    assert_eq!(stage.unplayed(), ["RandomFloat", "ValueAdd<float4x4>", "Wiggler"]);
+    assert_eq!(stage.unplayed(), ["RandomInt", "ValueAdd<float4x4>", "Wiggler"]);
 }

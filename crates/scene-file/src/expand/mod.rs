@@ -166,8 +166,8 @@ impl<'a> Expander<'a> {
             return Err(Place::top(text).error(NESTING.refusal("the nesting of sources")).fatal());
         }
         let file = format::parse(text)?;
-        let is_empty = file.base.is_none() && file.node.is_empty() && file.material.is_empty() && file.rule.is_empty();
-        if is_empty && !self.chain.is_empty() {
+        let tables = file.node.len() + file.overrides.len() + file.state.len() + file.material.len() + file.rule.len();
+        if file.base.is_none() && tables == 0 && !self.chain.is_empty() {
             return Err(Place::top(text).error("the file has nothing in it"));
         }
         let chosen = self.options.variant.as_ref().filter(|_| self.chain.is_empty());

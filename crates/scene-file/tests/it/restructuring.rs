@@ -1,4 +1,4 @@
-use resobridge_scene::components::MeshRenderer;
+use resobridge_scene::components::{Light, MeshRenderer};
 use resobridge_scene_file::{detach, extract};
 
 use crate::{Project, node, paths};
@@ -45,6 +45,13 @@ fn a_detached_instance_of_a_prototype_stops_following_it() {
     detach(&project.main(), "Mine").unwrap().save().unwrap();
     std::fs::write(project.main(), project.text("main").replacen("Lid", "Top", 1)).unwrap();
     assert_eq!(paths(&project.clean_scene()), ["Crate", "Crate/Top", "Mine", "Mine/Lid"]);
+}
+
+#[test]
+fn a_node_without_children_can_be_extracted() {
+    let project = Project::new("[[node]]\nname = 'Lamp'\nlight = {}");
+    extract(&project.main(), "Lamp", &project.path("lamp.scene.toml")).unwrap().save().unwrap();
+    assert!(node(&project.clean_scene(), "Lamp").component::<Light>().is_some());
 }
 
 #[test]
