@@ -288,6 +288,23 @@ fn the_start_happens_once_however_many_join_and_delays_can_start_themselves_agai
 }
 
 #[test]
+fn the_start_waits_until_every_wire_is_in_place() {
+    let mut graph = Graph::new();
+    // A delay that can be cancelled is a ring of wires, which is closed by an update.
+    let (delay, log) = (graph.node("flow/setDelay", json!({}), json!({"duration": float(0.0)})), graph.log(float(1.0)));
+    let cancel = graph.node("flow/cancelDelay", json!({}), json!({"delay": output(delay, "lastDelay")}));
+    graph.flows(delay, &[("done", log)]);
+    graph.on("event/onStart", json!({}), &[delay]);
+    graph.on_select(RUG, &[cancel]);
+    let stage = graph.start();
+    let mut writes = stage.studio.take_writes().0;
+    writes.retain(|write| write.contains("ProtoFlux"));
+    assert!(writes.iter().any(|write| write.starts_with("UpdateComponent")), "{writes:#?}");
+    assert!(writes.last().unwrap().contains("OnStart"), "{writes:#?}");
+    assert_eq!(stage.after(0.1).log(), 1.0);
+}
+
+#[test]
 fn ticks_tell_the_time_and_are_not_doubled_by_guests() {
     let mut graph = Graph::new();
     let sum = graph.variable("sum", float(0.0));

@@ -71,9 +71,31 @@ pub(super) async fn run(
         handover::inherit(goal, writer, defaults).await?;
         return Ok(true);
     }
-    let needs_more = send(goal, writer, defaults, (&new, &updates), &observed).await?;
+    let (starters, others): (Vec<Index>, Vec<Index>) = new.iter().partition(|&&index| starts_a_graph(goal, index));
+    let needs_more = send(goal, writer, defaults, (&others, &updates), &observed).await?
+        || start_graphs(goal, writer, defaults, &starters).await?;
     finish_replacements(goal, writer, defaults).await?;
     Ok(needs_more)
+}
+
+/// ProtoFlux's `OnStart` fires once, as it arrives, so it waits until no wire is left open.
+fn starts_a_graph(goal: &Goal, index: Index) -> bool {
+    goal.snapshot.component(index).is_some_and(|component| component.binding.type_name.ends_with(".OnStart"))
+}
+
+/// Returns whether another round is needed.
+async fn start_graphs(
+    goal: &mut Goal,
+    writer: &mut Writer<'_>,
+    defaults: &Defaults,
+    starters: &[Index],
+) -> Progressed<bool> {
+    if starters.is_empty() {
+        return Ok(false);
+    }
+    let targets: Vec<Index> = adds::member_targets(&goal.snapshot, starters.iter().copied()).into_keys().collect();
+    let Some(observed) = observe(goal, writer.world, writer.ledger, targets.iter()).await? else { return Ok(true) };
+    send(goal, writer, defaults, (starters, &[]), &observed).await
 }
 
 /// Whether an object belongs to an asset, or is the slot that all assets are in.

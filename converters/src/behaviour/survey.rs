@@ -39,6 +39,9 @@ pub struct KnownReaction {
     pub reaction: Reaction,
 }
 
+/// A material, for one submesh or for all.
+type Swap = (Option<usize>, Arc<Material>);
+
 #[derive(Default)]
 pub struct Survey {
     pub states: BTreeMap<StateId, KnownState>,
@@ -47,7 +50,7 @@ pub struct Survey {
     /// The clips that states play, by their animation's node and their name.
     pub played_clips: BTreeSet<(NodeId, String)>,
     /// The materials that reactions give each node's submeshes.
-    pub swaps: BTreeMap<NodeId, Vec<(Option<usize>, Arc<Material>)>>,
+    pub swaps: BTreeMap<NodeId, Vec<Swap>>,
 }
 
 pub fn of(context: &mut Context<'_>) -> Arc<Survey> {
