@@ -50,7 +50,7 @@ const INTERRUPTED: i32 = 130;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Log what goes on inside, for a bug report.
+    /// Print every finding, and log what goes on inside for a bug report.
     #[arg(long, short, global = true)]
     verbose: bool,
 }

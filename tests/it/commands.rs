@@ -166,15 +166,15 @@ fn edits_and_faults_break_no_rule_of_the_reference_world() {
         model.save(&studio);
         run("sync");
         let (writes, tree) = (reference.writes(), reference.get("/tree"));
-        assert_eq!(
-            (tree.matches("MeshRenderer").count(), tree.matches("PBS_Metallic").count()),
-            (2, 2),
-            "{fault} {nth}: {tree}"
-        );
+        // This world has no `Assets`, so the material that is no longer used waits in the attic.
+        let (scene, attic) = tree.split_once("resobridge attic").unwrap();
+        let count = |part: &str| (part.matches("MeshRenderer").count(), part.matches("PBS_Metallic").count());
+        assert_eq!([scene, attic].map(count), [(2, 2), (0, 1)], "{fault} {nth}: {tree}");
         run("sync");
         assert_eq!(reference.writes(), writes, "{fault} {nth}");
         run("revert");
         run("unload");
+        studio.run_offline(&["clean", "--url", &reference.url]).ok();
         assert_eq!((reference.get("/tree"), reference.writes() > writes), ("Root\n".to_owned(), true), "{fault} {nth}");
     }
 }
