@@ -28,6 +28,9 @@ pub struct Options {
     pub engine_defaults: bool,
     /// Whether `CreateBipedAvatar` rearranges a rig as the engine is known to. If not, the call is only recorded.
     pub avatar_setup: bool,
+    /// Whether a client reads a driven member as its driver has it. If not, it reads what was written.
+    #[doc(hidden)]
+    pub driven_reads: bool,
     /// Whether the world's clock follows the real one. If not, only [`advance`](crate::Sandbox::advance) moves it.
     pub real_time: bool,
     /// A loopback address to send discovery announcements to.
@@ -56,6 +59,7 @@ impl Default for Options {
             record: false,
             engine_defaults: true,
             avatar_setup: true,
+            driven_reads: true,
             real_time: false,
             announce_to: None,
             announce_every: Duration::from_secs(1),

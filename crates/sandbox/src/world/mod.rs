@@ -103,6 +103,7 @@ pub struct World {
     fits: HashMap<(usize, usize), bool>,
     engine_defaults: bool,
     avatar_setup: bool,
+    driven_reads: bool,
     pub(crate) gaps: Gaps,
 }
 
@@ -120,6 +121,7 @@ impl World {
             fits: HashMap::new(),
             engine_defaults: options.engine_defaults,
             avatar_setup: options.avatar_setup,
+            driven_reads: options.driven_reads,
             gaps: Gaps::default(),
         };
         for _ in [NOTHING, ROOT] {

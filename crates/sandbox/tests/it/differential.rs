@@ -96,7 +96,10 @@ impl Pair {
         let url =
             BufReader::new(reference.0.stdout.take().unwrap()).lines().next().expect("a reference world").unwrap();
         let theirs = Side::new(url.rsplit(':').next().unwrap().parse().unwrap());
-        let (sandbox, _) = start_with(|options| (options.engine_defaults, options.avatar_setup) = (false, false));
+        // The reference world has no defaults and runs nothing.
+        let (sandbox, _) = start_with(|options| {
+            (options.engine_defaults, options.avatar_setup, options.driven_reads) = (false, false, false);
+        });
         Self { ours: Side::new(sandbox.port()), theirs, sandbox, _reference: reference }
     }
 

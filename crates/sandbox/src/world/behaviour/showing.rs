@@ -27,7 +27,8 @@ impl Drop for Shown<'_> {
 impl World {
     /// What a client reads in a member.
     pub(in crate::world) fn body_for_client(&mut self, key: Key) -> Body {
-        let driven = self.driver_of(key).map(|_| self.ask(HOST, |frame| frame.value(key)));
+        let driven =
+            self.driver_of(key).filter(|_| self.driven_reads).map(|_| self.ask(HOST, |frame| frame.value(key)));
         driven.and_then(|datum| self.body_holding(key, datum)).unwrap_or_else(|| self.at(key).body.clone())
     }
 
