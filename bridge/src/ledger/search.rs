@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::world::{Id, SlotExt, World, get_slot, is_from_this_load};
 
 /// How many slots one batch reads, each without what is below it.
-const BATCH_SLOTS: usize = 500;
+pub(super) const BATCH_SLOTS: usize = 500;
 
 const NEARBY_SLOTS: usize = 2000;
 

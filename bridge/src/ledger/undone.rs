@@ -1,7 +1,7 @@
 //! Finds objects again whose deletion was undone.
 //!
 //! Undo brings an object back under a new ID, and references to it from outside stay null, the ledger's too. So
-//! whatever seems deleted is looked for in its place, and the scene's own references to what is found are set again.
+//! whatever seems deleted is looked for in the scene, and the scene's own references to what is found are set again.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::digest::{Digest, Serial, hash_text};
 use super::likes::{self, BY_NAME, Clue, Known, Likeness, Sought};
+use super::search::BATCH_SLOTS;
 use super::{Entry, Kind, Ledger, Origin, RecordIndex, State};
 use crate::error::{Error, Result};
 use crate::members::text_of;
@@ -155,6 +156,12 @@ impl<'a> Finder<'a> {
             places.extend(wrapper.map(|id| (super::ROOT_SERIAL, id.into())));
         }
         self.look_inside(world, places, Likeness::TypeAndValues).await?;
+        self.open_returned(world).await?;
+        self.claim_moved(world).await?;
+        self.open_returned(world).await
+    }
+
+    async fn open_returned(&mut self, world: &World) -> Result<()> {
         while !self.unopened.is_empty() {
             let returned = std::mem::take(&mut self.unopened);
             self.look_inside(world, returned, Likeness::Type).await?;
@@ -224,6 +231,28 @@ impl<'a> Finder<'a> {
             let slots = siblings.iter().map(|(_, slot)| slot).collect();
             self.claim_slots(self.lost_in(siblings[0].0).collect(), slots, &[Clue::PositionAndOrder]);
         }
+        Ok(())
+    }
+
+    /// A user may have put a node under another of ours, before the deletion or after the Undo.
+    async fn claim_moved(&mut self, world: &World) -> Result<()> {
+        let is_node = |entry: &Entry| matches!(entry.origin, Origin::Node { .. });
+        let lost = self.lost.keys().flat_map(|&container| self.lost_in(container));
+        let lost: Vec<_> = lost.filter(|(_, entry)| is_node(entry)).collect();
+        if lost.is_empty() {
+            return Ok(());
+        }
+        let names: FxHashSet<&Digest> = lost.iter().filter_map(|(_, entry)| entry.name()).collect();
+        let hosts = self.ledger.records().filter(|(_, own)| is_node(&own.entry) && own.entry.state != State::Parked);
+        let hosts: Vec<Id> = hosts.filter_map(|(_, own)| own.id.clone()).collect();
+        let mut namesakes: Vec<Id> = Vec::new();
+        for batch in hosts.chunks(BATCH_SLOTS) {
+            let children = world.slots(batch, 0, false).await?.into_iter().flatten().flat_map(|host| host.children);
+            let named = children.filter(|own| !self.ours.contains(own.id()) && names.contains(&likes::name_of(own)));
+            namesakes.extend(named.map(|child| child.id().into()));
+        }
+        let slots = world.slots(&namesakes, 0, true).await?;
+        self.claim_slots(lost, slots.iter().flatten().collect(), &[Clue::NameAndOrder]);
         Ok(())
     }
 
