@@ -143,3 +143,40 @@ fn an_attic_that_a_user_moved_or_deleted_does_no_harm() {
         stage.assert_like_fresh();
     }
 }
+
+#[test]
+fn a_deleted_node_stays_so_when_its_material_changes_its_type_back() {
+    let mut stage = Stage::synced([shape("Stool", 2, &[0])]);
+    stage.model().paints[0].shader = Some("glTF/unlit");
+    stage.sync();
+    stage.delete_slot(&stage.slot("Scene/Stool"));
+    stage.model().paints[0].shader = None;
+    stage.restart();
+    stage.sync();
+    stage.assert_settled();
+    assert_eq!(stage.world.slot_id("Scene/Stool"), None);
+}
+
+#[test]
+fn a_material_that_gains_a_user_as_it_changes_its_type_keeps_its_edits() {
+    let mut stage = Stage::synced([shape("Table", 1, &[1]), shape("Stool", 2, &[0])]);
+    stage.set(&stage.component("Scene/Scene assets/Material: Oak", "PBS_Metallic"), "RenderQueue", 2500);
+    stage.model().item(0).materials = vec![0];
+    stage.model().paints[0].shader = Some("glTF/unlit");
+    stage.sync();
+    let oak = stage.component("Scene/Scene assets/Material: Oak", "UnlitMaterial");
+    assert_eq!(stage.get(&oak, "RenderQueue"), 2500.into());
+}
+
+#[test]
+fn a_deleted_node_that_comes_back_gets_what_the_source_had_dropped_meanwhile() {
+    let mut stage = Stage::room();
+    let light = stage.model().item(2).light.take();
+    stage.delete_slot(&stage.slot("Scene/Table/Lamp"));
+    stage.sync();
+    stage.model().item(2).position.y = 1.0;
+    stage.sync();
+    stage.model().item(2).light = light;
+    stage.sync();
+    stage.assert_like_fresh();
+}

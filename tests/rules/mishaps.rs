@@ -125,3 +125,15 @@ fn any_run_of_mishaps_leaves_each_node_its_one_slot() {
         assert_eq!(stage.world.tree(), "Root\n");
     }
 }
+
+#[test]
+fn a_node_that_was_put_under_another_is_found_after_an_undo() {
+    let mut stage = Stage::room();
+    stage.set_slot(&stage.slot("Scene/Table"), "parent", reference(&stage.slot("Scene/Rug")));
+    let table = stage.world.delete_and_undo(&stage.slot("Scene/Rug/Table")).unwrap();
+    stage.model().item(0).position.y = 1.0;
+    stage.sync();
+    assert_eq!((stage.slots_of(0), stage.position(&table).y), (vec![table], 1.0));
+    assert_eq!(stage.slots_of(1).len(), 1);
+    stage.assert_settled();
+}

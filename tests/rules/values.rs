@@ -88,6 +88,8 @@ fn a_changed_node_brings_back_only_the_bare_slots_above_it() {
     );
     assert_eq!(stage.get(&stage.component("Scene/Table/Lamp", "Light"), "Intensity"), 5.0_f32.into());
     stage.assert_settled();
+    stage.model().item(0).materials = vec![1];
+    assert_eq!(reported(&stage.sync(), "deleted-in-world"), ["Table/Cup"]);
 }
 
 #[test]

@@ -151,7 +151,7 @@ struct Matcher<'a> {
     old_looks: FxHashMap<usize, Looks>,
     old_used: FxHashSet<usize>,
     snapshot: &'a Snapshot,
-    /// For each asset that has been reached: what the first of its users that had one used in its place.
+    /// For each asset that has been reached: what the first of its users had in its place, and a namesake if any did.
     former: FxHashMap<usize, Option<usize>>,
     /// For each component of an asset that has an heir's claim: the record whose edits it gets.
     forebears: FxHashMap<usize, usize>,
@@ -194,8 +194,10 @@ impl Matcher<'_> {
                     reached.push(asset);
                     None
                 });
-                if used_before.is_none() {
-                    *used_before = former_target.and_then(|target| old.shared_owner(old.find(target)?));
+                let own = former_target.and_then(|target| old.shared_owner(old.find(target)?));
+                let is_namesake = |former: usize| old.entry(former).name() == new.entry(asset).name();
+                if used_before.is_none() || (own.is_some_and(is_namesake) && !used_before.is_some_and(is_namesake)) {
+                    *used_before = own;
                 }
             });
         }

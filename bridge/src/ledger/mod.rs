@@ -188,9 +188,10 @@ impl Ledger {
         let mut found = false;
         for (page, list) in pages.into_iter().zip(world.components(&lists).await?) {
             let targets = format::read_list(list.as_slice()).map(|(_, targets)| targets).unwrap_or_default();
-            for (cell, _) in self.pages[page].cells.iter().zip(targets).filter(|(_, target)| target.is_none()) {
+            for (cell, target) in self.pages[page].cells.iter().zip(targets) {
                 let record = cell.and_then(|record| self.records[record].as_mut());
-                found |= record.and_then(|record| record.id.take()).is_some();
+                // A merge leaves the survivor in the place of what it destroyed.
+                found |= record.and_then(|record| record.id.take_if(|id| Some(&*id) != target.as_ref())).is_some();
             }
         }
         if found {

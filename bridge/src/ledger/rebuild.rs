@@ -75,6 +75,7 @@ impl Ledger {
             finder.recorded.get(&serial).or_else(|| by_id.get(&**finder.known.get(&serial)?)).copied()
         };
         let mut records: Vec<Option<RecordIndex>> = pairing.wanted.iter().map(record_of).collect();
+        let undone = finder.undone(self, pairing, &mut records);
         let mut serials = self.former_serials(pairing, &records);
         let placeless_root = records[ROOT].take_if(|root| self.get(*root).is_some_and(|root| root.page.is_none()));
         let is_found =
@@ -99,6 +100,7 @@ impl Ledger {
                 record.unwrap_or_else(|| self.insert(entry.clone(), finder.known.get(&wanted.serial).cloned()).0);
             self.correct(record, Some(entry));
         }
+        self.take_up(world, undone).await?;
         if let Some((_, label)) = self.label.clone().filter(|_| rebuilt.recorded > 0 && world.turn.is_some()) {
             self.set_label(world, super::Label::new(&label.scene, &self.head, PAGES_ARE_MISSING)).await?;
         }
@@ -272,6 +274,25 @@ impl<'a> Finder<'a> {
                 slots.iter().for_each(|parent| self.claim_children(parent.serial, &[Clue::PositionAndOrder]));
             }
         }
+    }
+
+    /// A node that Undo brought back under a slot of a lost page was not found on loading. It keeps its `records`.
+    fn undone(
+        &self,
+        ledger: &Ledger,
+        pairing: &Pairing,
+        records: &mut [Option<RecordIndex>],
+    ) -> Vec<(RecordIndex, Id)> {
+        let is_of_node = |entry: &&Entry| {
+            self.wanted.get(&entry.owner()).is_some_and(|own| matches!(own.origin, Origin::Node { .. }))
+        };
+        let take = |(index, record): (Index, &mut Option<RecordIndex>)| {
+            let id = self.known.get(&pairing.wanted[index].as_ref().filter(is_of_node)?.serial)?;
+            let own =
+                pairing.record_of[index].filter(|&own| ledger.get(own).is_some_and(|own| ledger.is_deleted(own)))?;
+            Some((*record.insert(own), id.clone()))
+        };
+        records.iter_mut().enumerate().filter(|(_, record)| record.is_none()).filter_map(take).collect()
     }
 
     fn free_children(&self, parent: &str) -> Vec<&'a Slot> {

@@ -60,7 +60,11 @@ impl Ledger {
     pub async fn find_undone(&mut self, world: &World) -> Result<bool> {
         let Some(mut finder) = Finder::new(self) else { return Ok(false) };
         finder.run(world).await?;
-        let (found, known) = (finder.found, finder.known);
+        self.take_up(world, finder.found).await
+    }
+
+    /// Gives records that seemed deleted the objects that came back. Returns whether there are any.
+    pub(super) async fn take_up(&mut self, world: &World, found: Vec<(RecordIndex, Id)>) -> Result<bool> {
         let mut serials = FxHashSet::default();
         for (index, id) in found {
             let page = self.place(index);
@@ -72,22 +76,22 @@ impl Ledger {
             }));
         }
         if !serials.is_empty() {
-            self.await_links(world, &serials, &known).await?;
+            self.await_links(world, &serials).await?;
         }
         Ok(!serials.is_empty())
     }
 
     /// For a root that was found again, perhaps after an Undo: the attic's references into it are set again.
     pub async fn relink_attic(&mut self, world: &World) -> Result<()> {
-        let known: Known = self.records().filter_map(|(_, own)| Some((own.entry.serial, own.id.clone()?))).collect();
         let parked = self.records().filter(|(_, own)| own.entry.is_component() && own.entry.state.has_left());
         let parked: FxHashSet<Serial> = parked.map(|(_, own)| own.entry.serial).collect();
-        self.await_links(world, &parked, &known).await?;
+        self.await_links(world, &parked).await?;
         self.repair(world).await
     }
 
     /// Has the references to and from what came back set again where they are null.
-    async fn await_links(&mut self, world: &World, back: &FxHashSet<Serial>, known: &Known) -> Result<()> {
+    async fn await_links(&mut self, world: &World, back: &FxHashSet<Serial>) -> Result<()> {
+        let known = self.known();
         let is_back = |digest: &Digest| digest.target().is_some_and(|target| back.contains(&target));
         let is_concerned =
             |entry: &Entry| entry.is_component() && (back.contains(&entry.serial) || entry.any_digest(is_back));
@@ -115,6 +119,10 @@ impl Ledger {
         Ok(())
     }
 
+    fn known(&self) -> Known {
+        self.records().filter_map(|(_, own)| Some((own.entry.serial, own.id.clone()?))).collect()
+    }
+
     fn assets_with_namesakes(&self, among: &FxHashSet<Serial>) -> FxHashSet<Serial> {
         let mut by_name = FxHashMap::<_, Vec<Serial>>::default();
         let assets = self.records().map(|(_, record)| &record.entry).filter(|entry| entry.origin == Origin::Shared);
@@ -128,12 +136,13 @@ impl Ledger {
 impl<'a> Finder<'a> {
     /// `None` if nothing seems deleted.
     fn new(ledger: &'a Ledger) -> Option<Self> {
-        let is_sought = |entry: &Entry| entry.state == State::Current && entry.origin != Origin::Stray;
+        let is_sought =
+            |entry: &Entry| matches!(entry.state, State::Current | State::Retired) && entry.origin != Origin::Stray;
         let gone = ledger.records().filter(|(_, record)| record.id.is_none() && is_sought(&record.entry));
         let gone: Vec<_> =
             gone.filter_map(|(index, own)| Some((index, own.entry.serial, own.entry.container()?))).collect();
         gone.first()?;
-        let known: Known = ledger.records().filter_map(|(_, own)| Some((own.entry.serial, own.id.clone()?))).collect();
+        let known = ledger.known();
         let mut lost = BTreeMap::<_, Vec<_>>::new();
         for (index, _, container) in gone.into_iter().filter(|(_, serial, _)| !known.contains_key(serial)) {
             lost.entry(container).or_default().push(index);

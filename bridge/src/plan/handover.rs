@@ -81,9 +81,10 @@ pub(super) async fn inherit(goal: &mut Goal, writer: &mut Writer<'_>, defaults: 
     };
     hand_over(goal, writer, defaults, heirs.into_iter().filter_map(succession).collect()).await?;
     // No update reaches the entry of a user that was deleted in the world.
-    let deleted = goal.pairing.record_of.iter().flatten().filter_map(|&index| {
+    let deleted = goal.pairing.record_of.iter().zip(&goal.pairing.wanted).filter_map(|(index, wanted)| {
+        let index = (*index)?;
         let record = writer.ledger.get(index).filter(|record| record.id.is_none() && record.entry.is_component())?;
-        let entry = with_heirs(&record.entry, &serials);
+        let entry = with_heirs(&record.entry, wanted.as_ref()?, &serials);
         (*entry != record.entry).then_some(note(index, entry.into_owned()))
     });
     writer.commit(deleted.collect()).await
@@ -107,24 +108,28 @@ async fn keep_last_good_data(goal: &Goal, writer: &mut Writer<'_>, heirs: &[(Ind
     writer.commit(writes).await
 }
 
-/// For each asset that gives way to an heir altogether, the heir's serial.
-pub(super) fn heir_serials(goal: &Goal, ledger: &Ledger) -> FxHashMap<Serial, Serial> {
-    let unwanted = FxHashSet::from_iter(
-        (!goal.pairing.heirs.is_empty()).then(|| goal.pairing.unwanted(ledger)).into_iter().flatten(),
-    );
-    let heirs = goal.pairing.heirs.iter().filter(|(_, old)| unwanted.contains(old));
-    heirs
-        .filter_map(|&(heir, old)| Some((ledger.get(old)?.entry.serial, goal.pairing.wanted[heir].as_ref()?.serial)))
-        .collect()
+/// The serials of the heirs of each asset that has any.
+pub(super) type Heirs = FxHashMap<Serial, Vec<Serial>>;
+
+pub(super) fn heir_serials(goal: &Goal, ledger: &Ledger) -> Heirs {
+    let mut serials = Heirs::default();
+    for &(heir, old) in &goal.pairing.heirs {
+        if let (Some(old), Some(heir)) = (ledger.get(old), &goal.pairing.wanted[heir]) {
+            serials.entry(old.entry.serial).or_default().push(heir.serial);
+        }
+    }
+    serials
 }
 
-/// The entry as if it had always referred to the heirs. That an asset needs a new record is no change to its users.
-pub(super) fn with_heirs<'a>(entry: &'a Entry, heirs: &FxHashMap<Serial, Serial>) -> Cow<'a, Entry> {
+/// The entry as if it had always referred to the heirs that it is to use. That an asset needs a new record is no change
+/// to its users.
+pub(super) fn with_heirs<'a>(entry: &'a Entry, wanted: &Entry, heirs: &Heirs) -> Cow<'a, Entry> {
     let mut entry = Cow::Borrowed(entry);
     if !heirs.is_empty() && entry.is_component() {
+        let is_wanted = |heir: &&Serial| wanted.any_digest(|digest| digest.target() == Some(**heir));
         entry.to_mut().for_each_leaf(|digest| {
             if let Digest::Link(target) | Digest::MemberLink(target, _) = digest {
-                *target = heirs.get(target).copied().unwrap_or(*target);
+                *target = heirs.get(target).into_iter().flatten().find(is_wanted).copied().unwrap_or(*target);
             }
         });
     }

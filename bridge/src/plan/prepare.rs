@@ -29,12 +29,23 @@ pub(super) async fn restoring_writes(
     let records: FxHashSet<RecordIndex> = restores.iter().filter_map(|&index| goal.pairing.record_of[index]).collect();
     let serials: FxHashSet<Serial> =
         restores.iter().filter_map(|&index| Some(goal.pairing.wanted[index].as_ref()?.serial)).collect();
+    let components =
+        restores.iter().filter_map(|&index| goal.pairing.wanted[index].as_ref().filter(|own| own.is_component()));
+    let owners: FxHashSet<Serial> = components.map(Entry::owner).collect();
+    let dropped = FxHashSet::from_iter(goal.pairing.unwanted(ledger));
     let followers = merges::followers(world, ledger, &serials).await?;
     let is_waiting = |digest: &Digest| digest.target().is_some_and(|target| serials.contains(&target));
     let mut writes = Vec::new();
     for (index, record) in ledger.records() {
         if records.contains(&index) {
             writes.push(note(index, Entry { state: State::Restoring, ..record.entry.clone() }));
+        } else if dropped.contains(&index)
+            && record.id.is_none()
+            && !record.entry.is_effect()
+            && owners.contains(&record.entry.owner())
+        {
+            // It went with its owner, so it is no longer deleted when the source has it again.
+            writes.push(Write::Change { record: index, entry: None, operations: Vec::new(), object: None });
         } else if record.entry.is_effect() && serials.contains(&record.entry.owner()) {
             // What the call made went with its owner.
             writes.push(note(index, Entry { kind: Kind::Effect(Progress::Waiting), ..record.entry.clone() }));

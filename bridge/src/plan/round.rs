@@ -32,7 +32,9 @@ pub(super) async fn run(
         writer.commit(writes).await?;
         return Ok(true);
     }
-    if survey.adds.is_empty() && survey.updates.is_empty() {
+    // An heir whose users were all deleted causes no update.
+    let may_inherit = !goal.pairing.heirs.is_empty() && !survey.deleted.is_empty();
+    if survey.adds.is_empty() && survey.updates.is_empty() && !may_inherit {
         return Ok(false);
     }
     let referred_to = adds::member_targets(&goal.snapshot, survey.adds.iter().chain(&survey.updates).copied());

@@ -94,15 +94,23 @@ fn returning(goal: &Goal, ledger: &Ledger, survey: &Survey) -> FxHashSet<Index> 
     let heirs = heir_serials(goal, ledger);
     let has_changed = |index: &Index| {
         goal.reverting.contains(index)
-            || entries(*index).is_some_and(|(recorded, wanted)| source_changed(&with_heirs(recorded, &heirs), wanted))
+            || entries(*index)
+                .is_some_and(|(recorded, wanted)| source_changed(&with_heirs(recorded, wanted, &heirs), wanted))
     };
     let mut returning: FxHashSet<Index> = survey.deleted.iter().copied().filter(has_changed).collect();
     returning.extend(merges::due_to_part(goal, ledger, survey));
     let is_block = |index: Index| goal.pairing.wanted[index].as_ref().is_some_and(is_merge_block);
     let new = survey.adds.iter().filter(|&&index| goal.record(ledger, index).is_none() && !is_block(index));
-    let changed = survey.deleted.iter().filter(|index| returning.contains(index)).chain(new);
-    let owners: FxHashSet<Index> =
-        changed.map(|&index| snapshot.owner(index)).filter(|owner| deleted.contains(owner)).collect();
+    let has_component = |&index: &Index| {
+        snapshot.component(index).is_some() && goal.record(ledger, index).is_some_and(|record| record.id.is_some())
+    };
+    let furnished: FxHashSet<Index> =
+        (0..snapshot.objects.len()).filter(has_component).map(|index| snapshot.owner(index)).collect();
+    // A slot that came back empty, for something below it, is as good as deleted.
+    let changed = returning.iter().map(|&index| snapshot.owner(index));
+    let mut owners: FxHashSet<Index> =
+        changed.filter(|owner| deleted.contains(owner) || !furnished.contains(owner)).collect();
+    owners.extend(new.map(|&index| snapshot.owner(index)).filter(|owner| deleted.contains(owner)));
     for &index in &survey.deleted {
         if snapshot.container(index).is_some_and(|container| returning.contains(&container)) {
             returning.insert(index);
@@ -140,7 +148,9 @@ fn source_changed(recorded: &Entry, wanted: &Entry) -> bool {
         recorded.upload.zip(wanted.upload).is_some_and(|(old, new)| !old.is_placeholder && old.content != new.content);
     fn digest_changed(recorded: &Digest, wanted: &Digest) -> bool {
         match (recorded, wanted) {
-            (Digest::Unlinked | Digest::Driven | Digest::Order(_), _) | (_, Digest::Driven) => false,
+            (Digest::Unlinked | Digest::Driven | Digest::Order(_), _)
+            | (_, Digest::Driven)
+            | (Digest::Stale, Digest::Link(_)) => false,
             (Digest::List(old), Digest::List(new)) | (Digest::Object(old), Digest::Object(new)) => differ(old, new),
             _ => recorded != wanted,
         }

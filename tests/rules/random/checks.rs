@@ -25,7 +25,7 @@ impl Run {
         self.check_foreign();
         self.check_duplicates(&model);
         self.check_leftovers(&model);
-        self.was_cut = false;
+        (self.was_cut, self.has_new_paint) = (false, false);
         self.touched.retain(|number| !model.items.contains_key(number));
         self.stage.world.take_log();
         self.stage.sync();

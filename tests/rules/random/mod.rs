@@ -70,6 +70,8 @@ struct Run {
     /// Nodes whose own source has been edited since the last whole sync.
     touched: BTreeSet<usize>,
     was_cut: bool,
+    /// Whether a material has changed since the last whole sync.
+    has_new_paint: bool,
     /// Users' slots, by name.
     foreign: BTreeMap<String, Own>,
     /// Users' components on our slots, by their update order.
@@ -104,7 +106,7 @@ impl Run {
         }
         let (known, away, touched, foreign, stickers) = Default::default();
         let (rng, has_ids, has_tags) = (Rng::with_seed(seed), seed & 1 == 0, seed & 2 == 0);
-        let (next_number, was_cut, has_merged) = Default::default();
+        let (next_number, was_cut, has_new_paint, has_merged) = Default::default();
         Self {
             stage,
             rng,
@@ -115,6 +117,7 @@ impl Run {
             away,
             touched,
             was_cut,
+            has_new_paint,
             foreign,
             stickers,
             has_merged,

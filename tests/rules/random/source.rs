@@ -76,7 +76,8 @@ impl Run {
             }
         }
         drop(model);
-        if matches!(action, 7 | 8 | 11) {
+        self.has_new_paint |= matches!(action, 7 | 8 | 11);
+        if self.has_new_paint {
             self.doubt_deletions_of_what_is_away();
         }
         if !matches!(action, 1 | 2) {

@@ -75,9 +75,18 @@ impl Run {
         // A slot that stays emptied for a user's component says whose it is only by its tag.
         let unknown: Vec<usize> = self.known.keys().copied().filter(|own| has_bare && without_slot(own)).collect();
         for number in numbers.into_iter().chain(unknown) {
-            let is_gone = |known: &Known| Known { is_deleted: true, sent: known.sent.clone(), ..Known::default() };
-            self.known.entry(number).and_modify(|known| *known = is_gone(known));
-            self.touched.extend(has_bare.then_some(number));
+            // Only a sync with a fault has sent a node that is not known.
+            let is_new = !self.known.contains_key(&number);
+            let Known { sent, edits, .. } = self.known.remove(&number).unwrap_or_default();
+            // What was in the attic meanwhile keeps its edits.
+            let in_doubt = edits.keys().copied().collect();
+            self.known.insert(
+                number,
+                Known { is_deleted: true, may_be_bare: is_new, sent, edits, in_doubt, ..Known::default() },
+            );
+            // Deleting such a slot is not deleting the node, which the source does not have.
+            let is_away = !self.stage.model().items.contains_key(&number);
+            self.touched.extend((has_bare || is_away || is_new).then_some(number));
             self.forget_ties_to(number);
         }
     }
