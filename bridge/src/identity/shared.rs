@@ -194,10 +194,10 @@ impl Matcher<'_> {
                     reached.push(asset);
                     None
                 });
-                let own = former_target.and_then(|target| old.shared_owner(old.find(target)?));
-                let is_namesake = |former: usize| old.entry(former).name() == new.entry(asset).name();
-                if used_before.is_none() || (own.is_some_and(is_namesake) && !used_before.is_some_and(is_namesake)) {
-                    *used_before = own;
+                let is_namesake = |former: &usize| old.entry(*former).name() == new.entry(asset).name();
+                if !used_before.as_ref().is_some_and(is_namesake) {
+                    let own = former_target.and_then(|target| old.shared_owner(old.find(target)?));
+                    *used_before = own.filter(is_namesake).or(*used_before).or(own);
                 }
             });
         }

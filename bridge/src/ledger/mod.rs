@@ -222,6 +222,10 @@ impl Ledger {
         self.records().filter_map(|(index, record)| Some((record.id.as_deref()?, index))).collect()
     }
 
+    pub fn ids_by_serial(&self) -> FxHashMap<Serial, Id> {
+        self.records().filter_map(|(_, record)| Some((record.entry.serial, record.id.clone()?))).collect()
+    }
+
     /// Reads the members of these records' objects, and notes those that turn out to be deleted.
     pub async fn observe(&mut self, world: &World, records: &[RecordIndex]) -> Result<FxHashMap<RecordIndex, Members>> {
         let read = |&index: &RecordIndex| Some((index, self.get(index)?.read_operation()?));

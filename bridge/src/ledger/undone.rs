@@ -91,7 +91,7 @@ impl Ledger {
 
     /// Has the references to and from what came back set again where they are null.
     async fn await_links(&mut self, world: &World, back: &FxHashSet<Serial>) -> Result<()> {
-        let known = self.known();
+        let known = self.ids_by_serial();
         let is_back = |digest: &Digest| digest.target().is_some_and(|target| back.contains(&target));
         let is_concerned =
             |entry: &Entry| entry.is_component() && (back.contains(&entry.serial) || entry.any_digest(is_back));
@@ -119,10 +119,6 @@ impl Ledger {
         Ok(())
     }
 
-    fn known(&self) -> Known {
-        self.records().filter_map(|(_, own)| Some((own.entry.serial, own.id.clone()?))).collect()
-    }
-
     fn assets_with_namesakes(&self, among: &FxHashSet<Serial>) -> FxHashSet<Serial> {
         let mut by_name = FxHashMap::<_, Vec<Serial>>::default();
         let assets = self.records().map(|(_, record)| &record.entry).filter(|entry| entry.origin == Origin::Shared);
@@ -142,7 +138,7 @@ impl<'a> Finder<'a> {
         let gone: Vec<_> =
             gone.filter_map(|(index, own)| Some((index, own.entry.serial, own.entry.container()?))).collect();
         gone.first()?;
-        let known = ledger.known();
+        let known = ledger.ids_by_serial();
         let mut lost = BTreeMap::<_, Vec<_>>::new();
         for (index, _, container) in gone.into_iter().filter(|(_, serial, _)| !known.contains_key(serial)) {
             lost.entry(container).or_default().push(index);

@@ -1,5 +1,7 @@
 //! Compares wanted entries with recorded ones, without reading the world.
 
+use std::cell::LazyCell;
+
 use resobridge_scene::Diagnostic;
 use rustc_hash::FxHashSet;
 
@@ -104,8 +106,9 @@ fn returning(goal: &Goal, ledger: &Ledger, survey: &Survey) -> FxHashSet<Index> 
     let has_component = |&index: &Index| {
         snapshot.component(index).is_some() && goal.record(ledger, index).is_some_and(|record| record.id.is_some())
     };
-    let furnished: FxHashSet<Index> =
-        (0..snapshot.objects.len()).filter(has_component).map(|index| snapshot.owner(index)).collect();
+    let furnished = LazyCell::new(|| {
+        FxHashSet::from_iter((0..snapshot.objects.len()).filter(has_component).map(|index| snapshot.owner(index)))
+    });
     // A slot that came back empty, for something below it, is as good as deleted.
     let changed = returning.iter().map(|&index| snapshot.owner(index));
     let mut owners: FxHashSet<Index> =

@@ -11,7 +11,6 @@ use super::notes::Place;
 use super::shelves::Attic;
 use super::unsettle;
 use crate::error::Result;
-use crate::ledger::digest::Serial;
 use crate::ledger::{Entry, Kind, Ledger, Progress, Record, RecordIndex, State};
 use crate::plan::hierarchy::Hierarchy;
 use crate::plan::prepare::{note, with_stale_place};
@@ -108,8 +107,7 @@ async fn ways_home(
     }
     let (mut attic, by_id) = (Attic::read(world, ledger).await?, ledger.by_id());
     attic.recognise(world, slots.values().filter_map(Slot::parent_id).filter(|id| !by_id.contains_key(id))).await?;
-    let ids: FxHashMap<Serial, &Id> =
-        ledger.records().filter_map(|(_, record)| Some((record.entry.serial, record.id.as_ref()?))).collect();
+    let ids = ledger.ids_by_serial();
     let stays_parked = |id: &str| {
         let record = by_id.get(id).filter(|index| !returning.contains(index)).and_then(|&index| ledger.get(index));
         record.is_some_and(|record| record.entry.state == State::Parked)
@@ -117,7 +115,7 @@ async fn ways_home(
     let mut ways = Vec::new();
     for (&index, slot) in slots {
         let Some(entry) = ledger.get(index).map(|record| &record.entry) else { continue };
-        let sent_under = entry.container().and_then(|parent| ids.get(&parent)).map(|id| Id::clone(id));
+        let sent_under = entry.container().and_then(|parent| ids.get(&parent)).cloned();
         let (home, is_as_sent) = match attic.home_of(slot) {
             None if attic.shelf_under(slot).is_some() => (Place { parent: sent_under, pose: slot.pose() }, true),
             None if !slot.parent_id().is_some_and(stays_parked) => continue,
