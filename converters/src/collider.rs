@@ -44,7 +44,7 @@ impl ComponentConverter for ColliderConverter {
 
     fn convert(&self, source: &Collider, context: &mut Context<'_>) -> Result<(), ConvertError> {
         let kind = if source.is_trigger { ColliderType::Trigger } else { ColliderType::Static };
-        let stops_users = !source.is_trigger && is_walkable(context);
+        let stops_users = source.stops_users && !source.is_trigger && is_walkable(context);
         macro_rules! placed {
             ($shape:expr) => {{
                 let collider = $shape.offset(source.offset).type_(kind).character_collider(stops_users);

@@ -1,5 +1,7 @@
 //! The fallback for unknown shaders: reads the property names that Unity, FBX and OBJ materials commonly have.
 //!
+//! An importer that has read the shader adds what it found as `shader.*`, which goes before any guess.
+//!
 //! Names match whatever their case, spaces, underscores and `Maya|` prefixes. Each list is in order of preference.
 
 use std::collections::BTreeMap;
@@ -11,6 +13,7 @@ use resobridge_scene::{Color, Diagnostic, Material, Property, Texture};
 use crate::look::{Alpha, BaseAlpha, CORE_MAPS, Finish, FinishMap, Look, Occlusion, Origins, red};
 use crate::mapping::agree;
 use crate::reading::{Losses, Reading, register_reading};
+use crate::unity;
 
 type Names = &'static [&'static str];
 
@@ -46,6 +49,23 @@ const EMISSION_MAP: Names =
 const OPACITY: Names = &["opacity", "d"];
 const OPACITY_MAP: Names = &["opacitymap", "opacitytexture", "mapd"];
 
+/// What an importer found in a shader's source. A word stands for the property of that name.
+const FOUND: &str = "shader.";
+const ROLES: [(&str, Names); 10] = [
+    ("baseColor", BASE_COLOR),
+    ("baseMap", BASE_MAP),
+    ("opacityMap", OPACITY_MAP),
+    ("normalMap", NORMAL_MAP),
+    ("emission", EMISSION),
+    ("emissionMap", EMISSION_MAP),
+    ("metallic", METALLIC),
+    ("metallicMap", METALLIC_MAP),
+    ("metallicGlossMap", METALLIC_SMOOTHNESS_MAP),
+    ("smoothness", SMOOTHNESS),
+];
+/// The queues that the engine chooses by itself.
+const USUAL_QUEUES: [i32; 3] = [2000, 2450, 3000];
+
 const CLASSIC_SHADERS: Names = &["FBX/Lambert", "FBX/Phong", "OBJ/MTL"];
 
 const DEFAULT_SMOOTHNESS: f32 = 0.25;
@@ -71,7 +91,7 @@ impl Reading for CommonNames {
     fn score(&self, material: &Material) -> Option<f32> {
         let reader = Reader::new(material);
         let features = [
-            reader.color(BASE_COLOR).is_some(),
+            reader.color(BASE_COLOR).is_some() || has_source(material),
             reader.has_texture(BASE_MAP),
             reader.has_texture(NORMAL_MAP),
             [METALLIC, SMOOTHNESS, ROUGHNESS, SHININESS].iter().any(|names| reader.float(names).is_some()),
@@ -84,6 +104,7 @@ impl Reading for CommonNames {
     fn read(&self, material: &Material, losses: &mut Losses) -> Look {
         let mut reader = Reader::new(material);
         let mut look = reader.look(!material.shader.to_lowercase().contains("unlit"));
+        follow_source(material, &mut look, losses);
         reader.merge_opacity_map(&mut look);
         let is_read_later = |name: &str| CORE_MAPS.contains(&name) && material.changed.contains(name);
         for (name, _) in reader.unread_textures.iter().filter(|(name, _)| !is_read_later(name)) {
@@ -101,7 +122,38 @@ impl Reading for CommonNames {
     }
 }
 
+/// Whether the shader's own source was read, so that its name says nothing.
+pub fn has_source(material: &Material) -> bool {
+    material.text("shader.alpha").is_some()
+}
+
+fn follow_source(material: &Material, look: &mut Look, losses: &mut Losses) {
+    let Some(alpha) = material.text("shader.alpha") else { return };
+    let source = unity::Reader(material);
+    look.alpha = match alpha {
+        "cutout" => Alpha::Cutout(source.number("shader.cutoff", Alpha::DEFAULT_CUTOFF)),
+        "premultiplied" if source.is_on("shader.lit") => Alpha::Glass,
+        // An unlit shader multiplies by alpha itself, and has no highlights to keep.
+        "blend" | "premultiplied" => Alpha::Blend,
+        "additive" => Alpha::Additive,
+        "multiply" => Alpha::Multiply,
+        "invisible" => return *look = unity::invisible(losses),
+        _ => Alpha::Opaque,
+    };
+    look.is_lit = source.is_on("shader.lit");
+    look.is_double_sided = source.is_double_sided("shader.cull", losses);
+    look.vertex_colors = material.flag("shader.vertexColors").filter(|is_used| !is_used);
+    let queue = source.queue().or(material.float("shader.queue").map(|queue| queue as i32));
+    look.render_queue = queue.filter(|queue| !USUAL_QUEUES.contains(queue));
+    // Without lights, a glow is all that there is to see.
+    if !look.is_lit && look.base_map.is_none() && look.emission_map.is_some() {
+        let opacity = look.base_color.to_linear().w;
+        (look.base_color, look.base_map) = (Color::Linear(look.emission.extend(opacity)), look.emission_map.take());
+    }
+}
+
 struct Reader<'a> {
+    material: &'a Material,
     by_plain_name: BTreeMap<String, Vec<(&'a str, &'a Property)>>,
     unread_textures: Vec<(&'a str, &'a Texture)>,
 }
@@ -126,8 +178,8 @@ fn as_text(property: &Property) -> Option<&str> {
 /// Finding properties.
 impl<'a> Reader<'a> {
     fn new(material: &'a Material) -> Self {
-        let mut reader = Self { by_plain_name: BTreeMap::new(), unread_textures: Vec::new() };
-        for (name, property) in &material.properties {
+        let mut reader = Self { material, by_plain_name: BTreeMap::new(), unread_textures: Vec::new() };
+        for (name, property) in material.properties.iter().filter(|(name, _)| !name.starts_with(FOUND)) {
             reader.by_plain_name.entry(plain_name(name)).or_default().push((name, property));
             reader.unread_textures.extend(as_texture(property).map(|texture| (name.as_str(), texture)));
         }
@@ -135,8 +187,19 @@ impl<'a> Reader<'a> {
     }
 
     fn find_named<T>(&self, names: Names, read: impl Fn(&'a Property) -> Option<T>) -> Option<(&'a str, T)> {
-        let mut candidates = names.iter().filter_map(|name| self.by_plain_name.get(*name)).flatten();
-        candidates.find_map(|(name, property)| Some((*name, read(property)?)))
+        let guessed = || names.iter().filter_map(|name| self.by_plain_name.get(*name)).flatten().copied();
+        let found = self.found_in_source(names);
+        let changed = guessed().filter(|(name, _)| found.is_some() && self.material.changed.contains(*name));
+        changed.chain(found).chain(guessed()).find_map(|(name, property)| Some((name, read(property)?)))
+    }
+
+    fn found_in_source(&self, names: Names) -> Option<(&'a str, &'a Property)> {
+        let (role, _) = ROLES.iter().find(|(_, list)| *list == names)?;
+        let (name, property) = self.material.properties.get_key_value(&format!("{FOUND}{role}"))?;
+        match property {
+            Property::Text(name) => Some((name, self.material.properties.get(name)?)),
+            _ => Some((name, property)),
+        }
     }
 
     fn find<T>(&self, names: Names, read: impl Fn(&'a Property) -> Option<T>) -> Option<T> {
@@ -182,7 +245,9 @@ impl<'a> Reader<'a> {
 /// Giving them meaning.
 impl Reader<'_> {
     fn look(&mut self, is_lit: bool) -> Look {
-        let opacity = self.float(OPACITY).or(self.float(&["tr"]).map(|clear| 1.0 - clear)).unwrap_or(1.0);
+        let opacity = self.float(OPACITY).or(self.float(&["tr"]).map(|clear| 1.0 - clear));
+        // A colour that was worked out from the shader has its opacity already.
+        let opacity = opacity.filter(|_| self.material.color("shader.baseColor").is_none()).unwrap_or(1.0);
         let mut base_color = self.color(BASE_COLOR).unwrap_or(Color::WHITE);
         if let Color::Linear(rgba) | Color::Srgb(rgba) = &mut base_color {
             rgba.w *= opacity.clamp(0.0, 1.0);
@@ -221,7 +286,8 @@ impl Reader<'_> {
     fn finish_map(&mut self, metallic: f32, smoothness: f32) -> Option<FinishMap> {
         if let Some(packed) = self.texture(METALLIC_SMOOTHNESS_MAP) {
             let [metal, _, _, gloss] = Channel::split(&packed.image);
-            let scale = self.float(&["glossmapscale", "smoothness"]).unwrap_or(1.0);
+            let stated = self.material.float("shader.smoothness");
+            let scale = stated.or(self.float(&["glossmapscale", "smoothness"])).unwrap_or(1.0);
             return Some(FinishMap::metallic(packed, metal, gloss.times(scale)));
         }
         let rough = self.texture(ROUGHNESS_MAP).map(|map| (map, red(map).times(-1.0).plus(1.0)));
@@ -242,6 +308,7 @@ impl Reader<'_> {
 
     fn emission(&self) -> Vec3 {
         let switch = self.float(&["emission", "useemission", "enableemission", "emissivefactor"]).unwrap_or(1.0);
+        let switch = if self.material.color("shader.emission").is_some() { 1.0 } else { switch };
         let without_color = if self.has_texture(EMISSION_MAP) { Vec3::ONE } else { Vec3::ZERO };
         self.color(EMISSION).map_or(without_color, |color| color.to_linear().truncate()) * switch.max(0.0)
     }

@@ -3,11 +3,12 @@
 //! | Shader | Properties | Engine |
 //! | --- | --- | --- |
 //! | `Skybox/Panoramic` | `_MainTex` | `Projection360Material` |
-//! | `Skybox/Cubemap` | `_Tex` | The same, with a cubemap |
+//! | `Skybox/Cubemap`, `VRChat/Mobile/Skybox` | `_Tex` | The same, with a cubemap |
 //! | `Skybox/6 Sided`, `Mobile/Skybox` | `_FrontTex` (+Z), `_BackTex`, `_LeftTex` (+X), `_RightTex`, `_UpTex`, `_DownTex` | Likewise |
 //! | `Skybox/Procedural` | `_SkyTint`, `_GroundColor`, `_AtmosphereThickness`, `_SunDisk`, `_SunSize` | `ProceduralSkyMaterial` |
 //!
-//! All take `_Exposure`. Pictures take `_Rotation` in degrees, and `_Tint`, of which mid grey changes nothing.
+//! Pictures take `_Rotation` in degrees. All but the mobile ones take `_Exposure`, and their pictures `_Tint`, of which
+//! mid grey changes nothing.
 
 use std::sync::Arc;
 
@@ -25,6 +26,7 @@ use crate::reading::{Losses, Reading, register_reading};
 
 const PANORAMIC: &str = "Skybox/Panoramic";
 const CUBEMAP: &str = "Skybox/Cubemap";
+const VRCHAT_CUBEMAP: &str = "VRChat/Mobile/Skybox";
 const PROCEDURAL: &str = "Skybox/Procedural";
 
 /// In the order of a cubemap's faces.
@@ -40,7 +42,7 @@ impl Reading for Sky {
     }
 
     fn shaders(&self) -> Vec<&str> {
-        vec![PANORAMIC, CUBEMAP, "Skybox/6 Sided", "Mobile/Skybox", PROCEDURAL]
+        vec![PANORAMIC, CUBEMAP, VRCHAT_CUBEMAP, "Skybox/6 Sided", "Mobile/Skybox", PROCEDURAL]
     }
 
     fn read(&self, source: &Material, _: &mut Losses) -> Look {
@@ -51,7 +53,7 @@ impl Reading for Sky {
     fn check(&self, source: &Material, _: &mut MaterialContext<'_>) -> Result<(), ConvertError> {
         let needed = match source.shader.as_str() {
             PANORAMIC => "_MainTex",
-            CUBEMAP if source.cubemap("_Tex").is_none() => "_Tex",
+            CUBEMAP | VRCHAT_CUBEMAP if source.cubemap("_Tex").is_none() => "_Tex",
             _ => return Ok(()),
         };
         source.texture(needed).map(drop).ok_or_else(|| ConvertError::unsuitable(format!("it has no {needed}")))
@@ -62,13 +64,18 @@ pub fn declare(source: &Material, context: &mut MaterialContext<'_>) -> Material
     if source.shader == PROCEDURAL {
         return procedural(source, context);
     }
-    let tint = source.color("_Tint").map_or(Vec4::ONE, |tint| tint.to_linear() / Color::linear_from_srgb(0.5));
+    // The mobile shaders have neither, whatever a material has kept.
+    let is_adjustable = !source.shader.contains("Mobile/");
+    let tint = source
+        .color("_Tint")
+        .filter(|_| is_adjustable)
+        .map_or(Vec4::ONE, |tint| tint.to_linear() / Color::linear_from_srgb(0.5));
     let sky = Projection360Material::new()
         .projection(Projection360MaterialMode::View)
         .field_of_view(Vec2::new(if source.flag("_ImageType") == Some(true) { 180.0 } else { 360.0 }, 180.0))
         .angle_offset(Vec2::X * source.float("_Rotation").unwrap_or(0.0))
         .tint(linear_color(tint.with_w(1.0)))
-        .exposure(source.float("_Exposure").unwrap_or(1.0));
+        .exposure(source.float("_Exposure").filter(|_| is_adjustable).unwrap_or(1.0));
     let image = |name: &str| source.texture(name).cloned().unwrap_or_else(|| Texture::new(grey()));
     let sky = match (source.shader.as_str(), source.cubemap("_Tex")) {
         (PANORAMIC, _) => {
@@ -78,8 +85,10 @@ pub fn declare(source: &Material, context: &mut MaterialContext<'_>) -> Material
             (sampler.wrap_u, sampler.wrap_v, sampler.mipmaps) = (Wrap::Repeat, Wrap::Clamp, false);
             sky.texture(context.texture(&panorama.image, sampler, TextureRole::Color))
         }
-        (CUBEMAP, Some(cubemap)) => sky.cubemap(context.cubemap(cubemap)),
-        (CUBEMAP, None) => sky.cubemap(context.cubemap(&Arc::new(Cubemap::from_image(image("_Tex").image)))),
+        (CUBEMAP | VRCHAT_CUBEMAP, Some(cubemap)) => sky.cubemap(context.cubemap(cubemap)),
+        (CUBEMAP | VRCHAT_CUBEMAP, None) => {
+            sky.cubemap(context.cubemap(&Arc::new(Cubemap::from_image(image("_Tex").image))))
+        }
         _ => {
             let faces = SIDES.map(|side| source.texture(side).map_or_else(grey, |face| face.image.clone()));
             sky.cubemap(context.cubemap(&Arc::new(Cubemap::from_faces(&source.name, faces))))

@@ -246,3 +246,59 @@ fn both_mtoon_versions_are_read() {
         &[],
     );
 }
+
+#[test]
+fn what_was_found_in_a_shaders_source_goes_before_names() {
+    let haze = json!({"_Haze": [1, 0, 0, 0.1], "_Color": [0, 1, 0, 1], "_Mode": 1, "_Picture": "map", "shader.baseColor": "_Haze",
+        "shader.baseMap": "_Picture", "shader.alpha": "blend", "shader.cull": 0, "shader.lit": false,
+        "shader.vertexColors": false, "shader.queue": 3100});
+    let expected = json!({"TintColor": [1, 0, 0, 0.1], "Texture": PIXEL, "BlendMode": "Alpha", "Sidedness": "Double",
+        "UseVertexColors": false, "RenderQueue": 3100});
+    check("Mobile/Haze", haze, "UnlitMaterial", expected, &["a guess"]);
+    let leaf =
+        json!({"shader.alpha": "cutout", "shader.cutoff": 0.2, "shader.lit": true, "shader.vertexColors": false});
+    check("Unlit leaf", leaf, "PBS_Metallic", json!({"BlendMode": "Cutout", "AlphaCutoff": 0.2}), &["a guess"]);
+    let unseen = json!({"TintColor": [0, 0, 0, 0], "BlendMode": "Alpha"});
+    check(
+        "Portal mask",
+        json!({"shader.alpha": "invisible"}),
+        "UnlitMaterial",
+        unseen,
+        &["a guess", "draws no colour"],
+    );
+}
+
+#[test]
+fn vrchats_mobile_shaders_read_only_their_own_properties() {
+    let stale = || json!({"_Color": [0, 0, 0, 1], "_MainTex": "map", "_BumpMap": "map", "_TintColor": [0, 0, 0, 0]});
+    let flat = json!({"Color": [1, 1, 1, 1], "MainTexture": PIXEL, "UseVertexColors": true, "ShadowRamp": [255, 255, 255, 255]});
+    check("VRChat/Mobile/Toon Lit", stale(), "XiexeToonMaterial", flat, &[]);
+    let matt = json!({"AlbedoColor": [1, 1, 1, 1], "NormalMap": null, "Smoothness": 0});
+    check("VRChat/Mobile/Diffuse", stale(), "PBS_VertexColorMetallic", matt.clone(), &[]);
+    check("VRChat/Mobile/Lightmapped", stale(), "PBS_Metallic", matt, &[]);
+    let glow = json!({"TintColor": [1, 1, 1, 1], "BlendMode": "Additive"});
+    check("VRChat/Mobile/Particles/Additive", stale(), "UnlitMaterial", glow, &[]);
+    let lite = json!({"_MetallicGlossMap": "map", "_Metallic": 0, "_Glossiness": 0.5, "_Mode": 3});
+    let scaled = json!({"MetallicMap": [0, 255, 0, 64], "AlphaHandling": "Opaque"});
+    check("VRChat/Mobile/Standard Lite", lite, "PBS_VertexColorMetallic", scaled, &[]);
+    check(
+        "VRChat/Mobile/Toon Standard (Outline)",
+        json!({"_Color": [1, 0, 0, 1], "_Ramp": "map", "_Culling": 0, "_Cull": 2, "keyword.USE_HUE_SHIFT": true}),
+        "XiexeToonMaterial",
+        json!({"Color": [1, 0, 0, 1], "ShadowRamp": PIXEL, "Culling": "Off", "Outline": "Emissive", "UseVertexColors": false}),
+        &["hue shift"],
+    );
+}
+
+#[test]
+fn leaves_are_cut_out_and_bark_is_not() {
+    let cutout = |at: f32| json!({"BlendMode": "Cutout", "AlphaCutoff": at});
+    check("Nature/SpeedTree", json!({"keyword.GEOM_TYPE_LEAF": true}), "PBS_Metallic", cutout(0.333), &[]);
+    let bark = json!({"keyword.GEOM_TYPE_BRANCH": true, "_WindQuality": 2});
+    check("Nature/SpeedTree", bark, "PBS_Metallic", json!({"BlendMode": "Opaque"}), &["wind"]);
+    check("Hidden/Nature/Tree Creator Leaves Optimized", json!({}), "PBS_Metallic", cutout(0.3), &[]);
+    check("Nature/Tree Creator Bark", json!({"_Cutoff": 0.3}), "PBS_Metallic", json!({"BlendMode": "Opaque"}), &[]);
+    let eight = json!({"_TwoSided": 0, "_Cutoff": 0.9, "_ExtraTex": "map", "keyword.EFFECT_EXTRA_TEX": true});
+    let expected = json!({"AlphaClip": 0.333, "Culling": "Off", "MetallicMap": [100, 255, 0, 10]});
+    check("Nature/SpeedTree8", eight, "PBS_DualSidedMetallic", expected, &[]);
+}

@@ -53,7 +53,7 @@ mod names;
 mod repair;
 pub mod search;
 
-pub use fbx::EmbeddedModel;
+pub use fbx::{EmbeddedModel, ModelLayout};
 pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, import, importers};
 #[doc(hidden)]
 pub use importer::{Registration, import_by_others, project_files};

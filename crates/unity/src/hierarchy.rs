@@ -18,6 +18,8 @@ pub(crate) struct Tree {
     pub components: Vec<Vec<ObjectId>>,
     /// The rectangles of the nodes that have a RectTransform.
     pub rectangles: HashMap<NodeId, Rectangle>,
+    /// The layers of the nodes that are not on the default one.
+    pub layers: HashMap<NodeId, usize>,
 }
 
 /// In its node's space.
@@ -30,7 +32,7 @@ pub(crate) struct Rectangle {
 pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Result<Tree, String> {
     let objects = &expanded.objects;
     let (scene, node_of) = (Scene::new(name), vec![None; objects.len()]);
-    let mut tree = Tree { scene, node_of, components: Vec::new(), rectangles: HashMap::new() };
+    let mut tree = Tree { scene, node_of, components: Vec::new(), rectangles: HashMap::new(), layers: HashMap::new() };
     let mut children = vec![Vec::new(); objects.len()];
     let (mut roots, mut unplaced) = (Vec::new(), 0);
     for (id, object) in objects.iter().enumerate().filter(|(_, object)| object.is_transform()) {
@@ -127,6 +129,7 @@ impl Tree {
         if expanded.objects[transform].class == "RectTransform" {
             self.place_rectangle(id, parent, pose);
         }
+        self.layers.extend(Some((id, object.fields["m_Layer"].size())).filter(|(_, layer)| *layer != 0));
         self.node_of[game_object] = Some(id);
         id
     }

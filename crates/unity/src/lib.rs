@@ -20,6 +20,8 @@ mod model;
 mod prefab;
 mod project;
 mod report;
+mod settings;
+mod shader;
 
 #[cfg(test)]
 mod samples;

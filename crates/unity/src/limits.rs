@@ -7,6 +7,8 @@ pub const SERIALIZED_FILE: Limit = Limit::bytes(512 << 20);
 /// The fields and list elements of one such file. Unity writes about 25 bytes of text for each.
 pub const VALUES: Limit = Limit::new(16_000_000, "values");
 pub const FIELD_NESTING: Limit = Limit::new(64, "levels of fields");
+/// A `.shader` or `.shadergraph`.
+pub const SHADER_FILE: Limit = Limit::bytes(16 << 20);
 
 /// The GameObjects and components that a scene expands to.
 pub const OBJECTS: Limit = Limit::new(4_000_000, "objects");

@@ -315,7 +315,7 @@ fn vrchat_avatars() {
         assert!(is_same_turn(found.rotation, bone["rotation"].rotation()), "{bone:?}");
     }
     let body = model.node("Body").component::<SkinnedMeshRenderer>().unwrap();
-    let clusters = body.renderer.mesh.bones.iter().filter(|bone| *bone != "Unweighted").count();
+    let clusters = body.renderer.mesh.bones.len();
     assert_eq!((triangles(&body.renderer.mesh), clusters, body.weights.len()), (27902, 180, 47));
 
     let prefabs = files_below(&path("vrchat-avatar"), "prefab");

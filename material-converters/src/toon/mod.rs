@@ -4,6 +4,7 @@ mod images;
 mod liltoon;
 mod mtoon;
 mod poiyomi;
+mod vrchat;
 
 use glam::{Vec2, Vec3};
 use resobridge_bindings::engine::{
@@ -120,6 +121,7 @@ impl Toon {
         (clamped.wrap_u, clamped.wrap_v, clamped.mipmaps) = (Wrap::Clamp, Wrap::Clamp, false);
         let material = neutral()
             .color(engine_color(look.base_color))
+            .use_vertex_colors(look.vertex_colors == Some(true) && context.surface().has_colors)
             .main_texture(&main.0)
             .albedo_uv(main.1.channel as i32)
             .main_texture_scale(main.1.scale)
@@ -223,5 +225,4 @@ fn neutral() -> XiexeToonMaterial {
         .rim_intensity(0.0)
         .shadow_sharpness(0.0)
         .outline(OutlineStyle::None)
-        .use_vertex_colors(false)
 }

@@ -6,12 +6,10 @@
 use glam::Vec3;
 use resobridge_scene::{Color, Material};
 
-use super::Reader;
+use super::{Reader, smoothness_from_shininess};
+use crate::common_names::has_source;
 use crate::look::{Alpha, Finish, Look};
 use crate::reading::{Losses, Reading, register_reading};
-
-/// `_Shininess` is a fraction of this Blinn-Phong exponent.
-const FULL_SHININESS: f32 = 128.0;
 
 struct Legacy;
 
@@ -24,7 +22,7 @@ impl Reading for Legacy {
 
     fn knows(&self, material: &Material) -> bool {
         let name = material.shader.strip_prefix("Legacy Shaders/").or(material.shader.strip_prefix("Mobile/"));
-        name.is_some_and(|name| !name.starts_with("Particles/") && name != "Skybox")
+        name.is_some_and(|name| !name.starts_with("Particles/") && name != "Skybox") && !has_source(material)
     }
 
     fn read(&self, material: &Material, losses: &mut Losses) -> Look {
@@ -33,6 +31,7 @@ impl Reading for Legacy {
         if has("Mobile/") {
             look.base_color = Color::WHITE;
         }
+        look.is_double_sided = has("Soft Edge");
         if has("Cutout") {
             look.alpha = source.cutout();
         } else if has("Transparent") {
@@ -43,8 +42,7 @@ impl Reading for Legacy {
                 if has("Mobile/") { source.map_tiled_like("_BumpMap", "_MainTex") } else { source.map("_BumpMap") };
         }
         if has("Specular") {
-            let exponent = source.number("_Shininess", 0.078_125).max(0.0) * FULL_SHININESS;
-            let smoothness = 1.0 - (2.0 / (exponent + 2.0)).powf(0.25);
+            let smoothness = smoothness_from_shininess(source);
             look.finish = match has("Mobile/") {
                 true => Finish::Metallic { metallic: 0.0, smoothness },
                 false => Finish::Specular { color: source.rgb("_SpecColor", [0.5; 3]), smoothness },

@@ -4,10 +4,12 @@
 //! absent property has the shader's default.
 
 mod legacy;
+mod nature;
 mod particles;
 mod standard;
 mod unlit;
 mod urp;
+mod vrchat;
 
 use glam::{Affine2, Vec3, Vec4, Vec4Swizzles};
 use resobridge_bindings::engine::Culling;
@@ -18,6 +20,19 @@ use crate::reading::Losses;
 
 /// For an unknown shader with a property that only one family has.
 pub const TELLTALE_SCORE: f32 = 0.8;
+
+/// For a shader that only writes depth or a stencil.
+pub fn invisible(losses: &mut Losses) -> Look {
+    losses.lose("it draws no colour, and no longer hides or masks other things");
+    let clear = Color::Linear(Vec4::ZERO);
+    Look { is_lit: false, base_color: clear, alpha: Alpha::Blend, vertex_colors: Some(false), ..Look::default() }
+}
+
+/// The smoothness whose highlight is as wide as that of `_Shininess`, a fraction of a Blinn-Phong exponent of 128.
+fn smoothness_from_shininess(source: Reader<'_>) -> f32 {
+    let exponent = source.number("_Shininess", 0.078_125).max(0.0) * 128.0;
+    1.0 - (2.0 / (exponent + 2.0)).powf(0.25)
+}
 
 #[derive(Clone, Copy)]
 pub struct Reader<'a>(pub &'a Material);

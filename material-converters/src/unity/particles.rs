@@ -7,10 +7,12 @@ use resobridge_scene::{Color, Material};
 
 use super::Reader;
 use super::standard::{self, Gloss};
+use crate::common_names::has_source;
 use crate::look::{Alpha, Look};
 use crate::reading::{Losses, Reading, register_reading};
 
-const PREFIXES: [&str; 3] = ["Particles/", "Legacy Shaders/Particles/", "Mobile/Particles/"];
+const PREFIXES: [&str; 4] =
+    ["Particles/", "Legacy Shaders/Particles/", "Mobile/Particles/", "VRChat/Mobile/Particles/"];
 /// The legacy shaders that double `_TintColor`. The others have no tint.
 const TINTED: [&str; 4] = ["Additive", "Alpha Blended", "Anim Alpha Blended", "~Additive-Multiply"];
 const DROPPED: [(&str, &str); 4] = [
@@ -34,7 +36,7 @@ impl Reading for Particles {
     }
 
     fn knows(&self, material: &Material) -> bool {
-        kind(material).is_some()
+        kind(material).is_some() && !has_source(material)
     }
 
     fn read(&self, material: &Material, losses: &mut Losses) -> Look {
@@ -78,10 +80,10 @@ fn read_standard(source: Reader<'_>, is_lit: bool, losses: &mut Losses) -> Look 
 }
 
 fn read_legacy(source: Reader<'_>, kind: &str) -> Look {
-    let is_tinted = TINTED.contains(&kind) && !source.0.shader.starts_with("Mobile/");
+    let is_tinted = TINTED.contains(&kind) && !source.0.shader.contains("Mobile/");
     let tint = source.0.color("_TintColor").unwrap_or(Color::Srgb(Vec4::splat(0.5))).to_linear() * 2.0;
     Look {
-        is_lit: false,
+        is_lit: kind.contains("VertexLit"),
         base_color: if is_tinted { Color::Linear(tint.with_w(tint.w.min(1.0))) } else { Color::WHITE },
         alpha: match kind {
             _ if kind.contains("Additive") => Alpha::Additive,

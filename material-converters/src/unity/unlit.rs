@@ -1,4 +1,4 @@
-//! The Unlit family, sprites, and UniGLTF's unlit shader.
+//! The Unlit family, sprites, uGUI's shaders, and UniGLTF's unlit shader.
 
 use resobridge_scene::{Color, Material};
 
@@ -11,6 +11,19 @@ const TEXTURE: &str = "Unlit/Texture";
 const TRANSPARENT: &str = "Unlit/Transparent";
 const CUTOUT: &str = "Unlit/Transparent Cutout";
 const UNI_UNLIT: &str = "UniGLTF/UniUnlit";
+const FLARE: &str = "FX/Flare";
+const OCCLUSION: &str = "VR/SpatialMapping/Occlusion";
+const SPRITES: [&str; 6] = [
+    "Sprites/Default",
+    "VRChat/Sprites/Default",
+    "UI/Default",
+    "UI/DefaultETC1",
+    "UI/Unlit/Transparent",
+    "UI/Unlit/Detail",
+];
+const LIT_SPRITES: [&str; 5] =
+    ["Sprites/Diffuse", "VRChat/Sprites/Diffuse", "UI/Lit/Transparent", "UI/Lit/Bumped", "UI/Lit/Detail"];
+const FONTS: [&str; 4] = ["GUI/Text Shader", "UI/Default Font", "UI/Unlit/Text", "UI/Unlit/Text Detail"];
 
 struct Unlit;
 
@@ -22,7 +35,8 @@ impl Reading for Unlit {
     }
 
     fn shaders(&self) -> Vec<&str> {
-        vec![COLOR, TEXTURE, TRANSPARENT, CUTOUT, UNI_UNLIT, "Sprites/Default", "UI/Default"]
+        [&[COLOR, TEXTURE, TRANSPARENT, CUTOUT, UNI_UNLIT, FLARE, OCCLUSION][..], &SPRITES, &LIT_SPRITES, &FONTS]
+            .concat()
     }
 
     fn read(&self, material: &Material, losses: &mut Losses) -> Look {
@@ -42,7 +56,17 @@ impl Reading for Unlit {
                 look.is_double_sided = source.is_double_sided("_CullMode", losses);
                 look.vertex_colors = Some(source.is_on("_VColBlendMode"));
             }
-            _ => (look.alpha, look.is_double_sided, look.vertex_colors) = (Alpha::Blend, true, Some(true)),
+            OCCLUSION => return super::invisible(losses),
+            name => {
+                (look.alpha, look.is_double_sided, look.vertex_colors) = (Alpha::Blend, true, Some(true));
+                look.is_lit = LIT_SPRITES.contains(&name);
+                if name == FLARE {
+                    (look.base_color, look.alpha) = (Color::WHITE, Alpha::Additive);
+                }
+                if name.ends_with("Detail") || name.ends_with("Bumped") {
+                    source.report_maps(&["_DetailTex", "_MainBump", "_DetailBump"], losses);
+                }
+            }
         }
         look
     }

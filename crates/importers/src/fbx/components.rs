@@ -18,7 +18,7 @@ impl Model<'_> {
             if renderer.mesh.bones.is_empty() && renderer.mesh.blend_shapes.is_empty() {
                 node.add(renderer);
             } else {
-                let mut skinned = SkinnedMeshRenderer::new(renderer, meshes::bones(source, node_map));
+                let mut skinned = SkinnedMeshRenderer::new(renderer, meshes::bones(source, node_map, self.layout));
                 skinned.weights = meshes::channels(mesh).map(|channel| finite(channel.weight as f32)).collect();
                 node.add(skinned);
             }

@@ -10,7 +10,8 @@ use resobridge_scene::{
 };
 use ufbx::VertexStream;
 
-use super::meshes::{channels, drawn_parts, has_loose_vertices, skin, uv_sets};
+use super::ModelLayout;
+use super::meshes::{channels, drawn_parts, has_bone_for_loose_vertices, skin, uv_sets};
 use super::space::{Space, vec4};
 use crate::repair::{self, Repairs};
 
@@ -19,6 +20,7 @@ pub(super) struct Geometry {
     pub file: PathBuf,
     pub mesh_index: usize,
     pub space: Space,
+    pub layout: ModelLayout,
 }
 
 impl AssetSource<MeshData> for Geometry {
@@ -34,7 +36,7 @@ impl AssetSource<MeshData> for Geometry {
         id = and(id, mesh.vertices.iter().map(|&vertex| self.space.vertex(vertex)))
             .and(cast_slice(&mesh.vertex_indices));
         id = and(id, corners().filter_map(|corner| self.normal(corner)));
-        id = and(id, corners().filter_map(|corner| color(mesh, corner)));
+        id = and(id, corners().filter_map(|corner| color(mesh, corner, self.layout)));
         for part in drawn_parts(mesh) {
             id = and(id, faces(mesh, part).map(|face| [face.index_begin, face.num_indices]));
         }
@@ -46,7 +48,7 @@ impl AssetSource<MeshData> for Geometry {
             id = and(id, self.offsets(channel).map(|(_, position, normal)| [position, normal]));
         }
         if let Some(skin) = skin(mesh) {
-            let weights = (0..mesh.num_vertices).flat_map(|vertex| influence(skin, vertex));
+            let weights = (0..mesh.num_vertices).flat_map(|vertex| influence(skin, vertex, self.layout));
             id = and(id, weights.map(|(bone, weight)| [bone, weight.to_bits()]));
         }
         Ok(id.and(cast_slice(&self.bind_poses())))
@@ -110,7 +112,7 @@ impl Geometry {
         let mut part = MeshPart::triangles(Vec::new(), vec![0; corners().len()]);
         let mut vertices: Vec<u32> = corners().map(|corner| mesh.vertex_indices[corner]).collect();
         part.normals = corners().filter_map(|corner| self.normal(corner)).collect();
-        part.colors = corners().filter_map(|corner| color(mesh, corner)).collect();
+        part.colors = corners().filter_map(|corner| color(mesh, corner, self.layout)).collect();
         part.uvs = uv_sets(mesh).map(|set| corners().map(|corner| uv(set, corner)).collect()).collect();
         weld(&mut part, &mut vertices)?;
 
@@ -118,7 +120,7 @@ impl Geometry {
         let positions = vertices.iter().map(|vertex| position(vertex).filter(|position| position.is_finite()));
         part.positions = positions.collect::<Option<_>>().ok_or("a vertex has no finite position")?;
         if let Some(skin) = skin(mesh) {
-            part.influences = vertices.iter().map(|&vertex| influence(skin, vertex as usize)).collect();
+            part.influences = vertices.iter().map(|&vertex| influence(skin, vertex as usize, self.layout)).collect();
         }
         part.blend_shapes = channels(mesh).map(|channel| self.deltas(channel, &vertices)).collect();
         repair::directions(&mut part, repairs);
@@ -161,7 +163,7 @@ impl Geometry {
     pub fn bind_poses(&self) -> Vec<Mat4> {
         let clusters = skin(self.mesh()).into_iter().flat_map(|skin| &skin.clusters);
         let poses = clusters.map(|cluster| self.space.matrix(&cluster.geometry_to_bone));
-        poses.chain(has_loose_vertices(self.mesh()).then_some(Mat4::IDENTITY)).collect()
+        poses.chain(has_bone_for_loose_vertices(self.mesh(), self.layout).then_some(Mat4::IDENTITY)).collect()
     }
 }
 
@@ -204,17 +206,16 @@ fn uv(set: &ufbx::VertexVec2, corner: usize) -> Vec2 {
     DVec2::new(uv.x, uv.y).as_vec2().map(repair::finite)
 }
 
-fn color(mesh: &ufbx::Mesh, corner: usize) -> Option<Vec4> {
-    let colors = &mesh.vertex_color;
-    colors
-        .exists
-        .then(|| Color::Srgb(vec4(at(&colors.values, &colors.indices, corner))).to_linear().map(repair::finite))
+fn color(mesh: &ufbx::Mesh, corner: usize, layout: ModelLayout) -> Option<Vec4> {
+    let (colors, encoded) = (&mesh.vertex_color, if layout.has_linear_colors { Color::Linear } else { Color::Srgb });
+    colors.exists.then(|| encoded(vec4(at(&colors.values, &colors.indices, corner))).to_linear().map(repair::finite))
 }
 
-/// A vertex that no bone holds follows the mesh's own node, which comes after the bones.
-fn influence(skin: &ufbx::SkinDeformer, vertex: usize) -> Influence {
+/// A vertex that no bone holds follows the first bone, or else the mesh's own node, which comes after the bones.
+fn influence(skin: &ufbx::SkinDeformer, vertex: usize, layout: ModelLayout) -> Influence {
     let mut influence = [(0, 0.0); 4];
     match skin.vertices.get(vertex).filter(|vertex| vertex.num_weights > 0) {
+        None if layout.loose_vertices_follow_first_bone => influence[0] = (0, 1.0),
         None => influence[0] = (skin.clusters.len() as u32, 1.0),
         Some(vertex) => {
             let largest_first =

@@ -6,7 +6,7 @@ use resobridge_scene::components::MeshRenderer;
 use resobridge_scene::{Asset, Bounds, Mesh, NodeId, Submesh};
 
 use super::geometry::Geometry;
-use super::{Model, NodeMap};
+use super::{Model, ModelLayout, NodeMap};
 use crate::names::unique;
 
 /// As many as the engine's meshes hold.
@@ -49,7 +49,8 @@ impl Model<'_> {
             submesh
         });
         let (scene, mesh_index) = (Arc::clone(&self.source.scene), source.element.typed_id as usize);
-        let geometry = Geometry { scene, file: self.source.path.clone(), mesh_index, space: self.space };
+        let geometry =
+            Geometry { scene, file: self.source.path.clone(), mesh_index, space: self.space, layout: self.layout };
         let (bind_poses, data) = (geometry.bind_poses(), Asset::new(geometry));
         let user_names = source.element.instances.iter().map(|node| &*node.element.name);
         let name = std::iter::once(&*source.element.name).chain(user_names).find(|name| !name.is_empty());
@@ -63,7 +64,7 @@ impl Model<'_> {
             let bone = bone.parent.as_deref().filter(|_| bone.is_scale_helper).unwrap_or(bone);
             name_or(&bone.element.name, "Bone")
         });
-        mesh.bones = unique(bones.chain(has_loose_vertices(source).then(|| "Unweighted".into())));
+        mesh.bones = unique(bones.chain(has_bone_for_loose_vertices(source, self.layout).then(|| "Unweighted".into())));
         mesh
     }
 
@@ -90,9 +91,9 @@ impl Model<'_> {
 }
 
 /// The node for each bone of `node`'s mesh, in the order of the file's clusters. A bone without one gets the root.
-pub(crate) fn bones(node: &ufbx::Node, node_map: NodeMap<'_>) -> Vec<NodeId> {
+pub(crate) fn bones(node: &ufbx::Node, node_map: NodeMap<'_>, layout: ModelLayout) -> Vec<NodeId> {
     let Some(mesh) = node.mesh.as_deref() else { return Vec::new() };
-    let bones = bone_nodes(mesh).chain(has_loose_vertices(mesh).then_some(node));
+    let bones = bone_nodes(mesh).chain(has_bone_for_loose_vertices(mesh, layout).then_some(node));
     bones.map(|bone| node_map(bone).unwrap_or(NodeId::ROOT)).collect()
 }
 
@@ -104,11 +105,12 @@ pub(super) fn skin(mesh: &ufbx::Mesh) -> Option<&ufbx::SkinDeformer> {
     mesh.skin_deformers.first().map(AsRef::as_ref).filter(|skin| !skin.clusters.is_empty())
 }
 
-/// Whether the mesh has a skin that leaves some vertices out.
-pub(super) fn has_loose_vertices(mesh: &ufbx::Mesh) -> bool {
-    skin(mesh).is_some_and(|skin| {
-        (0..mesh.num_vertices).any(|vertex| skin.vertices.get(vertex).is_none_or(|vertex| vertex.num_weights == 0))
-    })
+/// Whether the mesh has a skin that leaves some vertices out, and these follow the mesh's own node.
+pub(super) fn has_bone_for_loose_vertices(mesh: &ufbx::Mesh, layout: ModelLayout) -> bool {
+    !layout.loose_vertices_follow_first_bone
+        && skin(mesh).is_some_and(|skin| {
+            (0..mesh.num_vertices).any(|vertex| skin.vertices.get(vertex).is_none_or(|vertex| vertex.num_weights == 0))
+        })
 }
 
 pub(super) fn channels(mesh: &ufbx::Mesh) -> impl Iterator<Item = &ufbx::BlendChannel> {

@@ -24,7 +24,7 @@ use resobridge_scene::animation::Animation;
 use resobridge_scene::{Diagnostic, Files, Image, Material, Mesh, Node, NodeId, Scene};
 
 use crate::{ImportFailure, ImportOptions, Importer, Registration};
-pub use embedded::EmbeddedModel;
+pub use embedded::{EmbeddedModel, ModelLayout};
 pub(crate) use load::Source;
 pub(crate) use space::Space;
 
@@ -36,6 +36,7 @@ pub(crate) struct Model<'a> {
     source: &'a Source,
     files: &'a Files,
     pub space: Space,
+    pub layout: ModelLayout,
     /// What was dropped so far.
     pub diagnostics: Vec<Diagnostic>,
     meshes: HashMap<u32, Option<Arc<Mesh>>>,
@@ -54,7 +55,8 @@ impl<'a> Model<'a> {
     pub fn new(source: &'a Source, files: &'a Files, space: Space) -> Self {
         let (meshes, materials, normal_maps, images) = Default::default();
         let (diagnostics, white) = (source.diagnostics.clone(), Arc::new(materials::plain(1.0)));
-        Self { source, files, space, diagnostics, meshes, materials, white, normal_maps, images, key_count: 0 }
+        let layout = ModelLayout::default();
+        Self { source, files, space, layout, diagnostics, meshes, materials, white, normal_maps, images, key_count: 0 }
     }
 
     fn warn(&mut self, code: &'static str, kind: &str, element: &ufbx::Element, message: impl Into<String>) {
@@ -147,7 +149,7 @@ impl Model<'_> {
 
 fn scene(source: &Source, files: &Files) -> Scene {
     let origin = space::survey_origin(&source.scene);
-    let mut model = Model::new(source, files, Space { origin: origin.unwrap_or_default(), ..Space::new(1.0) });
+    let mut model = Model::new(source, files, Space::new(1.0).around(origin.unwrap_or_default()));
     model.diagnostics.extend(origin.map(|origin| {
         let message = format!("the model lies too far out for its shape to survive, so {origin} becomes its origin");
         Diagnostic::note("model-moved", message)

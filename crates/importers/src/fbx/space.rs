@@ -3,13 +3,15 @@
 use glam::{DVec3, DVec4, Mat4, Quat, Vec3, Vec4};
 use resobridge_scene::Transform;
 
-/// Negates X, as for glTF, and scales lengths. Triangles must be wound the other way with it.
+/// Mirrors, by default in X as for glTF, and scales lengths. Triangles must be wound the other way with it.
 #[derive(Clone, Copy)]
 pub(crate) struct Space {
     /// Metres for each unit of the loaded file. It multiplies positions and vertices, never a node's scale.
     pub scale: f64,
     /// The point in the file that vertices are measured from.
-    pub origin: DVec3,
+    origin: DVec3,
+    /// Which of the file's axes each of ours runs along, and with which sign. Together they always mirror.
+    axes: [(usize, f64); 3],
 }
 
 /// From this far out, 32 bits cannot tell apart points that are a few millimetres from each other.
@@ -26,7 +28,32 @@ pub(super) fn survey_origin(scene: &ufbx::Scene) -> Option<DVec3> {
 
 impl Space {
     pub fn new(scale: f64) -> Self {
-        Self { scale, origin: DVec3::ZERO }
+        Self { scale, origin: DVec3::ZERO, axes: [(0, -1.0), (1, 1.0), (2, 1.0)] }
+    }
+
+    pub fn around(self, origin: DVec3) -> Self {
+        Self { origin, ..self }
+    }
+
+    /// Makes the file's right +X, its up +Y and its front -Z. `None` if its axes are not right-handed.
+    pub fn along(self, file: ufbx::CoordinateAxes) -> Option<Self> {
+        use ufbx::CoordinateAxis::{NegativeX, NegativeY, NegativeZ, PositiveX, PositiveY, PositiveZ, Unknown};
+        let split = |axis| match axis {
+            PositiveX => Some((0, 1.0)),
+            NegativeX => Some((0, -1.0)),
+            PositiveY => Some((1, 1.0)),
+            NegativeY => Some((1, -1.0)),
+            PositiveZ => Some((2, 1.0)),
+            NegativeZ => Some((2, -1.0)),
+            Unknown => None,
+        };
+        let (right, up, front) = (split(file.right)?, split(file.up)?, split(file.front)?);
+        let unit = |(index, sign): (usize, f64)| DVec3::AXES[index] * sign;
+        (unit(right).cross(unit(up)) == unit(front)).then_some(Self { axes: [right, up, (front.0, -front.1)], ..self })
+    }
+
+    fn mirrored(self, ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> DVec3 {
+        self.axes.map(|(index, sign)| [x, y, z][index] * sign).into()
     }
 
     pub fn vertex(self, ufbx::Vec3 { x, y, z }: ufbx::Vec3) -> Vec3 {
@@ -36,15 +63,19 @@ impl Space {
     /// A position or a difference of positions.
     pub fn point(self, point: ufbx::Vec3) -> Vec3 {
         // Adding zero turns -0 into 0.
-        (DVec3::new(-point.x, point.y, point.z) * self.scale).as_vec3() + Vec3::ZERO
+        (self.mirrored(point) * self.scale).as_vec3() + Vec3::ZERO
     }
 
     pub fn direction(self, direction: ufbx::Vec3) -> Vec3 {
-        Self::new(1.0).point(direction)
+        Self { scale: 1.0, ..self }.point(direction)
     }
 
-    pub fn rotation(self, rotation: ufbx::Quat) -> Quat {
-        let mirrored = DVec4::new(rotation.x, -rotation.y, -rotation.z, rotation.w).normalize_or(DVec4::W);
+    pub fn node_scale(self, scale: ufbx::Vec3) -> Vec3 {
+        self.axes.map(|(index, _)| vec3(scale)[index]).into()
+    }
+
+    pub fn rotation(self, ufbx::Quat { x, y, z, w }: ufbx::Quat) -> Quat {
+        let mirrored = (-self.mirrored(ufbx::Vec3 { x, y, z })).extend(w).normalize_or(DVec4::W);
         Quat::from_vec4(mirrored.as_vec4() + Vec4::ZERO)
     }
 
@@ -54,14 +85,18 @@ impl Space {
         Transform::new(
             finite_or(self.point(transform.translation), Vec3::ZERO),
             self.rotation(transform.rotation),
-            finite_or(vec3(transform.scale), Vec3::ONE),
+            finite_or(self.node_scale(transform.scale), Vec3::ONE),
         )
     }
 
     pub fn matrix(self, m: &ufbx::Matrix) -> Mat4 {
-        let axis = |x, y, z| self.direction(ufbx::Vec3 { x, y, z }).extend(0.0);
+        let columns = [[m.m00, m.m10, m.m20], [m.m01, m.m11, m.m21], [m.m02, m.m12, m.m22]];
+        let [right, up, forward] = self.axes.map(|(index, sign)| {
+            let [x, y, z] = columns[index].map(|number| number * sign);
+            self.direction(ufbx::Vec3 { x, y, z }).extend(0.0)
+        });
         let origin = self.point(ufbx::Vec3 { x: m.m03, y: m.m13, z: m.m23 }).extend(1.0);
-        Mat4::from_cols(axis(-m.m00, -m.m10, -m.m20), axis(m.m01, m.m11, m.m21), axis(m.m02, m.m12, m.m22), origin)
+        Mat4::from_cols(right, up, forward, origin)
     }
 }
 

@@ -93,7 +93,7 @@ impl Model<'_> {
             let rotations = keys.rotation_keys.iter().map(|key| (key.time, space.rotation(key.value).into()));
             draft.add_to_node(node, NodeProperty::Position, vectors(&keys.translation_keys, |key| space.point(key)));
             draft.add_to_node(node, NodeProperty::Rotation, rotations);
-            draft.add_to_node(node, NodeProperty::Scale, vectors(&keys.scale_keys, vec3));
+            draft.add_to_node(node, NodeProperty::Scale, vectors(&keys.scale_keys, |key| space.node_scale(key)));
         }
         for properties in &baked.elements {
             let element = &scene.elements[properties.element_id as usize];

@@ -51,6 +51,8 @@ pub struct Collider {
     pub offset: Vec3,
     /// It notices what enters it, and blocks nothing.
     pub is_trigger: bool,
+    /// Whether it keeps users from walking through it in a world. Hands and lasers hit it either way.
+    pub stops_users: bool,
     /// Whether it has any effect.
     pub enabled: bool,
     /// It was added to its source, as a scene file's are. It then stands only for its node's mesh, or for those below
@@ -61,7 +63,7 @@ pub struct Collider {
 impl Collider {
     /// A solid collider around the node's origin.
     pub fn new(shape: Shape) -> Self {
-        Self { shape, offset: Vec3::ZERO, is_trigger: false, enabled: true, is_added: false }
+        Self { shape, offset: Vec3::ZERO, is_trigger: false, stops_users: true, enabled: true, is_added: false }
     }
 }
 

@@ -28,26 +28,6 @@ pub(crate) struct Motion {
 }
 
 impl Assets {
-    /// What the first layer of a controller plays at the start, if anything.
-    pub fn default_motion(&mut self, mut controller: Reference) -> Result<Option<Rc<Motion>>, Problem> {
-        let overrides = self.fields(controller, "AnimatorOverrideController").unwrap_or_default();
-        controller = overrides["m_Controller"].reference().unwrap_or(controller);
-        let layers = self.fields(controller, "AnimatorController")?;
-        let mut fields = layers["m_AnimatorLayers"].items().first().cloned().unwrap_or_default();
-        for (field, class) in [("m_StateMachine", "AnimatorStateMachine"), ("m_DefaultState", "AnimatorState")] {
-            let Some(next) = fields[field].reference() else { return Ok(None) };
-            fields = self.fields(next, class)?;
-        }
-        let Some(mut clip) = fields["m_Motion"].reference() else { return Ok(None) };
-        // A blend tree's first child is what it plays at rest.
-        if let Ok(tree) = self.fields(clip, "BlendTree") {
-            clip = tree["m_Childs"].items().first().and_then(|child| child["m_Motion"].reference()).unwrap_or(clip);
-        }
-        let replaced =
-            overrides["m_Clips"].items().iter().find(|pair| pair["m_OriginalClip"].reference() == Some(clip));
-        self.motion(replaced.and_then(|pair| pair["m_OverrideClip"].reference()).unwrap_or(clip)).map(Some)
-    }
-
     pub fn motion(&mut self, clip: Reference) -> Result<Rc<Motion>, Problem> {
         if let Some(known) = self.clips.get(&clip) {
             return known.clone();

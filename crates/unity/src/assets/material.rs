@@ -5,9 +5,10 @@ use std::sync::Arc;
 use glam::{Affine2, Vec2, Vec4};
 use resobridge_scene::{Color, Material, Property};
 
-use super::{Assets, shader, texture};
+use super::{Assets, texture};
 use crate::format::{Reference, Value};
 use crate::project::Problem;
+use crate::shader::{Shader, names};
 
 const DEFAULT_MATERIAL: i64 = 10303;
 /// How many variants may lie on one another.
@@ -60,21 +61,23 @@ impl Assets {
         let is_locked = layers[0]["m_SavedProperties"]["m_Floats"]
             .entries()
             .any(|(name, value)| name.starts_with("_ShaderOptimizer") && value.float_or(0.0) != 0.0);
-        let shader_name = match locked_from.map(|(_, name)| name.text()).filter(|name| !name.is_empty()) {
-            Some(original) if is_locked => original.into(),
+        let program = match locked_from.map(|(_, name)| name.text()).filter(|name| !name.is_empty()) {
+            Some(original) if is_locked => Shader::named(original),
             Some(original) if shader.is_none_or(|shader| !shader.is_built_in() && self.locate(shader).is_err()) => {
-                original.into()
+                Shader::named(original)
             }
-            original => match (self.shader_name(shader, &name), original) {
-                (found, Some(original)) if found.starts_with("Hidden/Locked/") => original.into(),
+            original => match (self.shader(shader, &name)?, original) {
+                (found, Some(original)) if found.name.starts_with("Hidden/Locked/") => Shader::named(original),
                 (found, _) => found,
             },
         };
-        let mut material = Material::new(name, shader_name);
+        let mut material = Material::new(name, &program.name);
+        let counts = |name: &str| program.source.as_ref().is_none_or(|source| source.declares(name));
         for layer in layers.iter().rev() {
-            self.add_properties(&mut material, layer, shader.is_some_and(Reference::is_built_in));
+            self.add_properties(&mut material, layer, &counts, shader.is_some_and(Reference::is_built_in));
         }
         add_switches(&mut material, &layers[0]);
+        program.source.iter().for_each(|source| source.complete(&mut material));
         Ok(material)
     }
 
@@ -90,19 +93,25 @@ impl Assets {
         Ok(fields)
     }
 
-    fn add_properties(&mut self, material: &mut Material, fields: &Value, is_built_in: bool) {
-        let saved = &fields["m_SavedProperties"];
-        for (name, value) in saved["m_Ints"].entries().chain(saved["m_Floats"].entries()) {
+    fn add_properties(
+        &mut self,
+        material: &mut Material,
+        fields: &Value,
+        counts: &dyn Fn(&str) -> bool,
+        is_built_in: bool,
+    ) {
+        let saved = |list| fields["m_SavedProperties"][list].entries().filter(|(name, _)| counts(name));
+        for (name, value) in saved("m_Ints").chain(saved("m_Floats")) {
             material.properties.insert(name.into(), Property::Float(value.float_or(0.0)));
         }
-        for (name, value) in saved["m_Colors"].entries() {
+        for (name, value) in saved("m_Colors") {
             // Shaders outside the built-in ones mark emission as HDR, which Unity stores linear.
             let is_linear = !is_built_in && name.starts_with("_Emissi") && name.contains("Color");
             let rgba = value.rgba_or(Vec4::ONE);
             let color = if is_linear { Color::Linear(rgba) } else { Color::Srgb(rgba) };
             material.properties.insert(name.into(), Property::Color(color));
         }
-        for (name, slot) in saved["m_TexEnvs"].entries() {
+        for (name, slot) in saved("m_TexEnvs") {
             let (scale, offset) = (slot["m_Scale"].vec2_or(Vec2::ONE), slot["m_Offset"].vec2_or(Vec2::ZERO));
             material.properties.remove(name);
             if let Some(reference) = slot["m_Texture"].reference() {
@@ -140,7 +149,7 @@ fn built_in(id: i64) -> Material {
         10754 => ("Sprites-Default", 10753),
         _ => ("Default-Material", 46),
     };
-    let material = Material::new(name, shader::built_in(shader).unwrap_or_default());
+    let material = Material::new(name, names::built_in(shader).unwrap_or_default());
     match id {
         10301 | 10308 => {
             material.with("_MainTex", Property::Texture(texture::soft_dot())).with("_Mode", Property::Float(2.0))

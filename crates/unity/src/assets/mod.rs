@@ -1,10 +1,10 @@
 //! What a scene refers to: other files, meshes, materials, images and clips. Each is read once.
 
 pub(crate) mod clip;
+pub(crate) mod controller;
 mod material;
 mod mesh;
 mod primitives;
-mod shader;
 mod texture;
 
 use std::collections::HashMap;
@@ -20,6 +20,8 @@ use crate::limits::{Budget, SERIALIZED_FILE};
 use crate::model::{self, Model};
 use crate::project::{Problem, Project};
 use crate::report::Report;
+use crate::settings::ProjectSettings;
+use crate::shader::Shader;
 
 /// A serialized file, or a model in the form of one.
 pub(crate) struct AssetFile {
@@ -48,6 +50,7 @@ impl AssetFile {
 pub(crate) struct Assets {
     pub project: Project,
     pub report: Report,
+    pub project_settings: ProjectSettings,
     pub options: resobridge_importers::ImportOptions,
     /// Spent when a clip is sampled, and again by each object that plays it.
     pub keys: Budget,
@@ -57,7 +60,7 @@ pub(crate) struct Assets {
     materials: HashMap<Option<Reference>, (Arc<Material>, Option<Problem>)>,
     textures: HashMap<Reference, (Texture, Option<Problem>)>,
     sounds: HashMap<Reference, (Arc<AudioClip>, Option<Problem>)>,
-    shaders: HashMap<Guid, Option<String>>,
+    pub shaders: HashMap<Guid, Result<Rc<Shader>, Problem>>,
     clips: HashMap<Reference, Result<Rc<clip::Motion>, Problem>>,
 }
 
@@ -65,7 +68,23 @@ impl Assets {
     pub fn new(project: Project) -> Self {
         let (report, options, files, meshes, materials, textures, sounds, shaders, clips) = Default::default();
         let keys = Budget::new(ANIMATION_KEYS);
-        Self { project, report, options, keys, files, meshes, materials, textures, sounds, shaders, clips }
+        let project_settings = ProjectSettings::default();
+        let mut assets = Self {
+            project,
+            report,
+            project_settings,
+            options,
+            keys,
+            files,
+            meshes,
+            materials,
+            textures,
+            sounds,
+            shaders,
+            clips,
+        };
+        assets.project_settings = ProjectSettings::read(&mut assets);
+        assets
     }
 
     pub fn finish(mut self) -> Vec<Diagnostic> {

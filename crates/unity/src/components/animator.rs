@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use resobridge_scene::NodeId;
-use resobridge_scene::animation::{Animation, Clip, NodeProperty, Target, Track};
+use resobridge_scene::animation::{Animation, Clip, Curve, NodeProperty, Target, Track};
 use resobridge_scene::components::{Light, SkinnedMeshRenderer};
 
 use super::Component;
 use crate::assets::clip::{ALL_ANIMATION, Motion};
+use crate::assets::controller::Pace;
 use crate::project::Problem;
 
 impl Component<'_> {
@@ -18,7 +19,10 @@ impl Component<'_> {
             Some(_) if is_humanoid => self.not_converted("animator controller of a humanoid, which its wearer moves"),
             Some(controller) => {
                 let motion = self.assets.default_motion(controller);
-                self.or_report("animation", motion).flatten().into_iter().for_each(|motion| self.play(&motion));
+                self.or_report("animation", motion)
+                    .flatten()
+                    .into_iter()
+                    .for_each(|(motion, pace)| self.play(&motion, pace));
             }
         }
     }
@@ -27,7 +31,7 @@ impl Component<'_> {
         let plays = self.is_enabled() && self.fields["m_PlayAutomatically"].flag_or(true);
         if let Some(clip) = self.fields["m_Animation"].reference().filter(|_| plays) {
             let motion = self.assets.motion(clip);
-            self.or_report("animation", motion).into_iter().for_each(|motion| self.play(&motion));
+            self.or_report("animation", motion).into_iter().for_each(|motion| self.play(&motion, Pace::Speed(1.0)));
         }
     }
 
@@ -49,7 +53,15 @@ impl Component<'_> {
         }
     }
 
-    fn play(&mut self, motion: &Motion) {
+    fn in_engine_units(&self, property: &NodeProperty, curve: &Curve) -> Curve {
+        if *property != NodeProperty::LightBrightness {
+            return curve.clone();
+        }
+        let values = curve.times().iter().map(|time| curve.value_at(*time).map(|value| self.engine_intensity(value)));
+        Curve::new(curve.interpolation(), curve.times().into(), values.collect()).unwrap_or_else(|_| curve.clone())
+    }
+
+    fn play(&mut self, motion: &Motion, pace: Pace) {
         let keys = motion.tracks.iter().map(|(.., curve)| curve.times().len()).sum();
         let spent =
             self.assets.keys.spend(ALL_ANIMATION, keys).map_err(|cause| Problem::Broken(motion.name.clone(), cause));
@@ -58,7 +70,8 @@ impl Component<'_> {
         for (path, property, curve) in &motion.tracks {
             match self.descendant(path).filter(|node| self.has_property(*node, property)) {
                 Some(node) if taken.insert((node, property)) => {
-                    tracks.push(Track::new(Target::Node(node, property.clone()), curve.clone()));
+                    let curve = pace.retime(&self.in_engine_units(property, curve), motion.duration);
+                    tracks.extend(curve.map(|curve| Track::new(Target::Node(node, property.clone()), curve)));
                 }
                 _ => unmatched += 1,
             }
@@ -69,11 +82,12 @@ impl Component<'_> {
         if tracks.is_empty() {
             return motion.losses.iter().for_each(|loss| self.not_converted(&format!("animation of {loss}")));
         }
-        if !motion.loops && motion.duration > 0.0 {
+        let duration = pace.stretch(motion.duration);
+        if !motion.loops && duration > 0.0 {
             self.approximated("a clip that plays once is looped");
         }
         let mut clip = Clip::new(&motion.name, tracks);
-        clip.duration = motion.duration;
+        clip.duration = duration;
         clip.losses = motion.losses.iter().cloned().collect();
         self.add(Animation::new(vec![clip]));
     }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use glam::Vec3;
-use resobridge_scene::NodeId;
 use resobridge_scene::avatar::{Avatar, HumanBone, ShapeWeight, Side, Viseme};
 use resobridge_scene::components::SkinnedMeshRenderer;
+use resobridge_scene::{Diagnostic, NodeId};
 
-use super::Component;
+use super::{Component, scripts};
 use crate::format::{Reference, Value};
 use crate::project::Problem;
 
@@ -71,12 +71,20 @@ impl Component<'_> {
         mapping.iter().filter_map(|(role, name)| Some((*role, *by_name.get(name.as_str())?))).collect()
     }
 
-    /// Adds an avatar if this Animator's is a humanoid, and says whether it is.
+    /// Adds an avatar if this Animator's is a humanoid, and may be worn, and says whether it is.
     pub(super) fn humanoid(&mut self) -> bool {
         let Some(mapping) = self.fields["m_Avatar"].reference().map(|avatar| self.mapping(avatar)) else {
             return false;
         };
         let Some(mapping) = self.or_report("rig", mapping).flatten() else { return false };
+        let is_descriptor = |(_, fields): (&str, &Value)| scripts::well_known(fields) == Some("VRCAvatarDescriptor");
+        if self.stage.is_world && !self.components_on(self.node).any(is_descriptor) {
+            let note =
+                Diagnostic::note("unity-scenery", "a humanoid without an avatar descriptor is part of the world");
+            let note = note.remedy("to wear it, sync its prefab");
+            self.assets.report.add(note, &self.tree.scene.path(self.node), None);
+            return false;
+        }
         let bones = self.skeleton(&mapping);
         if bones.contains_key(&HumanBone::Hips) {
             self.add(Avatar::new(bones));

@@ -13,6 +13,7 @@ impl Component<'_> {
         let mut collider = Collider::new(shape);
         collider.offset = self.fields["m_Center"].vec3_or(Vec3::ZERO);
         collider.is_trigger = self.fields["m_IsTrigger"].flag_or(false);
+        collider.stops_users = self.stage.stops_players(self.layer());
         collider.enabled = self.is_enabled();
         collider
     }

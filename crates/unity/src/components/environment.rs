@@ -11,6 +11,8 @@ use resobridge_scene::components::{
 use super::Component;
 
 const SOLID_COLOR: i64 = 2;
+/// The engine raises a light's intensity to about this power, as Unity does unless intensities are linear.
+const INTENSITY_GAMMA: f32 = 2.2;
 
 impl Component<'_> {
     pub(super) fn light(&mut self) {
@@ -24,14 +26,15 @@ impl Component<'_> {
                 Beam::Spot { full_angle_radians: 160_f32.to_radians() }
             }
         };
-        let mut light = Light::new(beam, Brightness::Engine(fields["m_Intensity"].float_or(1.0)));
+        let mut light =
+            Light::new(beam, Brightness::Engine(self.engine_intensity(fields["m_Intensity"].float_or(1.0))));
         let shadows = &fields["m_Shadows"];
         light.color = fields["m_Color"].color();
         light.range = Some(fields["m_Range"].float_or(10.0));
         light.shadows = Some(shadows["m_Type"].flag_or(false));
         light.hard_shadows = shadows["m_Type"].int() == Some(1);
         light.shadow_strength = shadows["m_Strength"].float_or(1.0);
-        light.enabled = self.is_enabled();
+        light.enabled = self.is_enabled() && self.may_light_everything(beam);
         self.add(light);
         if fields["m_Lightmapping"].int() == Some(2) {
             self.approximated("a baked light shines in real time");
@@ -42,6 +45,22 @@ impl Component<'_> {
         if fields["m_UseColorTemperature"].flag_or(false) {
             self.not_converted("colour temperature of a light");
         }
+    }
+
+    pub(super) fn engine_intensity(&self, intensity: f32) -> f32 {
+        if self.stage.has_linear_intensity { intensity.max(0.0).powf(INTENSITY_GAMMA.recip()) } else { intensity }
+    }
+
+    /// The engine's lights have no layers, so one that is meant for some shines on all or on none.
+    fn may_light_everything(&mut self, beam: Beam) -> bool {
+        let share = self.stage.share_on(self.fields["m_CullingMask"]["m_Bits"].int_or(-1) as u32);
+        let shines = if beam == Beam::Directional { share >= 0.5 } else { share > 0.0 };
+        if !shines {
+            self.approximated("a light for players or a few layers only is switched off, since lights have no layers");
+        } else if share < 1.0 {
+            self.approximated("a light that leaves out some layers shines on them too");
+        }
+        shines
     }
 
     pub(super) fn camera(&mut self) {

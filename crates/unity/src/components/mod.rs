@@ -11,6 +11,7 @@ mod renderers;
 mod script_names;
 mod scripts;
 mod springs;
+mod stage;
 mod text;
 
 use std::collections::HashMap;
@@ -25,10 +26,12 @@ use crate::hierarchy::Tree;
 use crate::limits::Budget;
 use crate::prefab::{Expanded, ObjectId};
 use crate::project::Problem;
+use stage::Stage;
 
 /// One component that is being converted.
 struct Component<'a> {
     expanded: &'a Expanded,
+    stage: &'a Stage,
     tree: &'a mut Tree,
     assets: &'a mut Assets,
     /// Where each PhysBone collider went: a node, and its index among that node's.
@@ -65,12 +68,23 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
     let mut all: Vec<_> = placed.chain(settings).map(|(id, node)| (pass(id), id, node)).collect();
     all.sort_by_key(|(pass, ..)| *pass);
     let (spring_colliders, spring_joints) = (&mut HashMap::new(), &mut Budget::new(NODES));
-    let mut scripts = Vec::new();
+    let (stage, mut scripts) = (&Stage::survey(expanded, tree, &assets.project_settings), Vec::new());
     for (_, id, node) in all {
         let asset_references = &mut scripts;
         let fields = &expanded.objects[id].fields;
-        Component { expanded, tree, assets, spring_colliders, spring_joints, asset_references, id, node, fields }
-            .convert();
+        Component {
+            expanded,
+            stage,
+            tree,
+            assets,
+            spring_colliders,
+            spring_joints,
+            asset_references,
+            id,
+            node,
+            fields,
+        }
+        .convert();
     }
     links::link_assets(scripts, tree, assets);
 }
@@ -126,6 +140,10 @@ impl<'a> Component<'a> {
 
     fn is_enabled(&self) -> bool {
         self.fields["m_Enabled"].flag_or(true)
+    }
+
+    fn layer(&self) -> usize {
+        self.tree.layer(self.node)
     }
 
     /// The node of the GameObject or component that a field points to.

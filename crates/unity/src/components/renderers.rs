@@ -33,6 +33,10 @@ impl Component<'_> {
         }
         let mut renderer = MeshRenderer::new(mesh, slots.iter().map(|slot| self.material(slot)).collect());
         renderer.enabled = self.is_enabled();
+        if renderer.enabled && self.stage.is_only_in_mirrors(self.layer()) {
+            renderer.enabled = false;
+            self.approximated("what only mirrors show is hidden");
+        }
         renderer.sorting_order = self.fields["m_SortingOrder"].int_or(0) as i32;
         renderer.shadows = match self.fields["m_CastShadows"].int_or(1) {
             0 => ShadowMode::Off,
@@ -48,8 +52,7 @@ impl Component<'_> {
         let Some(renderer) = self.renderer(&fields["m_Mesh"]) else { return };
         let listed = fields["m_Bones"].items().iter().take(renderer.mesh.bones.len());
         let mut bones: Vec<_> = listed.map(|bone| self.node_at(bone)).collect();
-        // A model's mesh may end in one more bone, for the vertices that its skin leaves out.
-        if bones.contains(&None) || bones.len() + 1 < renderer.mesh.bones.len() {
+        if bones.contains(&None) || bones.len() < renderer.mesh.bones.len() {
             self.approximated("bones that are not in the scene are replaced by the renderer's own object");
         }
         bones.resize(renderer.mesh.bones.len(), None);

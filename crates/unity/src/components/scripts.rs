@@ -23,7 +23,7 @@ const BOOKKEEPING: [&str; 11] = [
     "m_EditorClassIdentifier",
 ];
 
-fn well_known(fields: &Value) -> Option<&'static str> {
+pub(super) fn well_known(fields: &Value) -> Option<&'static str> {
     script_names::well_known(fields["m_Script"].reference()?)
 }
 

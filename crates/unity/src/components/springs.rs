@@ -24,6 +24,13 @@ impl Component<'_> {
         self.node_at(&self.fields["rootTransform"]).unwrap_or(self.node)
     }
 
+    /// Bones that are switched off together with the component will be switched on with it too.
+    fn acts_on_its_root(&self) -> bool {
+        let scene = &self.tree.scene;
+        let is_above_root = |node| scene.ancestors(self.spring_root()).any(|above| above == node);
+        self.is_enabled() && scene.ancestors(self.node).all(|node| scene[node].active || is_above_root(node))
+    }
+
     pub(super) fn phys_bone_collider(&mut self) {
         let fields = self.fields;
         if fields["shapeType"].int() == Some(PLANE) || fields["insideBounds"].flag_or(false) {
@@ -33,7 +40,7 @@ impl Component<'_> {
         let height = if fields["shapeType"].int() == Some(CAPSULE) { fields["height"].float_or(2.0) } else { 0.0 };
         let half_axis = fields["rotation"].rotation() * Vec3::Y * (height / 2.0 - radius).max(0.0);
         let root = self.spring_root();
-        if self.is_enabled() {
+        if self.acts_on_its_root() {
             self.spring_colliders
                 .insert(self.id, (root, self.tree.scene[root].components_of::<SpringCollider>().count()));
             self.tree.scene[root].add(SpringCollider::capsule(centre - half_axis, centre + half_axis, radius));
@@ -42,8 +49,8 @@ impl Component<'_> {
 
     pub(super) fn phys_bone(&mut self) {
         let (fields, scene) = (self.fields, &self.tree.scene);
-        if !self.is_enabled() {
-            return self.not_converted("disabled PhysBone");
+        if !self.acts_on_its_root() {
+            return self.not_converted("disabled or inactive PhysBone");
         }
         let ignored: Vec<NodeId> = fields["ignoreTransforms"].items().iter().filter_map(|t| self.node_at(t)).collect();
         // Nodes that only hold a component of their parent are not bones.

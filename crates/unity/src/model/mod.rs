@@ -4,12 +4,12 @@ pub(crate) mod ids;
 mod materials;
 mod objects;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use resobridge_importers::EmbeddedModel;
 use resobridge_importers::blender::export_as_unity;
+use resobridge_importers::{EmbeddedModel, ModelLayout};
 use resobridge_scene::animation::{Curve, Interpolation, Target};
 use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Material, Mesh, MeshData, NodeId, Scene};
 
@@ -17,6 +17,7 @@ use crate::assets::Assets;
 use crate::assets::clip::Motion;
 use crate::format::{Document, FileKey, Value};
 use crate::project::Problem;
+use crate::settings::ProjectSettings;
 use ids::Ids;
 
 pub(crate) const EXTENSIONS: [&str; 12] =
@@ -38,7 +39,7 @@ pub(crate) struct Model {
 pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>, Model), Problem> {
     let settings = assets.settings(file, "ModelImporter");
     let (project, meshes, extension) = (&assets.project, &settings["meshes"], assets.project.extension(file));
-    let (label, scale) = (project.label(file).to_owned(), meshes["globalScale"].float_or(1.0));
+    let label = project.label(file).to_owned();
     project.check(file)?;
     let path = project.disk_path(file);
     let (bytes, export_findings) = match (extension.as_str(), path) {
@@ -50,12 +51,15 @@ pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>,
         ("blend", None) => return Err(project.broken(file, "Blender needs it as a file (unpack the package)")),
         _ => return Err(project.broken(file, format!("models in .{extension} files are not read (export it as FBX)"))),
     };
-    let (files, use_unit) = (path.map(|_| &project.files), meshes["useFileScale"].flag_or(true));
-    let source = EmbeddedModel::read(&bytes, path.unwrap_or(Path::new(&label)), files, scale.into(), use_unit);
-    let source = source.map_err(|cause| project.broken(file, cause))?;
+    let (files, layout) = (path.map(|_| &project.files), layout(meshes, &assets.project_settings));
+    let source = EmbeddedModel::read(&bytes, path.unwrap_or(Path::new(&label)), files, layout);
+    let mut source = source.map_err(|cause| project.broken(file, cause))?;
+    if extension == "obj" && !name_groups(&mut source.scene) {
+        assets.report.approximated("groups of one name stay separate meshes, which Unity may join", &label);
+    }
     let scene = &source.scene;
-    if !source.is_y_up || meshes["bakeAxisConversion"].flag_or(false) {
-        assets.report.approximated("the model is not Y-up or has its axes baked, so parts may be turned", &label);
+    if source.has_odd_axes {
+        assets.report.approximated("the model has unusual axes, so parts may be turned", &label);
     }
     if meshes["swapUVChannels"].flag_or(false) || settings["tangentSpace"]["normalImportMode"].int_or(0) != 0 {
         assets.report.approximated("the model keeps its own normals and order of UV sets", &label);
@@ -74,6 +78,29 @@ pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>,
     model.list_clips(&source, &mut ids);
     model.source = Some((source, root));
     Ok((documents, model))
+}
+
+fn layout(meshes: &Value, project: &ProjectSettings) -> ModelLayout {
+    let mut layout = ModelLayout::default();
+    layout.scale = meshes["globalScale"].float_or(1.0).into();
+    layout.uses_file_unit = meshes["useFileScale"].flag_or(true);
+    layout.bakes_axes = meshes["bakeAxisConversion"].flag_or(false);
+    layout.splits_by_group = true;
+    layout.loose_vertices_follow_first_bone = true;
+    // Unity hands vertex colours to shaders as they are stored.
+    layout.has_linear_colors = !project.is_gamma;
+    layout
+}
+
+/// As Unity names the groups of an OBJ. Says whether all names differ.
+fn name_groups(scene: &mut Scene) -> bool {
+    let mut names = HashSet::new();
+    for id in scene[NodeId::ROOT].children().to_vec() {
+        let name = scene[id].name.split_whitespace().collect::<Vec<_>>().join("_");
+        scene[id].name = if name.is_empty() { "default".into() } else { name };
+        names.insert(scene[id].name.clone());
+    }
+    names.len() == scene[NodeId::ROOT].children().len()
 }
 
 impl Model {

@@ -93,7 +93,18 @@ fn only_the_files_in_use_are_dependencies() {
     let names: Vec<_> = files.dependencies().into_keys().map(|path| path.file_name().unwrap().to_owned()).collect();
     assert_eq!(
         names,
-        ["Red.mat", "Sky panorama.mat", "Sky panorama.unity", "Sky.png", "Sky.png.meta", "manifest.json"]
+        [
+            "Red.mat",
+            "Sky panorama.mat",
+            "Sky panorama.unity",
+            "Sky.png",
+            "Sky.png.meta",
+            "manifest.json",
+            "DynamicsManager.asset",
+            "GraphicsSettings.asset",
+            "ProjectSettings.asset",
+            "TagManager.asset"
+        ]
     );
 }
 

@@ -3,8 +3,12 @@
 #![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
 
 mod damage;
+mod models;
 mod packages;
 mod scenes;
+mod shaders;
+mod worlds;
+mod writing;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,60 +1,100 @@
 //! Shaders' names. Projects mostly come without their shaders, so the well-known ones are listed.
 
-use super::Assets;
-use crate::format::Reference;
-
-pub(super) fn built_in(id: i64) -> Option<String> {
+pub(crate) fn built_in(id: i64) -> Option<String> {
     const LIT: [&str; 4] = ["Diffuse", "Bumped Diffuse", "Specular", "Bumped Specular"];
     let legacy = |family: &str, first: i64| {
         let kinds = LIT.into_iter().chain(["VertexLit", "Parallax Diffuse", "Parallax Specular"]);
         kinds.zip(first..).find(|(_, number)| *number == id).map(|(kind, _)| format!("Legacy Shaders/{family}/{kind}"))
     };
     let name = match id {
+        1 => "Legacy Shaders/Diffuse Fast",
         2 => "Legacy Shaders/Bumped Diffuse",
         3 => "Legacy Shaders/Specular",
         4 => "Legacy Shaders/Bumped Specular",
+        5 => "Legacy Shaders/Diffuse Detail",
         6 => "Legacy Shaders/VertexLit",
         7 => "Legacy Shaders/Diffuse",
+        8 => "Legacy Shaders/Parallax Diffuse",
+        9 => "Legacy Shaders/Parallax Specular",
         10..=16 => return legacy("Self-Illumin", 10),
-        20 | 27 | 28 => "Legacy Shaders/Reflective/Diffuse",
-        21..=26 => return legacy("Reflective", 20),
+        20..=24 => return legacy("Reflective", 20),
+        25 => "Legacy Shaders/Reflective/Bumped Unlit",
+        26 => "Legacy Shaders/Reflective/Bumped VertexLit",
+        27 => "Legacy Shaders/Reflective/Parallax Diffuse",
+        28 => "Legacy Shaders/Reflective/Parallax Specular",
         30..=36 => return legacy("Transparent", 30),
+        40 => "Legacy Shaders/Lightmapped/VertexLit",
+        41..=44 => return legacy("Lightmapped", 41),
         50 => "Legacy Shaders/Transparent/Cutout/VertexLit",
         51..=54 => return legacy("Transparent/Cutout", 51),
         45 => "Standard (Specular setup)",
         46 => "Standard",
         47 => "Autodesk Interactive",
+        100 => "Legacy Shaders/Decal",
+        101 => "FX/Flare",
         103 => "Skybox/Cubemap",
         104 => "Skybox/6 Sided",
         106 => "Skybox/Procedural",
         108 => "Skybox/Panoramic",
         200 => "Legacy Shaders/Particles/Additive",
+        201 => "Legacy Shaders/Particles/~Additive-Multiply",
         202 => "Legacy Shaders/Particles/Additive (Soft)",
         203 => "Legacy Shaders/Particles/Alpha Blended",
         205 => "Legacy Shaders/Particles/Multiply",
+        206 => "Legacy Shaders/Particles/Multiply (Double)",
         207 => "Legacy Shaders/Particles/Alpha Blended Premultiply",
+        208 => "Legacy Shaders/Particles/VertexLit Blended",
+        209 => "Legacy Shaders/Particles/Anim Alpha Blended",
         210 => "Particles/Standard Surface",
         211 => "Particles/Standard Unlit",
+        10101 => "GUI/Text Shader",
+        10509 => "Nature/Tree Soft Occlusion Bark",
+        10511 => "Nature/Tree Soft Occlusion Leaves",
+        10512 => "Legacy Shaders/Transparent/Cutout/Soft Edge Unlit",
+        10600 => "Nature/Tree Creator Bark",
+        10601 => "Nature/Tree Creator Leaves",
+        10604 => "Hidden/Nature/Tree Creator Bark Optimized",
+        10605 => "Hidden/Nature/Tree Creator Leaves Optimized",
+        10606 => "Nature/Tree Creator Leaves Fast",
+        10607 => "Hidden/Nature/Tree Creator Leaves Fast Optimized",
         10700 => "Mobile/Skybox",
         10701 => "Mobile/VertexLit",
         10703 => "Mobile/Diffuse",
         10704 => "Mobile/Bumped Diffuse",
         10705 => "Mobile/Bumped Specular",
+        10706 => "Mobile/Bumped Specular (1 Directional Light)",
+        10707 => "Mobile/VertexLit (Only Directional Lights)",
         10708 => "Mobile/Unlit (Supports Lightmap)",
         10720 => "Mobile/Particles/Additive",
         10721 => "Mobile/Particles/Alpha Blended",
+        10722 => "Mobile/Particles/VertexLit Blended",
+        10723 => "Mobile/Particles/Multiply",
         10750 => "Unlit/Transparent",
         10751 => "Unlit/Transparent Cutout",
         10752 => "Unlit/Texture",
         10753 => "Sprites/Default",
         10755 => "Unlit/Color",
+        10760 => "UI/Unlit/Transparent",
+        10761 => "UI/Unlit/Detail",
+        10762 => "UI/Unlit/Text",
+        10763 => "UI/Unlit/Text Detail",
+        10764 => "UI/Lit/Transparent",
+        10765 => "UI/Lit/Bumped",
+        10766 => "UI/Lit/Detail",
         10770 => "UI/Default",
+        10782 => "UI/Default Font",
+        10783 => "UI/DefaultETC1",
+        10800 => "Sprites/Diffuse",
+        14000 => "Nature/SpeedTree",
+        14001 => "Nature/SpeedTree Billboard",
+        14002 => "Nature/SpeedTree8",
+        15300 => "VR/SpatialMapping/Occlusion",
         _ => return None,
     };
     Some(name.into())
 }
 
-fn well_known(guid: u128) -> Option<&'static str> {
+pub(super) fn well_known(guid: u128) -> Option<&'static str> {
     Some(match guid {
         0x933532a4fcc9baf4fa0491de14d08ed7 => "Universal Render Pipeline/Lit",
         0x8d2bb70cbf9db8d4da26e15b26e74248 => "Universal Render Pipeline/Simple Lit",
@@ -80,46 +120,23 @@ fn well_known(guid: u128) -> Option<&'static str> {
         0xe0edbf68d81d1f340ae8b110086b7063 => "VRM10/MToon10",
         0x0781c64b7f2a1604ea6aa7e252080372 => "VRM10/Universal Render Pipeline/MToon10",
         0x8c17b56f4bf084c47872edcb95237e4a => "UniGLTF/UniUnlit",
+        0xaffc81f3d164d734d8f13053effb1c5c => "VRChat/Mobile/Toon Lit",
+        0x3ad043b7f9839cb48a75a9238d433dec => "VRChat/Mobile/MatCap Lit",
+        0xe765db0afa7ecfc44ade2e4e2491f65a => "VRChat/Mobile/Toon Standard",
+        0x051a0ed2f2aedd741aa8186ae92f97e0 => "VRChat/Mobile/Toon Standard (Outline)",
+        0x0b7113dea2069fc4e8943843eff19f70 => "VRChat/Mobile/Standard Lite",
+        0x2dcd9e0568e0a6f45b92c60ba2eb16a0 => "VRChat/Mobile/Diffuse",
+        0xf8c1f8ac363df824899534a0b30eef00 => "VRChat/Mobile/Bumped Diffuse",
+        0x528d55c4e8adab14b974ca665ed1b996 | 0x584dc70fbb9834e48beb29e3206e3ca0 => {
+            "VRChat/Mobile/Bumped Mapped Specular"
+        }
+        0xb1f7ecc80417c414b9d62ce541d5bcbf => "VRChat/Mobile/Lightmapped",
+        0x9200bec112b65ec4fbbbd33fa89c20f4 => "VRChat/Mobile/Particles/Additive",
+        0x8b39b95ac85682040beff730e0cfc77a => "VRChat/Mobile/Particles/Alpha Blended",
+        0xd5b89f0c74ccf5049ba803c14a090378 => "VRChat/Mobile/Particles/Multiply",
+        0xc0d3cb006bb294142bef136f492f2568 => "VRChat/Mobile/Skybox",
+        0x5f8fef09682fab74fb7a29d783391edb => "VRChat/Sprites/Default",
+        0x9ae8ad653e1d98940bbc79866b9170f3 => "VRChat/Sprites/Diffuse",
         _ => return None,
     })
-}
-
-impl Assets {
-    /// The shader's name, or its GUID if that cannot be found out.
-    pub(super) fn shader_name(&mut self, shader: Option<Reference>, material: &str) -> String {
-        let Some((shader, guid)) = shader.and_then(|shader| Some((shader, shader.guid()?))) else {
-            return "Hidden/InternalErrorShader".into();
-        };
-        if shader.is_built_in() {
-            return built_in(shader.id).unwrap_or_else(|| format!("Built-in shader {}", shader.id));
-        }
-        if let Some(name) = self.shaders.get(&guid).and_then(Option::as_deref).or(well_known(guid.number())) {
-            return name.into();
-        }
-        let found = self.locate(shader).and_then(|file| match self.project.extension(file).as_str() {
-            "shadergraph" => Ok(format!("Shader Graphs/{}", self.project.stem(file))),
-            _ => declared_name(&String::from_utf8_lossy(
-                &self.project.read_within(file, crate::limits::SERIALIZED_FILE)?,
-            ))
-            .ok_or_else(|| self.project.broken(file, "it declares no shader")),
-        });
-        self.shaders.insert(guid, found.clone().ok());
-        found.unwrap_or_else(|problem| {
-            self.report.problem("shader", &problem, material);
-            guid.to_string()
-        })
-    }
-}
-
-/// The first quoted text outside comments, which ShaderLab has after the word `Shader`.
-fn declared_name(mut source: &str) -> Option<String> {
-    loop {
-        source = &source[source.find(['/', '"'])?..];
-        source = match source.get(..2) {
-            Some("//") => source.split_once('\n')?.1,
-            Some("/*") => source[2..].split_once("*/")?.1,
-            _ if source.starts_with('"') => return Some(source[1..].split_once('"')?.0.into()),
-            _ => &source[1..],
-        };
-    }
 }

@@ -1,0 +1,79 @@
+//! What a shader's code gives away without being compiled. Included files are not followed.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+/// Names that only code which deals with lights has.
+const LIGHTING: [&str; 12] = [
+    "_LightColor0",
+    "_WorldSpaceLightPos0",
+    "ShadeSH",
+    "ShadeVertexLights",
+    "UnityStandardCore",
+    "UNITY_LIGHTMODEL_AMBIENT",
+    "unity_Lightmap",
+    "GetMainLight",
+    "_MainLightColor",
+    "UniversalFragment",
+    "LitForwardPass",
+    "PBRForwardPass",
+];
+
+/// The includes that come with Unity.
+const STOCK_INCLUDES: [&str; 5] = ["unity", "lighting.cginc", "autolight", "hlslsupport", "packages/com.unity"];
+
+pub(super) struct Program {
+    /// The words of `#pragma surface` after the function: the lighting model, then the options.
+    pub surface: Option<Vec<String>>,
+    pub uses_lights: bool,
+    pub reads_vertex_colors: bool,
+    /// Part of it is in files of its own.
+    pub has_unseen_code: bool,
+    /// A test of alpha that no keyword switches off, with the property or number that it compares with.
+    pub clips_at: Option<String>,
+}
+
+#[expect(clippy::unwrap_used, reason = "the patterns are constants")]
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).unwrap()
+}
+
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"//[^\r\n]*|(?s)/\*.*?\*/"));
+static CLIP: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"clip\s*\(.*(?:\.a|[aA]lpha)\w*[\s)]*-\s*([\w.]+)|(?:\.a|[aA]lpha)\s*<=?\s*([\w.]+)[\s){]*discard")
+});
+
+pub(super) fn scan(code: &str) -> Program {
+    let code = COMMENT.replace_all(code, " ");
+    let (mut surface, mut has_unseen_code, mut clips_at, mut conditions) = (None, false, None, 0_usize);
+    for line in code.split(['\r', '\n']).map(str::trim) {
+        let mut words = line.trim_start_matches('#').split_whitespace();
+        match words.next().filter(|_| line.starts_with('#')) {
+            Some("pragma") if words.next() == Some("surface") => {
+                surface = Some(words.skip(1).map(Into::into).collect())
+            }
+            Some("include") => {
+                let file = words.next().unwrap_or_default().trim_start_matches(['"', '<']).to_lowercase();
+                has_unseen_code |= !STOCK_INCLUDES.iter().any(|stock| file.starts_with(stock));
+            }
+            Some("if" | "ifdef" | "ifndef") => conditions += 1,
+            Some("endif") => conditions = conditions.saturating_sub(1),
+            None if conditions == 0 && clips_at.is_none() && (line.contains("clip") || line.contains("discard")) => {
+                clips_at =
+                    CLIP.captures(line).and_then(|found| found.get(1).or(found.get(2))).map(|at| at.as_str().into());
+            }
+            _ => {}
+        }
+    }
+    let lower = code.to_lowercase();
+    Program {
+        surface,
+        uses_lights: LIGHTING.iter().any(|name| code.contains(name)),
+        reads_vertex_colors: [".color", ".vertexcolor", ".vertcolor", ".vcolor", ".ase_color"]
+            .iter()
+            .any(|member| lower.contains(member)),
+        has_unseen_code,
+        clips_at,
+    }
+}
