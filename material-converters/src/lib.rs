@@ -10,6 +10,7 @@ mod panning;
 mod pbs;
 mod reading;
 mod sky;
+mod splat;
 mod toon;
 mod unity;
 mod unlit;

@@ -109,3 +109,34 @@ fn a_file_that_arrives_in_a_new_folder_with_a_missing_guid_is_synced() {
     watch.next_report();
     assert!(studio.world.tree().contains("Material: Red"));
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn each_case_has_its_right_result() {
+    let synced = |case: &str| {
+        let studio = Studio::new();
+        studio.sync(shared(&format!("cases/unity/{case}/Assets/Case.unity")), &[]);
+        studio
+    };
+    // The member of each component of the type whose slot's name has the words.
+    let cases = [
+        ("layers", "Curtain", "BoxCollider", "CharacterCollider", "false"),
+        ("layers", "OnlyInMirrors", "MeshRenderer", "Enabled", "false"),
+        ("layers", "PlayersOnly", "Light", "Enabled", "false"),
+        ("linear-intensity", "Bright", "Light", "Intensity", "2.573"),
+        ("linear-intensity", "Dim", "Light", "Intensity", "0.659"),
+        ("shader-source", "Haze", "UnlitMaterial", "BlendMode", "Alpha"),
+        ("shader-source", "Haze", "UnlitMaterial", "Sidedness", "Double"),
+        ("tree-leaves", "Leaf", "PBS_Metallic", "AlphaCutoff", "0.333"),
+        ("tree-leaves", "Leaf", "PBS_Metallic", "BlendMode", "Cutout"),
+        ("canvas-text", "Spoiler", "TextRenderer", "Enabled", "false"),
+    ];
+    for (case, slot, type_name, member, expected) in cases {
+        let found = synced(case).world.read(|world| {
+            let component = world.components(type_name).into_iter().find(|found| found.slot().name().contains(slot));
+            component.map(|component| component.member(member).unwrap().field().unwrap().to_string())
+        });
+        assert!(found.as_ref().is_some_and(|found| found.starts_with(expected)), "{case}: {slot} has {found:?}");
+    }
+    assert_eq!(synced("obj-names").world.read(|world| world.components("MeshRenderer").len()), 2);
+}

@@ -302,3 +302,14 @@ fn leaves_are_cut_out_and_bark_is_not() {
     let expected = json!({"AlphaClip": 0.333, "Culling": "Off", "MetallicMap": [100, 255, 0, 10]});
     check("Nature/SpeedTree8", eight, "PBS_DualSidedMetallic", expected, &[]);
 }
+
+#[test]
+fn painted_ground_blends_its_layers_and_packs_their_normals() {
+    let layers =
+        json!({"_Control": "tiled", "_Splat0": "map", "_Splat1": "tiled", "_Normal1": "map", "_Smoothness1": 0.4});
+    let expected = json!({"ColorMap": PIXEL, "ColorMapScale": [2, 3], "AlbedoTexture1": PIXEL, "AlbedoTexture2": null,
+        "Smoothness1": 0.4, "PackedNormalMap01": [128, 128, 10, 100], "PackedNormalMap23": null, "TextureScale": [1, 1]});
+    check("Nature/Terrain/Standard", layers, "PBS_ColorSplatMetallic", expected, &["repeat as often"]);
+    let single = json!({"AlbedoTexture": PIXEL, "TextureScale": [2, 3], "Smoothness": 0});
+    check("Nature/Terrain/Standard", json!({"_Splat0": "tiled"}), "PBS_Metallic", single, &[]);
+}

@@ -38,6 +38,7 @@ impl Exporter {
         match kind {
             "UnlitMaterial" => draft.unlit(),
             "XiexeToonMaterial" => draft.toon(),
+            "PBS_ColorSplatMetallic" => draft.splat(),
             _ if kind.starts_with("PBS_") => draft.pbs(),
             _ => {
                 draft.json["pbrMetallicRoughness"]["metallicFactor"] = 0.into();
@@ -81,6 +82,13 @@ impl Draft<'_, '_> {
             self.emission("EmissionColor");
         }
         self.lose("toon shading becomes a matt surface, without ramp, rim, matcap or outline".to_owned());
+    }
+
+    fn splat(&mut self) {
+        let mut block = json!({ "baseColorFactor": self.factor("AlbedoColor0"), "metallicFactor": 0 });
+        self.map(&mut block, "baseColorTexture", "AlbedoTexture0", Role::Color);
+        self.json["pbrMetallicRoughness"] = block;
+        self.lose("painted ground keeps only the colour of its first layer".to_owned());
     }
 
     fn pbs(&mut self) {

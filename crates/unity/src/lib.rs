@@ -22,16 +22,19 @@ mod project;
 mod report;
 mod settings;
 mod shader;
+mod terrain;
 
 #[cfg(test)]
 mod samples;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use resobridge_importers::{ImportFailure, ImportOptions, Importer, register_built_in_importer};
 use resobridge_scene::{Files, Scene};
 
-use crate::assets::Assets;
+use crate::assets::{AssetFile, Assets};
+use crate::components::terrain::Grove;
 use crate::format::FileKey;
 use crate::project::{Problem, Project};
 
@@ -72,12 +75,19 @@ fn read(project: Project, entry: FileKey, options: &ImportOptions) -> Result<Sce
         Problem::Broken(_, cause) if !is_packed => cause,
         problem => problem.to_string(),
     })?;
-    let expanded = prefab::expand(&mut assets, &file)?;
-    let mut tree = hierarchy::build(&expanded, assets.project.stem(entry), &mut assets.report)?;
-    components::add_all(&expanded, &mut tree, &mut assets);
-    tree.scene.variants = Some(Vec::new());
-    tree.scene.diagnostics = assets.finish();
-    Ok(tree.scene)
+    let (scene, groves) = scene_of(&file, &mut assets)?;
+    let mut scene = components::terrain::plant(groves, scene, &mut assets);
+    scene.variants = Some(Vec::new());
+    scene.diagnostics = assets.finish();
+    Ok(scene)
+}
+
+/// A scene or prefab, and the trees that are still to be planted in it.
+fn scene_of(file: &Rc<AssetFile>, assets: &mut Assets) -> Result<(Scene, Vec<Grove>), String> {
+    let expanded = prefab::expand(assets, file)?;
+    let mut tree = hierarchy::build(&expanded, assets.project.stem(file.key), &mut assets.report)?;
+    let groves = components::add_all(&expanded, &mut tree, assets);
+    Ok((tree.scene, groves))
 }
 
 /// Parses a serialized or `.meta` file and does nothing else. The benchmark compares an import with this.

@@ -9,6 +9,8 @@ pub const VALUES: Limit = Limit::new(16_000_000, "values");
 pub const FIELD_NESTING: Limit = Limit::new(64, "levels of fields");
 /// A `.shader` or `.shadergraph`.
 pub const SHADER_FILE: Limit = Limit::bytes(16 << 20);
+pub const TERRAIN_SIDE: Limit = Limit::new(2049, "heights along a side");
+pub const TERRAIN_LAYERS: Limit = Limit::new(64, "terrain layers");
 
 /// The GameObjects and components that a scene expands to.
 pub const OBJECTS: Limit = Limit::new(4_000_000, "objects");

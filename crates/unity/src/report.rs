@@ -85,11 +85,13 @@ impl Report {
 /// What a visitor notices of a missing asset, or of a component or feature that is not converted.
 fn impact_of_lacking(what: &str) -> Impact {
     match what {
-        "mesh" | "prefab or model" | "Terrain" => Impact::Objects,
+        "mesh" | "prefab or model" | "terrain" | "tree" => Impact::Objects,
         "material" | "parent material" | "texture" | "sound" | "video" | "fog" | "baked lightmaps and light probes" => {
             Impact::Appearance
         }
-        "Canvas" | "LensFlare" | "Projector" | "VisualEffect" => Impact::Appearance,
+        "terrain layer" | "grass of a terrain" | "Canvas" | "LensFlare" | "Projector" | "VisualEffect" => {
+            Impact::Appearance
+        }
         _ if what.ends_with("Renderer") => Impact::Appearance,
         "shader" | "font" | "light cookie" | "colour temperature of a light" | "angle limit of a PhysBone" => {
             Impact::Approximation

@@ -382,3 +382,27 @@ fn the_urp_game() {
         bounds.min.abs_diff_eq(vec3(-0.75, 0.0, -0.75), 0.001) && bounds.max.abs_diff_eq(vec3(0.75, 1.0, 0.75), 0.001)
     );
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_terrains_heights_agree_with_the_bounds_that_unity_stored() {
+    let folder = "terrain/Assets/Mirror/Examples/PlayerTest";
+    let data = documents(&format!("{folder}/PlayerTestScene/TerrainData2019.asset"));
+    let map = &of_class(&data, "TerrainData").next().unwrap()["m_Heightmap"];
+    // The least and the greatest height of each patch: 32 by 32 of 16 cells, then ever fewer and larger ones.
+    let stored =
+        map["m_MinMaxPatchHeights"].items().iter().map(|share| share.float_or(0.0) * map["m_Scale"]["y"].float_or(0.0));
+    let stored: Vec<f32> = stored.collect();
+    let sample = Sample::open(&format!("{folder}/PlayerTestScene.unity"));
+    for (x, z) in (0..64).map(|tile| (tile % 8, tile / 8)) {
+        let bounds = sample.node(&format!("Tile {x} {z}")).component::<MeshRenderer>().unwrap().mesh.bounds.unwrap();
+        let patches = (0..16).map(|patch| 2 * ((4 * z + patch / 4) * 32 + 4 * x + patch % 4));
+        let (low, high) =
+            patches.fold((f32::MAX, 0_f32), |(low, high), at| (low.min(stored[at]), high.max(stored[at + 1])));
+        assert!(
+            (bounds.min.y - low).abs() <= 0.1 && (bounds.max.y - high).abs() <= 0.1,
+            "{x} {z}: {bounds:?}, {low}, {high}"
+        );
+    }
+    assert!(stored.iter().any(|height| *height > 1.0));
+}

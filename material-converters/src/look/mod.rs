@@ -12,6 +12,7 @@ use resobridge_scene::{Color, Material, Texture, Topology};
 
 pub(crate) use self::changes::CORE_MAPS;
 use crate::reading::BuiltIn;
+use crate::splat::Splat;
 pub use crate::toon::Toon;
 use crate::{panning, pbs, sky, unlit};
 
@@ -80,6 +81,8 @@ pub struct Look {
     pub(crate) base_alpha: Option<BaseAlpha>,
     /// Repeats of the base map per second, for the shader `Panning`.
     pub(crate) panning: Option<Vec2>,
+    /// The further layers of painted ground.
+    pub(crate) splat: Option<Box<Splat>>,
     /// A sky is no surface, and is declared from its own properties.
     pub(crate) sky: Option<Box<Material>>,
 }
@@ -203,6 +206,7 @@ impl Default for Look {
             name: String::new(),
             base_alpha: None,
             panning: None,
+            splat: None,
             sky: None,
         }
     }
@@ -222,6 +226,9 @@ impl Look {
         self.losses.drain(..).for_each(|loss| context.lose(loss));
         if let Some(sky) = &self.sky {
             return sky::declare(sky, context);
+        }
+        if let Some(splat) = self.splat.as_ref().filter(|splat| splat.fits(&self)) {
+            return splat.declare(&self, context);
         }
         self.merge_base_alpha(context);
         if let (Some(speed), Some(map)) = (self.panning, &self.base_map) {

@@ -9,6 +9,7 @@
  * @property {Partial<Record<MapName, MapMembers>>} maps `roughnessMap` is the packed map, `lightMap` a second albedo.
  * @property {boolean} [isStandard] Unity's Standard shader: occlusion is in green, and `Metallic` is gamma-encoded.
  * @property {boolean} [neverBlends]
+ * @property {boolean} [isSplat] `map` has the weights of four layers.
  * @property {boolean} [hasVertexColors] Unless `UseVertexColors` says otherwise.
  */
 
@@ -34,10 +35,14 @@ const TOON = {
   },
 };
 
+/** @type {Family} */
+const SPLAT = { shading: "metallic", color: "", maps: { map: own("ColorMap") }, isSplat: true };
+
 /** @param {string} type @returns {Family | undefined} */
 export function familyOf(type) {
   if (type === "UnlitMaterial") return UNLIT;
   if (type === "XiexeToonMaterial") return TOON;
+  if (type === "PBS_ColorSplatMetallic") return SPLAT;
   if (!type.startsWith("PBS_")) return undefined;
   const [isSpecular, isMultiUv] = [type.endsWith("Specular"), type.includes("MultiUV")];
   /** @type {(texture: string, prefix?: string) => MapMembers} */

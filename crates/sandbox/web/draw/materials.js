@@ -96,11 +96,13 @@ function lit(stage, provider, family) {
     toonMatcapTint: { value: linearRgb(get(provider, "MatcapTint", WHITE)) },
     toonRimColor: { value: linearRgb(get(provider, "RimColor", WHITE)).map((part) => part * get(provider, "RimIntensity", 0)) },
     toonRim: { value: [get(provider, "RimRange", 0.7), get(provider, "RimSharpness", 0.1)] },
+    ...(family.isSplat && splatUniforms(stage, provider)),
   };
   litShader(material, family, uniforms);
   stage.follow(() => {
     const [metallic, specular] = [get(provider, "Metallic", 0), get(provider, "SpecularColor", DIELECTRIC)];
-    const smoothness = isToon ? get(provider, "Glossiness", 0) : get(provider, "Smoothness", 0.25);
+    const plainSmoothness = get(provider, family.isSplat ? "Smoothness0" : "Smoothness", 0.25);
+    const smoothness = isToon ? get(provider, "Glossiness", 0) : plainSmoothness;
     material.metalness = family.isStandard ? linearFromSrgb(metallic) : metallic;
     material.roughness = 1 - (family.shading === "specular" ? specular.a : smoothness);
     uniforms.engineSpecular.value.set(...linearRgb(specular), specular.a);
@@ -110,6 +112,22 @@ function lit(stage, provider, family) {
     material.emissive.setRGB(...linearRgb(get(provider, "EmissiveColor", glow)));
   });
   return material;
+}
+
+/** @param {Stage} stage @param {Component} provider */
+function splatUniforms(stage, provider) {
+  const layers = [0, 1, 2, 3];
+  /** @type {(name: string, usual: number) => THREE.Vector2} */
+  const vector = (name, usual) => new THREE.Vector2().copy(get(provider, name, { x: usual, y: usual }));
+  const scale = vector("TextureScale", 1).divide(vector("ColorMapScale", 1));
+  const offset = vector("TextureOffset", 0).sub(vector("ColorMapOffset", 0).multiply(scale));
+  const maps = layers.map((layer) => textureFor(stage, provider.members[`AlbedoTexture${layer}`]));
+  return {
+    splatMaps: { value: maps },
+    splatHasMaps: { value: maps.map((map) => (map ? 1 : 0)) },
+    splatColors: { value: layers.flatMap((layer) => linearRgb(get(provider, `AlbedoColor${layer}`, WHITE))) },
+    splatTiling: { value: [scale.x, scale.y, offset.x, offset.y] },
+  };
 }
 
 /** @param {Stage} stage @param {Component | undefined} provider */

@@ -28,6 +28,12 @@ const DECLARATIONS = `
   uniform sampler2D toonRamp, toonMatcap;
   uniform vec3 toonMatcapTint, toonRimColor;
   uniform vec2 toonRim;
+  #ifdef ENGINE_SPLAT
+    uniform sampler2D splatMaps[ 4 ];
+    uniform vec3 splatColors[ 4 ];
+    uniform vec4 splatHasMaps, splatTiling;
+    #define SPLAT_LAYER( n, uv ) splatColors[ n ] * mix( vec3( 1.0 ), texture2D( splatMaps[ n ], uv ).rgb, splatHasMaps[ n ] )
+  #endif
   #ifdef ENGINE_TOON
     vec3 toonLight( const in IncidentLight light, const in vec3 normal ) {
       float facing = dot( normal, light.direction ) * 0.5 + 0.5;
@@ -40,6 +46,17 @@ const DECLARATIONS = `
     #undef RE_Direct
     #define RE_Direct( light, position, normal, view, coat, surface, sum ) \
       sum.directDiffuse += toonLight( light, normal ) * BRDF_Lambert( surface.diffuseContribution )
+  #endif
+`;
+
+const ALBEDO = `
+  #if defined( ENGINE_SPLAT ) && defined( USE_MAP )
+    vec4 weights = texture2D( map, vMapUv );
+    vec2 tiled = vMapUv * splatTiling.xy + splatTiling.zw;
+    mat4x3 layers = mat4x3( SPLAT_LAYER( 0, tiled ), SPLAT_LAYER( 1, tiled ), SPLAT_LAYER( 2, tiled ), SPLAT_LAYER( 3, tiled ) );
+    diffuseColor.rgb *= layers * weights / max( dot( weights, vec4( 1.0 ) ), 1e-4 );
+  #else
+    #include <map_fragment>
   #endif
 `;
 
@@ -96,6 +113,7 @@ export function litShader(material, family, uniforms) {
   const definitions = () =>
     Object.entries({
       [family.shading.toUpperCase()]: true,
+      SPLAT: family.isSplat,
       RAMP: uniforms.toonRamp.value,
       MATCAP: uniforms.toonMatcap.value,
       HIGHLIGHTS: material.userData.keepsHighlights,
@@ -107,6 +125,7 @@ export function litShader(material, family, uniforms) {
     Object.assign(shader.uniforms, uniforms);
     const chunks = {
       lights_physical_pars_fragment: DECLARATIONS,
+      map_fragment: ALBEDO,
       roughnessmap_fragment: FINISH,
       metalnessmap_fragment: "",
       lights_physical_fragment: SURFACE,

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use resobridge_importers::audio;
-use resobridge_scene::limits::ANIMATION_KEYS;
+use resobridge_scene::limits::{ANIMATION_KEYS, NODES};
 use resobridge_scene::{AssetError, AudioClip, Diagnostic, Material, Mesh, Texture};
 
 use crate::format::{self, Damage, Document, FileKey, Guid, Reference, Target, Value};
@@ -22,6 +22,7 @@ use crate::project::{Problem, Project};
 use crate::report::Report;
 use crate::settings::ProjectSettings;
 use crate::shader::Shader;
+use crate::terrain::Ground;
 
 /// A serialized file, or a model in the form of one.
 pub(crate) struct AssetFile {
@@ -54,6 +55,7 @@ pub(crate) struct Assets {
     pub options: resobridge_importers::ImportOptions,
     /// Spent when a clip is sampled, and again by each object that plays it.
     pub keys: Budget,
+    pub terrain_nodes: Budget,
     files: HashMap<FileKey, Result<Rc<AssetFile>, Problem>>,
     /// With the number of submeshes that are kept.
     meshes: HashMap<(Reference, usize), Result<Arc<Mesh>, Problem>>,
@@ -61,27 +63,27 @@ pub(crate) struct Assets {
     textures: HashMap<Reference, (Texture, Option<Problem>)>,
     sounds: HashMap<Reference, (Arc<AudioClip>, Option<Problem>)>,
     pub shaders: HashMap<Guid, Result<Rc<Shader>, Problem>>,
+    pub grounds: HashMap<Reference, Result<Rc<Ground>, Problem>>,
     clips: HashMap<Reference, Result<Rc<clip::Motion>, Problem>>,
 }
 
 impl Assets {
     pub fn new(project: Project) -> Self {
-        let (report, options, files, meshes, materials, textures, sounds, shaders, clips) = Default::default();
-        let keys = Budget::new(ANIMATION_KEYS);
-        let project_settings = ProjectSettings::default();
         let mut assets = Self {
             project,
-            report,
-            project_settings,
-            options,
-            keys,
-            files,
-            meshes,
-            materials,
-            textures,
-            sounds,
-            shaders,
-            clips,
+            report: Report::default(),
+            project_settings: ProjectSettings::default(),
+            options: Default::default(),
+            keys: Budget::new(ANIMATION_KEYS),
+            terrain_nodes: Budget::new(NODES),
+            files: HashMap::new(),
+            meshes: HashMap::new(),
+            materials: HashMap::new(),
+            textures: HashMap::new(),
+            sounds: HashMap::new(),
+            shaders: HashMap::new(),
+            grounds: HashMap::new(),
+            clips: HashMap::new(),
         };
         assets.project_settings = ProjectSettings::read(&mut assets);
         assets

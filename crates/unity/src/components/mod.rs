@@ -12,11 +12,11 @@ mod script_names;
 mod scripts;
 mod springs;
 mod stage;
+pub(crate) mod terrain;
 mod text;
 
 use std::collections::HashMap;
 
-use resobridge_scene::components::Terrain;
 use resobridge_scene::limits::NODES;
 use resobridge_scene::{Node, NodeId, SourceComponent, Transform};
 
@@ -39,6 +39,7 @@ struct Component<'a> {
     /// PhysBones may overlap, so each could take the whole scene.
     spring_joints: &'a mut Budget,
     asset_references: &'a mut Vec<links::AssetReferences>,
+    groves: &'a mut Vec<terrain::Grove>,
     id: ObjectId,
     node: NodeId,
     fields: &'a Value,
@@ -52,7 +53,8 @@ enum Pass {
     Third,
 }
 
-pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets) {
+/// Gives the trees that are still to be planted.
+pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets) -> Vec<terrain::Grove> {
     let pass = |id: ObjectId| match expanded.objects[id].class.as_str() {
         "Animator" | "Animation" => Pass::Second,
         "MonoBehaviour" => scripts::pass(&expanded.objects[id].fields),
@@ -69,8 +71,9 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
     all.sort_by_key(|(pass, ..)| *pass);
     let (spring_colliders, spring_joints) = (&mut HashMap::new(), &mut Budget::new(NODES));
     let (stage, mut scripts) = (&Stage::survey(expanded, tree, &assets.project_settings), Vec::new());
+    let mut all_groves = Vec::new();
     for (_, id, node) in all {
-        let asset_references = &mut scripts;
+        let (asset_references, groves) = (&mut scripts, &mut all_groves);
         let fields = &expanded.objects[id].fields;
         Component {
             expanded,
@@ -80,6 +83,7 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
             spring_colliders,
             spring_joints,
             asset_references,
+            groves,
             id,
             node,
             fields,
@@ -87,6 +91,7 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
         .convert();
     }
     links::link_assets(scripts, tree, assets);
+    all_groves
 }
 
 impl<'a> Component<'a> {
@@ -111,10 +116,8 @@ impl<'a> Component<'a> {
             "Animator" => self.animator(),
             "Animation" => self.legacy_animation(),
             "MonoBehaviour" => self.script(),
-            "Terrain" => {
-                self.add(Terrain::default());
-                self.not_converted("Terrain");
-            }
+            "Terrain" => self.terrain(),
+            "TerrainCollider" => self.terrain_collider(),
             // These serve another component, or do nothing that can be seen or heard.
             "MeshFilter"
             | "ParticleSystemRenderer"
@@ -122,6 +125,7 @@ impl<'a> Component<'a> {
             | "AudioListener"
             | "FlareLayer"
             | "GUILayer"
+            | "Tree"
             | "Behaviour" => {}
             class => self.not_converted(class),
         }

@@ -44,11 +44,12 @@ impl Component<'_> {
     pub(super) fn text_mesh_pro(&mut self, is_on_canvas: bool) {
         let fields = self.fields;
         let above = self.tree.scene.ancestors(self.node).flat_map(|node| self.components_on(node));
-        let canvas = above.filter(|(class, _)| *class == "Canvas").last();
-        if is_on_canvas && canvas.is_none_or(|(_, canvas)| canvas["m_RenderMode"].int() != Some(WORLD_SPACE)) {
+        let canvases: Vec<_> = above.filter(|(class, _)| is_on_canvas && *class == "Canvas").collect();
+        if is_on_canvas && canvases.last().is_none_or(|(_, canvas)| canvas["m_RenderMode"].int() != Some(WORLD_SPACE)) {
             return self.not_converted("text on a screen canvas");
         }
         let mut text = self.text(&fields["m_text"], fields["m_isRichText"].flag_or(true), &fields["m_fontStyle"]);
+        text.enabled &= canvases.iter().all(|(_, canvas)| canvas["m_Enabled"].flag_or(true));
         let alignment = match fields["m_textAlignment"].int_or(0xFFFF) {
             0xFFFF => fields["m_HorizontalAlignment"].int_or(1) | fields["m_VerticalAlignment"].int_or(256),
             both => both,
@@ -57,7 +58,10 @@ impl Component<'_> {
         (text.horizontal, text.vertical) = (side(alignment & 0xFF), side(alignment >> 8));
         text.size = fields["m_fontSize"].float_or(36.0) / if is_on_canvas { 1.0 } else { 10.0 };
         text.color = fields["m_fontColor"].color();
-        let rectangle = self.tree.rectangles.get(&self.node).copied().unwrap_or_default();
+        let mut rectangle = self.tree.rectangles.get(&self.node).copied().unwrap_or_default();
+        let [left, top, right, bottom] = ["x", "y", "z", "w"].map(|side| fields["m_margin"][side].float_or(0.0));
+        rectangle.min += Vec2::new(left, bottom);
+        rectangle.size -= Vec2::new(left + right, top + bottom);
         let wraps = fields["m_enableWordWrapping"].or(&fields["m_TextWrappingMode"]).flag_or(true);
         text.bounds = Some(rectangle.size).filter(|size| wraps && size.min_element() > 0.0);
         // Boxed text is centred on its node, and other text starts at it.

@@ -8,6 +8,9 @@ use super::pass::{Pass, Setting};
 use super::{Declared, Drawing, Kind, Shader, Source};
 use crate::limits::FIELD_NESTING;
 
+/// The surface is drawn by one of the first few.
+const MOST_PASSES: usize = 32;
+
 /// The words around code in other languages.
 const CODE: [(&str, &str); 6] = [
     ("CGPROGRAM", "ENDCG"),
@@ -164,9 +167,14 @@ fn main_pass(shader: &Block<'_>) -> Option<Pass> {
     let subshader = outer.children("subshader").next()?;
     // A surface shader's passes are made from its code.
     let surface = subshader.code().any(|code| code.contains("pragma surface")).then_some(subshader);
+    let blocks = surface.into_iter().chain(subshader.children("pass")).take(MOST_PASSES);
     let passes =
-        surface.into_iter().chain(subshader.children("pass")).map(|pass| describe([pass, subshader, outer, shader]));
-    passes.filter(Pass::is_seen).min_by_key(|pass| (!pass.has_color(), pass.draws_back_faces_only()))
+        blocks.map(|block| (block, describe([block, subshader, outer, shader]))).filter(|(_, pass)| pass.is_seen());
+    let (block, pass) = passes.min_by_key(|(_, pass)| (!pass.has_color(), pass.draws_back_faces_only()))?;
+    let included =
+        [shader, outer, subshader].into_iter().flat_map(Block::code).filter(|code| !code.contains("pragma surface"));
+    let code: Vec<&str> = included.chain(block.code()).collect();
+    Some(Pass { program: (!code.is_empty()).then(|| super::program::scan(&code.join("\n"))), ..pass })
 }
 
 /// `scopes` go from the pass outwards, and each inherits from the next.
@@ -182,9 +190,6 @@ fn describe(scopes: [&Block<'_>; 4]) -> Pass {
     };
     let first = |name: &str| arguments(name).into_iter().next();
     let tag = |name: &str| scopes.iter().find_map(|scope| scope.tag(name)).unwrap_or_default().to_lowercase();
-    let is_shared = |code: &&str| !code.contains("pragma surface");
-    let shared = scopes[1..].iter().flat_map(|scope| scope.code()).filter(is_shared);
-    let code: Vec<&str> = shared.chain(scopes[0].code()).collect();
     let binds_colors = scopes.iter().any(|scope| {
         scope.command("ColorMaterial").is_some()
             || scope.children("bindchannels").any(|channels| channels.command("color").is_some())
@@ -203,6 +208,6 @@ fn describe(scopes: [&Block<'_>; 4]) -> Pass {
         light_mode: tag("LightMode"),
         queue: tag("Queue"),
         render_type: tag("RenderType"),
-        program: (!code.is_empty()).then(|| super::program::scan(&code.join("\n"))),
+        program: None,
     }
 }

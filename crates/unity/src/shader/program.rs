@@ -34,18 +34,31 @@ pub(super) struct Program {
     pub clips_at: Option<String>,
 }
 
-#[expect(clippy::unwrap_used, reason = "the patterns are constants")]
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).unwrap()
-}
-
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"//[^\r\n]*|(?s)/\*.*?\*/"));
+/// `clip(colour.a - X)`, or `if (colour.a < X) discard`.
+#[expect(clippy::unwrap_used, reason = "the pattern is a constant")]
 static CLIP: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"clip\s*\(.*(?:\.a|[aA]lpha)\w*[\s)]*-\s*([\w.]+)|(?:\.a|[aA]lpha)\s*<=?\s*([\w.]+)[\s){]*discard")
+    Regex::new(r"clip\s*\(.*(?:\.a|[aA]lpha)\w*[\s)]*-\s*([\w.]+)|(?:\.a|[aA]lpha)\s*<=?\s*([\w.]+)[\s){]*discard")
+        .unwrap()
 });
 
+fn without_comments(mut code: &str) -> String {
+    let mut kept = String::new();
+    while let Some((before, after)) = code.split_once('/') {
+        kept += before;
+        code = match after.split_at_checked(1) {
+            Some(("/", comment)) => comment.trim_start_matches(|letter| !"\r\n".contains(letter)),
+            Some(("*", comment)) => comment.split_once("*/").unwrap_or_default().1,
+            _ => {
+                kept.push('/');
+                after
+            }
+        };
+    }
+    kept + code
+}
+
 pub(super) fn scan(code: &str) -> Program {
-    let code = COMMENT.replace_all(code, " ");
+    let code = without_comments(code);
     let (mut surface, mut has_unseen_code, mut clips_at, mut conditions) = (None, false, None, 0_usize);
     for line in code.split(['\r', '\n']).map(str::trim) {
         let mut words = line.trim_start_matches('#').split_whitespace();

@@ -156,6 +156,9 @@ fn damaged_files_never_panic() {
     let targets = [
         ("World.unity", "World.unity"),
         ("Turn.anim", "World.unity"),
+        ("Water.shader", "Materials.unity"),
+        ("Terrain/Stone.shadergraph", "Terrain.unity"),
+        ("Terrain/Mound.asset", "Terrain.unity"),
         ("Prefabs.unity", "Prefabs.unity"),
         ("Avatar/Face.asset", "Avatar/Doll.prefab"),
         ("Avatar/Doll.prefab", "Avatar/Doll.prefab"),

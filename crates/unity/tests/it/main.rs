@@ -7,6 +7,7 @@ mod models;
 mod packages;
 mod scenes;
 mod shaders;
+mod terrain;
 mod worlds;
 mod writing;
 

@@ -2,9 +2,9 @@
 
 use resobridge_scene::animation::Animation;
 use resobridge_scene::avatar::{Avatar, SpringChain};
-use resobridge_scene::components::{Brightness, Collider, Light, MeshRenderer};
+use resobridge_scene::components::{Brightness, Collider, Light, MeshRenderer, Text};
 
-use crate::writing::{CUBE, HEADER, RENDERER, WORLD, child, document, top};
+use crate::writing::{CUBE, HEADER, RENDERER, WORLD, child, document, object, top};
 use crate::{Project, node, part, warnings};
 
 #[test]
@@ -141,4 +141,18 @@ fn a_state_plays_at_its_own_speed() {
     assert_eq!([play("m_Speed: -2", 0.25), play("m_Speed: -2", 0.9)], [(1.0, 3.0, 0.0), (1.0, 0.4, 1.0)]);
     assert_eq!(play("m_Speed: 2; m_SpeedParameterActive: 1; m_SpeedParameter: P", 2.0), (4.0, 2.0, 0.0));
     assert_eq!(play("m_TimeParameterActive: 1; m_TimeParameter: P", 2.0), (0.0, 1.0, 0.0));
+}
+
+#[test]
+fn text_keeps_inside_its_margins_and_is_hidden_with_its_canvas() {
+    let text = "MonoBehaviour; m_Script: {fileID: 11500000, guid: f4688fdb7df04437aeb418b961361dc5}; m_text: Hello; \
+                m_margin: {x: 200, y: 10, z: 0, w: 30}";
+    for is_on in [0, 1] {
+        let canvas = format!("Canvas; m_RenderMode: 2; m_Enabled: {is_on}");
+        let rectangle = "RectTransform; m_Father: {fileID: 0}; m_SizeDelta: {x: 300, y: 100}";
+        let scene = Project::new().scene(&[object(10, "m_Name: Sign", rectangle, &[&canvas, text])]);
+        let text = part::<Text>(&scene, "Sign/Text box");
+        assert_eq!((text.enabled, text.bounds), (is_on == 1, Some([100.0, 60.0].into())));
+        assert_eq!(node(&scene, "Sign/Text box").transform.position, [100.0, 10.0, 0.0].into());
+    }
 }

@@ -13,6 +13,8 @@ use crate::shader::{Kind, is_for_an_effect};
 
 /// Nodes further than this from a result count as unknown, which also ends a cycle.
 const MAX_DEPTH: usize = 64;
+/// Of a node's slots, only this many are looked at.
+const MAX_SLOTS: usize = 64;
 /// A sample's outputs for red, green, blue and alpha start here, and a split's at 1.
 const FIRST_SAMPLED_CHANNEL: i64 = 4;
 
@@ -103,7 +105,11 @@ impl<'a, 'm> Evaluator<'a, 'm> {
 
     fn inputs(&mut self, node: &'a Json, depth: usize) -> Vec<Input<'a>> {
         let graph = self.graph;
-        let slots = list(&node["m_Slots"]).iter().map(|link| graph.follow(link)).filter(|slot| slot["m_SlotType"] == 0);
+        let slots = list(&node["m_Slots"])
+            .iter()
+            .take(MAX_SLOTS)
+            .map(|link| graph.follow(link))
+            .filter(|slot| slot["m_SlotType"] == 0);
         let slots: Vec<&Json> = slots.collect();
         let mut inputs = Vec::new();
         for slot in &slots {
