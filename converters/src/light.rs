@@ -13,8 +13,6 @@ use resobridge_scene::{Diagnostic, NodeId, Scene};
 
 use crate::aim::aimed_slot;
 
-/// The renderer raises `Intensity` to about this power.
-const INTENSITY_GAMMA: f32 = 2.2;
 /// A light's range ends where it would brighten a white surface by less than this.
 const FAINTEST_LIGHT: f32 = 0.02;
 /// 4² x (1 + 25 / 4²): the engine's falloff, 1 / (1 + 25 (d / range)²), against 1 / d² at a quarter of the range.
@@ -107,7 +105,7 @@ fn range_for(power: f32, given: Option<f32>) -> f32 {
 
 fn engine_intensity(power: f32, beam: Beam, range: f32) -> f32 {
     let brightness = if beam == Beam::Directional { power } else { FALLOFF_MATCH * power / range / range };
-    brightness.powf(INTENSITY_GAMMA.recip())
+    Brightness::intensity_from_linear(brightness)
 }
 
 /// The first node whose light is so strong that the scene must be in physical units.

@@ -10,7 +10,9 @@ use glam::Vec3;
 use resobridge_bridge::{Channel, ConvertError, MaterialContext};
 use resobridge_scene::{Color, Diagnostic, Material, Property, Texture};
 
-use crate::look::{Alpha, BaseAlpha, CORE_MAPS, Finish, FinishMap, Look, Occlusion, Origins, red};
+use crate::look::{
+    Alpha, BaseAlpha, CORE_MAPS, Finish, FinishMap, Look, Occlusion, Origins, red, roughness_from_exponent,
+};
 use crate::mapping::agree;
 use crate::reading::{Losses, Reading, register_reading};
 use crate::unity;
@@ -277,9 +279,7 @@ impl Reader<'_> {
     }
 
     fn smoothness(&self) -> f32 {
-        // The roughness whose highlight is as wide as a Blinn-Phong exponent's.
-        let from_shininess = |exponent: f32| (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25);
-        let roughness = self.float(ROUGHNESS).or(self.float(SHININESS).map(from_shininess));
+        let roughness = self.float(ROUGHNESS).or(self.float(SHININESS).map(roughness_from_exponent));
         self.float(SMOOTHNESS).or(roughness.map(|value| 1.0 - value)).unwrap_or(DEFAULT_SMOOTHNESS).clamp(0.0, 1.0)
     }
 

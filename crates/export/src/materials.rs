@@ -66,17 +66,20 @@ struct Draft<'e, 'w> {
 }
 
 impl Draft<'_, '_> {
-    fn unlit(&mut self) {
-        let mut block = json!({ "baseColorFactor": self.factor("TintColor"), "metallicFactor": 0 });
-        self.map(&mut block, "baseColorTexture", "Texture", Role::Color);
+    /// A surface that is no metal, from the members with its colour and its map.
+    fn matt(&mut self, color: &str, map: &str) {
+        let mut block = json!({ "baseColorFactor": self.factor(color), "metallicFactor": 0 });
+        self.map(&mut block, "baseColorTexture", map, Role::Color);
         self.json["pbrMetallicRoughness"] = block;
+    }
+
+    fn unlit(&mut self) {
+        self.matt("TintColor", "Texture");
         self.extend("KHR_materials_unlit", json!({}));
     }
 
     fn toon(&mut self) {
-        let mut block = json!({ "baseColorFactor": self.factor("Color"), "metallicFactor": 0 });
-        self.map(&mut block, "baseColorTexture", "MainTexture", Role::Color);
-        self.json["pbrMetallicRoughness"] = block;
+        self.matt("Color", "MainTexture");
         self.lit_maps("EmissionMap", Role::Data);
         if self.json.get("emissiveTexture").is_some() {
             self.emission("EmissionColor");
@@ -85,9 +88,7 @@ impl Draft<'_, '_> {
     }
 
     fn splat(&mut self) {
-        let mut block = json!({ "baseColorFactor": self.factor("AlbedoColor0"), "metallicFactor": 0 });
-        self.map(&mut block, "baseColorTexture", "AlbedoTexture0", Role::Color);
-        self.json["pbrMetallicRoughness"] = block;
+        self.matt("AlbedoColor0", "AlbedoTexture0");
         self.lose("painted ground keeps only the colour of its first layer".to_owned());
     }
 

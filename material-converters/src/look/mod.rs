@@ -396,3 +396,8 @@ pub(crate) fn engine_color(color: Color) -> ColorX {
 pub(crate) fn linear_color(rgba: Vec4) -> ColorX {
     ColorX::linear(rgba.x, rgba.y, rgba.z, rgba.w)
 }
+
+/// The roughness whose highlight is as wide as a Blinn-Phong exponent's.
+pub(crate) fn roughness_from_exponent(exponent: f32) -> f32 {
+    (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25)
+}

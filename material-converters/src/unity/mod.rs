@@ -15,7 +15,7 @@ use glam::{Affine2, Vec3, Vec4, Vec4Swizzles};
 use resobridge_bindings::engine::Culling;
 use resobridge_scene::{Color, Material, Property, Texture};
 
-use crate::look::{Alpha, Look, Origins};
+use crate::look::{Alpha, Look, Origins, roughness_from_exponent};
 use crate::reading::Losses;
 
 /// For an unknown shader with a property that only one family has.
@@ -30,8 +30,7 @@ pub fn invisible(losses: &mut Losses) -> Look {
 
 /// The smoothness whose highlight is as wide as that of `_Shininess`, a fraction of a Blinn-Phong exponent of 128.
 fn smoothness_from_shininess(source: Reader<'_>) -> f32 {
-    let exponent = source.number("_Shininess", 0.078_125).max(0.0) * 128.0;
-    1.0 - (2.0 / (exponent + 2.0)).powf(0.25)
+    1.0 - roughness_from_exponent(source.number("_Shininess", 0.078_125) * 128.0)
 }
 
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ use resobridge_scene::components::MeshRenderer;
 use resobridge_scene::{Files, Mesh, MeshData, NodeId, Scene};
 use ufbx::CoordinateAxis::{NegativeY, PositiveY, PositiveZ};
 
+use super::load::names_an_obj;
 use super::{Model, Source, Space};
 use crate::ImportFailure;
 
@@ -111,7 +112,7 @@ impl EmbeddedModel {
 
 /// `None` for an OBJ.
 fn fbx_axes(bytes: &[u8], path: &Path) -> Result<Option<ufbx::CoordinateAxes>, ImportFailure> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj")) {
+    if names_an_obj(path) {
         return Ok(None);
     }
     let outline = Source::parse(bytes, path, None, ufbx::LoadOpts { ignore_all_content: true, ..Default::default() })?;

@@ -67,7 +67,7 @@ impl Source {
         mut options: LoadOpts<'_>,
     ) -> Result<Self, ImportFailure> {
         crate::lfs::refuse_stub(bytes).map_err(ImportFailure::Broken)?;
-        let is_obj = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"));
+        let is_obj = names_an_obj(path);
         let written = without_mark(bytes);
         let bytes = &*if is_obj { dialects::obj(written) } else { written.into() };
         let mut libraries = Libraries::default();
@@ -118,6 +118,10 @@ impl Source {
             diagnostics,
         })
     }
+}
+
+pub(super) fn names_an_obj(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj"))
 }
 
 fn check_size(scene: &ufbx::Scene) -> Result<(), String> {

@@ -38,6 +38,15 @@ pub enum Brightness {
     Engine(f32),
 }
 
+impl Brightness {
+    /// The engine's intensity for a light that is `linear` times as bright as one of intensity 1.
+    pub fn intensity_from_linear(linear: f32) -> f32 {
+        /// The renderer raises `Intensity` to about this power.
+        const INTENSITY_GAMMA: f32 = 2.2;
+        linear.powf(INTENSITY_GAMMA.recip())
+    }
+}
+
 /// A source of light.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -11,8 +11,6 @@ use resobridge_scene::components::{
 use super::Component;
 
 const SOLID_COLOR: i64 = 2;
-/// The engine raises a light's intensity to about this power, as Unity does unless intensities are linear.
-const INTENSITY_GAMMA: f32 = 2.2;
 
 impl Component<'_> {
     pub(super) fn light(&mut self) {
@@ -47,8 +45,9 @@ impl Component<'_> {
         }
     }
 
+    /// Unless intensities are linear, Unity's mean what the engine's do.
     pub(super) fn engine_intensity(&self, intensity: f32) -> f32 {
-        if self.stage.has_linear_intensity { intensity.max(0.0).powf(INTENSITY_GAMMA.recip()) } else { intensity }
+        if self.stage.has_linear_intensity { Brightness::intensity_from_linear(intensity.max(0.0)) } else { intensity }
     }
 
     /// The engine's lights have no layers, so one that is meant for some shines on all or on none.

@@ -137,9 +137,14 @@ impl<'a> Component<'a> {
 
     /// A child for a component that needs a pose of its own.
     fn add_child(&mut self, name: &str, transform: Transform, component: impl SourceComponent) {
-        let mut child = Node::new(name).at(transform).with(component);
+        let child = self.add_empty_child(name, transform);
+        self.tree.scene[child].add(component);
+    }
+
+    fn add_empty_child(&mut self, name: &str, transform: Transform) -> NodeId {
+        let mut child = Node::new(name).at(transform);
         child.stable_id = Some(self.expanded.stable_id(self.id));
-        self.tree.scene.add(self.node, child);
+        self.tree.scene.add(self.node, child)
     }
 
     fn is_enabled(&self) -> bool {

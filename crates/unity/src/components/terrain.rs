@@ -77,9 +77,7 @@ impl Component<'_> {
         let root_from_node = self.tree.scene.root_from_node(self.node);
         let upright = Some(Affine3A::from_mat3(root_from_node.matrix3.inverse().into())).filter(Affine3A::is_finite);
         let (scale, rotation, _) = upright.unwrap_or_default().to_scale_rotation_translation();
-        let mut child = Node::new("Ground").at(Transform::new(Vec3::ZERO, rotation, scale));
-        child.stable_id = Some(self.expanded.stable_id(self.id));
-        self.tree.scene.add(self.node, child)
+        self.add_empty_child("Ground", Transform::new(Vec3::ZERO, rotation, scale))
     }
 
     fn add_plants(&mut self, ground: &Ground, holder: NodeId, are_solid: bool) {

@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use resobridge_scene::Color;
 
 use super::pass::{Pass, Setting};
+use super::program::{after_comment, scan};
 use super::{Declared, Drawing, Kind, Shader, Source};
 use crate::limits::FIELD_NESTING;
 
@@ -51,10 +52,8 @@ fn tokens(mut text: &str) -> impl Iterator<Item = Token<'_>> {
                 _ => {}
             }
             let word = &text[..text.find(|letter| !is_in_word(letter)).unwrap_or(text.len())];
-            if let Some(comment) = text.strip_prefix("//") {
-                text = comment.trim_start_matches(|letter| !"\r\n".contains(letter));
-            } else if let Some(comment) = text.strip_prefix("/*") {
-                text = comment.split_once("*/")?.1;
+            if let Some(rest) = after_comment(text) {
+                text = rest;
             } else if let Some((start, end)) = CODE.iter().find(|(start, _)| word == *start) {
                 let code;
                 (code, text) = text[start.len()..].split_once(end)?;
@@ -141,15 +140,15 @@ fn properties(tokens: &[Token<'_>]) -> IndexMap<String, Declared> {
             attributes.any(|token| matches!(token, Bracketed(found) if found.eq_ignore_ascii_case(attribute)))
         };
         // A range has two numbers in brackets before the equals sign.
-        let mut default = tokens[at..].iter().take(24).skip_while(|token| **token != Mark('=')).skip(1);
-        let mut numbers = default.clone().take_while(|token| **token != Mark(')')).filter_map(number);
+        let default = tokens[at..].iter().take(24).skip_while(|token| **token != Mark('=')).skip(1);
+        let mut numbers = default.take_while(|token| **token != Mark(')')).filter_map(number);
         let mut vector = || Vec4::from([0.0, 0.0, 0.0, 1.0].map(|absent| numbers.next().unwrap_or(absent)));
         let kind = match type_name.to_lowercase().as_str() {
             "color" if has("HDR") => Kind::Color(Color::Linear(vector())),
             "color" => Kind::Color(Color::Srgb(vector())),
             "vector" => Kind::Vector(vector()),
             "float" | "range" | "int" | "integer" => Kind::Number(vector().x),
-            _ => Kind::Texture { is_black: default.next() == Some(&Quoted("black")) },
+            _ => Kind::Texture,
         };
         found.insert((*name).into(), Declared { kind, is_main: has("MainColor") || has("MainTexture") });
     }
@@ -174,7 +173,7 @@ fn main_pass(shader: &Block<'_>) -> Option<Pass> {
     let included =
         [shader, outer, subshader].into_iter().flat_map(Block::code).filter(|code| !code.contains("pragma surface"));
     let code: Vec<&str> = included.chain(block.code()).collect();
-    Some(Pass { program: (!code.is_empty()).then(|| super::program::scan(&code.join("\n"))), ..pass })
+    Some(Pass { program: (!code.is_empty()).then(|| scan(&code.join("\n"))), ..pass })
 }
 
 /// `scopes` go from the pass outwards, and each inherits from the next.

@@ -50,7 +50,7 @@ enum Kind {
     Number(f32),
     Vector(Vec4),
     Color(Color),
-    Texture { is_black: bool },
+    Texture,
 }
 
 /// How a surface mixes with what is behind it.
@@ -115,7 +115,7 @@ impl Source {
                 Kind::Vector(default) => Property::Vector(saved.unwrap_or(default)),
                 Kind::Color(Color::Linear(default)) => Property::Color(Color::Linear(saved.unwrap_or(default))),
                 Kind::Color(default) => Property::Color(saved.map_or(default, Color::Srgb)),
-                Kind::Texture { .. } => continue,
+                Kind::Texture => continue,
             };
             material.properties.insert(name.clone(), value);
         }
@@ -124,7 +124,7 @@ impl Source {
                 pass.describe(material);
                 self.name_main(material, "Color", |kind| matches!(kind, Kind::Color(_)));
                 self.double_neutral_tint(material);
-                self.name_main(material, "Map", |kind| matches!(kind, Kind::Texture { .. }));
+                self.name_main(material, "Map", |kind| matches!(kind, Kind::Texture));
             }
             Drawing::Graph(graph) => graph.describe(material),
             Drawing::Borrowed => {}

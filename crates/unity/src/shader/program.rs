@@ -41,18 +41,21 @@ static CLIP: LazyLock<Regex> = LazyLock::new(|| {
         .unwrap()
 });
 
+/// What follows the comment that `text` starts with, if it does. ShaderLab has the same comments as its code.
+pub(super) fn after_comment(text: &str) -> Option<&str> {
+    match text.split_at_checked(2)? {
+        ("//", comment) => Some(comment.trim_start_matches(|letter| !"\r\n".contains(letter))),
+        ("/*", comment) => Some(comment.split_once("*/").unwrap_or_default().1),
+        _ => None,
+    }
+}
+
 fn without_comments(mut code: &str) -> String {
     let mut kept = String::new();
-    while let Some((before, after)) = code.split_once('/') {
-        kept += before;
-        code = match after.split_at_checked(1) {
-            Some(("/", comment)) => comment.trim_start_matches(|letter| !"\r\n".contains(letter)),
-            Some(("*", comment)) => comment.split_once("*/").unwrap_or_default().1,
-            _ => {
-                kept.push('/');
-                after
-            }
-        };
+    while let Some(slash) = code.find('/') {
+        let (end, rest) = after_comment(&code[slash..]).map_or((slash + 1, &code[slash + 1..]), |rest| (slash, rest));
+        kept += &code[..end];
+        code = rest;
     }
     kept + code
 }

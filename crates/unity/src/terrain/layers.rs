@@ -42,7 +42,7 @@ pub(super) struct Paint {
     /// The layers that are used, from the most to the least.
     ranking: Vec<usize>,
     materials: HashMap<Vec<usize>, Arc<Material>>,
-    has_dropped_paint: bool,
+    pub has_dropped_paint: bool,
 }
 
 impl Assets {
@@ -172,10 +172,6 @@ impl Paint {
             self.materials.insert(chosen.clone(), Arc::new(self.blend(&chosen)));
         }
         Arc::clone(&self.materials[&chosen])
-    }
-
-    pub fn losses(&self) -> impl Iterator<Item = &'static str> {
-        self.has_dropped_paint.then_some("each tile of a terrain keeps only its four most used layers").into_iter()
     }
 
     fn blend(&self, chosen: &[usize]) -> Material {

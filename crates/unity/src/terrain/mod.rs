@@ -63,7 +63,9 @@ impl Assets {
             Some(Tile { name: format!("Tile {} {}", place.x, place.y), mesh: Arc::new(mesh), material })
         });
         let tiles = tiles.collect();
-        paint.losses().for_each(|loss| self.report.approximated(loss, user));
+        if paint.has_dropped_paint {
+            self.report.approximated("each tile of a terrain keeps only its four most used layers", user);
+        }
         Ok(Ground { fields, heights, tiles })
     }
 }

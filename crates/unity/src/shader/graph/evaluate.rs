@@ -17,6 +17,7 @@ const MAX_DEPTH: usize = 64;
 const MAX_SLOTS: usize = 64;
 /// A sample's outputs for red, green, blue and alpha start here, and a split's at 1.
 const FIRST_SAMPLED_CHANNEL: i64 = 4;
+const BLACK_WHEN_EMPTY: i64 = 1;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Shape {
@@ -185,10 +186,11 @@ impl<'a, 'm> Evaluator<'a, 'm> {
             Kind::Color(default) => {
                 Term::constant(self.material.color(name).unwrap_or(default).to_linear(), Shape::Color)
             }
-            Kind::Texture { .. } if self.material.texture(name).is_some() => {
+            Kind::Texture if self.material.texture(name).is_some() => {
                 Term { map: Some(name), ..Term::constant(Vec4::ONE, Shape::Color) }
             }
-            Kind::Texture { is_black } => Term::constant(Vec4::splat(f32::from(!is_black)), Shape::Color),
+            Kind::Texture if property["m_DefaultType"] == BLACK_WHEN_EMPTY => Term::constant(Vec4::ZERO, Shape::Color),
+            Kind::Texture => Term::constant(Vec4::ONE, Shape::Color),
         }
     }
 }

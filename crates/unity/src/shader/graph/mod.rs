@@ -79,9 +79,7 @@ fn kind(property: &Json) -> Kind {
     match class(property) {
         "ColorShaderProperty" if property["m_ColorMode"] == 1 => Kind::Color(Color::Linear(vector(value))),
         "ColorShaderProperty" => Kind::Color(Color::Srgb(vector(value))),
-        class if class.contains("Texture") || class.contains("Cubemap") => {
-            Kind::Texture { is_black: property["m_DefaultType"] == 1 }
-        }
+        class if class.contains("Texture") || class.contains("Cubemap") => Kind::Texture,
         _ => number(value).map_or(Kind::Vector(vector(value)), Kind::Number),
     }
 }
