@@ -39,7 +39,7 @@ pub use convert::{
     MaterialContext, MaterialConverter, MaterialHandle, Precedence, PreparedMaterial, Rank, Registry, SceneRoot, Site,
     Stage, Surface, inspect,
 };
-pub use convert::{Effect, Flux, FollowUp, Found};
+pub use convert::{Effect, Flux, FollowUp, Found, Lightmapped};
 #[doc(hidden)]
 pub use convert::{ListedAsset, list_assets};
 pub use error::Error;

@@ -40,6 +40,9 @@ pub struct SceneOptions {
     pub clips: Option<Vec<String>>,
     /// Whether the scene's sky and ambient light replace the whole world's. Without it, they are not sent.
     pub environment: Option<bool>,
+    /// Whether baked light is shown. Without it, it is. If not, everything is lit in real time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lightmaps: Option<bool>,
     /// Storages to load as well. A first sync that names none loads all; one that names some loads only those.
     #[serde(skip)]
     pub load_storages: Vec<String>,
@@ -72,6 +75,7 @@ impl SceneOptions {
             entry: self.entry.or(remembered.entry),
             clips: self.clips.or(remembered.clips),
             environment: self.environment.or(remembered.environment),
+            lightmaps: self.lightmaps.or(remembered.lightmaps),
             load_storages: self.load_storages,
             unload_storages: self.unload_storages,
             storages: remembered.storages,

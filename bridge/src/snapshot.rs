@@ -100,6 +100,8 @@ pub(crate) struct Snapshot {
     pub unreliable: Vec<Index>,
     /// Components that make up for something which the scene lacks.
     pub fallbacks: Vec<Key>,
+    /// Helper slots that are sorted before their siblings.
+    pub first_helpers: Vec<Index>,
     /// Fields that users, or the world's own logic, write.
     pub states: Vec<Target>,
     /// Components that must be added in one batch with the component that they refer to last.

@@ -4,6 +4,8 @@ use resobridge_bindings::engine::{AudioClipPlayer, AudioDistanceSpace, AudioOutp
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, register_component_converter};
 use resobridge_scene::components::{AudioSource, Playback, Rolloff, Speaker};
 
+pub const PLAYER_KEY: &str = "audio/player";
+
 struct AudioSourceConverter;
 
 register_component_converter!(AudioSourceConverter, Rank::BuiltIn);
@@ -18,7 +20,7 @@ impl ComponentConverter for AudioSourceConverter {
     fn convert(&self, source: &AudioSource, context: &mut Context<'_>) -> Result<(), ConvertError> {
         let clip = source.clip.as_ref().map(|clip| context.audio_clip(clip));
         let player = AudioClipPlayer::new().clip(clip).playback(playback(source.playback, source.enabled));
-        let player = context.add("audio/player", player);
+        let player = context.add(PLAYER_KEY, player);
         context.add("audio/output", output(source.speaker).enabled(source.enabled).source(&player));
         Ok(())
     }

@@ -8,10 +8,11 @@ use std::f32::consts::PI;
 use resobridge_bindings::ColorX;
 use resobridge_bindings::engine::{self, LightType, ShadowType};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, register_component_converter};
-use resobridge_scene::components::{Beam, Brightness, Light};
+use resobridge_scene::components::{Baking, Beam, Brightness, Light};
 use resobridge_scene::{Diagnostic, NodeId, Scene};
 
 use crate::aim::aimed_slot;
+use crate::lightmap;
 
 /// A light's range ends where it would brighten a white surface by less than this.
 const FAINTEST_LIGHT: f32 = 0.02;
@@ -38,7 +39,11 @@ impl ComponentConverter for LightConverter {
     }
 
     fn convert(&self, source: &Light, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        let (light, excess) = engine_light(source, exposure(context))?;
+        let (mut light, excess) = engine_light(source, exposure(context))?;
+        // Its shadows are in the lightmaps, and a scene may have far more such lights than could cast their own.
+        if source.baking == Baking::Whole && source.beam != Beam::Directional && lightmap::is_wanted(context) {
+            light = light.shadow_type(ShadowType::None);
+        }
         if let Some(intensity) = excess {
             let message = format!("its intensity of {intensity:.1} is limited to {MAX_INTENSITY}");
             context.report(Diagnostic::warning("light-limited", message).remedy("--exposure scales all lights"));
@@ -52,18 +57,9 @@ impl ComponentConverter for LightConverter {
 /// The light, and the intensity that it should have if that is over the limit.
 pub fn engine_light(source: &Light, exposure: f32) -> Result<(engine::Light, Option<f32>), ConvertError> {
     let is_directional = source.beam == Beam::Directional;
-    let mut excess = None;
-    let (intensity, range) = match source.brightness {
-        Brightness::Engine(intensity) => (intensity, source.range.unwrap_or(DEFAULT_RANGE_METRES)),
-        Brightness::Photometric(amount) => {
-            let power = exposed_power(amount, exposure);
-            let range = range_for(power, source.range);
-            let intensity = engine_intensity(power, source.beam, range);
-            excess = Some(intensity).filter(|&intensity| intensity > MAX_INTENSITY);
-            (intensity.min(MAX_INTENSITY), range)
-        }
-        other => return Err(ConvertError::new(format!("the brightness {other:?} is not supported"))),
-    };
+    let (wanted, range) = strength(source, exposure)?;
+    let is_limited = matches!(source.brightness, Brightness::Photometric(_)) && wanted > MAX_INTENSITY;
+    let (intensity, excess) = if is_limited { (MAX_INTENSITY, Some(wanted)) } else { (wanted, None) };
     let color = source.color.to_linear();
     // Shadows of nearby lights cost the most, so only a source that asks for them gets them.
     let shadows = match (source.shadows.unwrap_or(is_directional), source.hard_shadows) {
@@ -91,6 +87,19 @@ pub fn engine_light(source: &Light, exposure: f32) -> Result<(engine::Light, Opt
         other => return Err(ConvertError::new(format!("the beam {other:?} is not supported"))),
     };
     Ok((light, excess))
+}
+
+/// The engine's intensity and range.
+pub fn strength(source: &Light, exposure: f32) -> Result<(f32, f32), ConvertError> {
+    match source.brightness {
+        Brightness::Engine(intensity) => Ok((intensity, source.range.unwrap_or(DEFAULT_RANGE_METRES))),
+        Brightness::Photometric(amount) => {
+            let power = exposed_power(amount, exposure);
+            let range = range_for(power, source.range);
+            Ok((engine_intensity(power, source.beam, range), range))
+        }
+        other => Err(ConvertError::new(format!("the brightness {other:?} is not supported"))),
+    }
 }
 
 /// How bright a white surface that faces the light is, one metre away.

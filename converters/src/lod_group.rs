@@ -6,6 +6,7 @@ use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Stage, 
 use resobridge_scene::components::LodGroup;
 use resobridge_scene::{Diagnostic, NodeId};
 
+use crate::lightmap;
 use crate::mesh_renderer::RENDERER_KEY;
 
 struct LodGroupConverter;
@@ -29,7 +30,9 @@ impl ComponentConverter for LodGroupConverter {
         }
         let mut levels = Vec::new();
         for level in &source.levels {
-            let renderers: Vec<_> = level.renderers.iter().filter_map(|&node| renderer(node, context)).collect();
+            let mut renderers: Vec<_> = level.renderers.iter().filter_map(|&node| renderer(node, context)).collect();
+            let overlays = level.renderers.iter().flat_map(|&node| lightmap::RENDERER_KEYS.map(|key| (node, key)));
+            renderers.extend(overlays.filter_map(|(node, key)| context.declared(node, key)?.handle()));
             levels.push(LodGroupLod::new().screen_relative_transition_height(level.screen_height).renderers(renderers));
         }
         let group = engine::LodGroup::new().enabled(source.enabled).lo_ds(levels);

@@ -3,13 +3,14 @@
 use resobridge_bindings::Handle;
 use resobridge_bindings::engine::{self, IAssetProvider, ShadowCastMode, StaticMesh};
 use resobridge_bridge::{
-    ComponentConverter, Context, ConvertError, MaterialHandle, PartRecipe, Rank, register_component_converter,
+    ComponentConverter, Context, ConvertError, MaterialHandle, PartRecipe, PreparedMaterial, Rank,
+    register_component_converter,
 };
-use resobridge_scene::components::{MeshRenderer, ShadowMode, SkinnedMeshRenderer};
+use resobridge_scene::components::{Lightmap, MeshRenderer, ShadowMode, SkinnedMeshRenderer};
 use resobridge_scene::{Diagnostic, Node};
 
 use crate::behaviour::survey;
-use crate::collider;
+use crate::{collider, lightmap};
 
 /// Both kinds of renderer use it, so that references hold when a mesh gains or loses its bones.
 pub const RENDERER_KEY: &str = "renderer";
@@ -53,6 +54,9 @@ impl ComponentConverter for MeshRendererConverter {
     fn convert(&self, source: &MeshRenderer, context: &mut Context<'_>) -> Result<(), ConvertError> {
         let (mesh, materials) = prepare(source, context)?;
         declare(source, &mesh.upcast(), materials, context);
+        if context.node().component::<Lightmap>().is_some() {
+            lightmap::cover(source, &prepared(source, context), context);
+        }
         Ok(())
     }
 }
@@ -99,11 +103,19 @@ pub fn prepare_materials(
 ) -> Result<(Vec<MaterialHandle>, Vec<PartRecipe>), ConvertError> {
     let submeshes = &source.mesh.submeshes;
     one_each(source.materials.len(), "materials", submeshes.len(), "submeshes")?;
-    let prepared =
-        source.materials.iter().zip(submeshes).map(|(material, part)| context.material(material, part.into()));
+    let prepared = prepared(source, context).into_iter();
     let (materials, mut recipes): (_, Vec<_>) = prepared.map(|material| (material.handle, material.recipe)).unzip();
     allow_for_swaps(source, &mut recipes, context);
     Ok((materials, recipes))
+}
+
+fn prepared(source: &MeshRenderer, context: &mut Context<'_>) -> Vec<PreparedMaterial> {
+    let parts = source.materials.iter().zip(&source.mesh.submeshes);
+    let prepare = |(material, part)| {
+        let surface = lightmap::surface(part, context);
+        context.material(material, surface)
+    };
+    parts.map(prepare).collect()
 }
 
 /// A mesh is uploaded once, so it also has to suit the materials that reactions give it.

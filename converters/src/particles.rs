@@ -6,13 +6,15 @@ use glam::{UVec2, Vec2, Vec3, Vec4};
 use resobridge_bindings::engine::{
     self, BillboardParticleRenderer, BoxEmitter, BoxEmitterDirection, CircleEmitter, CircleEmitterAlignment,
     CircleEmitterDirection, ColorOverLifetimeStartEnd, ColorOverLifetimeTexture, ColorRangeInitializer, GravityForce,
-    IParticleRenderer, IParticleSystemSubsystem, LifetimeRangeInitializer, MeshParticleRenderer, ParticleStyle,
-    PositionSimulatorModule, RootSpace, RootSpaceDefaultSpace, RotationRangeInitializer, SizeOverLifetimeStartEnd,
-    SpeedRangeInitializer, SphereEmitter, SphereEmitterDirection, TextureSheetAnimator, UniformSizeRangeInitializer,
+    IParticleRenderer, IParticleSystemSubsystem, LifetimeRangeInitializer, MeshParticleRenderer, ParticleRibbonsModule,
+    ParticleStyle, PositionSimulatorModule, RootSpace, RootSpaceDefaultSpace, RotationRangeInitializer,
+    SizeOverLifetimeStartEnd, SpeedRangeInitializer, SphereEmitter, SphereEmitterDirection, TextureSheetAnimator,
+    TrailTextureMode, UniformSizeRangeInitializer,
 };
 use resobridge_bindings::{Binding, Handle, Is};
 use resobridge_bridge::{
-    ComponentConverter, Context, ConvertError, Rank, Surface, TextureRole, register_component_converter,
+    ComponentConverter, Context, ConvertError, PreparedMaterial, Rank, Surface, TextureRole,
+    register_component_converter,
 };
 use resobridge_scene::components::{Emitter, Particles};
 use resobridge_scene::{Color, Image, Material, Pixels, Property, Sampler, Texture, Transform, Wrap};
@@ -31,7 +33,12 @@ impl ComponentConverter for ParticlesConverter {
     }
 
     fn convert(&self, source: &Particles, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        let style = ParticleStyle::new().renderer(renderer(source, context)).modules(modules(source, context));
+        let style = if source.is_ribbon {
+            let ribbon = ribbon(source, context);
+            ParticleStyle::new().modules(modules(source, context).into_iter().chain([ribbon]))
+        } else {
+            ParticleStyle::new().renderer(renderer(source, context)).modules(modules(source, context))
+        };
         let style = context.add("particles/style", style);
         let space = RootSpace::new().local_space((!source.world_space).then(|| context.slot()));
         let system = engine::ParticleSystem::new()
@@ -77,12 +84,23 @@ fn emitter(source: &Particles, system: &Handle<engine::ParticleSystem>) -> Resul
     })
 }
 
-fn renderer(source: &Particles, context: &mut Context<'_>) -> Handle<IParticleRenderer> {
+fn material(source: &Particles, context: &mut Context<'_>) -> PreparedMaterial {
     let material = source.material.clone().unwrap_or_else(|| context.scene_fact(|_| soft_dot()).0);
     // A particle's colour reaches the material as a vertex colour.
     let mut surface = Surface::default();
     surface.has_colors = true;
-    let material = context.material(&material, surface);
+    context.material(&material, surface)
+}
+
+fn ribbon(source: &Particles, context: &mut Context<'_>) -> Handle<IParticleSystemSubsystem> {
+    let ribbon = ParticleRibbonsModule::new().material(&material(source, context).handle).ribbon_point_ratio(1.0);
+    let ribbon = ribbon.max_ribbon_points(source.max_count.try_into().unwrap_or(i32::MAX)).interweaved_ribbon_count(1);
+    let ribbon = ribbon.use_particle_color(true).use_particle_size(true).texture_mode(TrailTextureMode::Stretch);
+    context.add("particles/ribbon", ribbon).upcast()
+}
+
+fn renderer(source: &Particles, context: &mut Context<'_>) -> Handle<IParticleRenderer> {
+    let material = material(source, context);
     match &source.mesh {
         Some(mesh) => {
             let renderer = MeshParticleRenderer::new().mesh(context.mesh(mesh, &[material.recipe]));

@@ -32,16 +32,8 @@ impl ComponentConverter for TextConverter {
             .parse_rich_text(source.rich)
             .size(source.size / LINE_METRES)
             .color(engine_color(source.color))
-            .horizontal_align(match source.horizontal {
-                Align::Start => TextHorizontalAlignment::Left,
-                Align::End => TextHorizontalAlignment::Right,
-                _ => TextHorizontalAlignment::Center,
-            })
-            .vertical_align(match source.vertical {
-                Align::Start => TextVerticalAlignment::Top,
-                Align::End => TextVerticalAlignment::Bottom,
-                _ => TextVerticalAlignment::Middle,
-            })
+            .horizontal_align(horizontal_alignment(source.horizontal))
+            .vertical_align(vertical_alignment(source.vertical))
             .line_height(source.line_spacing)
             .bounded(source.bounds.is_some());
         if let Some(size) = source.bounds {
@@ -49,5 +41,21 @@ impl ComponentConverter for TextConverter {
         }
         context.add("text", text);
         Ok(())
+    }
+}
+
+pub fn horizontal_alignment(side: Align) -> TextHorizontalAlignment {
+    match side {
+        Align::Start => TextHorizontalAlignment::Left,
+        Align::End => TextHorizontalAlignment::Right,
+        _ => TextHorizontalAlignment::Center,
+    }
+}
+
+pub fn vertical_alignment(side: Align) -> TextVerticalAlignment {
+    match side {
+        Align::Start => TextVerticalAlignment::Top,
+        Align::End => TextVerticalAlignment::Bottom,
+        _ => TextVerticalAlignment::Middle,
     }
 }

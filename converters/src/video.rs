@@ -11,6 +11,7 @@ use resobridge_scene::{Diagnostic, SourceComponent};
 
 use crate::{audio_source, screen};
 
+pub const PLAYER_KEY: &str = "video";
 const SCHEMES: [&str; 5] = ["https", "http", "resdb", "rtmp", "rtsp"];
 
 struct VideoConverter;
@@ -31,7 +32,7 @@ impl ComponentConverter for VideoConverter {
     fn convert(&self, source: &Video, context: &mut Context<'_>) -> Result<(), ConvertError> {
         let url = url(&source.location).map_err(|diagnostic| context.report(diagnostic)).ok();
         let playback = audio_source::playback(source.playback, source.enabled);
-        let video = context.add("video", VideoTextureProvider::new().url(url).playback(playback));
+        let video = context.add(PLAYER_KEY, VideoTextureProvider::new().url(url).playback(playback));
         let output = audio_source::output(source.speaker).audio_type_group(AudioTypeGroup::Multimedia);
         context.add("video/output", output.enabled(source.enabled).source(&video));
         if source.screen.is_some() || context.node().component::<MeshRenderer>().is_some() {

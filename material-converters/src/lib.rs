@@ -4,6 +4,7 @@
 
 mod common_names;
 mod gltf;
+mod lightmapped;
 pub mod look;
 mod mapping;
 mod panning;

@@ -41,9 +41,12 @@ pub struct Shape {
     /// An animation clip to send, or `all` or `none`. Repeat it for several. Without it, the first clip.
     #[arg(long = "clip", value_name = "NAME")]
     clips: Vec<String>,
-    /// Let the scene's sky and ambient light replace the whole world's. `--environment=false` takes them out again.
+    /// Let the scene's sky, fog and ambient light replace the whole world's. `--environment=false` takes them out again.
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     environment: Option<bool>,
+    /// Show baked light. `--lightmaps=false` lights everything in real time instead.
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    lightmaps: Option<bool>,
 }
 
 impl Shape {
@@ -62,6 +65,7 @@ impl Shape {
         options.entry.clone_from(&self.entry);
         options.clips = (!self.clips.is_empty()).then(|| self.clips.clone());
         options.environment = self.environment;
+        options.lightmaps = self.lightmaps;
         options
     }
 }

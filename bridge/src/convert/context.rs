@@ -157,6 +157,12 @@ impl Context<'_> {
         handle(self.builder.declare(self.owner, key, body))
     }
 
+    /// Sorts a helper slot before its siblings. A canvas draws them in that order.
+    pub fn sort_first(&mut self, helper: &Handle<Slot>) {
+        let index = self.builder.snapshot.find(helper.target().object);
+        self.builder.snapshot.first_helpers.extend(index);
+    }
+
     /// Says that the elements of a component's list go by these names. When they shift in a later pass, edits made in
     /// the world and references to them follow.
     pub fn name_elements<T>(&mut self, component: &Handle<T>, member: impl Into<Cow<'static, str>>, names: &[String]) {

@@ -109,11 +109,13 @@ pub struct Surface {
     pub has_colors: bool,
     /// Triangles or points.
     pub topology: Topology,
+    /// Whether baked light can be multiplied over it. See [`MaterialContext::take_lightmap`].
+    pub has_lightmap: bool,
 }
 
 impl From<&resobridge_scene::Submesh> for Surface {
     fn from(submesh: &resobridge_scene::Submesh) -> Self {
-        Self { has_colors: submesh.has_colors, topology: submesh.topology }
+        Self { has_colors: submesh.has_colors, topology: submesh.topology, has_lightmap: false }
     }
 }
 

@@ -19,6 +19,23 @@ pub struct PreparedMaterial {
     pub handle: MaterialHandle,
     /// For [`Context::mesh`].
     pub recipe: PartRecipe,
+    /// If it is unlit, and waits for its surface's lightmap.
+    pub lightmapped: Option<Lightmapped>,
+}
+
+/// How a material is finished under a lightmap.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Lightmapped {
+    /// Whether its back faces need the light too.
+    pub is_double_sided: bool,
+    /// A material that is added on top, with what that needs of the mesh.
+    pub glow: Option<(MaterialHandle, PartRecipe)>,
+}
+
+impl Lightmapped {
+    /// The lightmap is drawn after the material's own queue of 2000, and before the glow's, which is the next.
+    pub const QUEUE: i32 = 2100;
 }
 
 /// A [`Context`] whose slot is the material's own.
@@ -29,6 +46,7 @@ pub struct MaterialContext<'a> {
     surface: Surface,
     recipe: &'a mut PartRecipe,
     losses: &'a mut Vec<String>,
+    lightmapped: &'a mut Option<Lightmapped>,
 }
 
 impl MaterialContext<'_> {
@@ -40,6 +58,11 @@ impl MaterialContext<'_> {
     /// What meshes drawn with this material must have.
     pub fn mesh_recipe(&mut self) -> &mut PartRecipe {
         self.recipe
+    }
+
+    /// Has the surface's lightmap multiplied over the material, which must then be unlit and opaque.
+    pub fn take_lightmap(&mut self, finish: Lightmapped) {
+        *self.lightmapped = self.surface.has_lightmap.then_some(finish);
     }
 
     /// Reports a feature of the source that is dropped or approximated, such as "sheen is dropped".
@@ -75,13 +98,13 @@ pub(super) fn prepare(
     let bids = inputs.registry.bids_for(material);
     let scope = bids.winner.map_or(0, |converter| scope_of(converter.name()));
     let owner = builder.declare_shared("Material", &material.name, scope);
-    let (mut recipe, mut losses) = (PartRecipe::default(), Vec::new());
+    let (mut recipe, mut losses, mut lightmapped) = (PartRecipe::default(), Vec::new(), None);
     let converted = match bids.winner {
         _ if !material.is_available => Err(ConvertError::new("it could not be read")),
         Some(converter) => builder.attempt(scope, |builder| {
             let context = Context { builder, inputs, node: NodeId::ROOT, owner };
-            converter
-                .convert(material, &mut MaterialContext { context, surface, recipe: &mut recipe, losses: &mut losses })
+            let (recipe, losses, lightmapped) = (&mut recipe, &mut losses, &mut lightmapped);
+            converter.convert(material, &mut MaterialContext { context, surface, recipe, losses, lightmapped })
         }),
         None => Err(ConvertError::unsuitable(format!("no converter takes the shader {:?}", material.shader))),
     };
@@ -96,7 +119,7 @@ pub(super) fn prepare(
                 context.report(Diagnostic::warning("material-guessed", message));
             }
             losses.iter().for_each(|loss| context.report(Diagnostic::warning("material-loss", loss)));
-            PreparedMaterial { handle, recipe }
+            PreparedMaterial { handle, recipe, lightmapped }
         }
         Err(error) => {
             losses = vec![format!("everything: {error}")];
@@ -124,5 +147,9 @@ fn report_failure(context: &mut Context<'_>, winner: Option<&str>, error: &Conve
 fn placeholder(context: &mut Context<'_>, owner: Owner) -> PreparedMaterial {
     context.builder.snapshot.placeholders.push(owner.index);
     let grey = PbsMetallic::new().albedo_color(ColorX::linear(0.5, 0.5, 0.5, 1.0)).metallic(0.0).smoothness(0.0);
-    PreparedMaterial { handle: context.add("material", grey).upcast(), recipe: PartRecipe::default() }
+    PreparedMaterial {
+        handle: context.add("material", grey).upcast(),
+        recipe: PartRecipe::default(),
+        lightmapped: None,
+    }
 }

@@ -33,7 +33,7 @@ pub(crate) use self::effect::{Amendment, ForeignComponent};
 pub use self::effect::{Effect, FollowUp, Found};
 pub use self::flux::Flux;
 pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialChoice, inspect};
-pub use self::materials::{MaterialContext, PreparedMaterial};
+pub use self::materials::{Lightmapped, MaterialContext, PreparedMaterial};
 pub(crate) use self::merge_block::is_merge_block;
 use self::registry::AnyConverter;
 pub use self::registry::{Rank, Registration, Registry};

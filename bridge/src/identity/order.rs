@@ -5,6 +5,8 @@ use crate::ledger::digest::{Digest, ORDER};
 use crate::snapshot::{Index, Snapshot};
 
 const GAP: i64 = 1000;
+/// Below any key that inserting nodes can lead to.
+const FIRST: i64 = -1_000_000_000_000;
 
 pub(super) fn recorded(entry: &Entry) -> Option<i64> {
     if let (_, Digest::Order(order)) = entry.members.get(ORDER)? { Some(*order) } else { None }
@@ -23,6 +25,9 @@ pub(super) fn assign<'a>(
         for (&node, key) in siblings.iter().zip(keys(siblings.iter().map(before).collect())) {
             wanted[node].iter_mut().for_each(|entry| entry.members[ORDER].1 = Digest::Order(key));
         }
+    }
+    for &helper in &snapshot.first_helpers {
+        wanted[helper].iter_mut().for_each(|entry| entry.members[ORDER].1 = Digest::Order(FIRST));
     }
 }
 

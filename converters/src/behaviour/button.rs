@@ -1,15 +1,19 @@
 //! A button becomes a `TouchButton` on each of its surfaces, with a receiver for each action.
 
-use resobridge_bindings::engine::{ButtonToggle, ButtonValueCycle, ButtonValueSet, ButtonValueShift, IField};
+use resobridge_bindings::engine::{
+    ButtonPlaybackAction, ButtonToggle, ButtonValueCycle, ButtonValueSet, ButtonValueShift, IField, IPlayable,
+    PlaybackAction,
+};
 use resobridge_bindings::{Binding, Handle, Setting};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Stage, register_component_converter};
-use resobridge_scene::Diagnostic;
-use resobridge_scene::behaviour::{Action, Button, StateKind, StateRef, Write};
+use resobridge_scene::behaviour::{Action, Button, StateKind, StateRef, Transport, Write};
+use resobridge_scene::{Diagnostic, NodeId};
 
 use super::parts::{generic, ordinal, to};
 use super::space::waits_for_model;
 use super::states::Held;
 use super::{report_skipped, touch};
+use crate::{audio_source, video};
 
 struct ButtonConverter;
 
@@ -27,7 +31,8 @@ impl ComponentConverter for ButtonConverter {
     }
 
     fn convert(&self, source: &Button, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        let (receivers, ordinal) = (receivers(&source.actions, context), ordinal(source, context));
+        let (mut receivers, ordinal) = (receivers(&source.actions, context), ordinal(source, context));
+        receivers.extend(source.playback.iter().filter_map(|(node, transport)| operator(*node, *transport, context)));
         for surface in touch::surfaces(context.node_id(), context) {
             touch::button(&surface, context);
             for (index, receiver) in receivers.iter().enumerate() {
@@ -51,6 +56,23 @@ pub fn receivers(actions: &[Action], context: &mut Context<'_>) -> Vec<Binding> 
         }
     }
     all
+}
+
+fn operator(node: NodeId, transport: Transport, context: &mut Context<'_>) -> Option<Binding> {
+    let player = [video::PLAYER_KEY, audio_source::PLAYER_KEY].iter().find_map(|key| context.declared(node, key));
+    let Some(player) = player.map(|player| Handle::<IPlayable>::new(player.target())) else {
+        let cause = format!("{:?} has no sound or video to play", context.scene().path(node));
+        report_skipped(context.node_id(), cause, context);
+        return None;
+    };
+    let action = match transport {
+        Transport::Play => PlaybackAction::Play,
+        Transport::Resume => PlaybackAction::Resume,
+        Transport::Pause => PlaybackAction::Pause,
+        _ => PlaybackAction::Stop,
+    };
+    let operator = ButtonPlaybackAction::new().playback(player).on_press(action).on_release(PlaybackAction::None);
+    Some(operator.on_hover(PlaybackAction::None).on_leave(PlaybackAction::None).into())
 }
 
 fn receiver(state: &Held, write: &Write) -> Result<Binding, String> {

@@ -1,15 +1,20 @@
-//! A slider becomes a small UIX canvas, whose `Slider<float>` is kept in step with the state both ways.
+//! A slider becomes a UIX `Slider<float>` that is kept in step with the state both ways. Unless it is a widget, it gets
+//! a small canvas.
 
 use glam::{Quat, Vec2, Vec3};
-use resobridge_bindings::engine::{Canvas, IField, Image, RectTransform, UiUnlitMaterial, ValueCopy, ZWrite, uix};
-use resobridge_bindings::{ColorX, Handle};
+use resobridge_bindings::engine::{
+    Canvas, IField, IValue, Image, LinearMapper2D, RectTransform, SliderDirection, UiUnlitMaterial, ValueCopy, ZWrite,
+    uix,
+};
+use resobridge_bindings::{Binding, ColorX, Handle};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, Stage, register_component_converter};
-use resobridge_scene::Transform;
-use resobridge_scene::behaviour::Slider;
+use resobridge_scene::behaviour::{Slider, SliderParts};
+use resobridge_scene::{NodeId, Transform};
 
 use super::parts::{Bench, ordinal};
 use super::report_skipped;
 use super::states::Held;
+use crate::canvas::{RECT_KEY, placement};
 
 /// In the canvas's own units.
 const SIZE: Vec2 = Vec2::new(300.0, 40.0);
@@ -36,7 +41,10 @@ impl ComponentConverter for SliderConverter {
         let state = source.state.as_ref().ok_or_else(|| "its state is not in the scene".to_owned());
         let state = state.and_then(|state| Held::one(state, context));
         match state.and_then(|state| Ok((state.range("cannot have a slider")?, state))) {
-            Ok((range, state)) => declare(source, &state, range, context),
+            Ok((range, state)) => match &source.parts {
+                Some(parts) => declare_on_widget(parts, &state, range, context),
+                None => declare(source, &state, range, context),
+            },
             Err(cause) => report_skipped(context.node_id(), cause, context),
         }
         Ok(())
@@ -67,22 +75,69 @@ fn declare(source: &Slider, state: &Held, [min, max, first]: [f32; 3], context: 
     let handle_rect = handle.add("rect", rect([place; 2], HANDLE_SIZE / 2.0), context);
     handle.add("image", Image::new().tint(HANDLE_COLOR), context);
 
-    let slider = uix::Slider::<f32>::new()
-        .value(first)
-        .min(min)
-        .max(max)
-        .power(1.0)
-        .clamp(true)
-        .anchor_offset(Vec2::new(0.0, 0.5))
-        .handle_anchor_min_drive(handle_rect.member(RectTransform::ANCHOR_MIN))
-        .handle_anchor_max_drive(handle_rect.member(RectTransform::ANCHOR_MAX))
-        .is_pressed(false)
-        .is_hovering(false);
-    let slider = track.add("slider", slider, context);
-    context.mark_as_state(&slider.member(uix::Slider::<f32>::IS_PRESSED));
-    context.mark_as_state(&slider.member(uix::Slider::<f32>::IS_HOVERING));
+    let slider = with_handle(uix::Slider::new().anchor_offset(Vec2::new(0.0, 0.5)), &handle_rect);
+    let slider = add_slider(slider, [min, max, first], &track, context);
     // Only what is drawn can be pointed at, so the track gets a picture that shows nothing.
     track.add("image", Image::new().tint(ColorX::linear(0.0, 0.0, 0.0, 0.0)).interaction_target(true), context);
+    tie(&slider, state, &track, context);
+}
+
+fn with_handle(slider: uix::Slider<f32>, handle: &Handle<RectTransform>) -> uix::Slider<f32> {
+    let slider = slider.handle_anchor_min_drive(handle.member(RectTransform::ANCHOR_MIN));
+    slider.handle_anchor_max_drive(handle.member(RectTransform::ANCHOR_MAX))
+}
+
+fn add_slider(
+    slider: uix::Slider<f32>,
+    [min, max, first]: [f32; 3],
+    bench: &Bench,
+    context: &mut Context<'_>,
+) -> Handle<uix::Slider<f32>> {
+    let slider = slider.value(first).min(min).max(max).power(1.0).clamp(true).is_pressed(false).is_hovering(false);
+    let slider = bench.add("slider", slider, context);
+    context.mark_as_state(&slider.member(uix::Slider::<f32>::IS_PRESSED));
+    context.mark_as_state(&slider.member(uix::Slider::<f32>::IS_HOVERING));
+    slider
+}
+
+fn tie(slider: &Handle<uix::Slider<f32>>, state: &Held, bench: &Bench, context: &mut Context<'_>) {
     let both_ways = ValueCopy::<f32>::new().source(Handle::<IField<f32>>::new(state.field.clone())).write_back(true);
-    track.add("copy", both_ways.target(slider.member(uix::Slider::<f32>::VALUE)), context);
+    bench.add("copy", both_ways.target(slider.member(uix::Slider::<f32>::VALUE)), context);
+}
+
+fn declare_on_widget(parts: &SliderParts, state: &Held, [min, max, first]: [f32; 3], context: &mut Context<'_>) {
+    let (along, direction) = match parts.is_vertical {
+        true => (Vec2::Y, SliderDirection::Vertical),
+        false => (Vec2::X, SliderDirection::Horizontal),
+    };
+    let middle = (Vec2::ONE - along) / 2.0;
+    let at_value = middle + along * (first - min) / (max - min);
+    let mut slider =
+        uix::Slider::<f32>::new().anchor_offset(middle).slide_direction(direction).integers(parts.is_whole);
+    if let Some(handle) = parts.handle.and_then(|handle| anchor(handle, [at_value; 2], context)) {
+        slider = with_handle(slider, &handle);
+    }
+    let bench = Bench::new(context.node_id(), context.slot(), "slider");
+    let slider = add_slider(slider, [min, max, first], &bench, context);
+    tie(&slider, state, &bench, context);
+    // What the engine's own drive for a fill gives across the slider is not known, so a mapper does it.
+    if let Some(fill) = parts.fill.and_then(|fill| anchor(fill, [Vec2::ZERO, at_value + middle], context)) {
+        let mapper = LinearMapper2D::new().source(Handle::<IValue<f32>>::new(state.field.clone()));
+        let mapper = mapper.source_min(min).source_max(max).target_min(2.0 * middle).target_max(Vec2::ONE);
+        let mapper = mapper.clamp(true).allow_reverse_mapping(false).target(fill.member(RectTransform::ANCHOR_MAX));
+        bench.add("fill", mapper, context);
+    }
+}
+
+/// Gives a widget these anchors, and the offsets that leave it where it is.
+fn anchor(node: NodeId, [min, max]: [Vec2; 2], context: &mut Context<'_>) -> Option<Handle<RectTransform>> {
+    let (placement, scene) = (placement::of(context), context.scene());
+    let rect = context.declared(node, RECT_KEY)?.handle().filter(|_| !placement.canvases.contains_key(&node))?;
+    let (own, outer) = (placement.frame(scene, node)?, placement.frame(scene, scene[node].parent()?)?);
+    let anchored = RectTransform::new().anchor_min(min).anchor_max(max);
+    let anchored = anchored.offset_min(own.min - outer.min - outer.size * min);
+    for (member, setting) in Binding::from(anchored.offset_max(own.max() - outer.min - outer.size * max)).members {
+        context.amend(rect.target(), member, setting);
+    }
+    Some(rect)
 }

@@ -1,11 +1,11 @@
 //! The colliders by which a node is clicked or walked into. What reacts has to be on a collider's own slot.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use resobridge_bindings::Handle;
-use resobridge_bindings::engine::{BoxCollider, ColliderType, TouchButton};
+use resobridge_bindings::engine::{self, BoxCollider, ColliderType, TouchButton};
 use resobridge_bridge::Context;
 use resobridge_scene::behaviour::{Button, Seat, Slider, Teleporter, WebLink};
-use resobridge_scene::components::Collider;
+use resobridge_scene::components::{Collider, Widget};
 use resobridge_scene::{Bounds, Node, NodeId, Scene};
 
 use super::parts::Bench;
@@ -25,6 +25,9 @@ const BARE_VOLUME_METRES: Vec3 = Vec3::new(1.0, 2.0, 1.0);
 /// A bench on each slot by which `node` is clicked. What lies under another clickable node is left to that.
 pub fn surfaces(node: NodeId, context: &mut Context<'_>) -> Vec<Bench> {
     let scene = context.scene();
+    if scene[node].component::<Widget>().is_some() && scene[node].component::<Button>().is_some() {
+        return vec![Bench::new(node, context.slot_of(node), "touch")];
+    }
     surfaces_until(node, |below| is_clickable(&scene[below]), context)
 }
 
@@ -48,6 +51,15 @@ pub fn button(surface: &Bench, context: &mut Context<'_>) -> Handle<TouchButton>
     context.mark_as_state(&button.member(TouchButton::IS_PRESSED));
     context.mark_as_state(&button.member(TouchButton::IS_HOVERING));
     button
+}
+
+/// Makes a UIX button the one [`button`] of the context's node.
+pub fn widget_button(context: &mut Context<'_>) {
+    let button = engine::Button::new().is_pressed(false).is_hovering(false).press_point(Vec2::ZERO);
+    let button = Bench::new(context.node_id(), context.slot(), "touch").add("button", button, context);
+    context.mark_as_state(&button.member(engine::Button::IS_PRESSED));
+    context.mark_as_state(&button.member(engine::Button::IS_HOVERING));
+    context.mark_as_state(&button.member(engine::Button::PRESS_POINT));
 }
 
 fn is_clickable(node: &Node) -> bool {

@@ -18,7 +18,7 @@ mod state;
 
 pub use self::constraint::{Billboard, Constraint, ConstraintKind, ConstraintSource};
 pub use self::fixtures::{Seat, Teleporter, WebLink};
-pub use self::inputs::{Action, Button, MenuItem, Slider, Trigger, Write};
+pub use self::inputs::{Action, Button, MenuItem, Slider, SliderParts, Transport, Trigger, Write};
 pub use self::reaction::{Change, Condition, Reaction, Test};
 pub use self::state::{State, StateKind, StateRef, StateValue};
 use crate::{LinkMut, NodeId};

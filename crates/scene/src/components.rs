@@ -11,18 +11,20 @@ mod optics;
 mod particles;
 mod renderers;
 mod text;
+mod widget;
 
 pub use self::collider::{Collider, Shape};
-pub use self::environment::{AmbientLight, Mirror, ProbeSource, ReflectionProbe, Skybox};
+pub use self::environment::{AmbientLight, Fog, FogFalloff, Mirror, ProbeSource, ReflectionProbe, Skybox};
 pub use self::generic::Generic;
 pub use self::interaction::{Grabbable, SpawnPoint};
 pub use self::lod::{LodGroup, LodLevel};
 pub use self::marks::{MeshColliders, OwnMaterials, Terrain};
 pub use self::media::{AudioSource, Playback, Rolloff, Speaker, Video, VideoLocation};
-pub use self::optics::{Aim, Beam, Brightness, Camera, Light, Projection};
+pub use self::optics::{Aim, Baking, Beam, Brightness, Camera, Light, Projection};
 pub use self::particles::{Emitter, Particles};
-pub use self::renderers::{MeshRenderer, ShadowMode, SkinnedMeshRenderer};
+pub use self::renderers::{Lightmap, MeshRenderer, ShadowMode, SkinnedMeshRenderer};
 pub use self::text::{Align, Text};
+pub use self::widget::{Content, Graphic, Mask, Picture, Rectangle, Widget};
 use crate::SourceComponent;
 
 macro_rules! named_after_type {
@@ -35,5 +37,5 @@ macro_rules! named_after_type {
     )*};
 }
 
-named_after_type!(AmbientLight, Camera, Grabbable, Light, Mirror, SpawnPoint, Text, Video);
+named_after_type!(AmbientLight, Camera, Fog, Grabbable, Light, Mirror, SpawnPoint, Text, Video);
 named_after_type!(MeshColliders, OwnMaterials, Terrain);

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat4, Vec2, Vec3, Vec4};
 
-use crate::{Asset, ContentId, Primitive};
+use crate::{Asset, AssetError, AssetSource, ContentId, Primitive};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -116,6 +116,30 @@ impl Mesh {
         let bind_poses = data.bind_poses.clone();
         let asset = Asset::computed(data.content_id(), move || Ok(data.clone()));
         Self { bind_poses, bounds, ..Self::new(name, submeshes, asset) }
+    }
+
+    /// The mesh with only these of its submeshes, which are in rising order.
+    #[must_use]
+    pub fn only(&self, submeshes: Vec<usize>) -> Self {
+        let kept = submeshes.iter().filter_map(|index| self.submeshes.get(*index)).copied().collect();
+        Self { submeshes: kept, data: Asset::new(Only(self.data.clone(), submeshes)), primitive: None, ..self.clone() }
+    }
+}
+
+struct Only(Asset<MeshData>, Vec<usize>);
+
+impl AssetSource<MeshData> for Only {
+    fn content_id(&self) -> Result<ContentId, AssetError> {
+        let are_first = self.1.iter().copied().eq(0..self.1.len());
+        let recipe = if are_first { format!("first {} submeshes", self.1.len()) } else { format!("{:?}", self.1) };
+        Ok(self.0.content_id()?.and(recipe.as_bytes()))
+    }
+
+    fn load(&self) -> Result<MeshData, AssetError> {
+        let mut data = self.0.load()?;
+        let numbered = std::mem::take(&mut data.parts).into_iter().enumerate();
+        data.parts = numbered.filter(|(index, _)| self.1.binary_search(index).is_ok()).map(|(_, part)| part).collect();
+        Ok(data)
     }
 }
 

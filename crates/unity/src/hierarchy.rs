@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
+use resobridge_scene::components::Rectangle;
 use resobridge_scene::limits::DEPTH;
 use resobridge_scene::{Diagnostic, Node, NodeId, Scene, Transform};
 
@@ -16,23 +17,19 @@ pub(crate) struct Tree {
     pub node_of: Vec<Option<NodeId>>,
     /// For each node, its components.
     pub components: Vec<Vec<ObjectId>>,
-    /// The rectangles of the nodes that have a RectTransform.
+    /// The nodes that have a RectTransform, parents first, with its fields.
+    pub rect_transforms: Vec<(NodeId, Value)>,
+    /// Their rectangles in their own spaces, once they are laid out.
     pub rectangles: HashMap<NodeId, Rectangle>,
     /// The layers of the nodes that are not on the default one.
     pub layers: HashMap<NodeId, usize>,
 }
 
-/// In its node's space.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Rectangle {
-    pub min: Vec2,
-    pub size: Vec2,
-}
-
 pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Result<Tree, String> {
     let objects = &expanded.objects;
     let (scene, node_of) = (Scene::new(name), vec![None; objects.len()]);
-    let mut tree = Tree { scene, node_of, components: Vec::new(), rectangles: HashMap::new(), layers: HashMap::new() };
+    let (components, rect_transforms, rectangles, layers) = Default::default();
+    let mut tree = Tree { scene, node_of, components, rect_transforms, rectangles, layers };
     let mut children = vec![Vec::new(); objects.len()];
     let (mut roots, mut unplaced) = (Vec::new(), 0);
     for (id, object) in objects.iter().enumerate().filter(|(_, object)| object.is_transform()) {
@@ -127,23 +124,11 @@ impl Tree {
         (node.incomplete, node.unreliable) = (object.incomplete, object.unreliable);
         let id = self.scene.add(parent, node);
         if expanded.objects[transform].class == "RectTransform" {
-            self.place_rectangle(id, parent, pose);
+            self.rect_transforms.push((id, pose.clone()));
         }
         self.layers.extend(Some((id, object.fields["m_Layer"].size())).filter(|(_, layer)| *layer != 0));
         self.node_of[game_object] = Some(id);
         id
-    }
-
-    /// A RectTransform's saved x and y are stale: they follow from its anchors in the parent's rectangle.
-    fn place_rectangle(&mut self, node: NodeId, parent: NodeId, fields: &Value) {
-        let outer = self.rectangles.get(&parent).copied().unwrap_or_default();
-        let anchor = |name| outer.min + outer.size * fields[name].vec2_or(Vec2::splat(0.5));
-        let (min, max, pivot) =
-            (anchor("m_AnchorMin"), anchor("m_AnchorMax"), fields["m_Pivot"].vec2_or(Vec2::splat(0.5)));
-        let size = max - min + fields["m_SizeDelta"].vec2_or(Vec2::ZERO);
-        let position = &mut self.scene[node].transform.position;
-        *position = (min + (max - min) * pivot + fields["m_AnchoredPosition"].vec2_or(Vec2::ZERO)).extend(position.z);
-        self.rectangles.insert(node, Rectangle { min: -size * pivot, size });
     }
 
     fn attach_components(&mut self, expanded: &Expanded) {

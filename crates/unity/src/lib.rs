@@ -15,6 +15,7 @@ mod components;
 mod entry;
 mod format;
 mod hierarchy;
+mod layout;
 mod limits;
 mod model;
 mod prefab;
@@ -23,6 +24,7 @@ mod report;
 mod settings;
 mod shader;
 mod terrain;
+mod udon;
 
 #[cfg(test)]
 mod samples;

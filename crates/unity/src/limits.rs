@@ -9,6 +9,16 @@ pub const VALUES: Limit = Limit::new(16_000_000, "values");
 pub const FIELD_NESTING: Limit = Limit::new(64, "levels of fields");
 /// A `.shader` or `.shadergraph`.
 pub const SHADER_FILE: Limit = Limit::bytes(16 << 20);
+/// An UdonSharp script that is searched for known methods.
+pub const SCRIPT_FILE: Limit = Limit::bytes(256 << 10);
+/// One UdonBehaviour's public variables, as base64.
+pub const UDON_VARIABLES: Limit = Limit::bytes(8 << 20);
+pub const COLLADA_NESTING: Limit = Limit::new(128, "levels of elements");
+/// After shared nodes have been copied.
+pub const COLLADA_NODES: Limit = Limit::new(200_000, "nodes");
+pub const COLLADA_NUMBERS: Limit = Limit::new(200_000_000, "values of vertices and nodes");
+/// Of one LineRenderer.
+pub const LINE_POINTS: Limit = Limit::new(100_000, "points");
 pub const TERRAIN_SIDE: Limit = Limit::new(2049, "heights along a side");
 pub const TERRAIN_LAYERS: Limit = Limit::new(64, "terrain layers");
 

@@ -86,16 +86,20 @@ impl Report {
 fn impact_of_lacking(what: &str) -> Impact {
     match what {
         "mesh" | "prefab or model" | "terrain" | "tree" => Impact::Objects,
-        "material" | "parent material" | "texture" | "sound" | "video" | "fog" | "baked lightmaps and light probes" => {
+        "material" | "parent material" | "texture" | "sound" | "video" | "lightmap" | "baked light" => {
             Impact::Appearance
         }
-        "terrain layer" | "grass of a terrain" | "Canvas" | "LensFlare" | "Projector" | "VisualEffect" => {
-            Impact::Appearance
-        }
+        "terrain layer"
+        | "grass of a terrain"
+        | "UI element outside any canvas"
+        | "LensFlare"
+        | "Projector"
+        | "VisualEffect" => Impact::Appearance,
         _ if what.ends_with("Renderer") => Impact::Appearance,
         "shader" | "font" | "light cookie" | "colour temperature of a light" | "angle limit of a PhysBone" => {
             Impact::Approximation
         }
+        "canvas on the screen" | "Outline of a canvas" | "Shadow of a canvas" => Impact::Approximation,
         _ if what.ends_with("of a particle system") => Impact::Approximation,
         _ => Impact::Behaviour,
     }

@@ -14,7 +14,7 @@ pub(crate) use self::changes::CORE_MAPS;
 use crate::reading::BuiltIn;
 use crate::splat::Splat;
 pub use crate::toon::Toon;
-use crate::{panning, pbs, sky, unlit};
+use crate::{lightmapped, panning, pbs, sky, unlit};
 
 /// Every family is declared under it, so that references hold when an edit changes the family.
 pub(crate) const MATERIAL_KEY: &str = "material";
@@ -237,6 +237,9 @@ impl Look {
         let is_points = context.surface().topology == Topology::Points;
         if self.is_lit && is_points {
             context.lose("points are drawn unlit");
+        }
+        if context.surface().has_lightmap && !is_points && lightmapped::suits(&self) {
+            return lightmapped::declare(self, context);
         }
         match self.toon.take() {
             // These two were chosen for the toon shader, which points do not get.

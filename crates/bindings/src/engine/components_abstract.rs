@@ -879,6 +879,18 @@ is! {
 }
 
 marker! {
+    /// The abstract component `[FrooxEngine]FrooxEngine.PhotonDust.ParticleSystemRendererModule<,>`, in `Rendering/Particle System/Modules`.
+    ReferenceType ParticleSystemRendererModule<M, D> = "[FrooxEngine]FrooxEngine.PhotonDust.ParticleSystemRendererModule<,>"
+}
+is! {
+    ParticleSystemRendererModule<M, D> => [M, D] ParticleSystemRendererModule<M, D>, [M, D] ParticleRenderer<D>,
+        [M, D] IParticleSystemModule<M>, [M, D] IParticleSystemSubsystem, [M, D] Component, [M, D] IParticleRenderer,
+        [M, D] IChangeable, [M, D] IComponent, [M, D] IComponentBase, [M, D] IDestroyable, [M, D] ILinkable,
+        [M, D] IUpdatable, [M, D] IWorker, [M, D] IWorldElement, [M, D] ComponentBase<Component>, [M, D] Worker,
+        [M, D] IWorldEventReceiver
+}
+
+marker! {
     /// The abstract component `[FrooxEngine]FrooxEngine.PhotonDust.RangeValueInitializer<,>`, in `Rendering/Particle System/Modules`.
     ReferenceType RangeValueInitializer<M, V> = "[FrooxEngine]FrooxEngine.PhotonDust.RangeValueInitializer<,>" where [V: ValueType]
 }
@@ -892,6 +904,25 @@ members! {
     RangeValueInitializer<M, V>:
     "MinValue" => MIN_VALUE: SyncOf<V>;
     "MaxValue" => MAX_VALUE: SyncOf<V>;
+}
+
+marker! {
+    /// The abstract component `[FrooxEngine]FrooxEngine.PhotonDust.TrailRendererModule<>`, in `Rendering/Particle System/Modules`.
+    ReferenceType TrailRendererModule<M> = "[FrooxEngine]FrooxEngine.PhotonDust.TrailRendererModule<>"
+}
+is! {
+    TrailRendererModule<M> => [M] TrailRendererModule<M>, [M] ParticleSystemRendererModule<M, Object>,
+        [M] ParticleRenderer<Object>, [M] IParticleSystemModule<M>, [M] IParticleSystemSubsystem, [M] Component,
+        [M] IParticleRenderer, [M] IChangeable, [M] IComponent, [M] IComponentBase, [M] IDestroyable, [M] ILinkable,
+        [M] IUpdatable, [M] IWorker, [M] IWorldElement, [M] ComponentBase<Component>, [M] Worker,
+        [M] IWorldEventReceiver
+}
+members! {
+    TrailRendererModule<M>:
+    "Material" => MATERIAL: AssetRef<Material>;
+    "TextureMode" => TEXTURE_MODE: SyncOf<TrailTextureMode>;
+    "MotionVectorMode" => MOTION_VECTOR_MODE: SyncOf<MotionVectorMode>;
+    "GenerateLightingData" => GENERATE_LIGHTING_DATA: SyncOf<bool>;
 }
 
 marker! {

@@ -356,6 +356,43 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.FogBoxVolumeMaterial`, in `Assets/Materials/Volume`.
+    component FogBoxVolumeMaterial = "[FrooxEngine]FrooxEngine.FogBoxVolumeMaterial"
+}
+is! {
+    FogBoxVolumeMaterial: FogBoxVolumeMaterial, SingleShaderMaterialProvider, MaterialProvider,
+        MaterialProviderBase<Material>, DynamicAssetProvider<Material>, AssetProvider<Material>, Component,
+        IAssetProviderAny, IAssetProvider<Material>, IAssetProvider<SharedMaterialBase<Material>>,
+        IAssetProvider<DynamicRendererAsset<Material>>, IAssetProvider<DynamicAsset>, IAssetProvider<IRendererAsset>,
+        IAssetProvider<AssetAny>, IAssetProvider<IAsset>, ICustomInspector, ComponentBase<Component>, IComponent,
+        IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorker, IWorldElement, Worker,
+        IWorldEventReceiver
+}
+members! {
+    FogBoxVolumeMaterial:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "HighPriorityIntegration" => HIGH_PRIORITY_INTEGRATION: SyncOf<bool>, high_priority_integration(bool) = field;
+    "_shader" => SHADER: AssetRef<Shader>, shader(impl Refers<IAssetProvider<Shader>>) = reference;
+    "BaseColor" => BASE_COLOR: SyncOf<ColorX>, base_color(ColorX) = field;
+    "AccumulationColor" => ACCUMULATION_COLOR: SyncOf<ColorX>, accumulation_color(ColorX) = field;
+    "AccumulationColorBottom" => ACCUMULATION_COLOR_BOTTOM: SyncOf<ColorX>, accumulation_color_bottom(ColorX) = field;
+    "AccumulationColorTop" => ACCUMULATION_COLOR_TOP: SyncOf<ColorX>, accumulation_color_top(ColorX) = field;
+    "FogStart" => FOG_START: SyncOf<f32>, fog_start(f32) = field;
+    "FogEnd" => FOG_END: SyncOf<f32>, fog_end(f32) = field;
+    "FogDensity" => FOG_DENSITY: SyncOf<f32>, fog_density(f32) = field;
+    "GammaCurve" => GAMMA_CURVE: SyncOf<f32>, gamma_curve(f32) = field;
+    "WorldSpace" => WORLD_SPACE: SyncOf<bool>, world_space(bool) = field;
+    "ColorMode" => COLOR_MODE: SyncOf<FogBoxVolumeMaterialColor>, color_mode(FogBoxVolumeMaterialColor) = field;
+    "SaturationMode" => SATURATION_MODE: SyncOf<FogBoxVolumeMaterialSaturation>, saturation_mode(FogBoxVolumeMaterialSaturation) = field;
+    "AccumulationMode" => ACCUMULATION_MODE: SyncOf<FogBoxVolumeMaterialAccumulation>, accumulation_mode(FogBoxVolumeMaterialAccumulation) = field;
+    "AccumulationRate" => ACCUMULATION_RATE: SyncOf<f32>, accumulation_rate(f32) = field;
+    "BlendMode" => BLEND_MODE: SyncOf<BlendMode>, blend_mode(BlendMode) = field;
+    "RenderQueue" => RENDER_QUEUE: SyncOf<i32>, render_queue(i32) = field;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.FresnelLerpMaterial`, in `Assets/Materials/Unlit`.
     component FresnelLerpMaterial = "[FrooxEngine]FrooxEngine.FresnelLerpMaterial"
 }

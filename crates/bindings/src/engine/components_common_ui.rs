@@ -5,6 +5,27 @@ use crate::generated::*;
 use super::*;
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.ButtonPlaybackAction`, in `Common UI/Button Interactions/Media`.
+    component ButtonPlaybackAction = "[FrooxEngine]FrooxEngine.ButtonPlaybackAction"
+}
+is! {
+    ButtonPlaybackAction: ButtonPlaybackAction, Component, IButtonHoverReceiver, IButtonPressReceiver,
+        ComponentBase<Component>, IComponent, IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorker,
+        IWorldElement, Worker, IWorldEventReceiver
+}
+members! {
+    ButtonPlaybackAction:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "Playback" => PLAYBACK: SyncRef<IPlayable>, playback(impl Refers<IPlayable>) = reference;
+    "OnHover" => ON_HOVER: SyncOf<PlaybackAction>, on_hover(PlaybackAction) = field;
+    "OnLeave" => ON_LEAVE: SyncOf<PlaybackAction>, on_leave(PlaybackAction) = field;
+    "OnPress" => ON_PRESS: SyncOf<PlaybackAction>, on_press(PlaybackAction) = field;
+    "OnRelease" => ON_RELEASE: SyncOf<PlaybackAction>, on_release(PlaybackAction) = field;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.ButtonToggle`, in `Common UI/Button Interactions`.
     component ButtonToggle = "[FrooxEngine]FrooxEngine.ButtonToggle"
 }

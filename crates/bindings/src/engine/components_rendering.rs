@@ -753,6 +753,35 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.PhotonDust.ParticleRibbonsModule`, in `Rendering/Particle System/Modules`.
+    component ParticleRibbonsModule = "[FrooxEngine]FrooxEngine.PhotonDust.ParticleRibbonsModule"
+}
+is! {
+    ParticleRibbonsModule: ParticleRibbonsModule, TrailRendererModule<Object>,
+        ParticleSystemRendererModule<Object, Object>, ParticleRenderer<Object>, IParticleSystemModule<Object>,
+        IParticleSystemSubsystem, Component, IParticleRenderer, IChangeable, IComponent, IComponentBase, IDestroyable,
+        ILinkable, IUpdatable, IWorker, IWorldElement, ComponentBase<Component>, Worker, IWorldEventReceiver
+}
+members! {
+    ParticleRibbonsModule:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "Material" => MATERIAL: AssetRef<Material>, material(impl Refers<IAssetProvider<Material>>) = reference;
+    "TextureMode" => TEXTURE_MODE: SyncOf<TrailTextureMode>, texture_mode(TrailTextureMode) = field;
+    "MotionVectorMode" => MOTION_VECTOR_MODE: SyncOf<MotionVectorMode>, motion_vector_mode(MotionVectorMode) = field;
+    "GenerateLightingData" => GENERATE_LIGHTING_DATA: SyncOf<bool>, generate_lighting_data(bool) = field;
+    "RibbonPointRatio" => RIBBON_POINT_RATIO: SyncOf<f32>, ribbon_point_ratio(f32) = field;
+    "Distribution" => DISTRIBUTION: SyncOf<ParticleFollowerDistribution>, distribution(ParticleFollowerDistribution) = field;
+    "MaxRibbonPoints" => MAX_RIBBON_POINTS: SyncOf<i32>, max_ribbon_points(i32) = field;
+    "InterweavedRibbonCount" => INTERWEAVED_RIBBON_COUNT: SyncOf<i32>, interweaved_ribbon_count(i32) = field;
+    "UseParticleColor" => USE_PARTICLE_COLOR: SyncOf<bool>, use_particle_color(bool) = field;
+    "UseParticleSize" => USE_PARTICLE_SIZE: SyncOf<bool>, use_particle_size(bool) = field;
+    "ShuffleInterweavedRibbons" => SHUFFLE_INTERWEAVED_RIBBONS: SyncOf<bool>, shuffle_interweaved_ribbons(bool) = field;
+    "SizeInheritanceMode" => SIZE_INHERITANCE_MODE: SyncOf<UniformSizeMode>, size_inheritance_mode(UniformSizeMode) = field;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.PhotonDust.ParticleStyle`, in `Rendering/Particle System`.
     component ParticleStyle = "[FrooxEngine]FrooxEngine.PhotonDust.ParticleStyle"
 }

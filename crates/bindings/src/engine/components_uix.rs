@@ -170,6 +170,23 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.UIX.Mask`, in `UIX/Graphics`.
+    component Mask = "[FrooxEngine]FrooxEngine.UIX.Mask"
+}
+is! {
+    Mask: Mask, UiComputeComponent, UiComponent, IuiComputeComponent, Component, IChangeable, IComponent,
+        IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorker, IWorldElement, ComponentBase<Component>, Worker,
+        IWorldEventReceiver
+}
+members! {
+    Mask:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "ShowMaskGraphic" => SHOW_MASK_GRAPHIC: SyncOf<bool>, show_mask_graphic(bool) = field;
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.UIX.RawImage`, in `UIX/Graphics`.
     component RawImage = "[FrooxEngine]FrooxEngine.UIX.RawImage"
 }
@@ -213,6 +230,34 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.UIX.ScrollRect`, in `UIX/Interaction`.
+    component ScrollRect = "[FrooxEngine]FrooxEngine.UIX.ScrollRect"
+}
+is! {
+    ScrollRect: ScrollRect, UiController, IuiInteractable, UiComputeComponent, IChangeable, IComponent, IComponentBase,
+        IDestroyable, ILinkable, IUpdatable, IWorker, IWorldElement, UiComponent, IuiComputeComponent, Component,
+        ComponentBase<Component>, Worker, IWorldEventReceiver
+}
+members! {
+    ScrollRect:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "NormalizedPosition" => NORMALIZED_POSITION: SyncOf<Vec2>, normalized_position(Vec2) = field;
+    "HorizontalAlign" => HORIZONTAL_ALIGN: SyncOf<LayoutHorizontalAlignment>, horizontal_align(LayoutHorizontalAlignment) = field;
+    "VerticalAlign" => VERTICAL_ALIGN: SyncOf<LayoutVerticalAlignment>, vertical_align(LayoutVerticalAlignment) = field;
+    "ViewportOverride" => VIEWPORT_OVERRIDE: SyncRef<RectTransform>, viewport_override(impl Refers<RectTransform>) = reference;
+    "__legacyContent" => LEGACY_CONTENT: SyncRef<RectTransform>, legacy_content(impl Refers<RectTransform>) = reference;
+}
+methods! {
+    ScrollRect:
+    "MoveToTop" => call_move_to_top[receiver]();
+    "MoveToBottom" => call_move_to_bottom[receiver]();
+    "MoveToLeft" => call_move_to_left[receiver]();
+    "MoveToRight" => call_move_to_right[receiver]();
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.UIX.Text`, in `UIX/Graphics`.
     component Text = "[FrooxEngine]FrooxEngine.UIX.Text"
 }
@@ -249,6 +294,29 @@ members! {
     "InteractionTarget" => INTERACTION_TARGET: SyncOf<bool>, interaction_target(bool) = field;
     "_legacyFontMaterial" => LEGACY_FONT_MATERIAL: SyncRef<FontMaterial>, legacy_font_material(impl Refers<FontMaterial>) = reference;
     "_legacyAlign" => LEGACY_ALIGN: SyncOf<Alignment>, legacy_align(Alignment) = field;
+}
+
+builder! {
+    /// The component `[FrooxEngine]FrooxEngine.UIX.TiledRawImage`, in `UIX/Graphics`.
+    component TiledRawImage = "[FrooxEngine]FrooxEngine.UIX.TiledRawImage"
+}
+is! {
+    TiledRawImage: TiledRawImage, Graphic, UiComputeComponent, UiComponent, IuiComputeComponent, Component, IChangeable,
+        IComponent, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorker, IWorldElement,
+        ComponentBase<Component>, Worker, IWorldEventReceiver
+}
+members! {
+    TiledRawImage:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "Texture" => TEXTURE: AssetRef<ITexture2D>, texture(impl Refers<IAssetProvider<ITexture2D>>) = reference;
+    "Material" => MATERIAL: AssetRef<Material>, material(impl Refers<IAssetProvider<Material>>) = reference;
+    "Tint" => TINT: SyncOf<ColorX>, tint(ColorX) = field;
+    "SizeBasis" => SIZE_BASIS: SyncOf<TiledRawImageTileSizeBasis>, size_basis(TiledRawImageTileSizeBasis) = field;
+    "TileSize" => TILE_SIZE: SyncOf<Vec2>, tile_size(Vec2) = field;
+    "TileOffset" => TILE_OFFSET: SyncOf<Vec2>, tile_offset(Vec2) = field;
+    "InteractionTarget" => INTERACTION_TARGET: SyncOf<bool>, interaction_target(bool) = field;
 }
 
 builder! {

@@ -458,6 +458,29 @@ enumeration! {
 }
 
 enumeration! {
+    /// The enum `[FrooxEngine]FrooxEngine.FogBoxVolumeMaterial+Accumulation`.
+    FogBoxVolumeMaterialAccumulation = "[FrooxEngine]FrooxEngine.FogBoxVolumeMaterial+Accumulation":
+    "Linear" => Linear = 0;
+    "Exponential" => Exponential = 1;
+    "ExponentialSquared" => ExponentialSquared = 2;
+}
+
+enumeration! {
+    /// The enum `[FrooxEngine]FrooxEngine.FogBoxVolumeMaterial+Color`.
+    FogBoxVolumeMaterialColor = "[FrooxEngine]FrooxEngine.FogBoxVolumeMaterial+Color":
+    "Constant" => Constant = 0;
+    "VerticalGradient" => VerticalGradient = 1;
+}
+
+enumeration! {
+    /// The enum `[FrooxEngine]FrooxEngine.FogBoxVolumeMaterial+Saturation`.
+    FogBoxVolumeMaterialSaturation = "[FrooxEngine]FrooxEngine.FogBoxVolumeMaterial+Saturation":
+    "Unrestricted" => Unrestricted = 0;
+    "SaturateAlpha" => SaturateAlpha = 1;
+    "SaturateColor" => SaturateColor = 2;
+}
+
+enumeration! {
     /// The enum `[FrooxEngine]FrooxEngine.GradientSkyMaterial+Gradient+GradientBlendmode`.
     GradientSkyMaterialGradientGradientBlendmode = "[FrooxEngine]FrooxEngine.GradientSkyMaterial+Gradient+GradientBlendmode":
     "Alpha" => Alpha = 2;
@@ -522,6 +545,18 @@ enumeration! {
     "Albedo" => Albedo = 0;
     "Emissive" => Emissive = 1;
     "Specular" => Specular = 2;
+}
+
+enumeration! {
+    /// The enum `[FrooxEngine]FrooxEngine.PlaybackAction`.
+    PlaybackAction = "[FrooxEngine]FrooxEngine.PlaybackAction":
+    "None" => None = 0;
+    "Play" => Play = 1;
+    "Resume" => Resume = 2;
+    "Pause" => Pause = 3;
+    "Stop" => Stop = 4;
+    "ToggleResumePause" => ToggleResumePause = 5;
+    "TogglePlayStop" => TogglePlayStop = 6;
 }
 
 enumeration! {
@@ -660,6 +695,14 @@ enumeration! {
     SliderDirection:
     "Horizontal" => Horizontal = 0;
     "Vertical" => Vertical = 1;
+}
+
+enumeration! {
+    /// The enum `[FrooxEngine]FrooxEngine.UIX.TiledRawImage+TileSizeBasis`.
+    TiledRawImageTileSizeBasis = "[FrooxEngine]FrooxEngine.UIX.TiledRawImage+TileSizeBasis":
+    "Absolute" => Absolute = 0;
+    "RectWidth" => RectWidth = 1;
+    "RectHeight" => RectHeight = 2;
 }
 
 enumeration! {
@@ -836,6 +879,13 @@ enumeration! {
 }
 
 enumeration! {
+    /// The enum `[PhotonDust]PhotonDust.ParticleFollowerDistribution`.
+    ParticleFollowerDistribution = "[PhotonDust]PhotonDust.ParticleFollowerDistribution":
+    "Regular" => Regular = 0;
+    "Random" => Random = 1;
+}
+
+enumeration! {
     /// The enum `[PhotonDust]PhotonDust.PositionSimulatorSubEmissionParameters+VelocityInheritanceMode`.
     PositionSimulatorSubEmissionParametersVelocityInheritanceMode = "[PhotonDust]PhotonDust.PositionSimulatorSubEmissionParameters+VelocityInheritanceMode":
     "None" => None = 0;
@@ -865,6 +915,30 @@ enumeration! {
     "WholeSheet" => WholeSheet = 0;
     "SingleRow" => SingleRow = 1;
     "RandomTile" => RandomTile = 2;
+}
+
+enumeration! {
+    /// The enum `[PhotonDust]PhotonDust.UniformSizeMode`.
+    UniformSizeMode = "[PhotonDust]PhotonDust.UniformSizeMode":
+    "X" => X = 0;
+    "Y" => Y = 1;
+    "Z" => Z = 2;
+    "XY_Avg" => XyAvg = 3;
+    "XY_Max" => XyMax = 4;
+    "XY_Min" => XyMin = 5;
+    "XY_Sum" => XySum = 6;
+    "XZ_Avg" => XzAvg = 7;
+    "XZ_Max" => XzMax = 8;
+    "XZ_Min" => XzMin = 9;
+    "XZ_Sum" => XzSum = 10;
+    "YZ_Avg" => YzAvg = 11;
+    "YZ_Max" => YzMax = 12;
+    "YZ_Min" => YzMin = 13;
+    "YZ_Sum" => YzSum = 14;
+    "XYZ_Avg" => XyzAvg = 15;
+    "XYZ_Max" => XyzMax = 16;
+    "XYZ_Min" => XyzMin = 17;
+    "XYZ_Sum" => XyzSum = 18;
 }
 
 enumeration! {

@@ -20,6 +20,7 @@ const FILES: &[(&str, &str)] = embed! {
     "style.css" "main.js" "world.js" "live.js" "clicks.js" "values.js" "dom.js" "tree.js" "inspector.js" "status.js"
     "draw/viewport.js" "draw/assets.js" "draw/stage.js" "draw/geometry.js" "draw/renderers.js" "draw/textures.js"
     "draw/materials.js" "draw/families.js" "draw/shaders.js" "draw/lights.js" "draw/sky.js" "draw/text.js"
+    "draw/canvas.js" "draw/writing.js"
 };
 
 /// The release of three.js that the page is written for.

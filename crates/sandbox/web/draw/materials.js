@@ -81,6 +81,8 @@ function setBlending(material, provider, family) {
     material.premultipliedAlpha = mode === "Multiply";
     material.userData.keepsHighlights = mode === "Transparent" || mode === "AlphaBlend";
   }
+  const [factor, units] = [get(provider, "OffsetFactor", 0), get(provider, "OffsetUnits", 0)];
+  Object.assign(material, { polygonOffset: Boolean(factor || units), polygonOffsetFactor: factor, polygonOffsetUnits: units });
   const zWrite = get(provider, "ZWrite", "Auto");
   material.depthWrite = zWrite === "Auto" ? !material.transparent : zWrite === "On";
 }

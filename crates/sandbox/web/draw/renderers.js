@@ -31,6 +31,10 @@ export function addRenderer(stage, renderer) {
   if (!asset?.shape) return;
   const { triangles, points, bindPoses } = asset.shape;
   const providers = list(renderer, "Materials").map((reference) => stage.world.component(reference));
+  if (providers.some((material) => material?.type === "FogBoxVolumeMaterial")) {
+    stage.gaps.add("fog");
+    return;
+  }
   const bones = list(renderer, "Bones").map(({ target }) => stage.object(target));
   const isSkinned = bones.length > 0 && triangles.hasAttribute("skinIndex");
 

@@ -4,6 +4,7 @@ import * as THREE from "three";
 
 import { NO_TURN } from "../values.js";
 import { get } from "../world.js";
+import { addCanvas } from "./canvas.js";
 import { addLights } from "./lights.js";
 import { addRenderer, coarserRenderers } from "./renderers.js";
 import { addText } from "./text.js";
@@ -14,7 +15,7 @@ import { addText } from "./text.js";
 /** Resonite is left-handed and three.js is not. Mirroring also turns clockwise front faces the right way. */
 const THREE_FROM_ENGINE = new THREE.Vector3(-1, 1, 1);
 const [ZERO, ONE] = [0, 1].map((part) => ({ x: part, y: part, z: part }));
-const NOT_DRAWN = ["ParticleSystem", "Canvas", "GaussianSplatRenderer"];
+const NOT_DRAWN = ["ParticleSystem", "GaussianSplatRenderer"];
 
 export class Stage {
   scene = new THREE.Scene();
@@ -42,6 +43,7 @@ export class Stage {
     for (const component of world.components) {
       if (/^(Skinned)?MeshRenderer$/.test(component.type) && !hidden.has(component)) addRenderer(this, component);
       else if (component.type === "TextRenderer") addText(this, component);
+      else if (component.type === "Canvas") addCanvas(this, component);
       else if (NOT_DRAWN.includes(component.type)) this.gaps.add(component.type);
     }
     /** Around all that is drawn, as it stood at first. */

@@ -37,7 +37,8 @@ export class Viewport {
    */
   constructor(canvas, camera) {
     useEngineConventions();
-    this.#renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
+    // Like the engine, it blends linear light that may be brighter than white, which lightmaps rely on.
+    this.#renderer = new THREE.WebGLRenderer({ canvas, antialias: true, outputBufferType: THREE.HalfFloatType });
     this.#renderer.shadowMap.enabled = true;
     this.#controls = new OrbitControls(this.#camera, canvas);
     this.#controls.addEventListener("change", () => this.invalidate());

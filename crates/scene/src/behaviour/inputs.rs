@@ -1,8 +1,8 @@
 //! What users do to write states.
 
-use super::{StateRef, StateValue};
+use super::{StateRef, StateValue, visit_optional};
 use crate::link::linked_component;
-use crate::{LinkMut, Texture};
+use crate::{LinkMut, NodeId, Texture};
 
 /// One write to one state.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,16 +53,35 @@ fn visit_actions(actions: &mut Vec<Action>, visit: &mut dyn FnMut(LinkMut<'_>)) 
 pub struct Button {
     /// What each click does.
     pub actions: Vec<Action>,
+    /// What it does to the sounds and videos on these nodes, for everyone.
+    pub playback: Vec<(NodeId, Transport)>,
+}
+
+/// What a [`Button`] does to a sound or a video.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Transport {
+    /// From its start.
+    Play,
+    /// From where it is.
+    Resume,
+    /// It stays where it is.
+    Pause,
+    /// It goes back to its start.
+    Stop,
 }
 
 impl Button {
     /// A button that does all of these.
     pub fn new(actions: impl IntoIterator<Item = Action>) -> Self {
-        Self { actions: actions.into_iter().collect() }
+        Self { actions: actions.into_iter().collect(), playback: Vec::new() }
     }
 }
 
-linked_component!(Button, |button, visit| visit_actions(&mut button.actions, visit));
+linked_component!(Button, |button, visit| {
+    visit_actions(&mut button.actions, visit);
+    button.playback.retain_mut(|(node, _)| visit_optional(node, visit));
+});
 
 /// An item in the context menu of whoever wears or holds its node. It lights up while its first action's value holds.
 #[derive(Clone, Debug)]
@@ -98,16 +117,36 @@ pub struct Slider {
     pub state: Option<StateRef>,
     /// In the node's units.
     pub width: f32,
+    /// With these, it is its node's [`Widget`](crate::components::Widget) and draws nothing of its own.
+    pub parts: Option<SliderParts>,
+}
+
+/// The widgets that a [`Slider`] moves, each within its parent.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct SliderParts {
+    /// It stands at the value.
+    pub handle: Option<NodeId>,
+    /// It reaches from the start to the value.
+    pub fill: Option<NodeId>,
+    /// The value grows upwards.
+    pub is_vertical: bool,
+    /// It takes whole numbers only.
+    pub is_whole: bool,
 }
 
 impl Slider {
     /// A slider of 30 cm.
     pub fn new(state: StateRef) -> Self {
-        Self { state: Some(state), width: 0.3 }
+        Self { state: Some(state), width: 0.3, parts: None }
     }
 }
 
-linked_component!(Slider, |slider, visit| slider.state.take_if(|state| !state.visit(visit)));
+linked_component!(Slider, |slider, visit| {
+    slider.state.take_if(|state| !state.visit(visit));
+    let parts = slider.parts.iter_mut().flat_map(|parts| [&mut parts.handle, &mut parts.fill]);
+    parts.map(LinkMut::OptionalNode).for_each(visit);
+});
 
 /// Acts when someone walks into its node's trigger collider. Without one, it gets a box around its meshes.
 ///

@@ -52,6 +52,35 @@ pub enum AmbientLight {
     },
 }
 
+/// Haze throughout the scene. Like the sky, it is only sent on request.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fog {
+    /// What far things fade to.
+    pub color: Color,
+    /// How they fade with distance.
+    pub falloff: FogFalloff,
+}
+
+impl Fog {
+    /// Fog of this colour.
+    pub fn new(color: Color, falloff: FogFalloff) -> Self {
+        Self { color, falloff }
+    }
+}
+
+/// How much of a thing is left to see at a distance d, in metres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum FogFalloff {
+    /// All at `start`, and nothing at `end`.
+    Linear { start: f32, end: f32 },
+    /// exp(-density x d)
+    Exponential { density: f32 },
+    /// exp(-(density x d)²)
+    ExponentialSquared { density: f32 },
+}
+
 /// Where a reflection probe's picture comes from.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -18,12 +18,14 @@ pub struct Generic {
     ///
     /// Unlike anything in `fields`, these follow instancing and passes. A link to a removed node is dropped.
     pub links: BTreeMap<String, Link>,
+    /// It stands for something that runs in its source, so it is a loss if no converter takes it.
+    pub is_program: bool,
 }
 
 impl Generic {
     /// Data under this name.
     pub fn new(name: impl Into<String>, fields: serde_json::Value) -> Self {
-        Self { name: name.into(), fields, links: BTreeMap::new() }
+        Self { name: name.into(), fields, links: BTreeMap::new(), is_program: false }
     }
 
     /// Says what a field leads to. `field` is as for [`link`](Self::link).

@@ -39,12 +39,31 @@ pub enum Brightness {
 }
 
 impl Brightness {
+    /// The renderer raises `Intensity` to about this power.
+    const INTENSITY_GAMMA: f32 = 2.2;
+
     /// The engine's intensity for a light that is `linear` times as bright as one of intensity 1.
     pub fn intensity_from_linear(linear: f32) -> f32 {
-        /// The renderer raises `Intensity` to about this power.
-        const INTENSITY_GAMMA: f32 = 2.2;
-        linear.powf(INTENSITY_GAMMA.recip())
+        linear.powf(Self::INTENSITY_GAMMA.recip())
     }
+
+    /// The other way round.
+    pub fn linear_from_intensity(intensity: f32) -> f32 {
+        intensity.powf(Self::INTENSITY_GAMMA)
+    }
+}
+
+/// How much of a light is in the scene's [`Lightmap`](super::Lightmap)s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Baking {
+    /// Nothing.
+    #[default]
+    None,
+    /// Only what surfaces throw back.
+    Bounce,
+    /// All of it.
+    Whole,
 }
 
 /// A source of light.
@@ -69,6 +88,8 @@ pub struct Light {
     pub enabled: bool,
     /// Where it points.
     pub aim: Aim,
+    /// It still shines on whatever has no lightmap, such as avatars.
+    pub baking: Baking,
 }
 
 impl Light {
@@ -84,6 +105,7 @@ impl Light {
             shadow_strength: 1.0,
             enabled: true,
             aim: Aim::Forward,
+            baking: Baking::None,
         }
     }
 }

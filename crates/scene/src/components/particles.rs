@@ -77,6 +77,8 @@ pub struct Particles {
     pub mesh: Option<Arc<Mesh>>,
     /// The columns and rows of frames in the texture, played once in a lifetime.
     pub sheet: Option<UVec2>,
+    /// They are joined into one band, as wide as they are large.
+    pub is_ribbon: bool,
     /// Whether they are emitted and drawn.
     pub enabled: bool,
 }
@@ -103,6 +105,7 @@ impl Default for Particles {
             material: None,
             mesh: None,
             sheet: None,
+            is_ribbon: false,
             enabled: true,
         }
     }

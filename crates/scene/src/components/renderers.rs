@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::link::linked_component;
-use crate::{LinkMut, Material, Mesh, NodeId};
+use crate::{LinkMut, Material, Mesh, NodeId, Texture};
 
 /// Whether a renderer casts shadows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,6 +46,28 @@ impl MeshRenderer {
 linked_component!(MeshRenderer, |renderer, visit| {
     visit(LinkMut::Mesh(&mut renderer.mesh));
     renderer.materials.iter_mut().map(LinkMut::Material).for_each(visit);
+});
+
+/// The light that was baked for its node's [`MeshRenderer`], which then shows that in place of the world's lights.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lightmap {
+    /// Multiplies the base colour. Without one, the mesh only shades others, and is lit in real time.
+    pub texture: Option<Texture>,
+    /// False if the mesh lacks the UVs that the texture was made for. It is then lit again on UVs of our own, as
+    /// brightly as the part of the image that the texture's transform picks.
+    pub has_uvs: bool,
+}
+
+impl Lightmap {
+    /// A lightmap on one of the mesh's UV sets.
+    pub fn new(texture: Option<Texture>) -> Self {
+        Self { texture, has_uvs: true }
+    }
+}
+
+linked_component!(Lightmap, |lightmap, visit| {
+    lightmap.texture.iter_mut().for_each(|texture| visit(LinkMut::Image(&mut texture.image)));
 });
 
 /// Draws a mesh that bones or blendshapes deform.

@@ -6,14 +6,14 @@ use glam::{Mat4, Vec3, Vec4};
 use resobridge_scene::limits::{MESH, TRIANGLES, VERTICES};
 use resobridge_scene::{BlendShapeDeltas, Influence, Mesh, MeshData, MeshPart, Topology};
 
-use super::{Assets, primitives};
+use super::{Assets, compressed, primitives};
 use crate::format::{Reference, Value};
-use crate::model::reshaped;
 use crate::project::Problem;
 
 const CUT_SHORT: &str = "its vertices or indices are cut short";
 /// What a vertex takes at most while it is unpacked, and what each blendshape adds.
 const VERTEX_BYTES: usize = 14 * size_of::<Vec4>();
+const PACKED_ITEMS_PER_BYTE: usize = 64;
 const DELTA_BYTES: usize = 2 * size_of::<Vec3>();
 
 impl Assets {
@@ -30,6 +30,25 @@ impl Assets {
         };
         self.meshes.insert((reference, submeshes), mesh.clone());
         mesh
+    }
+
+    /// The set that a lightmap follows, unless Unity made that on import. The cube gains one, so its mesh comes too.
+    pub fn lightmap_uvs(&mut self, mesh: Reference, uv_sets: usize) -> Option<(usize, Option<Arc<Mesh>>)> {
+        if mesh.is_built_in() {
+            return match mesh.id {
+                primitives::CUBE => {
+                    Some((1, Some(Arc::clone(self.lightmapped_cube.get_or_init(primitives::lightmapped_cube)))))
+                }
+                primitives::PLANE | primitives::QUAD => Some((0, None)),
+                _ => None,
+            };
+        }
+        let file = self.file_of(mesh).ok()?;
+        let settings = file.model.as_ref().map_or(&Value::Null, |model| &model.settings);
+        let is_generated =
+            settings["meshes"]["generateSecondaryUV"].or(&settings["editorImportSettings"]["generateSecondaryUVSet"]);
+        let second = usize::from(uv_sets > 1 && !settings["meshes"]["swapUVChannels"].flag_or(false));
+        (uv_sets > 0 && !is_generated.flag_or(false)).then_some((second, None))
     }
 
     fn read_mesh(&mut self, reference: Reference) -> Result<Arc<Mesh>, Problem> {
@@ -54,33 +73,37 @@ impl Assets {
     }
 }
 
-fn first_submeshes(whole: Arc<Mesh>, count: usize) -> Arc<Mesh> {
-    if whole.submeshes.len() <= count {
-        return whole;
-    }
-    let mut mesh = reshaped(&whole, format!("first {count} submeshes"), move |data| data.parts.truncate(count));
-    mesh.submeshes.truncate(count);
-    Arc::new(mesh)
+pub(crate) fn first_submeshes(whole: Arc<Mesh>, count: usize) -> Arc<Mesh> {
+    if whole.submeshes.len() <= count { whole } else { Arc::new(whole.only((0..count).collect())) }
 }
 
 fn serialized(fields: &Value) -> Result<Mesh, String> {
-    if fields["m_MeshCompression"].size() > 0 && fields["m_VertexData"]["m_VertexCount"].size() == 0 {
-        return Err("it is compressed (set its Mesh Compression to Off)".into());
+    let packed = &fields["m_CompressedMesh"];
+    let packed_count = packed["m_Vertices"]["m_NumItems"].size() / 3;
+    // No vector has more than a few numbers for each byte that the file spends on the triangles.
+    if compressed::most_items(packed) > PACKED_ITEMS_PER_BYTE * (packed["m_Triangles"]["m_Data"].bytes().len() + 1) {
+        return Err(CUT_SHORT.into());
     }
     let channels = fields["m_Shapes"]["channels"].items();
     let submeshes = fields["m_SubMeshes"].items();
-    let vertex_count = fields["m_VertexData"]["m_VertexCount"].size();
+    let vertex_count = fields["m_VertexData"]["m_VertexCount"].size().max(packed_count);
     let index_count = submeshes.iter().fold(0_usize, |sum, submesh| sum.saturating_add(submesh["indexCount"].size()));
     // Each submesh gets its own copy of the vertices that it uses, and a list for each blendshape.
     let copies = index_count.min(vertex_count.saturating_mul(submeshes.len())).max(vertex_count);
     VERTICES.check("it", copies)?;
     TRIANGLES.check("it", index_count / 3)?;
     MESH.check("unpacked, it", (copies + 4 * submeshes.len()) * (VERTEX_BYTES + DELTA_BYTES * channels.len()))?;
-    let buffer = fields["m_IndexBuffer"].bytes();
+    let stored_width = if fields["m_IndexFormat"].flag_or(false) { 4 } else { 2 };
+    let (vertices, buffer, width) = match packed_count {
+        0 => (Vertices::read(fields), fields["m_IndexBuffer"].bytes(), stored_width),
+        _ => {
+            compressed::unpack(packed).map(|(vertices, buffer)| (Some(vertices), buffer.into(), 4)).ok_or(CUT_SHORT)?
+        }
+    };
     // Submeshes that overlap could otherwise multiply the indices.
-    let vertices = Vertices::read(fields).filter(|_| index_count <= buffer.len()).ok_or(CUT_SHORT)?;
+    let vertices = vertices.filter(|_| index_count <= buffer.len()).ok_or(CUT_SHORT)?;
     let part = |submesh| {
-        let (topology, indices) = indices(submesh, &buffer, fields["m_IndexFormat"].flag_or(false))?;
+        let (topology, indices) = indices(submesh, &buffer, width, stored_width)?;
         vertices.part(topology, indices, &fields["m_Shapes"])
     };
     let mut data = MeshData::new(submeshes.iter().map(part).collect::<Option<_>>().ok_or(CUT_SHORT)?);
@@ -103,9 +126,11 @@ fn serialized(fields: &Value) -> Result<Mesh, String> {
     Ok(mesh)
 }
 
-fn indices(submesh: &Value, buffer: &[u8], is_wide: bool) -> Option<(Topology, Vec<usize>)> {
-    let width = if is_wide { 4 } else { 2 };
-    let bytes = buffer.get(submesh["firstByte"].size()..)?.get(..submesh["indexCount"].size().checked_mul(width)?)?;
+/// The buffer's indices are `width` bytes wide, and the submesh counts in those of `stored_width`.
+fn indices(submesh: &Value, buffer: &[u8], width: usize, stored_width: usize) -> Option<(Topology, Vec<usize>)> {
+    let bytes = buffer
+        .get((submesh["firstByte"].size() / stored_width).checked_mul(width)?..)?
+        .get(..submesh["indexCount"].size().checked_mul(width)?)?;
     let base = submesh["baseVertex"].size();
     let index = |bytes: &[u8]| bytes.iter().rfold(0, |sum, byte| sum << 8 | usize::from(*byte)).saturating_add(base);
     let indices: Vec<usize> = bytes.chunks(width).map(index).collect();
@@ -117,13 +142,13 @@ fn indices(submesh: &Value, buffer: &[u8], is_wide: bool) -> Option<(Topology, V
 }
 
 /// Each list is empty or has an element for every vertex.
-struct Vertices {
-    positions: Vec<Vec4>,
-    normals: Vec<Vec4>,
-    tangents: Vec<Vec4>,
-    colors: Vec<Vec4>,
-    uvs: Vec<Vec<Vec4>>,
-    influences: Vec<Influence>,
+pub(super) struct Vertices {
+    pub positions: Vec<Vec4>,
+    pub normals: Vec<Vec4>,
+    pub tangents: Vec<Vec4>,
+    pub colors: Vec<Vec4>,
+    pub uvs: Vec<Vec<Vec4>>,
+    pub influences: Vec<Influence>,
 }
 
 impl Vertices {
@@ -161,7 +186,7 @@ impl Vertices {
     }
 
     /// A submesh with only the vertices that it uses.
-    fn part(&self, topology: Topology, indices: Vec<usize>, shapes: &Value) -> Option<MeshPart> {
+    pub fn part(&self, topology: Topology, indices: Vec<usize>, shapes: &Value) -> Option<MeshPart> {
         let mut used = indices.clone();
         used.sort_unstable();
         used.dedup();
@@ -185,7 +210,7 @@ impl Vertices {
     }
 }
 
-fn influence((bones, weights): (Vec4, Vec4)) -> Influence {
+pub(super) fn influence((bones, weights): (Vec4, Vec4)) -> Influence {
     let weights = weights.max(Vec4::ZERO);
     let weights = if weights.element_sum() > 0.0 { weights / weights.element_sum() } else { Vec4::X };
     let mut pairs = [0, 1, 2, 3].map(|i| (if weights[i] > 0.0 { bones[i] as u32 } else { 0 }, weights[i]));

@@ -1,10 +1,14 @@
 //! What a scene refers to: other files, meshes, materials, images and clips. Each is read once.
 
 pub(crate) mod clip;
+mod compressed;
 pub(crate) mod controller;
 mod material;
-mod mesh;
+pub(crate) mod mesh;
+mod pixels;
 mod primitives;
+pub(crate) mod pro_builder;
+pub(crate) mod sprite;
 mod texture;
 
 use std::collections::HashMap;
@@ -23,6 +27,9 @@ use crate::report::Report;
 use crate::settings::ProjectSettings;
 use crate::shader::Shader;
 use crate::terrain::Ground;
+
+/// The ID of the picture in an image file.
+pub(crate) const MAIN_TEXTURE: i64 = 2_800_000;
 
 /// A serialized file, or a model in the form of one.
 pub(crate) struct AssetFile {
@@ -59,8 +66,19 @@ pub(crate) struct Assets {
     files: HashMap<FileKey, Result<Rc<AssetFile>, Problem>>,
     /// With the number of submeshes that are kept.
     meshes: HashMap<(Reference, usize), Result<Arc<Mesh>, Problem>>,
+    lightmapped_cube: std::cell::OnceCell<Arc<Mesh>>,
     materials: HashMap<Option<Reference>, (Arc<Material>, Option<Problem>)>,
     textures: HashMap<Reference, (Texture, Option<Problem>)>,
+    /// The key in `textures` of each reference as it was written.
+    spellings: HashMap<Reference, Reference>,
+    /// Of images, before the import settings shrink them.
+    stored_sizes: HashMap<FileKey, glam::UVec2>,
+    sprites: HashMap<Reference, sprite::Sprite>,
+    /// By the addresses of their faces and positions, which instances of a prefab share.
+    pub built_meshes: HashMap<(usize, usize), Result<Arc<Mesh>, Problem>>,
+    /// A material with a sprite's image.
+    pub sprite_materials: HashMap<(*const Material, *const resobridge_scene::Image), Arc<Material>>,
+    pub programs: HashMap<Reference, Rc<crate::udon::Program>>,
     sounds: HashMap<Reference, (Arc<AudioClip>, Option<Problem>)>,
     pub shaders: HashMap<Guid, Result<Rc<Shader>, Problem>>,
     pub grounds: HashMap<Reference, Result<Rc<Ground>, Problem>>,
@@ -78,8 +96,15 @@ impl Assets {
             terrain_nodes: Budget::new(NODES),
             files: HashMap::new(),
             meshes: HashMap::new(),
+            lightmapped_cube: Default::default(),
             materials: HashMap::new(),
             textures: HashMap::new(),
+            spellings: HashMap::new(),
+            stored_sizes: HashMap::new(),
+            sprites: HashMap::new(),
+            built_meshes: HashMap::new(),
+            sprite_materials: HashMap::new(),
+            programs: HashMap::new(),
             sounds: HashMap::new(),
             shaders: HashMap::new(),
             grounds: HashMap::new(),

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use glam::{UVec2, Vec2, Vec3};
 use image::{RgbaImage, imageops};
 use resobridge_importers::images;
-use resobridge_scene::limits::IMAGE_SIDE;
 use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Filter, Image, Pixels, Sampler, Texture, Wrap};
 
+use super::pixels::serialized_pixels;
 use super::{Assets, error};
 use crate::format::{FileKey, Reference, Value};
 use crate::project::Problem;
@@ -16,11 +16,15 @@ const SERIALIZED: [&str; 5] = ["asset", "cubemap", "rendertexture", "texture2d",
 const NORMAL_MAP: i64 = 1;
 const CUBE_SHAPE: i64 = 2;
 
-type ReadPixel = fn(&[u8]) -> [u8; 4];
-
 impl Assets {
     pub fn texture(&mut self, reference: Reference, user: &str) -> Texture {
-        let reference = self.normalise(reference);
+        self.image_as("texture", reference, user)
+    }
+
+    /// `what` names it in reports.
+    pub fn image_as(&mut self, what: &str, reference: Reference, user: &str) -> Texture {
+        let (written, reference) = (reference, self.normalise(reference));
+        self.spellings.insert(written, reference);
         if !self.textures.contains_key(&reference) {
             let mut sampler = Sampler::default();
             let (mut texture, problem) = match self.read_texture(reference, &mut sampler) {
@@ -34,8 +38,13 @@ impl Assets {
             self.textures.insert(reference, (texture, problem));
         }
         let (texture, problem) = &self.textures[&reference];
-        problem.iter().for_each(|problem| self.report.problem("texture", problem, user));
+        problem.iter().for_each(|problem| self.report.problem(what, problem, user));
         texture.clone()
+    }
+
+    /// The image that [`texture`](Self::texture) has given for this reference.
+    pub fn known_image(&self, reference: Reference) -> Option<Arc<Image>> {
+        self.textures.get(self.spellings.get(&reference)?).map(|(texture, _)| Arc::clone(&texture.image))
     }
 
     /// The sampler is set even if the picture cannot be read, so that the one in the world keeps its settings.
@@ -60,6 +69,7 @@ impl Assets {
             Some(path) => images::from_file(path, &self.project.files),
             None => self.packed_image(file)?,
         };
+        self.stored_sizes.extend((image.size.min_element() > 0).then_some((file, image.size)));
         Ok(Texture::new(Arc::new(imported(image, &settings))))
     }
 
@@ -100,31 +110,6 @@ fn sampler(wraps: [&Value; 2], filter: &Value, mipmaps: bool) -> Sampler {
     sampler.filter = if filter.int() == Some(0) { Filter::Nearest } else { Filter::Smooth };
     sampler.mipmaps = mipmaps;
     sampler
-}
-
-/// A cubemap's faces come one below the other. Unlike other textures, they are stored top row first.
-fn serialized_pixels(fields: &Value, faces: usize) -> Result<Pixels, String> {
-    let (width, height) = (fields["m_Width"].size(), fields["m_Height"].size());
-    IMAGE_SIDE.check("it", width.max(height))?;
-    let (stride, pixel): (usize, ReadPixel) = match fields["m_TextureFormat"].int_or(0) {
-        1 => (1, |p| [255, 255, 255, p[0]]),
-        3 => (3, |p| [p[0], p[1], p[2], 255]),
-        4 => (4, |p| [p[0], p[1], p[2], p[3]]),
-        5 => (4, |p| [p[1], p[2], p[3], p[0]]),
-        format => return Err(format!("its pixels are in Unity's format {format}, which is compressed or unknown")),
-    };
-    let bytes = fields["_typelessdata"].or(&fields["image data"]).bytes();
-    let face_size = width.saturating_mul(height).saturating_mul(stride);
-    if face_size == 0 || bytes.len() / faces < face_size {
-        return Err("its pixels are missing or cut short".into());
-    }
-    let stored = bytes.chunks_exact(bytes.len() / faces).take(faces);
-    let mut rows: Vec<&[u8]> = stored.flat_map(|face| face[..face_size].chunks(width * stride)).collect();
-    if faces == 1 {
-        rows.reverse();
-    }
-    let rgba = rows.iter().flat_map(|row| row.chunks(stride).flat_map(pixel)).collect();
-    Pixels::new(UVec2::new(width as u32, rows.len() as u32), rgba).map_err(|error| error.to_string())
 }
 
 /// What the import settings do to the pixels.

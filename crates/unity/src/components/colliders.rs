@@ -40,7 +40,7 @@ impl Component<'_> {
     }
 
     pub(super) fn mesh_collider(&mut self) {
-        let Some(mesh) = self.fields["m_Mesh"].reference().map(|mesh| self.assets.mesh(mesh, usize::MAX)) else {
+        let Some(mesh) = self.mesh_at(&self.fields["m_Mesh"], usize::MAX) else {
             return;
         };
         if let Some(mesh) = self.or_report("mesh", mesh).filter(|mesh| !mesh.submeshes.is_empty()) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use resobridge_scene::Cubemap;
 use resobridge_scene::components::{
-    AmbientLight, Beam, Brightness, Camera, Light, ProbeSource, Projection, ReflectionProbe, Skybox,
+    AmbientLight, Beam, Brightness, Camera, Fog, FogFalloff, Light, ProbeSource, Projection, ReflectionProbe, Skybox,
 };
 
 use super::Component;
@@ -34,9 +34,6 @@ impl Component<'_> {
         light.shadow_strength = shadows["m_Strength"].float_or(1.0);
         light.enabled = self.is_enabled() && self.may_light_everything(beam);
         self.add(light);
-        if fields["m_Lightmapping"].int() == Some(2) {
-            self.approximated("a baked light shines in real time");
-        }
         if fields["m_Cookie"].reference().is_some() {
             self.not_converted("light cookie");
         }
@@ -79,7 +76,7 @@ impl Component<'_> {
     pub(super) fn reflection_probe(&mut self) {
         let fields = self.fields;
         let mut probe = ReflectionProbe::default();
-        // A scene's text does not say which baked picture is whose, so the engine renders those again.
+        // A baked one gets its picture from the scene's lighting data.
         probe.source = match (fields["m_Mode"].int_or(0), fields["m_CustomBakedTexture"].reference()) {
             (1, _) if fields["m_RefreshMode"].int() == Some(1) => ProbeSource::Realtime,
             (2, Some(picture)) => {
@@ -128,13 +125,16 @@ impl Component<'_> {
             _ => AmbientLight::Flat(sky),
         });
         if fields["m_Fog"].flag_or(false) {
-            self.not_converted("fog");
-        }
-    }
-
-    pub(super) fn lightmap_settings(&mut self) {
-        if self.fields["m_LightingDataAsset"].reference().is_some_and(|data| !data.is_built_in()) {
-            self.not_converted("baked lightmaps and light probes");
+            let density = fields["m_FogDensity"].float_or(0.01);
+            let falloff = match fields["m_FogMode"].int_or(3) {
+                1 => FogFalloff::Linear {
+                    start: fields["m_LinearFogStart"].float_or(0.0),
+                    end: fields["m_LinearFogEnd"].float_or(300.0),
+                },
+                2 => FogFalloff::Exponential { density },
+                _ => FogFalloff::ExponentialSquared { density },
+            };
+            self.add(Fog::new(fields["m_FogColor"].color(), falloff));
         }
     }
 }

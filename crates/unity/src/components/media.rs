@@ -1,12 +1,8 @@
-//! Sound and video.
+//! Sound.
 
-use resobridge_scene::components::{AudioSource, Rolloff, Video, VideoLocation};
+use resobridge_scene::components::{AudioSource, Rolloff};
 
 use super::Component;
-use crate::format::Reference;
-use crate::project::Problem;
-
-const FROM_URL: i64 = 1;
 
 impl Component<'_> {
     pub(super) fn audio_source(&mut self) {
@@ -30,37 +26,5 @@ impl Component<'_> {
             self.approximated("a custom rolloff becomes a linear one");
         }
         self.add(source);
-    }
-
-    pub(super) fn video_player(&mut self) {
-        let fields = self.fields;
-        let location = match (fields["m_Url"].text(), fields["m_VideoClip"].reference()) {
-            (url, _) if fields["m_DataSource"].int() == Some(FROM_URL) && !url.is_empty() => {
-                Ok(VideoLocation::Url(url.into()))
-            }
-            (_, Some(clip)) => self.video_file(clip),
-            _ => return self.not_converted("VideoPlayer without a video"),
-        };
-        let Some(mut video) = self.or_report("video", location).map(Video::new) else { return };
-        video.enabled = self.is_enabled();
-        video.screen = None;
-        video.speaker.spatial_blend = 0.0;
-        video.playback.playing = fields["m_PlayOnAwake"].flag_or(true);
-        video.playback.looping = fields["m_Looping"].flag_or(false);
-        video.playback.speed = fields["m_PlaybackSpeed"].float_or(1.0);
-        if fields["m_RenderMode"].int_or(3) != 3 {
-            self.approximated("a video for a camera or a render texture is shown only on its own object's mesh");
-        }
-        let screen = self.node_at(&fields["m_TargetMaterialRenderer"]).unwrap_or(self.node);
-        self.tree.scene[screen].add(video);
-    }
-
-    fn video_file(&mut self, clip: Reference) -> Result<VideoLocation, Problem> {
-        let file = self.assets.locate(clip)?;
-        let project = &self.assets.project;
-        project.check(file)?;
-        let path =
-            project.disk_path(file).ok_or_else(|| project.broken(file, "it must be a file (unpack the package)"))?;
-        project.files.open(path).map(VideoLocation::File).map_err(|error| project.broken(file, error))
     }
 }

@@ -2,8 +2,13 @@
 
 mod animator;
 mod avatar;
+mod baked;
+pub(crate) mod canvas;
 mod colliders;
+mod constraints;
 mod environment;
+mod events;
+mod lines;
 mod links;
 mod media;
 mod particles;
@@ -11,9 +16,13 @@ mod renderers;
 mod script_names;
 mod scripts;
 mod springs;
+mod sprites;
 mod stage;
 pub(crate) mod terrain;
 mod text;
+mod udon;
+mod video;
+mod wiring;
 
 use std::collections::HashMap;
 
@@ -40,6 +49,7 @@ struct Component<'a> {
     spring_joints: &'a mut Budget,
     asset_references: &'a mut Vec<links::AssetReferences>,
     groves: &'a mut Vec<terrain::Grove>,
+    wiring: &'a mut wiring::Wiring,
     id: ObjectId,
     node: NodeId,
     fields: &'a Value,
@@ -55,8 +65,11 @@ enum Pass {
 
 /// Gives the trees that are still to be planted.
 pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets) -> Vec<terrain::Grove> {
+    crate::layout::run(expanded, tree, assets);
+    canvas::add_widgets(expanded, tree);
     let pass = |id: ObjectId| match expanded.objects[id].class.as_str() {
-        "Animator" | "Animation" => Pass::Second,
+        "Animator" | "Animation" | "VideoPlayer" => Pass::Second,
+        "LightmapSettings" => Pass::Third,
         "MonoBehaviour" => scripts::pass(&expanded.objects[id].fields),
         _ => Pass::First,
     };
@@ -71,9 +84,9 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
     all.sort_by_key(|(pass, ..)| *pass);
     let (spring_colliders, spring_joints) = (&mut HashMap::new(), &mut Budget::new(NODES));
     let (stage, mut scripts) = (&Stage::survey(expanded, tree, &assets.project_settings), Vec::new());
-    let mut all_groves = Vec::new();
+    let (mut all_groves, mut all_wiring) = (Vec::new(), wiring::Wiring::default());
     for (_, id, node) in all {
-        let (asset_references, groves) = (&mut scripts, &mut all_groves);
+        let (asset_references, groves, wiring) = (&mut scripts, &mut all_groves, &mut all_wiring);
         let fields = &expanded.objects[id].fields;
         Component {
             expanded,
@@ -84,12 +97,14 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
             spring_joints,
             asset_references,
             groves,
+            wiring,
             id,
             node,
             fields,
         }
         .convert();
     }
+    all_wiring.finish(&mut tree.scene);
     links::link_assets(scripts, tree, assets);
     all_groves
 }
@@ -99,6 +114,9 @@ impl<'a> Component<'a> {
         match self.expanded.objects[self.id].class.as_str() {
             "MeshRenderer" => self.mesh_renderer(),
             "SkinnedMeshRenderer" => self.skinned_mesh_renderer(),
+            "SpriteRenderer" => self.sprite_renderer(),
+            "LineRenderer" => self.line_renderer(),
+            "TrailRenderer" => self.trail_renderer(),
             "LODGroup" => self.lod_group(),
             "BoxCollider" => self.box_collider(),
             "SphereCollider" => self.sphere_collider(),
@@ -118,10 +136,14 @@ impl<'a> Component<'a> {
             "MonoBehaviour" => self.script(),
             "Terrain" => self.terrain(),
             "TerrainCollider" => self.terrain_collider(),
+            "Canvas" => self.canvas(),
+            class if class.ends_with("Constraint") => self.constraint(class),
             // These serve another component, or do nothing that can be seen or heard.
             "MeshFilter"
             | "ParticleSystemRenderer"
             | "CanvasRenderer"
+            | "CanvasGroup"
+            | "LightProbeGroup"
             | "AudioListener"
             | "FlareLayer"
             | "GUILayer"
@@ -169,7 +191,20 @@ impl<'a> Component<'a> {
 
     /// The first component of this class on the same GameObject.
     fn sibling(&self, class: &str) -> Option<&'a Value> {
-        self.components_on(self.node).find(|(found, _)| *found == class).map(|(_, fields)| fields)
+        self.class_on(self.node, class)
+    }
+
+    fn class_on(&self, node: NodeId, class: &str) -> Option<&'a Value> {
+        self.tree.of_class(self.expanded, node, class)
+    }
+
+    fn script_on(&self, node: NodeId, name: &str) -> Option<ObjectId> {
+        self.tree.script(self.expanded, node, name)
+    }
+
+    /// The node that a field of another component points to.
+    fn node_from(&self, holder: ObjectId, field: &str) -> Option<NodeId> {
+        self.tree.node_of[self.expanded.follow(holder, &self.expanded.objects[holder].fields[field])?]
     }
 
     fn not_converted(&mut self, what: &str) {
@@ -189,5 +224,21 @@ impl<'a> Component<'a> {
         self.assets.report.problem(what, &problem, &self.tree.scene.path(self.node));
         self.tree.scene[self.node].incomplete = true;
         None
+    }
+}
+
+impl Tree {
+    /// The fields of the node's first component of this class.
+    pub(crate) fn of_class<'a>(&self, expanded: &'a Expanded, node: NodeId, class: &str) -> Option<&'a Value> {
+        let mut objects = self.components.get(node.index())?.iter().map(|id| &expanded.objects[*id]);
+        objects.find(|object| object.class == class).map(|object| &object.fields)
+    }
+
+    /// The node's first enabled script of this well-known name.
+    pub(crate) fn script(&self, expanded: &Expanded, node: NodeId, name: &str) -> Option<ObjectId> {
+        self.components.get(node.index())?.iter().copied().find(|id| {
+            let fields = &expanded.objects[*id].fields;
+            scripts::well_known(fields) == Some(name) && fields["m_Enabled"].flag_or(true)
+        })
     }
 }

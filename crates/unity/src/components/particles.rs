@@ -27,8 +27,14 @@ fn mean([low, high]: [f32; 2]) -> f32 {
     (low + high) / 2.0
 }
 
-fn gradient_key(gradient: &Value, index: usize) -> Vec4 {
+pub(super) fn gradient_key(gradient: &Value, index: usize) -> Vec4 {
     gradient[&*format!("key{index}")].rgba_or(Vec4::ONE)
+}
+
+/// Pairs of a time and an alpha.
+pub(super) fn alpha_keys(gradient: &Value) -> Vec<[f32; 2]> {
+    let key = |i| [gradient[&*format!("atime{i}")].float_or(0.0) / 65535.0, gradient_key(gradient, i).w];
+    (0..gradient["m_NumAlphaKeys"].size().min(8)).map(key).collect()
 }
 
 /// The two ends of a colour, and the gradient that has its alpha, if any.
@@ -65,9 +71,7 @@ impl Component<'_> {
             .map(|sheet| UVec2::from(["tilesX", "tilesY"].map(|tiles| sheet[tiles].int_or(1).clamp(1, 1024) as u32)));
         if let Some((ends, gradient)) = module("ColorModule").map(|color| colors(&color["gradient"])) {
             particles.color_over_lifetime = Some(ends);
-            let gradient = gradient.unwrap_or(&Value::Null);
-            let key = |i| [gradient[&*format!("atime{i}")].float_or(0.0) / 65535.0, gradient_key(gradient, i).w];
-            particles.alpha_over_lifetime = (0..gradient["m_NumAlphaKeys"].size().min(8)).map(key).collect();
+            particles.alpha_over_lifetime = gradient.map(alpha_keys).unwrap_or_default();
         }
         self.emission(module("EmissionModule").unwrap_or(&Value::Null), &mut particles);
         self.emitter(module("ShapeModule"), &mut particles);

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use resobridge_scene::Material;
 use resobridge_scene::components::{LodGroup, LodLevel, MeshRenderer, ShadowMode, SkinnedMeshRenderer};
+use resobridge_scene::{Material, Mesh};
 
 use super::{Component, scripts};
+use crate::assets::mesh::first_submeshes;
+use crate::assets::pro_builder::pro_builder_mesh;
 use crate::format::Value;
+use crate::project::Problem;
 
 impl Component<'_> {
     pub(super) fn material(&mut self, slot: &Value) -> Arc<Material> {
@@ -25,13 +28,33 @@ impl Component<'_> {
     fn renderer(&mut self, mesh: &Value) -> Option<MeshRenderer> {
         // Unity does not draw the submeshes that have no slot.
         let slots = self.fields["m_Materials"].items();
-        let mesh = self.assets.mesh(mesh.reference()?, slots.len());
+        let mesh = self.mesh_at(mesh, slots.len())?;
         let mesh = self.or_report("mesh", mesh).filter(|mesh| !mesh.submeshes.is_empty())?;
         let (slots, extra) = slots.split_at(mesh.submeshes.len());
         if extra.iter().any(|slot| slot.reference().is_some() && Some(slot) != slots.last()) {
             self.approximated("materials beyond the last submesh, which Unity draws over it, are left out");
         }
-        let mut renderer = MeshRenderer::new(mesh, slots.iter().map(|slot| self.material(slot)).collect());
+        let materials = slots.iter().map(|slot| self.material(slot)).collect();
+        Some(self.drawing(mesh, materials))
+    }
+
+    /// The mesh in a field, with at most its first `submeshes`. An empty field stands for ProBuilder's, if there is one.
+    pub(super) fn mesh_at(&mut self, field: &Value, submeshes: usize) -> Option<Result<Arc<Mesh>, Problem>> {
+        if let Some(mesh) = field.reference() {
+            return Some(self.assets.mesh(mesh, submeshes));
+        }
+        let is_it = |(_, fields): &(&str, &Value)| scripts::well_known(fields) == Some("ProBuilderMesh");
+        let ((_, fields), name) = (self.components_on(self.node).find(is_it)?, &self.tree.scene[self.node].name);
+        let [faces, positions] = ["m_Faces", "m_Positions"].map(|list| fields[list].items().as_ptr().addr());
+        let build =
+            || pro_builder_mesh(name, fields).map(Arc::new).map_err(|cause| Problem::Broken(name.clone(), cause));
+        let mesh = self.assets.built_meshes.entry((faces, positions)).or_insert_with(build).clone();
+        Some(mesh.map(|mesh| first_submeshes(mesh, submeshes)))
+    }
+
+    /// With the settings that all kinds of renderer have.
+    pub(super) fn drawing(&mut self, mesh: Arc<Mesh>, materials: Vec<Arc<Material>>) -> MeshRenderer {
+        let mut renderer = MeshRenderer::new(mesh, materials);
         renderer.enabled = self.is_enabled();
         if renderer.enabled && self.stage.is_only_in_mirrors(self.layer()) {
             renderer.enabled = false;
@@ -44,7 +67,7 @@ impl Component<'_> {
             3 => ShadowMode::ShadowsOnly,
             _ => ShadowMode::On,
         };
-        Some(renderer)
+        renderer
     }
 
     pub(super) fn skinned_mesh_renderer(&mut self) {

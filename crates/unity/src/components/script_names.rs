@@ -94,7 +94,9 @@ fn in_source_file(guid: u128) -> Option<&'static str> {
         0x96a7b00b1dae4a02b61b29bf02241063 => "VertexFilterByMaskComponent",
         0xda7788c69fae9ff4abae088a0dc92c5b => "VertexFilterByShapeComponent",
         0x8c38d6a064dbe9b91f24ee30e85c3c4f => "VertexFilterByUVTileComponent",
-        // Udon, VRCFury, post-processing and URP
+        // Udon, VRCFury, ProBuilder, Bakery, post-processing and URP
+        0x8233d90336aea43098adf6dbabd606a2 => "ProBuilderMesh",
+        0xb7fa80e7116296f4eb4f49ec1544ee22 => "ftLightmapsStorage",
         0x45115577ef41a5b4ca741ed302693907 => "UdonBehaviour",
         0xd9e94e501a2d4c95bff3d5601013d923 => "VRCFury",
         0x172515602e62fb746b5d573b38a5fe58 => "Volume",

@@ -186,6 +186,11 @@ impl Value {
         self.axes(["x", "y", "z"], default.into()).into()
     }
 
+    /// Zeros where it is absent.
+    pub fn vec4(&self) -> Vec4 {
+        self.axes(["x", "y", "z", "w"], [0.0; 4]).into()
+    }
+
     pub fn rotation(&self) -> Quat {
         let stored = Vec4::from(self.axes(["x", "y", "z", "w"], [0.0, 0.0, 0.0, 1.0]));
         Quat::from_vec4(if stored.is_normalized() { stored } else { stored.normalize_or(Vec4::W) })

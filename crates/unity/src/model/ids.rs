@@ -38,7 +38,7 @@ pub(super) struct Ids {
 }
 
 impl Ids {
-    pub fn new(settings: &Value) -> Self {
+    pub fn new(settings: &Value, is_scripted: bool) -> Self {
         let old = settings["fileIDToRecycleName"].fields().iter().filter_map(|(id, name)| {
             let id: i64 = id.parse().ok()?;
             Some((id / 100_000, id, name))
@@ -51,7 +51,11 @@ impl Ids {
         for (class, id, name) in old.chain(new) {
             table.entry((class, name.text().to_owned())).or_default().push_back(id);
         }
-        Self { table, counts: HashMap::new(), prefers_paths: settings["meshes"]["fileIdsGeneration"].int() == Some(2) }
+        Self {
+            table,
+            counts: HashMap::new(),
+            prefers_paths: is_scripted || settings["meshes"]["fileIdsGeneration"].int() == Some(2),
+        }
     }
 
     /// Every ID that the next object of this class and name may go by, starting with the one that Unity uses.

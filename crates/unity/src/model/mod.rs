@@ -1,5 +1,7 @@
 //! Models as Unity imports them. Their nodes become the same objects as a prefab's, so that overrides apply to both.
 
+mod collada;
+mod gltf;
 pub(crate) mod ids;
 mod materials;
 mod objects;
@@ -11,11 +13,12 @@ use std::sync::Arc;
 use resobridge_importers::blender::export_as_unity;
 use resobridge_importers::{EmbeddedModel, ModelLayout};
 use resobridge_scene::animation::{Curve, Interpolation, Target};
-use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Material, Mesh, MeshData, NodeId, Scene};
+use resobridge_scene::{Material, Mesh, NodeId, Scene};
 
 use crate::assets::Assets;
 use crate::assets::clip::Motion;
 use crate::format::{Document, FileKey, Value};
+use crate::limits::SERIALIZED_FILE;
 use crate::project::Problem;
 use crate::settings::ProjectSettings;
 use ids::Ids;
@@ -31,16 +34,50 @@ pub(crate) struct Model {
     pub meshes: HashMap<i64, Arc<Mesh>>,
     pub materials: HashMap<i64, Arc<Material>>,
     pub settings: Value,
+    /// A package imports it, and each of those numbers its objects in its own way.
+    pub is_scripted: bool,
     /// The take and its settings, by clip ID.
     clips: HashMap<i64, (String, Value)>,
     source: Option<(EmbeddedModel, NodeId)>,
 }
 
 pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>, Model), Problem> {
-    let settings = assets.settings(file, "ModelImporter");
+    let extension = assets.project.extension(file);
+    let is_scripted = gltf::EXTENSIONS.contains(&extension.as_str());
+    let settings = assets.settings(file, if is_scripted { "ScriptedImporter" } else { "ModelImporter" });
+    let (mut ids, meshes) = (Ids::new(&settings, is_scripted), &settings["meshes"].clone());
+    let mut model = Model { settings, is_scripted, ..Model::default() };
+    let root_of = |scene: &Scene| match scene[NodeId::ROOT].children() {
+        [only] if extension != "obj" && !meshes["preserveHierarchy"].flag_or(false) => *only,
+        _ => NodeId::ROOT,
+    };
+    assets.project.check(file)?;
+    let documents = match extension.as_str() {
+        _ if is_scripted => {
+            let (scene, root, path) = gltf::read(assets, file, &model.settings)?;
+            objects::build(assets, file, &scene, (root, &path), &mut ids, &mut model)
+        }
+        "dae" => {
+            let (scale, uses_unit) = (meshes["globalScale"].float_or(1.0), meshes["useFileScale"].flag_or(true));
+            let scene = collada::read(&assets.project.read_within(file, SERIALIZED_FILE)?, scale, uses_unit);
+            let scene = scene.map_err(|cause| assets.project.broken(file, cause))?;
+            objects::build(assets, file, &scene, (root_of(&scene), ids::ROOT_PATH), &mut ids, &mut model)
+        }
+        _ => {
+            let source = read_with_ufbx(assets, file, &model.settings)?;
+            let root = root_of(&source.scene);
+            let documents = objects::build(assets, file, &source.scene, (root, ids::ROOT_PATH), &mut ids, &mut model);
+            model.list_clips(&source, &mut ids);
+            model.source = Some((source, root));
+            documents
+        }
+    };
+    Ok((documents, model))
+}
+
+fn read_with_ufbx(assets: &mut Assets, file: FileKey, settings: &Value) -> Result<EmbeddedModel, Problem> {
     let (project, meshes, extension) = (&assets.project, &settings["meshes"], assets.project.extension(file));
     let label = project.label(file).to_owned();
-    project.check(file)?;
     let path = project.disk_path(file);
     let (bytes, export_findings) = match (extension.as_str(), path) {
         ("fbx" | "obj", _) => (project.read(file)?, Vec::new()),
@@ -57,27 +94,14 @@ pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>,
     if extension == "obj" && !name_groups(&mut source.scene) {
         assets.report.approximated("groups of one name stay separate meshes, which Unity may join", &label);
     }
-    let scene = &source.scene;
     if source.has_odd_axes {
         assets.report.approximated("the model has unusual axes, so parts may be turned", &label);
     }
     if meshes["swapUVChannels"].flag_or(false) || settings["tangentSpace"]["normalImportMode"].int_or(0) != 0 {
         assets.report.approximated("the model keeps its own normals and order of UV sets", &label);
     }
-    for mut finding in scene.diagnostics.iter().cloned().chain(export_findings) {
-        let part = finding.object.take();
-        assets.report.add(finding, &label, part);
-    }
-    let root = match scene[NodeId::ROOT].children() {
-        [only] if extension != "obj" && !meshes["preserveHierarchy"].flag_or(false) => *only,
-        _ => NodeId::ROOT,
-    };
-    let mut ids = Ids::new(&settings);
-    let mut model = Model { settings, ..Model::default() };
-    let documents = objects::build(assets, file, scene, root, &mut ids, &mut model);
-    model.list_clips(&source, &mut ids);
-    model.source = Some((source, root));
-    Ok((documents, model))
+    source.scene.diagnostics.extend(export_findings);
+    Ok(source)
 }
 
 fn layout(meshes: &Value, project: &ProjectSettings) -> ModelLayout {
@@ -146,25 +170,4 @@ fn path_below(scene: &Scene, root: NodeId, node: NodeId) -> String {
     let mut names: Vec<&str> = scene.ancestors(node).take_while(|id| *id != root).map(|id| &*scene[id].name).collect();
     names.reverse();
     names.join("/")
-}
-
-/// `mesh` with `change` made to its data when that is loaded. `recipe` must tell different changes apart.
-pub(crate) fn reshaped(mesh: &Mesh, recipe: String, change: impl Fn(&mut MeshData) + Send + Sync + 'static) -> Mesh {
-    struct Reshaped<F>(Asset<MeshData>, String, F);
-
-    impl<F: Fn(&mut MeshData) + Send + Sync> AssetSource<MeshData> for Reshaped<F> {
-        fn content_id(&self) -> Result<ContentId, AssetError> {
-            Ok(self.0.content_id()?.and(self.1.as_bytes()))
-        }
-
-        fn load(&self) -> Result<MeshData, AssetError> {
-            let mut data = self.0.load()?;
-            (self.2)(&mut data);
-            Ok(data)
-        }
-    }
-
-    let mut changed = mesh.clone();
-    changed.data = Asset::new(Reshaped(mesh.data.clone(), recipe, change));
-    changed
 }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use resobridge_scene::animation::Animation;
 use resobridge_scene::components::{Beam, Brightness, Camera, Light, MeshRenderer, Projection, SkinnedMeshRenderer};
 use resobridge_scene::{Color, Material, Node, NodeId, Scene};
 
-use super::ids::{Ids, ROOT_NAME, ROOT_PATH};
+use super::ids::{Ids, ROOT_NAME};
 use super::{Model, materials};
 use crate::assets::Assets;
 use crate::format::{Document, FileKey, Target, Value};
@@ -29,27 +30,34 @@ struct Builder<'a> {
     file: FileKey,
     ids: &'a mut Ids,
     model: &'a mut Model,
+    names_meshes: bool,
     places: Vec<Place>,
     slots: HashMap<*const Material, Value>,
     documents: Vec<Document>,
 }
 
-/// `root` is the node that becomes the root object, which is named after the file.
+/// `root` is the node that becomes the root object, which is named after the file. It comes with its path in IDs.
 pub(super) fn build(
     assets: &mut Assets,
     file: FileKey,
     scene: &Scene,
-    root: NodeId,
+    (root, root_path): (NodeId, &str),
     ids: &mut Ids,
     model: &mut Model,
 ) -> Vec<Document> {
+    for mut finding in scene.diagnostics.iter().cloned() {
+        let part = finding.object.take();
+        assets.report.add(finding, assets.project.label(file), part);
+    }
     let places = vec![Place::default(); scene.node_count()];
-    let mut builder = Builder { assets, file, ids, model, places, slots: HashMap::new(), documents: Vec::new() };
+    let names_meshes = model.is_scripted || assets.project.extension(file) == "dae";
+    let mut builder =
+        Builder { assets, file, ids, model, names_meshes, places, slots: HashMap::new(), documents: Vec::new() };
     let (mut order, mut pending) = (Vec::new(), vec![root]);
     while let Some(id) = pending.pop() {
         let (name, path) = match scene[id].parent().filter(|_| id != root) {
             Some(parent) => (&*scene[id].name, format!("{}/{}", builder.places[parent.index()].path, scene[id].name)),
-            None => (ROOT_NAME, ROOT_PATH.into()),
+            None => (ROOT_NAME, root_path.into()),
         };
         let [game_object, transform] = ["GameObject", "Transform"].map(|class| builder.id(class, name, &path));
         builder.places[id.index()] = Place { name: name.into(), path, game_object, transform };
@@ -112,6 +120,9 @@ impl Builder<'_> {
         if let Some(renderer) = skinned.map(|skinned| &skinned.renderer).or(node.component()) {
             self.add_renderer(node, id, renderer, skinned);
         }
+        if node.component::<Animation>().is_some() {
+            self.assets.report.not_converted("animation of a glTF model", self.assets.project.label(self.file));
+        }
         if let Some(light) = node.component().filter(|_| self.imports("importLights")) {
             self.add_light(id, light);
         }
@@ -131,7 +142,13 @@ impl Builder<'_> {
         renderer: &MeshRenderer,
         skinned: Option<&SkinnedMeshRenderer>,
     ) {
-        let ids = self.ids.next("Mesh", &node.name, None);
+        let mut ids = self.ids.next("Mesh", &node.name, None);
+        // Other formats than FBX name a mesh for itself.
+        let own_name =
+            if self.model.is_scripted { format!("meshes/{}", renderer.mesh.name) } else { renderer.mesh.name.clone() };
+        if own_name != node.name && self.names_meshes {
+            ids.extend(self.ids.next("Mesh", &own_name, None));
+        }
         self.model.meshes.extend(ids.iter().map(|id| (*id, Arc::clone(&renderer.mesh))));
         let mesh = ("m_Mesh", self.pointer(ids[0]));
         let mut fields = vec![
@@ -162,7 +179,10 @@ impl Builder<'_> {
         if let Some(known) = self.slots.get(&Arc::as_ptr(material)) {
             return known.clone();
         }
-        let ids = self.ids.next("Material", materials::name_of(material), None);
+        let mut ids = self.ids.next("Material", materials::name_of(material), None);
+        if self.model.is_scripted {
+            ids.extend(self.ids.next("Material", &format!("materials/{}", material.name), None));
+        }
         self.model.materials.extend(ids.iter().map(|id| (*id, Arc::clone(material))));
         let replacement = self.assets.replacement(material, self.file, &self.model.settings);
         let slot = replacement.unwrap_or_else(|| self.pointer(ids[0]));

@@ -143,7 +143,11 @@ impl Expander<'_> {
             Ok(source) if self.cycles.contains(&(file.key, document.id)) => {
                 Err(self.broken(&source, "it contains itself"))
             }
-            Ok(source) => self.add_source(&source, outer, path.clone())?,
+            Ok(source) => {
+                let added = self.add_source(&source, outer, path.clone())?;
+                let is_scripted = source.model.as_ref().is_some_and(|model| model.is_scripted);
+                added.inspect(|instance| self.adopt_root_ids(*instance, changes, is_scripted))
+            }
             Err(problem) => Err(problem),
         };
         let instance = match &expanded {
@@ -166,8 +170,19 @@ impl Expander<'_> {
                 self.assets.report.add(Diagnostic::warning("unity-stale-override", message), name, Some(property));
             }
         }
+        self.out.instances.extend((outer == 0).then_some((document.id, instance.scope)));
         self.expose(instance, outer, document.id);
         Ok(instance)
+    }
+
+    /// Takes the overrides' word for the IDs of a root that an unknown importer has numbered.
+    fn adopt_root_ids(&mut self, instance: Instance, changes: &Value, is_scripted: bool) {
+        if let Some(owner) = self.out.owner(instance.root).filter(|_| is_scripted) {
+            let (game_object, transform) = placeholder::root_ids(changes["m_Modifications"].items());
+            let ids = &mut self.out.scopes[instance.scope].ids;
+            ids.entry(game_object).or_insert(owner);
+            ids.entry(transform).or_insert(instance.root);
+        }
     }
 
     fn broken(&self, file: &AssetFile, cause: &str) -> Problem {

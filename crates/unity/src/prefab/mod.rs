@@ -59,6 +59,8 @@ pub(crate) struct Expanded {
     pub damaged: bool,
     pub is_cut_short: bool,
     scopes: Vec<Scope>,
+    /// The scopes of the outermost file's instances, by their IDs.
+    instances: HashMap<i64, usize>,
 }
 
 impl Expanded {
@@ -89,6 +91,13 @@ impl Expanded {
             (None, "") => object.id.to_string(),
             (None, path) => format!("{path}/{}", object.id),
         }
+    }
+
+    /// The object with this ID in an instance of the outermost file, or for instance 0 in that file itself.
+    pub fn in_instance(&self, instance: i64, id: i64) -> Option<ObjectId> {
+        let scope = if instance == 0 { 0 } else { *self.instances.get(&instance)? };
+        let ids = &self.scopes.get(scope)?.ids;
+        ids.get(&id).or_else(|| ids.get(&(id & i64::MAX))).copied()
     }
 
     /// Whether the object is written in the outermost file itself.
