@@ -12,6 +12,7 @@ use resobridge_scene::components::{Content, Graphic, Picture, Rectangle, Text};
 use resobridge_scene::{NodeId, Texture};
 
 use super::placement::Place;
+use crate::behaviour::parts::to;
 use crate::color::engine_color;
 use crate::text::{horizontal_alignment, vertical_alignment};
 
@@ -22,7 +23,7 @@ pub fn declare(graphic: &Graphic, place: &Place, slot: &Handle<Slot>, context: &
             let mut component = image(picture, place.scale, context);
             component.insert("Tint", engine_color(graphic.color));
             if place.is_backing {
-                component.insert("Material", crate::behaviour::parts::to(backing(context).target()));
+                component.insert("Material", to(backing(place.is_covered, context).target()));
             }
             component
         }
@@ -71,14 +72,15 @@ fn sent_size(texture: &Texture, context: &Context<'_>) -> Vec2 {
     size * limit.map_or(1.0, |limit| (limit as f32 / size.max_element()).min(1.0))
 }
 
-/// Without depth behind a canvas, what lies further back shows through it.
-fn backing(context: &mut Context<'_>) -> Handle<UiUnlitMaterial> {
-    const KEY: &str = "widget/backing";
+/// Without depth behind a canvas, what lies further back shows through it. A picture that others are drawn on steps
+/// back for them. One that is alone does not, or it would sink into the wall that it hangs on.
+fn backing(is_covered: bool, context: &mut Context<'_>) -> Handle<UiUnlitMaterial> {
+    let (key, offset) = if is_covered { ("widget/backing", 1.0) } else { ("widget/picture", 0.0) };
     let mut root = context.shared_on(NodeId::ROOT);
-    if root.has(KEY) {
-        return root.handle_to(KEY);
+    if root.has(key) {
+        return root.handle_to(key);
     }
     let material = UiUnlitMaterial::new().blend_mode(BlendMode::Alpha).sidedness(Sidedness::Double);
-    let material = material.alpha_clip(true).alpha_cutoff(0.01);
-    root.add(KEY, material.z_write(ZWrite::On).offset_factor(1.0).offset_units(100.0))
+    let material = material.alpha_clip(true).alpha_cutoff(0.01).z_write(ZWrite::On);
+    root.add(key, material.offset_factor(offset).offset_units(100.0 * offset))
 }

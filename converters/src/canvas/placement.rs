@@ -32,6 +32,8 @@ pub struct Place {
     pub is_needed: bool,
     /// It is a solid picture with nothing behind it.
     pub is_backing: bool,
+    /// Other graphics are drawn over it.
+    pub is_covered: bool,
 }
 
 impl Place {
@@ -49,7 +51,7 @@ pub struct Sheet {
     pub has_controls: bool,
     /// It begins within another's mask, which does not reach it.
     pub leaves_mask: bool,
-    backings: Vec<Rectangle>,
+    backings: Vec<(NodeId, Rectangle)>,
 }
 
 #[derive(Default)]
@@ -64,7 +66,7 @@ pub fn of(context: &mut Context<'_>) -> Arc<Placement> {
 
 impl Placement {
     fn of(scene: &Scene) -> Self {
-        let (mut placement, moving) = (Self::default(), moving_nodes(scene));
+        let (mut placement, mut covered, moving) = (Self::default(), BTreeSet::new(), moving_nodes(scene));
         let widgets = || scene.nodes().filter_map(|(id, node)| Some((id, node.component::<Widget>()?)));
         for (id, widget) in widgets() {
             let outer = scene[id].parent().and_then(|parent| placement.places.get(&parent)).copied();
@@ -79,11 +81,21 @@ impl Placement {
                 let area = place.on_canvas(area);
                 sheet.half_size = sheet.half_size.max(area.min.abs()).max(area.max().abs());
             }
-            let solid = widget.graphic.as_ref().filter(|graphic| !place.is_masked && is_solid(graphic));
-            place.is_backing = solid.is_some_and(|graphic| sheet.backs(place.on_canvas(graphic.area)));
+            place.is_backing = false;
+            if let Some(graphic) = &widget.graphic {
+                let (area, may_back) = (place.on_canvas(graphic.area), !place.is_masked && is_solid(graphic));
+                let behind = sheet.backings_behind(area);
+                place.is_backing = may_back && behind.is_empty() && sheet.backings.len() < MOST_BACKINGS;
+                sheet.backings.extend(place.is_backing.then_some((id, area)));
+                covered.extend(behind);
+            }
+            if let Some(outer) = outer.filter(|_| place.canvas == id) {
+                covered.extend(placement.canvases[&outer.canvas].backings.iter().map(|(node, _)| *node));
+            }
             place.is_masked |= widget.mask.is_some();
             placement.places.insert(id, place);
         }
+        placement.places.iter_mut().for_each(|(node, place)| place.is_covered = covered.contains(node));
         for (id, _) in widgets().rev() {
             let Place { canvas, is_needed, .. } = placement.places[&id];
             let outer = scene[id].parent().filter(|_| canvas != id).and_then(|up| placement.places.get_mut(&up));
@@ -96,7 +108,8 @@ impl Placement {
         let depth = outer.map_or(0, |outer| self.canvases[&outer.canvas].depth + 1);
         let leaves_mask = outer.is_some_and(|outer| outer.is_masked);
         self.canvases.insert(canvas, Sheet { depth, leaves_mask, ..Sheet::default() });
-        Place { canvas, scale: Vec2::ONE, origin: Vec2::ZERO, is_masked: false, is_needed: false, is_backing: false }
+        let (is_masked, is_needed, is_backing, is_covered) = Default::default();
+        Place { canvas, scale: Vec2::ONE, origin: Vec2::ZERO, is_masked, is_needed, is_backing, is_covered }
     }
 
     /// The rectangle of the widget's own slot, on its canvas.
@@ -109,11 +122,9 @@ impl Placement {
 }
 
 impl Sheet {
-    fn backs(&mut self, area: Rectangle) -> bool {
+    fn backings_behind(&self, area: Rectangle) -> Vec<NodeId> {
         let overlaps = |other: &Rectangle| area.min.cmplt(other.max()).all() && other.min.cmplt(area.max()).all();
-        let is_rearmost = self.backings.len() < MOST_BACKINGS && !self.backings.iter().any(overlaps);
-        self.backings.extend(is_rearmost.then_some(area));
-        is_rearmost
+        self.backings.iter().filter(|(_, other)| overlaps(other)).map(|(node, _)| *node).collect()
     }
 }
 

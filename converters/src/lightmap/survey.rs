@@ -22,6 +22,9 @@ pub const BLOCKING_TRIANGLES: Limit = Limit::new(8_000_000, "triangles");
 pub const UNWRAPPED_TRIANGLES: Limit = Limit::new(2_000_000, "triangles");
 /// Made lightmaps are coarser than the source's where they would have more than this together.
 const MOST_TEXELS: f32 = 2_000_000.0;
+/// They share about this many rays, within the least and the most for one texel.
+const ALL_RAYS: f32 = 16_000_000.0;
+const RAYS: [u32; 2] = [8, 64];
 const SIDES: [f32; 2] = [8.0, 1024.0];
 /// Textures are not decoded for their average. The source's own mean corrects what these get wrong.
 const USUAL_ALBEDO: f32 = 0.4;
@@ -88,6 +91,7 @@ impl Survey {
         }
         let texels: f32 = shown.values().map(|(_, side)| side * side).sum();
         let share = (MOST_TEXELS / texels).sqrt().min(1.0);
+        stage.rays = ((ALL_RAYS / texels) as u32).clamp(RAYS[0], RAYS[1]).next_power_of_two();
         // Few sizes let copies of a mesh share their layout.
         let rounded =
             |side: f32| 2_f32.powf(((side * share).clamp(SIDES[0], SIDES[1]).log2() * 2.0).round() / 2.0) as u32;

@@ -16,7 +16,6 @@ use crate::{Body, Lamp, Layout, Stage};
 
 /// Raise it when the same stage gets another picture.
 const VERSION: u8 = 1;
-const RAYS: u32 = 6;
 /// Rays are averaged over cells of this many texels.
 const CELL_TEXELS: f32 = 3.0;
 /// A texel that sees mostly the backs of faces is inside something. It counts this little.
@@ -99,7 +98,7 @@ impl Baker {
     fn content_id(&self, with_all: bool) -> ContentId {
         *self.content_ids[usize::from(with_all)].get_or_init(|| {
             let lamps = self.stage.lamps.iter().filter(|lamp| with_all || lamp.baking != Baking::None);
-            let lamps = format!("{VERSION} {:?} {:?}", lamps.collect::<Vec<_>>(), self.stage.sky);
+            let lamps = format!("{VERSION} {:?} {:?} {}", lamps.collect::<Vec<_>>(), self.stage.sky, self.stage.rays);
             let bodies = self.stage.bodies.iter().filter(|body| with_all || body.is_static);
             let mut described: Vec<String> = bodies.map(describe).collect();
             // The order of nodes changes no light.
@@ -112,10 +111,9 @@ impl Baker {
     fn gather(&self, texel: &Texel, brightest: f32) -> (Vec3, bool) {
         let (tracer, from, (side, up)) =
             (self.tracer(false), lifted(texel.point, texel.face), texel.normal.any_orthonormal_pair());
-        let (mut sum, mut backs) = (Vec3::ZERO, 0);
-        for ray in 0..RAYS {
-            let turn = texel.index.wrapping_mul(RAYS as usize).wrapping_add(ray as usize);
-            let [radius_squared, angle] = evenly_spread(turn).into();
+        let (mut sum, mut backs, rays) = (Vec3::ZERO, 0, self.stage.rays.max(1));
+        for ray in 0..rays {
+            let [radius_squared, angle] = evenly_spread(scrambled(texel.index).wrapping_add(ray)).into();
             let flat = Vec2::from_angle(TAU * angle) * radius_squared.sqrt();
             let direction = (side * flat.x + up * flat.y + texel.normal * (1.0 - radius_squared).sqrt()).normalize();
             // A smooth normal can send a ray into its own triangle.
@@ -134,7 +132,7 @@ impl Baker {
             }
             .clamp_length_max(brightest);
         }
-        (sum / RAYS as f32, 2 * backs <= RAYS)
+        (sum / rays as f32, 2 * backs <= rays)
     }
 
     /// Estimates all baked lamps from one shadow ray, to a lamp that `pick` chooses by its strength there.
@@ -193,9 +191,15 @@ fn describe(body: &Body) -> String {
 }
 
 /// The R2 sequence, whose points fill the unit square evenly however many are taken.
-fn evenly_spread(index: usize) -> Vec2 {
+fn evenly_spread(index: u32) -> Vec2 {
     const STEPS: [u32; 2] = [0xC13F_A9A9, 0x91E1_0DA5];
-    Vec2::from(STEPS.map(|step| (step.wrapping_mul(index as u32) >> 8) as f32 / (1 << 24) as f32))
+    Vec2::from(STEPS.map(|step| (step.wrapping_mul(index) >> 8) as f32 / (1 << 24) as f32))
+}
+
+/// Neighbours that took their turns in order would show the sequence as stripes.
+fn scrambled(index: usize) -> u32 {
+    let mixed = (index as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    ((mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 32) as u32
 }
 
 struct Job {

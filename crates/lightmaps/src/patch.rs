@@ -8,6 +8,9 @@ const MOST_SAMPLES: u32 = 256;
 /// With more neighbours than this, nobody's patch is trimmed.
 const MOST_NEIGHBOURS: usize = 5000;
 
+/// A texel with less than this share of the mean is taken to be on a face that nobody sees.
+const HIDDEN_SHARE: f32 = 0.2;
+
 pub(crate) struct Atlas(HdrPixels);
 
 impl Atlas {
@@ -43,9 +46,12 @@ impl Atlas {
         let count = (extent * self.size()).as_uvec2().clamp(UVec2::ONE, UVec2::splat(MOST_SAMPLES));
         let places = (0..count.y).flat_map(|y| (0..count.x).map(move |x| UVec2::new(x, y).as_vec2() + 0.5));
         let texels = places.map(|place| self.texel((min + extent * place / count.as_vec2()) * self.size()));
-        let used = texels.filter(|texel| texel.w > 0.0 && texel.truncate() != Vec3::ZERO);
-        let sum: Vec4 = used.map(|texel| texel.with_w(1.0)).sum();
-        sum.truncate() / sum.w.max(1.0)
+        let used: Vec<Vec3> = texels.filter(|texel| texel.w > 0.0).map(Vec4::truncate).collect();
+        let mean_above = |least: f32| {
+            let sum: Vec4 = used.iter().filter(|own| own.element_sum() > least).map(|own| own.extend(1.0)).sum();
+            sum.truncate() / sum.w.max(1.0)
+        };
+        mean_above(HIDDEN_SHARE * mean_above(0.0).element_sum())
     }
 }
 

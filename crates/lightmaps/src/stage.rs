@@ -18,6 +18,8 @@ pub struct Stage {
     pub lamps: Vec<Lamp>,
     /// What comes from straight below and from straight above, where nothing is in the way.
     pub sky: [Vec3; 2],
+    /// How many rays each texel sends out for the light that comes from other surfaces.
+    pub rays: u32,
 }
 
 /// One mesh in its place.

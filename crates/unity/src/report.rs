@@ -86,9 +86,14 @@ impl Report {
 fn impact_of_lacking(what: &str) -> Impact {
     match what {
         "mesh" | "prefab or model" | "terrain" | "tree" => Impact::Objects,
-        "material" | "parent material" | "texture" | "sound" | "video" | "lightmap" | "baked light" => {
-            Impact::Appearance
-        }
+        "material"
+        | "parent material"
+        | "texture"
+        | "sound"
+        | "video"
+        | "lightmap"
+        | "baked light"
+        | "real-time global illumination" => Impact::Appearance,
         "terrain layer"
         | "grass of a terrain"
         | "UI element outside any canvas"

@@ -84,9 +84,11 @@ function draw(stage, graphic, area, mask) {
   const options = { side: THREE.DoubleSide, forceSinglePass: true, transparent: true, depthWrite: false, ...maps };
   const material = stage.own(new THREE.MeshBasicMaterial(options));
   // The rearmost picture hides what is behind the canvas.
-  if (graphic.members.Material?.target) {
+  const backing = stage.world.component(graphic.members.Material);
+  if (backing) {
+    const offset = get(backing, "OffsetFactor", 0);
     Object.assign(material, { depthWrite: true, alphaTest: 0.01, polygonOffset: true });
-    Object.assign(material, { polygonOffsetFactor: 1, polygonOffsetUnits: 4 });
+    Object.assign(material, { polygonOffsetFactor: offset, polygonOffsetUnits: 4 * offset });
   }
   const mesh = Object.assign(new THREE.Mesh(geometry, material), { renderOrder: drawn++ });
   stage.follow(() => {

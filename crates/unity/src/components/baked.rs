@@ -6,6 +6,7 @@ use glam::{Affine2, Vec3, Vec4, Vec4Swizzles};
 use resobridge_scene::components::{AmbientLight, Baking, Light, Lightmap, MeshRenderer, ProbeSource, ReflectionProbe};
 use resobridge_scene::{Color, Cubemap, NodeId, Texture};
 
+use super::environment::RECTANGLE;
 use super::{Component, scripts};
 use crate::format::Value;
 use crate::prefab::ObjectId;
@@ -41,6 +42,9 @@ impl<'a> Component<'a> {
         }
         if is_shown {
             self.mark_lights(&data, is_bakery);
+        }
+        if !data["m_EnlightenSceneMapping"]["m_Renderers"].items().is_empty() {
+            self.not_converted("real-time global illumination");
         }
         self.use_baked_probes(&data);
         self.use_baked_ambient(&data);
@@ -124,8 +128,13 @@ impl<'a> Component<'a> {
                 (id, baking(&Value::map([("lightmapBakeType", light.fields["m_Lightmapping"].clone())])))
             }));
         }
-        for (node, mode) in modes.into_iter().filter_map(|(id, mode)| Some((self.tree.node_of[id]?, mode))) {
-            self.tree.scene[node].components_of_mut::<Light>().for_each(|light| light.baking = mode);
+        for (id, node, mode) in modes.into_iter().filter_map(|(id, mode)| Some((id, self.tree.node_of[id]?, mode))) {
+            let is_area = self.expanded.objects[id].fields["m_Type"].int_or(0) >= RECTANGLE;
+            for light in self.tree.scene[node].components_of_mut::<Light>() {
+                light.baking = mode;
+                // Older bakes show an area light's shadows although it is saved without.
+                light.shadows = light.shadows.map(|casts| casts || is_area);
+            }
         }
         let live = self
             .tree

@@ -1,16 +1,37 @@
 //! Lights, cameras, reflection probes, and a scene's sky and ambient light.
 
+use std::f32::consts::PI;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use resobridge_scene::Cubemap;
 use resobridge_scene::components::{
     AmbientLight, Beam, Brightness, Camera, Fog, FogFalloff, Light, ProbeSource, Projection, ReflectionProbe, Skybox,
 };
 
 use super::Component;
+use crate::format::Value;
 
 const SOLID_COLOR: i64 = 2;
+
+pub(super) const RECTANGLE: i64 = 3;
+const DISC: i64 = 4;
+/// The distance at which a spot light is as bright as the area light that it stands for.
+const AREA_MATCH_METRES: f32 = 2.0;
+
+/// What an area light's intensity is multiplied by. It is that of its surface, so a small one gives little light.
+fn area_share(light: &Value) -> f32 {
+    let size = light["m_AreaSize"].vec2_or(Vec2::ONE).abs();
+    let radius_squared = match light["m_Type"].int() {
+        Some(RECTANGLE) => size.element_product() / PI,
+        Some(DISC) => size.x * size.x,
+        _ => return 1.0,
+    };
+    let of_disc = radius_squared / (radius_squared + AREA_MATCH_METRES.powi(2));
+    let of_spot =
+        1.0 / (1.0 + 25.0 * (AREA_MATCH_METRES / light["m_Range"].float_or(10.0).max(AREA_MATCH_METRES)).powi(2));
+    Some(Brightness::intensity_from_linear(of_disc / of_spot)).filter(|share| share.is_finite()).unwrap_or(1.0)
+}
 
 impl Component<'_> {
     pub(super) fn light(&mut self) {
@@ -24,8 +45,8 @@ impl Component<'_> {
                 Beam::Spot { full_angle_radians: 160_f32.to_radians() }
             }
         };
-        let mut light =
-            Light::new(beam, Brightness::Engine(self.engine_intensity(fields["m_Intensity"].float_or(1.0))));
+        let intensity = self.engine_intensity(fields["m_Intensity"].float_or(1.0));
+        let mut light = Light::new(beam, Brightness::Engine(intensity * area_share(fields)));
         let shadows = &fields["m_Shadows"];
         light.color = fields["m_Color"].color();
         light.range = Some(fields["m_Range"].float_or(10.0));
