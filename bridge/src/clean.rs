@@ -30,7 +30,7 @@ pub async fn clean(settings: &Settings) -> Result<Report> {
         attics.extend(turn.end_with(outcome).await?);
     }
     plan::clean_abandoned(&world, &attics, &mut tally).await?;
-    let Tally { counts, diagnostics } = tally;
+    let Tally { counts, diagnostics, .. } = tally;
     Ok(Report { scene: "the attic".to_owned(), counts, diagnostics, duration: started.elapsed(), ..Report::default() })
 }
 

@@ -76,6 +76,9 @@ pub struct Report {
     pub scene: String,
     /// The root's ID, which holds until the world is reloaded.
     pub root_id: Option<String>,
+    /// The world did not hold the scene before.
+    #[serde(skip)]
+    pub is_first_sync: bool,
     /// What changed.
     #[serde(flatten)]
     pub counts: Counts,

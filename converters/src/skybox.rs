@@ -47,8 +47,8 @@ pub fn changes_the_world<T: SourceComponent>(what: &str, context: &mut Context<'
     let reason = if provider_of::<T>(context) != Some(context.node_id()) {
         Diagnostic::note("environment-unused", format!("its {what} is left out: only the first active one is used"))
     } else if context.options().environment != Some(true) {
-        let message = format!("its {what} is left out, since it would change the whole world");
-        Diagnostic::note("environment-left-out", message).remedy("--environment sends it")
+        let note = Diagnostic::note("environment-left-out", "what would change the whole world is left out");
+        note.listing([what.to_owned()]).remedy("--environment sends it")
     } else {
         return true;
     };

@@ -66,7 +66,10 @@ pub struct Reporting {
 
 impl Reporting {
     pub fn show(self, report: &Report) -> ExitCode {
-        self.show_with(report, || self.say_findings(&report.diagnostics));
+        self.show_with(report, || match self.verbose {
+            true => say_diagnostics(&report.diagnostics),
+            false => self.say_findings(&for_the_screen(report)),
+        });
         self.exit_code(report.worst())
     }
 
@@ -82,6 +85,7 @@ impl Reporting {
     fn show_with(self, report: &Report, say_findings: impl FnOnce()) {
         report.plan.iter().filter(|_| !self.json).for_each(|plan| print_plan(plan));
         say_findings();
+        environment_offer(report).into_iter().filter(|_| !self.verbose).for_each(say);
         if self.json {
             print_json(report);
         }
@@ -113,12 +117,28 @@ impl RunningReport {
     }
 
     pub fn show(&mut self, report: &Report) {
-        let news = self.standing.advance(&report.diagnostics);
+        let news = self.standing.advance(&for_the_screen(report));
         self.reporting.show_with(report, || match self.reporting.verbose {
             true => say_diagnostics(&report.diagnostics),
             false => news.iter().for_each(say),
         });
     }
+}
+
+fn is_left_out_environment(finding: &Diagnostic) -> bool {
+    finding.code == "environment-left-out"
+}
+
+fn for_the_screen(report: &Report) -> Vec<Diagnostic> {
+    report.diagnostics.iter().filter(|finding| !is_left_out_environment(finding)).cloned().collect()
+}
+
+/// As a note it would be the first thing cut from a full screen, and would come again with every sync.
+fn environment_offer(report: &Report) -> Option<String> {
+    let notes = report.diagnostics.iter().filter(|finding| is_left_out_environment(finding));
+    let parts: Vec<&str> = notes.flat_map(Diagnostic::details).map(String::as_str).collect();
+    (!parts.is_empty() && (report.is_first_sync || report.plan.is_some()))
+        .then(|| format!("--environment brings its {}, for the whole world.", parts.join(" and ")))
 }
 
 pub fn summary(report: &Report) -> String {

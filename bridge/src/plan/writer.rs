@@ -30,6 +30,7 @@ pub(crate) type Progressed<T> = Result<T, Halt>;
 /// What has been done since the last report. It outlives a goal that a setback or a newer save cuts short.
 #[derive(Default)]
 pub(crate) struct Tally {
+    pub is_first_sync: bool,
     pub counts: Counts,
     pub diagnostics: Vec<Diagnostic>,
 }

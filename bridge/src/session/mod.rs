@@ -151,7 +151,10 @@ impl Session {
         self.goal.take().into_iter().for_each(discard);
         let mut ledger = match self.ledger.take() {
             Some(ledger) => ledger,
-            None => self.create_copy(request, loaded, &options).await?,
+            None => {
+                self.tally.is_first_sync = true;
+                self.create_copy(request, loaded, &options).await?
+            }
         };
         ledger.repair(&self.world).await?;
         self.failure = None;
@@ -230,8 +233,8 @@ impl Session {
     }
 
     fn report(&mut self) -> Report {
-        let Tally { counts, diagnostics } = std::mem::take(&mut self.tally);
-        let mut report = Report { counts, diagnostics, ..Report::default() };
+        let Tally { is_first_sync, counts, diagnostics } = std::mem::take(&mut self.tally);
+        let mut report = Report { is_first_sync, counts, diagnostics, ..Report::default() };
         report.root_id = self.ledger.as_ref().map(|ledger| ledger.location.root.to_string());
         if let Some(mut goal) = self.goal.take() {
             report.scene = goal.snapshot.path(ROOT);

@@ -35,6 +35,8 @@ impl Exporter {
                 let is_enabled = component.is("Camera") || Settings(component).get("Enabled") != Some(false);
                 if coarse.contains(&component.serial()) {
                     self.lose(component, "only the finest level of detail is exported");
+                } else if let Some(effect) = effect_drawn_by(component) {
+                    self.lose(component, format!("glTF has no {effect}, so that is left out"));
                 } else if is_shown && is_enabled {
                     let node = self.nodes[&slot.serial()];
                     add(self, component, node);
@@ -83,6 +85,15 @@ fn exported_slots(world: &World) -> Vec<SlotView<'_>> {
     }
     slots.retain(|slot| !stores.contains(&slot.serial()));
     slots
+}
+
+/// As an ordinary mesh, such a renderer would hide what lies under it.
+fn effect_drawn_by(renderer: ComponentView<'_>) -> Option<&'static str> {
+    let material = Settings(renderer).list("Materials").first()?.target()?.component()?;
+    let is_overlay = material.is("UnlitMaterial")
+        && Settings(material).get::<f32>("OffsetUnits").is_some_and(|units| units < 0.0)
+        && renderer.slot().components().iter().filter(|other| other.is("MeshRenderer")).count() > 1;
+    material.is("FogBoxVolumeMaterial").then_some("fog").or(is_overlay.then_some("baked light"))
 }
 
 fn coarser_renderers(world: &World) -> HashSet<usize> {

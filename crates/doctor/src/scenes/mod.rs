@@ -28,11 +28,15 @@ struct Generated {
     folder: Arc<TempDir>,
     /// For the nodes of these names, since glTF has no text.
     labels: Vec<(String, Text)>,
+    /// Likewise for what else it lacks.
+    additions: Vec<(&'static str, Addition)>,
 }
+
+type Addition = fn(&mut Scene, NodeId);
 
 impl Generated {
     fn new(name: &'static str) -> io::Result<Self> {
-        Ok(Self { name, folder: temporary_folder()?.into(), labels: Vec::new() })
+        Ok(Self { name, folder: temporary_folder()?.into(), labels: Vec::new(), additions: Vec::new() })
     }
 }
 
@@ -46,9 +50,12 @@ impl Source for Generated {
         let path = std::path::absolute(self.folder.path().join(file))?;
         let mut scene = import(&path, files, &ImportOptions::default())?;
         scene[NodeId::ROOT].name = self.name.to_owned();
+        let named = |scene: &Scene, name: &str| scene.nodes().find(|(_, node)| node.name == name).map(|(id, _)| id);
         for (name, text) in &self.labels {
-            let node = scene.nodes().find(|(_, node)| node.name == *name).map(|(id, _)| id);
-            node.into_iter().for_each(|node| scene[node].add(text.clone()));
+            named(&scene, name).into_iter().for_each(|node| scene[node].add(text.clone()));
+        }
+        for (name, add) in &self.additions {
+            named(&scene, name).into_iter().for_each(|node| add(&mut scene, node));
         }
         Ok(scene.into())
     }

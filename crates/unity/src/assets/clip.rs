@@ -1,9 +1,10 @@
 //! Animation clips, from `.anim` files and from models. They name what they move by its path below the Animator.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use glam::{EulerRot, Quat, Vec3, Vec4};
+use resobridge_scene::Color;
 use resobridge_scene::animation::{Curve, Interpolation, NodeProperty};
 
 use super::Assets;
@@ -68,8 +69,12 @@ fn serialized(fields: &Value, budget: &mut Budget) -> Result<Motion, String> {
     for (list, property, convert) in transforms {
         fields[list].items().iter().for_each(|curve| motion.add(curve, property.clone(), convert));
     }
-    for curve in fields["m_FloatCurves"].items() {
+    let floats = fields["m_FloatCurves"].items();
+    let colors = light_colors(floats);
+    colors.values().for_each(|curve| motion.add(curve, NodeProperty::LightColor, |rgb| Color::Srgb(rgb).to_linear()));
+    for curve in floats {
         match (curve["classID"].int_or(0), curve["attribute"].text()) {
+            (108, channel) if channel.starts_with("m_Color.") && colors.contains_key(curve["path"].text()) => {}
             (1, "m_IsActive") => motion.add(curve, NodeProperty::Active, keep),
             (108, "m_Intensity") => motion.add(curve, NodeProperty::LightBrightness, keep),
             (108, "m_Range") => motion.add(curve, NodeProperty::LightRange, keep),
@@ -85,6 +90,25 @@ fn serialized(fields: &Value, budget: &mut Budget) -> Result<Motion, String> {
         motion.losses.extend((!fields[list].items().is_empty()).then(|| what.into()));
     }
     Ok(motion)
+}
+
+/// Unity has a curve for each channel. These are joined, by their path, where their keys are at the same times.
+fn light_colors(curves: &[Value]) -> BTreeMap<&str, Value> {
+    let lights = curves.iter().filter(|curve| curve["classID"].int() == Some(108));
+    let keys: BTreeMap<_, _> =
+        lights.map(|own| ((own["path"].text(), own["attribute"].text()), own["curve"]["m_Curve"].items())).collect();
+    let joined = |path: &str| {
+        let [red, green, blue] = ["m_Color.r", "m_Color.g", "m_Color.b"].map(|name| keys.get(&(path, name)).copied());
+        let channels = [red?, green?, blue?];
+        let times = channels.map(|keys| keys.iter().map(|key| key["time"].number()).collect::<Vec<_>>());
+        let key = |index: usize| {
+            let rgb = |name| (name, Value::from_axes(&channels.map(|keys| keys[index][name].number().unwrap_or(0.0))));
+            Value::map([("time", channels[0][index]["time"].clone()), rgb("inSlope"), rgb("value"), rgb("outSlope")])
+        };
+        let keys = times.iter().all(|own| *own == times[0]).then(|| (0..times[0].len()).map(key).collect())?;
+        Some(Value::map([("path", Value::Text(path.into())), ("curve", Value::map([("m_Curve", Value::List(keys))]))]))
+    };
+    keys.keys().filter(|(_, name)| *name == "m_Color.r").filter_map(|(path, _)| Some((*path, joined(path)?))).collect()
 }
 
 fn sample_count(span: f32) -> f32 {

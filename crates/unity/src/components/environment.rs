@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-use resobridge_scene::Cubemap;
+use resobridge_scene::{Color, Cubemap};
 use resobridge_scene::components::{
     AmbientLight, Beam, Brightness, Camera, Fog, FogFalloff, Light, ProbeSource, Projection, ReflectionProbe, Skybox,
 };
@@ -12,6 +12,7 @@ use resobridge_scene::components::{
 use super::Component;
 use crate::format::Value;
 
+const NEUTRAL_KELVIN: f32 = 6570.0;
 const SOLID_COLOR: i64 = 2;
 
 pub(super) const RECTANGLE: i64 = 3;
@@ -49,6 +50,11 @@ impl Component<'_> {
         let mut light = Light::new(beam, Brightness::Engine(intensity * area_share(fields)));
         let shadows = &fields["m_Shadows"];
         light.color = fields["m_Color"].color();
+        // Unity ignores the temperature unless intensities are linear.
+        if fields["m_UseColorTemperature"].flag_or(false) && self.stage.has_linear_intensity {
+            let glow = black_body(fields["m_ColorTemperature"].float_or(NEUTRAL_KELVIN));
+            light.color = Color::Linear(light.color.to_linear() * glow.extend(1.0));
+        }
         light.range = Some(fields["m_Range"].float_or(10.0));
         light.shadows = Some(shadows["m_Type"].flag_or(false));
         light.hard_shadows = shadows["m_Type"].int() == Some(1);
@@ -57,9 +63,6 @@ impl Component<'_> {
         self.add(light);
         if fields["m_Cookie"].reference().is_some() {
             self.not_converted("light cookie");
-        }
-        if fields["m_UseColorTemperature"].flag_or(false) {
-            self.not_converted("colour temperature of a light");
         }
     }
 
@@ -158,4 +161,16 @@ impl Component<'_> {
             self.add(Fog::new(fields["m_FogColor"].color(), falloff));
         }
     }
+}
+
+/// Linear RGB, with 1 as the largest, by Krystek's fit of the Planckian locus.
+fn black_body(kelvin: f32) -> Vec3 {
+    let kelvin = kelvin.clamp(1000.0, 20_000.0);
+    let curve = |terms: [f32; 3]| Vec3::from(terms).dot(Vec3::new(1.0, kelvin, kelvin * kelvin));
+    let u = curve([0.860_118, 1.541_183e-4, 1.286_412e-7]) / curve([1.0, 8.424_202e-4, 7.081_452e-7]);
+    let v = curve([0.317_399, 4.228_062e-5, 4.204_817e-8]) / curve([1.0, -2.897_418e-5, 1.614_561e-7]);
+    let xyz = Vec3::new(3.0 * u, 2.0 * v, 4.0 - u - 10.0 * v);
+    let rows = [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.204, 1.057]];
+    let rgb = Vec3::from(rows.map(|row| Vec3::from(row).dot(xyz))).max(Vec3::ZERO);
+    rgb / rgb.max_element()
 }

@@ -85,7 +85,7 @@ mod tests {
 
     #[test]
     fn hashes_are_those_in_files_saved_by_unity() {
-        let mut ids = Ids::new(&Value::Null);
+        let mut ids = Ids::new(&Value::Null, false);
         assert_eq!(ids.next("GameObject", ROOT_NAME, Some(ROOT_PATH)), [-927_199_367_670_048_503, ROOT_GAME_OBJECT]);
         assert_eq!(ids.next("Transform", ROOT_NAME, Some(ROOT_PATH)), [-4_216_859_302_048_453_862, ROOT_TRANSFORM]);
         assert_eq!(ids.next("Mesh", "Body", None), [2_959_467_708_922_500_008]);

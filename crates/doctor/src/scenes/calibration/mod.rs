@@ -1,8 +1,9 @@
-//! A board of six labelled panels, for judging by eye what cannot be read back, and recipes to try beside it.
+//! A board of eight labelled panels, for judging by eye what cannot be read back, and recipes to try beside it.
 //!
 //! It is laid out in glTF's axes, and seen from +Z: X runs to the viewer's right, and Y up.
 
 mod panels;
+mod worlds;
 
 use std::io;
 
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::gltf::{Gltf, push};
 use super::shapes::{self, Shape};
-use super::{Generated, recipes};
+use super::{Addition, Generated, recipes};
 
 const NAME: &str = "resobridge calibration";
 const UNLIT: &str = "KHR_materials_unlit";
@@ -28,10 +29,10 @@ const DISTANCE: f32 = 2.0;
 
 /// A bridge for the calibration scene. It is the same scene on each run, so a sync updates it and an unload removes it.
 pub fn calibration(mut settings: Settings) -> io::Result<Bridge> {
-    let mut board = Board { gltf: Gltf::default(), labels: Vec::new(), panel: None };
+    let mut board = Board { gltf: Gltf::default(), labels: Vec::new(), additions: Vec::new(), panel: None };
     board.gltf.json["extensionsUsed"] = json!([UNLIT, LIGHTS]);
     for (index, panel) in panels::PANELS.iter().enumerate() {
-        let (column, row) = ((index % 3) as f32 - 1.0, (index / 3) as f32);
+        let (column, row) = ((index % 4) as f32 - 1.5, (index / 4) as f32);
         let centre = [column * (PANEL_WIDTH + GAP), TOP_ROW_HEIGHT - row * (PANEL_HEIGHT + GAP), -DISTANCE];
         board.panel = Some(board.gltf.node(None, json!({"name": panel.title, "translation": centre})));
         let (square, dark) = (shapes::square(1.0), board.unlit([0.02, 0.024, 0.035]));
@@ -41,7 +42,7 @@ pub fn calibration(mut settings: Settings) -> io::Result<Bridge> {
         board.label(panel.correct, Vec3::new(0.0, -0.29, 0.0), 0.052);
         (panel.build)(&mut board)?;
     }
-    let source = Generated { labels: board.labels, ..Generated::new(NAME)? };
+    let source = Generated { labels: board.labels, additions: board.additions, ..Generated::new(NAME)? };
     board.gltf.save(source.folder.path())?;
     recipes::save(recipes::BESIDE_THE_BOARD, source.folder.path())?;
     (settings.options.usage, settings.options.exposure) = (Some(Usage::Prop), Some(1.0));
@@ -51,6 +52,7 @@ pub fn calibration(mut settings: Settings) -> io::Result<Bridge> {
 struct Board {
     gltf: Gltf,
     labels: Vec<(String, Text)>,
+    additions: Vec<(&'static str, Addition)>,
     /// The node that new ones go under.
     panel: Option<usize>,
 }

@@ -7,7 +7,7 @@ use std::io;
 use glam::{Quat, Vec2, Vec3};
 use serde_json::json;
 
-use super::Board;
+use super::{Board, worlds};
 use crate::scenes::gltf::push;
 use crate::scenes::{png, shapes};
 
@@ -18,7 +18,7 @@ pub struct Panel {
     pub build: fn(&mut Board) -> io::Result<()>,
 }
 
-pub const PANELS: [Panel; 6] = [
+pub const PANELS: [Panel; 8] = [
     Panel {
         title: "Axes",
         correct: "Stand where this text reads normally.\nRed points to your right, green points up,\nand blue points at you.",
@@ -48,6 +48,16 @@ pub const PANELS: [Panel; 6] = [
         title: "Animation",
         correct: "The hand turns clockwise, smoothly, once in\n4 seconds. As it passes each mark, the ball\njumps to that mark's number without sliding.",
         build: animation,
+    },
+    Panel {
+        title: "Baked light",
+        correct: "Each upper patch is as bright as the one below.\nNone flickers, from near or far, and a lamp\nthat you hold to them changes nothing.",
+        build: worlds::baked_light,
+    },
+    Panel {
+        title: "Canvas",
+        correct: "The gold frame is equally thick all round.\nNo red shows. The word is whole, inside\nthe frame, and rises to the right.",
+        build: worlds::canvas,
     },
 ];
 

@@ -21,7 +21,7 @@ node = [{ name = "Recipes", source = "driven.scene.toml", scale = 0.01 }]
 pub const BESIDE_THE_BOARD: &str = r#"
 version = 1
 base = "scene.gltf"
-node = [{ name = "Recipes", source = "by-hand.scene.toml", position = [-3.6, 0, -2], rotation = [0, 180, 0] }]
+node = [{ name = "Recipes", source = "by-hand.scene.toml", position = [-4.4, 0, -2], rotation = [0, 180, 0] }]
 "#;
 
 /// Makes `scene` the scene in `folder`.

@@ -1,11 +1,12 @@
-//! Imports a 20 MB scene from a project with 20,000 `.meta` files, and compares that with only parsing those files.
+//! Imports and converts a 20 MB scene from a project with 20,000 `.meta` files, against only parsing those files.
 
 use std::error::Error;
 use std::fs;
 use std::time::{Duration, Instant};
 
-use resobridge_importers::{ImportOptions, import};
-use resobridge_scene::Files;
+use resobridge::importers::{ImportOptions, import};
+use resobridge::scene::Files;
+use resobridge::{Registry, SceneOptions, inspect};
 
 const METAS: usize = 20_000;
 const MATERIALS: usize = 200;
@@ -71,9 +72,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let importing = fastest(|| {
         let imported = import(&scene, &Files::default(), &ImportOptions::default())?;
         assert_eq!((imported.node_count(), imported.diagnostics.len()), (cubes + 1, 0));
+        let converted = inspect(&imported, &Registry::discover(), &SceneOptions::default());
+        assert!(converted.components >= cubes && !converted.passes.is_empty());
         Ok(())
     })?;
     let ratio = importing.as_secs_f64() / parsing.as_secs_f64();
-    println!("{cubes} objects: reading and parsing {parsing:.0?}, importing {importing:.0?}, ratio {ratio:.2}");
+    println!("{cubes} objects: reading and parsing {parsing:.0?}, importing and converting {importing:.0?}, ratio {ratio:.2}");
     if ratio <= MAX_RATIO { Ok(()) } else { Err(format!("the ratio is over {MAX_RATIO}").into()) }
 }
