@@ -77,6 +77,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         Ok(())
     })?;
     let ratio = importing.as_secs_f64() / parsing.as_secs_f64();
-    println!("{cubes} objects: reading and parsing {parsing:.0?}, importing and converting {importing:.0?}, ratio {ratio:.2}");
+    println!(
+        "{cubes} objects: reading and parsing {parsing:.0?}, importing and converting {importing:.0?}, ratio {ratio:.2}"
+    );
     if ratio <= MAX_RATIO { Ok(()) } else { Err(format!("the ratio is over {MAX_RATIO}").into()) }
 }

@@ -138,7 +138,7 @@ fn environment_offer(report: &Report) -> Option<String> {
     let notes = report.diagnostics.iter().filter(|finding| is_left_out_environment(finding));
     let parts: Vec<&str> = notes.flat_map(Diagnostic::details).map(String::as_str).collect();
     (!parts.is_empty() && (report.is_first_sync || report.plan.is_some()))
-        .then(|| format!("--environment brings its {}, for the whole world.", parts.join(" and ")))
+        .then(|| format!("--environment brings what would change the whole world: its {}.", parts.join(", ")))
 }
 
 pub fn summary(report: &Report) -> String {

@@ -108,7 +108,8 @@ fn the_sky_waits_to_be_asked_for_and_each_new_one_is_activated_once() {
     let studio = Studio::new();
     let activations = || studio.take_writes().0.iter().filter(|write| write.contains("SetActive")).count();
     save(&studio, "skybox = {}\nambient = { color = \"#808080\" }");
-    assert!(studio.sync(SCENE, &["--strict"]).stderr.contains("--environment sends it"));
+    let offers = || studio.sync(SCENE, &["--strict"]).stderr.matches("--environment").count();
+    assert_eq!([offers(), offers()], [1, 0]);
     assert_eq!((count(&studio, "Skybox"), count(&studio, "AmbientLightSH2"), activations()), (0, 0, 0));
     studio.sync(SCENE, &["--environment"]);
     assert_eq!((count(&studio, "Skybox"), activations()), (1, 2));

@@ -194,6 +194,9 @@ fn the_calibration_scene_is_labelled_arrives_once_and_can_be_removed() {
             let labels = world.find(panel).unwrap().walk().filter_map(|slot| slot.component("TextRenderer"));
             assert!(labels.count() > 2, "{panel}");
         }
+        let overlays = world.find("Baked light").unwrap().walk().filter_map(|slot| slot.component("UnlitMaterial"));
+        assert_eq!(overlays.count(), 3);
+        assert!(["Frame", "Frame/Word"].iter().all(|path| world.find(path).unwrap().component("Canvas").is_some()));
         let animated = world.find("Animation").unwrap().walk().filter_map(|slot| slot.component("ValueGradientDriver"));
         assert_eq!(animated.count(), 2);
         // The label's reader looks along its +Z, and so has its +X to the right.

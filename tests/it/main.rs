@@ -41,6 +41,7 @@ mod supplied;
 mod support;
 mod trust;
 mod unity;
+mod unity_gallery;
 mod unity_shaders;
 mod watch;
 #[cfg(windows)]

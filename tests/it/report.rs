@@ -145,16 +145,14 @@ fn many_different_warnings_are_counted_and_leave_room_for_the_notes() {
 fn well_known_scripts_are_named_and_no_package_is_advised_for_a_script() {
     let (studio, mut world) = (Studio::new(), World::default());
     let scripts = [
-        ("Image", 11_500_000, "fe87c0e1cc204ed48ad3b37840f39efc"),
-        ("Text", 708_705_254, "f70555f144d8491a825f0804e09c671c"),
-        ("TMP_InputField", 11_500_000, "2da0c512f12947e489f739169773d7ca"),
-        ("VRCParentConstraint", 575_728_033, "58e2f01a24261a14cb82e6d3399e8b16"),
+        ("PhysicsRaycaster", 11_500_000, "c49b4cc203aa6414fae5c798d1d0e7d6"),
+        ("TMP_SpriteAnimator", 11_500_000, "6366ee97f6b541449155028b9487355a"),
         ("ModularAvatarMergeArmature", 11_500_000, "2df373bf91cf30b4bbd495e11cb1a2ec"),
     ];
     scripts.iter().for_each(|(_, file_id, guid)| world.add_script("Thing", *file_id, guid));
     world.add_script("Mystery", 11_500_000, &"c".repeat(32));
     world.save(&studio);
-    let output = studio.sync(WORLD, &["--strict"]).stderr;
+    let output = studio.sync(WORLD, &[]).stderr;
     scripts.iter().for_each(|(name, ..)| assert!(output.contains(&format!("1 x {name}")), "{name} in {output}"));
     assert!(!output.contains("package") && !output.contains("cccc"), "{output}");
     assert!(studio.run_offline(&["inspect", WORLD]).stderr.contains(&format!("1 x {} [Mystery]", "c".repeat(32))));

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use resobridge::glam::Vec2;
+
 use crate::support::{ReferenceWorld, Studio, shared, test_scene};
 
 fn files_below(folder: &Path) -> Vec<PathBuf> {
@@ -129,7 +131,8 @@ fn each_case_has_its_right_result() {
         ("shader-source", "Haze", "UnlitMaterial", "Sidedness", "Double"),
         ("tree-leaves", "Leaf", "PBS_Metallic", "AlphaCutoff", "0.333"),
         ("tree-leaves", "Leaf", "PBS_Metallic", "BlendMode", "Cutout"),
-        ("canvas-text", "Spoiler", "TextRenderer", "Enabled", "false"),
+        ("canvas-text", "Spoiler", "Text", "Enabled", "false"),
+        ("canvas-text", "Old", "Text", "Content", "\"rules"),
     ];
     for (case, slot, type_name, member, expected) in cases {
         let found = synced(case).world.read(|world| {
@@ -138,5 +141,14 @@ fn each_case_has_its_right_result() {
         });
         assert!(found.as_ref().is_some_and(|found| found.starts_with(expected)), "{case}: {slot} has {found:?}");
     }
+    synced("canvas-text").world.read(|world| {
+        let corners = |path: &str| {
+            let rect = world.find(path).unwrap().component("RectTransform").unwrap();
+            ["OffsetMin", "OffsetMax"].map(|corner| rect.get::<Vec2>(corner).unwrap().round().to_array())
+        };
+        let rows = [200.0, 100.0, 0.0].map(|bottom| [[0.0, bottom], [300.0, bottom + 100.0]]);
+        assert_eq!(["one", "two", "three"].map(corners), rows);
+        assert_eq!(corners("Inset/Graphic"), [[200.0, 0.0], [300.0, 100.0]]);
+    });
     assert_eq!(synced("obj-names").world.read(|world| world.components("MeshRenderer").len()), 2);
 }

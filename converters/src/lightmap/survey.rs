@@ -107,7 +107,7 @@ fn triangle_count(mesh: &Mesh) -> u64 {
 /// Of a square with as many texels as the source gave the mesh.
 fn side_of(texture: &Texture) -> f32 {
     let texels = texture.transform.transform_vector2(texture.image.size.as_vec2()).element_product();
-    texels.abs().sqrt().max(SIDES[0]).min(SIDES[1])
+    if texels.is_nan() { SIDES[0] } else { texels.abs().sqrt().clamp(SIDES[0], SIDES[1]) }
 }
 
 /// They stand where the finest level does, and would shade it.

@@ -4,10 +4,10 @@ use std::f32::consts::PI;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-use resobridge_scene::{Color, Cubemap};
 use resobridge_scene::components::{
     AmbientLight, Beam, Brightness, Camera, Fog, FogFalloff, Light, ProbeSource, Projection, ReflectionProbe, Skybox,
 };
+use resobridge_scene::{Color, Cubemap};
 
 use super::Component;
 use crate::format::Value;

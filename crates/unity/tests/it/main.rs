@@ -2,11 +2,15 @@
 
 #![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
 
+mod baked;
+mod canvases;
 mod damage;
 mod models;
 mod packages;
+mod programs;
 mod scenes;
 mod shaders;
+mod shapes;
 mod terrain;
 mod worlds;
 mod writing;

@@ -124,7 +124,7 @@ fn components_arrive_and_the_rest_is_counted() {
     assert_eq!((spinner.name.as_str(), &spinner.fields), ("Spinner", &fields));
     assert_eq!(scene.path(spinner.node("target").unwrap()), "Fan/Blade");
     let counted = scene.diagnostics.iter().map(|finding| finding.message.trim_start_matches("not converted: "));
-    assert_eq!(counted.collect::<Vec<_>>(), ["1 x Udon program", "1 x Canvas"]);
+    assert_eq!(counted.collect::<Vec<_>>(), ["1 x canvas on the screen"]);
 }
 
 #[test]

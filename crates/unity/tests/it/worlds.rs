@@ -2,9 +2,9 @@
 
 use resobridge_scene::animation::Animation;
 use resobridge_scene::avatar::{Avatar, SpringChain};
-use resobridge_scene::components::{Brightness, Collider, Light, MeshRenderer, Text};
+use resobridge_scene::components::{Brightness, Collider, Light, MeshRenderer};
 
-use crate::writing::{CUBE, HEADER, RENDERER, WORLD, child, document, object, top};
+use crate::writing::{CUBE, HEADER, RENDERER, WORLD, child, document, top};
 use crate::{Project, node, part, warnings};
 
 #[test]
@@ -144,15 +144,26 @@ fn a_state_plays_at_its_own_speed() {
 }
 
 #[test]
-fn text_keeps_inside_its_margins_and_is_hidden_with_its_canvas() {
-    let text = "MonoBehaviour; m_Script: {fileID: 11500000, guid: f4688fdb7df04437aeb418b961361dc5}; m_text: Hello; \
-                m_margin: {x: 200, y: 10, z: 0, w: 30}";
-    for is_on in [0, 1] {
-        let canvas = format!("Canvas; m_RenderMode: 2; m_Enabled: {is_on}");
-        let rectangle = "RectTransform; m_Father: {fileID: 0}; m_SizeDelta: {x: 300, y: 100}";
-        let scene = Project::new().scene(&[object(10, "m_Name: Sign", rectangle, &[&canvas, text])]);
-        let text = part::<Text>(&scene, "Sign/Text box");
-        assert_eq!((text.enabled, text.bounds), (is_on == 1, Some([100.0, 60.0].into())));
-        assert_eq!(node(&scene, "Sign/Text box").transform.position, [100.0, 10.0, 0.0].into());
-    }
+fn a_lights_temperature_tints_it() {
+    let lamp = "Light; m_Color: {r: 1, g: 1, b: 1, a: 1}; m_UseColorTemperature: 1; m_ColorTemperature: 3000";
+    let scene = Project::new().scene(&[top(10, "m_Name: Lamp", &[lamp, WORLD])]);
+    let color = part::<Light>(&scene, "Lamp").color.to_linear();
+    // The Planckian locus has 3000 K at x 0.4369, y 0.4041.
+    assert!(color.abs_diff_eq([1.0, 0.477, 0.154, 1.0].into(), 0.01), "{color}");
+}
+
+#[test]
+fn the_curves_of_a_lights_channels_become_one_of_its_colour() {
+    let project = Project::new();
+    let curve = |(channel, from, to): (char, f32, f32)| {
+        let keys = format!("[{{time: 0, value: {from}}}, {{time: 1, value: {to}}}]");
+        format!("{{classID: 108, attribute: m_Color.{channel}, curve: {{m_Curve: {keys}}}}}")
+    };
+    let curves = [('r', 1.0, 0.0), ('g', 0.0, 0.5), ('b', 0.0, 1.0), ('a', 1.0, 1.0)].map(curve).join(", ");
+    let clip = project.serialized("Fade.anim", &format!("AnimationClip; m_FloatCurves: [{curves}]"));
+    let animation = format!("Animation; m_Animation: {clip}");
+    let scene = project.scene(&[top(10, "m_Name: Lamp", &["Light", &animation])]);
+    let [track] = &part::<Animation>(&scene, "Lamp").clips[0].tracks[..] else { panic!() };
+    assert!(track.value_at(1.0).truncate().abs_diff_eq([0.0, 0.214, 1.0].into(), 1e-3));
+    assert_eq!(warnings(&scene, "unity-not-converted"), [""; 0]);
 }

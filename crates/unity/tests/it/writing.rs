@@ -35,6 +35,11 @@ pub fn child(id: i64, parent: i64, fields: &str, components: &[&str]) -> String 
     object(id, fields, &format!("Transform; m_Father: {{fileID: {}}}", parent + 1), components)
 }
 
+/// A script of a package, by its GUID.
+pub fn script(guid: &str, fields: &str) -> String {
+    format!("MonoBehaviour; m_Script: {{fileID: 11500000, guid: {guid}}}; {fields}")
+}
+
 impl Project {
     /// Saves a file with a `.meta`, and gives the reference to the object `id` in it.
     pub fn asset(&self, name: &str, id: i64, contents: impl AsRef<[u8]>, settings: &str) -> String {
