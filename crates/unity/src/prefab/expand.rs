@@ -7,7 +7,7 @@ use resobridge_scene::Diagnostic;
 
 use super::measure::{self, Cycles};
 use super::overrides::Overrides;
-use super::{Expanded, Object, ObjectId, Scope, placeholder};
+use super::{Expanded, Object, ObjectId, Scope, placeholder, stock};
 use crate::assets::{AssetFile, Assets};
 use crate::format::{Document, FileKey, Target, Value};
 use crate::model::Model;
@@ -162,7 +162,7 @@ impl Expander<'_> {
         if let Some(root) = self.out.owner(instance.root) {
             self.out.objects[root].root_of = Some(instance.scope);
             let name = self.out.objects[root].fields["m_Name"].text();
-            if let Err(problem) = &expanded {
+            if let Some(problem) = expanded.as_ref().err().filter(|_| self.out.objects[root].incomplete) {
                 self.assets.report.problem("prefab or model", problem, name);
             }
             for property in unmatched.into_iter().filter(|_| !has_gaps) {
@@ -213,16 +213,25 @@ impl Expander<'_> {
     }
 
     fn add_placeholder(&mut self, outer: usize, path: String, document: &Document) -> Instance {
-        let (game_object, transform) =
-            placeholder::root_ids(document.fields["m_Modification"]["m_Modifications"].items());
+        let stock = stock::of(document);
+        let (game_object, transform) = match &stock {
+            Some(stock) => (stock.game_object, stock.transform),
+            None => placeholder::root_ids(document.fields["m_Modification"]["m_Modifications"].items()),
+        };
         // Its one reference is marked with a file that no project has.
         let own = FileKey(usize::MAX);
         let scope = self.add_scope(own, Some(outer), path, true);
-        let owner = Value::pointer(game_object, Target::Local(own));
-        let root = self.add_object(scope, "Transform", transform, Value::map([("m_GameObject", owner)]));
+        let owner = ("m_GameObject", Value::pointer(game_object, Target::Local(own)));
+        let scale = ("m_LocalScale", Value::from_axes(&[stock.as_ref().map_or(1.0, |stock| stock.scale); 3]));
+        let root = self.add_object(scope, "Transform", transform, Value::map([owner.clone(), scale]));
         let fields = Value::map([("m_Name", Value::Text("Missing Prefab".into()))]);
         let game_object = self.add_object(scope, "GameObject", game_object, fields);
-        (self.out.objects[game_object].incomplete, self.out.objects[game_object].unreliable) = (true, true);
+        let lacks_parts = stock.as_ref().is_none_or(|stock| !stock.is_whole);
+        (self.out.objects[game_object].incomplete, self.out.objects[game_object].unreliable) =
+            (lacks_parts, lacks_parts);
+        for (class, id, fields) in stock.into_iter().flat_map(|stock| stock.components) {
+            self.add_object(scope, class, id, Value::map(fields.into_iter().chain([owner.clone()])));
+        }
         Instance { scope, root }
     }
 

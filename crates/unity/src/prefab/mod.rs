@@ -7,6 +7,7 @@ mod expand;
 mod measure;
 mod overrides;
 mod placeholder;
+mod stock;
 
 use std::collections::HashMap;
 

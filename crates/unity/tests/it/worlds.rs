@@ -2,7 +2,8 @@
 
 use resobridge_scene::animation::Animation;
 use resobridge_scene::avatar::{Avatar, SpringChain};
-use resobridge_scene::components::{Brightness, Collider, Light, MeshRenderer};
+use resobridge_scene::behaviour::Seat;
+use resobridge_scene::components::{Brightness, Collider, Light, MeshRenderer, Mirror, SpawnPoint};
 
 use crate::writing::{CUBE, HEADER, RENDERER, WORLD, child, document, top};
 use crate::{Project, node, part, warnings};
@@ -166,4 +167,34 @@ fn the_curves_of_a_lights_channels_become_one_of_its_colour() {
     let [track] = &part::<Animation>(&scene, "Lamp").clips[0].tracks[..] else { panic!() };
     assert!(track.value_at(1.0).truncate().abs_diff_eq([0.0, 0.214, 1.0].into(), 1e-3));
     assert_eq!(warnings(&scene, "unity-not-converted"), [""; 0]);
+}
+
+#[test]
+fn vrchats_stock_prefabs_work_without_the_sdk() {
+    let instance = |id: i64, guid: &str, changes: &[(i64, &str, &str)]| {
+        let change = |(target, path, value): &(i64, &str, &str)| {
+            format!("{{target: {{fileID: {target}, guid: {guid}}}, propertyPath: {path}, value: {value}}}")
+        };
+        let changes = changes.iter().map(change).collect::<Vec<_>>().join(", ");
+        let source = format!("m_SourcePrefab: {{fileID: 100100000, guid: {guid}}}");
+        document(id, &format!("PrefabInstance; {source}; m_Modification: {{m_Modifications: [{changes}]}}"))
+    };
+    let mirror = [
+        (2958517746811588876, "m_Name", "Mirror"),
+        (2958517746811294840, "m_LocalScale.x", "5"),
+        (5499662108231401120, "mirrorResolution", "256"),
+    ];
+    let scene = Project::new().scene(&[
+        instance(1, "8894fa7e4588a5c4fab98453e558847d", &[(1094421957795851142, "m_Name", "World")]),
+        instance(2, "70279d83763c0d745a4e513a75053671", &mirror),
+        instance(3, "1dacfe29d81b51c46a85f97842455123", &[(1350032267753345934, "m_Name", "Chair")]),
+    ]);
+    assert!(
+        node(&scene, "World").component::<SpawnPoint>().is_some()
+            && node(&scene, "Chair").component::<Seat>().is_some()
+    );
+    assert_eq!(part::<Mirror>(&scene, "Mirror").resolution, 256);
+    assert_eq!(node(&scene, "Mirror").transform.scale, [5.0, 2.0, 2.0].into());
+    let [missing] = &scene.diagnostics[..] else { panic!("{:?}", scene.diagnostics) };
+    assert_eq!(missing.all_objects(), ["Chair"]);
 }
