@@ -43,6 +43,7 @@ mod trust;
 mod unity;
 mod unity_gallery;
 mod unity_shaders;
+mod wardrobe;
 mod watch;
 #[cfg(windows)]
 mod windows;

@@ -17,7 +17,7 @@ fn scenes_below(folder: &Path) -> Vec<PathBuf> {
     files_below(folder).into_iter().filter(is_scene).collect()
 }
 
-fn studio_with_project() -> Studio {
+pub fn studio_with_project() -> Studio {
     let (studio, project) = (Studio::new(), test_scene("unity-project"));
     for file in files_below(&project) {
         let copy = studio.path("").join(file.strip_prefix(&project).unwrap());
@@ -27,7 +27,7 @@ fn studio_with_project() -> Studio {
     studio
 }
 
-fn replace(studio: &Studio, name: &str, from: &str, to: &str) {
+pub fn replace(studio: &Studio, name: &str, from: &str, to: &str) {
     let text = fs::read_to_string(studio.path(name)).unwrap();
     assert!(text.contains(from), "{name} lacks {from}");
     studio.save(name, text.replace(from, to));

@@ -313,3 +313,27 @@ fn painted_ground_blends_its_layers_and_packs_their_normals() {
     let single = json!({"AlbedoTexture": PIXEL, "TextureScale": [2, 3], "Smoothness": 0});
     check("Nature/Terrain/Standard", json!({"_Splat0": "tiled"}), "PBS_Metallic", single, &[]);
 }
+
+#[test]
+fn what_toon_shaders_do_to_their_textures_is_baked() {
+    let first = |map: Option<Texture>| map.unwrap().image.data.load().unwrap().rgba()[..4].to_vec();
+    let look = |shader: &str, properties: Value| resobridge::Look::of(&material(shader, &properties));
+    let mut turned = material("lilToon", &json!({"_MainTex": "map"}));
+    turned.properties.insert("_MainTexHSVG".into(), Property::Vector([1.0 / 3.0, 1.0, 1.0, 1.0].into()));
+    // A third of a turn takes red to green.
+    assert_eq!(first(resobridge::Look::of(&turned).base_map), [200, 10, 100, 128]);
+    // Half way from white to red in linear light.
+    let layered = look("lilToon", json!({"_UseMain2ndTex": 1, "_Color2nd": [1, 0, 0, 0.5]}));
+    assert_eq!(first(layered.base_map), [255, 188, 188, 255]);
+    // The mask's red is 0.003035 in linear light.
+    let masked = json!({"_AlphaMaskMode": 1, "_AlphaMask": "map", "_AlphaMaskScale": 100});
+    assert_eq!(first(look("Hidden/lilToonTransparent", masked).base_map), [255, 255, 255, 77]);
+    let inverted = json!({"_AlphaMask": "map", "_AlphaMaskBlendStrength": 100, "_AlphaMaskInvert": 1, "_Mode": 2, "_SrcBlend": 5, "_DstBlend": 10});
+    assert_eq!(first(look(".poiyomi/Poiyomi Toon", inverted).base_map), [255, 255, 255, 178]);
+    // The mask's colour times its alpha.
+    let glowing = look("lilToon", json!({"_UseEmission": 1, "_EmissionBlendMask": "map"}));
+    assert_eq!(first(glowing.emission_map), [5, 72, 147, 255]);
+    for shader in ["_lil/[Optional] lilToonFakeShadow", "_lil/[Optional] lilToonOutlineOnly"] {
+        assert_eq!(look(shader, json!({"_Color": [1, 1, 1, 1]})).base_color.to_linear().w, 0.0);
+    }
+}

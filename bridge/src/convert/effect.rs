@@ -1,9 +1,9 @@
 //! Things that happen once: a method call, and a follow-up that adjusts what the engine made.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use resobridge_bindings::engine::Slot;
-use resobridge_bindings::{Binding, Component, Handle, Key, MethodCall};
+use resobridge_bindings::{Binding, Component, Handle, Key, MethodCall, Target};
 use resobridge_link::Members;
 use resobridge_scene::Diagnostic;
 
@@ -14,6 +14,7 @@ type FollowUpFn = Box<dyn Fn(&mut FollowUp) + Send + Sync>;
 /// A method call that is made at most once for each copy of the scene.
 pub struct Effect {
     pub(crate) call: MethodCall,
+    pub(crate) scaffolding: Vec<(Handle<Slot>, Binding)>,
     pub(crate) remedy: Option<String>,
     pub(crate) follow_up: Option<FollowUpFn>,
 }
@@ -21,7 +22,14 @@ pub struct Effect {
 impl Effect {
     /// Makes this call.
     pub fn call(call: impl Into<MethodCall>) -> Self {
-        Self { call: call.into(), remedy: None, follow_up: None }
+        Self { call: call.into(), scaffolding: Vec::new(), remedy: None, follow_up: None }
+    }
+
+    /// Adds a component right before the call, for the engine to use up. It is not tracked, and refers to nothing.
+    #[must_use]
+    pub fn after_adding(mut self, slot: &Handle<Slot>, component: impl Into<Binding>) -> Self {
+        self.scaffolding.push((slot.clone(), component.into()));
+        self
     }
 
     /// What to tell the user if the engine refuses the call.
@@ -70,6 +78,7 @@ pub struct FollowUp {
     /// Each slot's parent.
     pub(crate) parents: HashMap<Key, Key>,
     pub(crate) amendments: Vec<Amendment>,
+    pub(crate) relinked: BTreeSet<Target>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     issued_keys: u64,
 }
@@ -95,6 +104,11 @@ impl FollowUp {
         let key = self.issue_key();
         self.amendments.push(Amendment::Add { key, slot: slot.target().object, binding: component.into() });
         handle(key)
+    }
+
+    /// After all other changes, gives a field back to the declared component that drives it, in case the engine took it.
+    pub fn relink(&mut self, field: &Target) {
+        self.relinked.insert(field.clone());
     }
 
     /// Tells the user something.

@@ -1,8 +1,9 @@
 //! Runs once-only effects. The ledger learns of a call in the very batch that makes it, so no cut can repeat one.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use resobridge_bindings::{Key, MethodCall, Target};
+use resobridge_bindings::{Binding, Key, MethodCall, Target};
 use resobridge_link::{Component, Operation, ReplyBody};
 use resobridge_scene::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -28,6 +29,7 @@ pub(super) async fn run(goal: &mut Goal, writer: &mut Writer<'_>) -> Progressed<
         if progress == Progress::Waiting {
             // What the call needs may have been deleted in the world. It is made once that is back.
             let Some(call) = call_operation(goal, world, ledger, &effect.call).await? else { continue };
+            world.write("preparing a method call", scaffolding(goal, world, ledger, effect).await?).await?;
             match advance(goal, world, ledger, index, Progress::Called, vec![call]).await {
                 Ok(()) => {}
                 Err(Halt::Refused(mut failure)) => {
@@ -77,6 +79,16 @@ async fn advance(
     Ok(())
 }
 
+async fn scaffolding(goal: &Goal, world: &World, ledger: &Ledger, effect: &Effect) -> Result<Vec<Operation>> {
+    let mut operations = Vec::new();
+    for (slot, binding) in &effect.scaffolding {
+        let data = Component::new(random_prefix(), binding.type_name.clone(), binding.to_members(&mut |_| None));
+        let host = id_now(goal, world, ledger, &FxHashMap::default(), slot.target()).await?;
+        operations.extend(host.map(|container_slot_id| Operation::AddComponent { container_slot_id, data }));
+    }
+    Ok(operations)
+}
+
 /// `None` if the receiver or an argument does not exist.
 async fn call_operation(goal: &Goal, world: &World, ledger: &Ledger, call: &MethodCall) -> Result<Option<Operation>> {
     let (mut targets, mut ids) = (Vec::new(), FxHashMap::default());
@@ -112,6 +124,23 @@ async fn id_now(
     Ok(members.and_then(|members| member_at(&members, &target.path)?.id.clone()))
 }
 
+/// Sets each declared member again that refers to one of `fields`.
+fn relinks(goal: &Goal, fields: &BTreeSet<Target>) -> Vec<Amendment> {
+    let relink = |(&key, &index): (&Key, &Index)| {
+        let declared = &goal.snapshot.component(index)?.binding;
+        let mut binding = Binding::new(declared.type_name.clone());
+        for (name, setting) in &declared.members {
+            let mut is_involved = false;
+            for_each_target(setting, &mut |target| is_involved |= fields.contains(target));
+            if is_involved {
+                binding.insert(name.clone(), setting.clone());
+            }
+        }
+        (!binding.members.is_empty()).then_some(Amendment::Set { component: key, binding })
+    };
+    goal.snapshot.indices.iter().filter(|_| !fields.is_empty()).filter_map(relink).collect()
+}
+
 /// Runs the follow-up and makes its changes. One that the engine refuses is reported, and the others are still made.
 async fn amend(goal: &Goal, world: &World, ledger: &Ledger, effect: &Effect) -> Result<Vec<Diagnostic>> {
     let Some(follow) = &effect.follow_up else { return Ok(Vec::new()) };
@@ -144,7 +173,8 @@ async fn amend(goal: &Goal, world: &World, ledger: &Ledger, effect: &Effect) -> 
                 .remedy("`resobridge revert` tries again"),
         ]);
     }
-    for amendment in follow_up.amendments {
+    let relinks = relinks(goal, &follow_up.relinked);
+    for amendment in follow_up.amendments.into_iter().chain(relinks) {
         let (Amendment::Set { component: host, binding } | Amendment::Add { slot: host, binding, .. }) = &amendment;
         let Some(host) = id_now(goal, world, ledger, &extra, &Target::from(*host)).await? else {
             continue;

@@ -42,7 +42,7 @@ pub fn declare(
     face.add_driver("avatar/eyes", EyeLinearDriver::new().eyes(eyes), context)
 }
 
-fn blinks(blink: &Blink, face: &mut Face, context: &Context<'_>) -> Vec<EyeLinearDriverEye> {
+fn blinks(blink: &Blink, face: &mut Face, context: &mut Context<'_>) -> Vec<EyeLinearDriverEye> {
     const SIDES: [EyeSide; 3] = [EyeSide::Combined, EyeSide::Left, EyeSide::Right];
     let can_wink = !blink.left.is_empty() && !blink.right.is_empty();
     let poses = if can_wink || blink.both.is_empty() {

@@ -7,7 +7,7 @@ use resobridge_bindings::engine::{
     AvatarEyeDataSourceAssigner, DirectVisemeDriver, DynamicVisemeDriver, DynamicVisemeDriverTargetDriver,
     EyeLinearDriver, EyeLinearDriverEye, EyeManager, EyeRotationDriver, Slot,
 };
-use resobridge_bindings::{Binding, Handle, Null};
+use resobridge_bindings::{Binding, Handle, Null, Target};
 use resobridge_bridge::{FollowUp, Found};
 use resobridge_link::Content;
 use resobridge_scene::Diagnostic;
@@ -20,6 +20,8 @@ pub struct Correction {
     pub view: Handle<Slot>,
     pub eyes: Handle<EyeLinearDriver>,
     pub drivers: Vec<(Handle<Binding>, Binding)>,
+    /// The blendshapes that reactions change.
+    pub reacting: Vec<Target>,
     /// If the source describes no face, guesses are better than nothing.
     pub has_shapes: bool,
     pub max_swing_degrees: Option<f32>,
@@ -30,8 +32,9 @@ impl Correction {
         world.report(
             Diagnostic::note("avatar-ready", "it is set up as an avatar").remedy("click it in the world to equip it"),
         );
-        if self.has_shapes {
+        if self.has_shapes || !self.reacting.is_empty() {
             self.release_guesses(world);
+            self.reacting.iter().for_each(|shape| world.relink(shape));
             self.drivers.iter().for_each(|(driver, binding)| world.set(driver, binding.clone()));
         }
         if let Some(degrees) = self.max_swing_degrees {

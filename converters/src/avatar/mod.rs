@@ -15,13 +15,14 @@ mod visemes;
 use std::sync::Arc;
 
 use resobridge_bindings::Null;
-use resobridge_bindings::engine::{AvatarCreator, AvatarRenderSettings};
+use resobridge_bindings::engine::{AvatarCreator, AvatarRenderSettings, ObjectRoot};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Effect, Rank, Stage, register_component_converter};
 use resobridge_scene::avatar::Avatar;
 use resobridge_scene::{Diagnostic, NodeId, Scene, Transform};
 
 use self::references::References;
 use self::shapes::Face;
+pub use self::shapes::relays;
 
 /// Keeps hair and the inside of the head out of the wearer's view.
 const NEAR_CLIP_METRES: f32 = 0.075;
@@ -89,11 +90,13 @@ impl ComponentConverter for AvatarConverter {
             view: references.view,
             eyes,
             drivers: face.drivers,
+            reacting: shapes::reacting(context),
             has_shapes: !face.taken.is_empty(),
             max_swing_degrees: avatar.gaze.max_swing_degrees,
         };
-        context
-            .once("avatar/set-up", Effect::call(call).if_refused(BY_HAND).then(move |world| correction.apply(world)));
+        // The engine takes the nearest object root for the avatar, which would otherwise be the whole scene's.
+        let set_up = Effect::call(call).after_adding(&context.slot(), ObjectRoot::new()).if_refused(BY_HAND);
+        context.once("avatar/set-up", set_up.then(move |world| correction.apply(world)));
         Ok(())
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use resobridge_bindings::engine::{self, IField, Slot};
-use resobridge_bindings::{Binding, Handle};
+use resobridge_bindings::engine::{self, IField, Slot, ValueField};
+use resobridge_bindings::{Binding, Handle, Target};
 use resobridge_bridge::Context;
 use resobridge_scene::avatar::ShapeWeight;
 use resobridge_scene::components::SkinnedMeshRenderer;
 use resobridge_scene::{Diagnostic, NodeId};
 
+use crate::behaviour::survey;
 use crate::mesh_renderer::RENDERER_KEY;
 
 /// A renderer's node and an index into its blendshapes.
@@ -37,8 +38,8 @@ impl Face {
     }
 
     /// `None` if the blendshape does not exist or already has a use.
-    pub fn take<'a>(&mut self, id: ShapeId, purpose: &'static str, context: &Context<'a>) -> Option<Shape<'a>> {
-        let Some(shape) = find(id, context) else {
+    pub fn take<'a>(&mut self, id: ShapeId, purpose: &'static str, context: &mut Context<'a>) -> Option<Shape<'a>> {
+        let Some(mut shape) = find(id, context) else {
             let path = context.scene().path(id.0);
             self.losses.insert(format!("{path:?} has no blendshape number {} for {purpose}", id.1));
             return None;
@@ -48,6 +49,11 @@ impl Face {
             return None;
         }
         self.taken.insert(id, purpose);
+        if survey::of(context).shapes.contains(&(shape.node, shape.name.to_owned())) {
+            let relay = ValueField::<f32>::new().value(shape.rest);
+            let relay = context.shared_on(shape.node).add_to(&self.slot, &relay_key(shape.name), relay);
+            shape.field = relay.member(ValueField::<f32>::VALUE).upcast();
+        }
         Some(shape)
     }
 
@@ -77,6 +83,34 @@ pub fn by_shape<'a, K: Ord + Copy>(
         }
     }
     weights
+}
+
+fn relay_key(shape: &str) -> String {
+    format!("avatar/relay/{shape:?}")
+}
+
+/// The face drives a field of its own for each blendshape that reactions change too, so that they can let it through.
+/// These are those fields, by the blendshape's.
+pub fn relays(context: &mut Context<'_>) -> BTreeMap<Target, Target> {
+    let survey = survey::of(context);
+    let relay = |(node, name): &(NodeId, String)| {
+        let relay = context.declared(*node, &relay_key(name))?.handle::<ValueField<f32>>()?;
+        Some((field_named(*node, name, context)?, relay.member(ValueField::<f32>::VALUE).into_target()))
+    };
+    survey.shapes.iter().filter_map(relay).collect()
+}
+
+/// The blendshapes of the avatar that reactions change.
+pub fn reacting(context: &mut Context<'_>) -> Vec<Target> {
+    let survey = survey::of(context);
+    let own =
+        survey.shapes.iter().filter(|(node, _)| context.scene().ancestors(*node).any(|id| id == context.node_id()));
+    own.filter_map(|(node, name)| field_named(*node, name, context)).collect()
+}
+
+fn field_named(node: NodeId, name: &str, context: &Context<'_>) -> Option<Target> {
+    let names = &context.scene()[node].component::<SkinnedMeshRenderer>()?.renderer.mesh.blend_shapes;
+    Some(find((node, names.iter().position(|own| own == name)?), context)?.field.into_target())
 }
 
 fn find<'a>((node, index): ShapeId, context: &Context<'a>) -> Option<Shape<'a>> {

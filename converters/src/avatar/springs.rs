@@ -168,7 +168,11 @@ fn declare_tree(chain: &SpringChain, joints: &[SpringJoint], context: &mut Conte
         .base_bone_radius(if scale.is_normal() { thickest / scale } else { thickest })
         .elasticity(10.0.lerp(300.0, chain.pull))
         .damping(10.0.lerp(1.0, chain.spring))
-        .inertia(0.2 * (1.0 - chain.immobile))
+        // Inertia is the share by which bones are carried along with their root.
+        .inertia(0.2.lerp(1.0, chain.immobile))
+        .inertia_force(2.0 * (1.0 - chain.immobile))
+        // The source's last bones, or their tips, are where the chain ends.
+        .simulate_terminal_bones(false)
         .gravity(chain.gravity * EARTH_GRAVITY)
         .is_grabbable(chain.is_grabbable);
     context.add("spring", dynamic);

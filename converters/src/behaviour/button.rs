@@ -82,6 +82,7 @@ fn receiver(state: &Held, write: &Write) -> Result<Binding, String> {
         (Write::Set(value), _) => {
             generic::<ButtonValueSet<f32>, _>(held, [target.clone(), ("SetValue", state.setting(value)?)])
         }
+        (Write::Alternate(first, second), _) => cycle(vec![state.setting(first)?, state.setting(second)?]),
         (Write::Add(delta), _) => {
             let [min, max, _] = state.range("cannot be added to")?;
             let shift = ButtonValueShift::<f32>::new().delta(*delta).min(min).max(max).wrap_around(false);

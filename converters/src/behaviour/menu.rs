@@ -11,7 +11,7 @@ use resobridge_bridge::{
 use resobridge_scene::avatar::Avatar;
 use resobridge_scene::behaviour::{Action, Condition, MenuItem, StateKind, Write};
 use resobridge_scene::components::Grabbable;
-use resobridge_scene::{Diagnostic, Impact, NodeId, Transform};
+use resobridge_scene::{Diagnostic, Impact, NodeId, Texture, Transform};
 
 use super::button::receivers;
 use super::parts::{Bench, ordinal};
@@ -45,6 +45,9 @@ impl ComponentConverter for MenuItemConverter {
             let (mut shared, key) = (context.shared_on(holder), format!("menu/{:?}", &source.submenus[..=depth]));
             if !shared.has(&key) {
                 let item = add_submenu(&parent, &key, label, &mut shared);
+                if let Some(Some(icon)) = source.submenu_icons.get(depth) {
+                    add_icon(icon, &item.1, &Bench::new(holder, item.0.clone(), format!("{key}/parts")), &mut shared);
+                }
                 if depth == 0 {
                     put_in_first_ring(&item, &key, &mut shared);
                 }
@@ -65,13 +68,17 @@ impl ComponentConverter for MenuItemConverter {
             lit.choose(("colorX", color.target()), [LIT.into(), PLAIN.into()], &bench, context);
         }
         if let Some(icon) = &source.icon {
-            let texture = context.texture(&icon.image, icon.sampler, TextureRole::Color);
-            let sprite = SpriteProvider::new().texture(&texture).rect(Rect::new(Vec2::ZERO, Vec2::ONE)).scale(1.0);
-            let sprite = bench.add("icon", sprite, context);
-            context.amend(item.target(), ContextMenuItemSource::SPRITE, (&sprite).into());
+            add_icon(icon, &item, &bench, context);
         }
         Ok(())
     }
+}
+
+fn add_icon(icon: &Texture, item: &Handle<ContextMenuItemSource>, bench: &Bench, context: &mut Context<'_>) {
+    let texture = context.texture(&icon.image, icon.sampler, TextureRole::Color);
+    let sprite = SpriteProvider::new().texture(&texture).rect(Rect::new(Vec2::ZERO, Vec2::ONE)).scale(1.0);
+    let sprite = bench.add("icon", sprite, context);
+    context.amend(item.target(), ContextMenuItemSource::SPRITE, (&sprite).into());
 }
 
 /// The node that is worn or held. Items sit right below it, so that they stay when their own node is switched off.
@@ -92,7 +99,7 @@ fn holder(context: &mut Context<'_>) -> NodeId {
 /// Holds while the state is as the action would make it. Faults are reported for the action itself.
 fn lit_by(action: &Action, context: &mut Context<'_>) -> Option<Signal> {
     let value = match (&action.write, Held::one(&action.state, context).ok()?.kind()) {
-        (Write::Set(value), _) => value.clone(),
+        (Write::Set(value) | Write::Alternate(value, _), _) => value.clone(),
         (Write::Next, StateKind::Switch { .. }) => true.into(),
         _ => return None,
     };

@@ -18,7 +18,7 @@ use super::signals::{Signal, Weight};
 use super::space::waits_for_model;
 use super::states::Held;
 use super::survey::{self, KnownReaction, common_ancestor};
-use crate::animation;
+use crate::{animation, avatar};
 
 const NAME: &str = "reactions";
 /// A clip that has played this much of its course has started.
@@ -68,7 +68,8 @@ impl ComponentConverter for AllReactions {
     }
 
     fn convert(&self, _: &SceneRoot, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        let mut stacks = Stacks { looping: animation::drivers_by_field(context), ..Stacks::default() };
+        let (looping, relays) = (animation::drivers_by_field(context), avatar::relays(context));
+        let mut stacks = Stacks { looping, relays, ..Stacks::default() };
         for known in survey::of(context).reactions.iter().filter(|known| !known.reaction.changes.is_empty()) {
             match Control::of(known, context) {
                 Ok(mut control) => stacks.add(known, &mut control, context),
@@ -151,6 +152,8 @@ struct Stacks {
     wardrobes: Wardrobes,
     /// The drivers of looping clips, by the field that each drives.
     looping: BTreeMap<Target, Target>,
+    /// What a face would give its blendshapes.
+    relays: BTreeMap<Target, Target>,
     /// Of all the clips so far.
     point_count: usize,
 }
@@ -201,7 +204,9 @@ impl Stacks {
             }
             let member = field.member.target();
             // Until it starts, a clip leaves the field to whatever else has it.
-            let is_shared = self.indices.contains_key(member) || self.looping.contains_key(member);
+            let is_shared = self.indices.contains_key(member)
+                || self.looping.contains_key(member)
+                || self.relays.contains_key(member);
             let started = || is_shared.then(|| progress.reaches(STARTED, &bench.part("started"), context));
             let gate = conditions.clone().or_else(started);
             let points =
@@ -231,7 +236,10 @@ impl Stacks {
             let count = namesakes.entry((field.owner, field.key.clone())).and_modify(|count| *count += 1).or_default();
             field.key = format!("{} {count}", field.key);
             let below = layers::declare(&field, layers, context);
-            if let Some(driver) = self.looping.get(&field.member) {
+            if let Some((relay, below)) = self.relays.get(&field.member).zip(below.as_ref()) {
+                let bench = Bench::at(field.home, field.owner, format!("governed/{}", field.key), context);
+                bench.copy("face", "float", (relay, below), context);
+            } else if let Some(driver) = self.looping.get(&field.member) {
                 context.amend(driver, "Target", below.as_ref().map_or(Setting::Reference(None), to));
             }
         }

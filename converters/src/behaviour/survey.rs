@@ -51,6 +51,8 @@ pub struct Survey {
     pub played_clips: BTreeSet<(NodeId, String)>,
     /// The materials that reactions give each node's submeshes.
     pub swaps: BTreeMap<NodeId, Vec<Swap>>,
+    /// The blendshapes that reactions change, by their node and their name.
+    pub shapes: BTreeSet<(NodeId, String)>,
 }
 
 pub fn of(context: &mut Context<'_>) -> Arc<Survey> {
@@ -132,12 +134,21 @@ impl Survey {
         reaction.changes.iter().for_each(|change| self.note_change(scene, change));
     }
 
+    fn note_target(&mut self, target: &Target) {
+        if let Target::Node(node, NodeProperty::BlendShape(name)) = target {
+            self.shapes.insert((*node, name.clone()));
+        }
+    }
+
     fn note_change(&mut self, scene: &Scene, change: &Change) {
         match change {
             Change::Clip { node, name } => {
-                let clips = find_clips(scene, *node, name).into_iter().flatten();
-                self.played_clips.extend(clips.map(|(node, clip)| (node, clip.name.clone())));
+                for (node, clip) in find_clips(scene, *node, name).into_iter().flatten() {
+                    self.played_clips.insert((node, clip.name.clone()));
+                    clip.tracks.iter().for_each(|track| self.note_target(&track.target));
+                }
             }
+            Change::Value(target, _) => self.note_target(target),
             Change::Material { node, submesh, material } => {
                 self.swaps.entry(*node).or_default().push((*submesh, Arc::clone(material)));
             }

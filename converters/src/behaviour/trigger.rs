@@ -77,6 +77,7 @@ fn write(state: &Held, write: &Write, key: &str, context: &mut Context<'_>) -> R
     let (own, anyone) = (presence(node, true, context), presence(node, false, context));
     let entered = match (write, state.kind()) {
         (Write::Set(value), _) => Outcome::Becomes(state.setting(value)?),
+        (Write::Alternate(..), _) => return Err("a trigger cannot alternate between two values".to_owned()),
         (Write::Add(delta), _) => Outcome::Grows(*delta, state.range("cannot be added to")?),
         (_, StateKind::Switch { .. }) => Outcome::Becomes(true.into()),
         _ => return Err(format!("a trigger needs a value to `set` {:?} to", state.known.state.name)),

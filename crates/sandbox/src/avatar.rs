@@ -1,6 +1,7 @@
 //! Imitates what `CreateBipedAvatar` is known to do to a model. It adds no inverse kinematics.
 //!
-//! Everything under the rig's slot moves under a `CenteredRoot`, eye bones move under pivots, and face drivers are
+//! The avatar is the nearest object root at or above the rig. It loses every `ObjectRoot` and `Grabbable`, and gets new
+//! ones. Everything in it moves under a `CenteredRoot`, eye bones move under pivots, and face drivers are
 //! guessed from blendshape names. A guess takes its field even from another drive.
 
 use glam::Vec3;
@@ -12,7 +13,7 @@ use resobridge_bindings::engine::{
 use resobridge_link::{Component, Content, Field, Member, Members, Operation, ReplyBody, Slot, Value};
 
 use crate::error::{Error, Result};
-use crate::{Asset, Sandbox, SlotView, World};
+use crate::{Asset, ComponentView, Sandbox, SlotView, World};
 
 /// Each member of `DirectVisemeDriver`, and the last words of the names that it is guessed from.
 const VISEME_WORDS: [(&str, [&str; 2]); 6] = [
@@ -37,6 +38,7 @@ impl Sandbox {
 struct Model {
     root: String,
     children: Vec<String>,
+    object_roots: Vec<String>,
     head: String,
     eyes: Vec<Eye>,
     /// Each blendshape's name in lower case, and its weight.
@@ -63,12 +65,14 @@ impl Model {
             Some(Eye { side, bone: bone.id(), parent: bone.parent()?.id(), position: bone.position() })
         };
         let is_on = |argument| call.value(argument) == Some(&Value::from(true));
+        let root = rig.slot().ancestors().find(|slot| object_roots_on(*slot).next().is_some()).unwrap_or(rig.slot());
         Some(Self {
-            root: rig.slot().id(),
-            children: rig.slot().children().into_iter().map(SlotView::id).collect(),
+            root: root.id(),
+            object_roots: root.walk().flat_map(object_roots_on).collect(),
+            children: root.children().into_iter().map(SlotView::id).collect(),
             head: bone("Head")?.id(),
             eyes: ["Left", "Right"].into_iter().filter_map(eye).collect(),
-            shapes: rig.slot().walk().filter_map(shapes_on).flatten().collect(),
+            shapes: root.walk().filter_map(shapes_on).flatten().collect(),
             sets_up_eyes: is_on("setupEyes"),
             sets_up_protection: is_on("setupProtection"),
         })
@@ -77,6 +81,10 @@ impl Model {
     fn shape(&self, fits: impl Fn(&str) -> bool) -> Option<&str> {
         self.shapes.iter().find(|(name, _)| fits(name)).map(|(_, weight)| weight.as_str())
     }
+}
+
+fn object_roots_on(slot: SlotView<'_>) -> impl Iterator<Item = String> {
+    slot.components().into_iter().filter(|own| own.is("ObjectRoot") || own.is("Grabbable")).map(ComponentView::id)
 }
 
 fn shapes_on(slot: SlotView<'_>) -> Option<Vec<(String, String)>> {
@@ -95,6 +103,9 @@ impl World {
     /// Acts on the last call.
     pub(crate) fn imitate_avatar_setup(&mut self) -> Result<()> {
         let Some(model) = Model::of_last_call(self) else { return Ok(()) };
+        for component_id in model.object_roots.iter().cloned() {
+            self.apply(&Operation::RemoveComponent { component_id })?;
+        }
         let centered = self.new_slot(&model.root, "CenteredRoot", Vec3::ZERO)?;
         for child in &model.children {
             self.move_slot(child, &centered, None)?;

@@ -1,5 +1,6 @@
 //! The components that the built-in importers produce.
 
+mod attachment;
 mod collider;
 mod environment;
 mod generic;
@@ -13,6 +14,7 @@ mod renderers;
 mod text;
 mod widget;
 
+pub use self::attachment::Attachment;
 pub use self::collider::{Collider, Shape};
 pub use self::environment::{AmbientLight, Fog, FogFalloff, Mirror, ProbeSource, ReflectionProbe, Skybox};
 pub use self::generic::Generic;

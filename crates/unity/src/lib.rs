@@ -25,6 +25,7 @@ mod settings;
 mod shader;
 mod terrain;
 mod udon;
+mod wardrobe;
 
 #[cfg(test)]
 mod samples;

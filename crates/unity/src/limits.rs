@@ -30,6 +30,17 @@ pub const EXPANSION: Limit = Limit::new(32_000_000, "nested objects and override
 /// The memory that names, texts and scripts' fields take once every instance has its own.
 pub const COPIED_FIELDS: Limit = Limit::bytes(1 << 30);
 
+/// Of all the controllers of one avatar.
+pub const AVATAR_STATES: Limit = Limit::new(50_000, "layers, state machines and states");
+pub const BLEND_TREE_NESTING: Limit = Limit::new(32, "levels of blend trees");
+/// A submenu counts once for each place that it is in.
+pub const MENU_CONTROLS: Limit = Limit::new(4_000, "controls");
+pub const MENU_NESTING: Limit = Limit::new(48, "levels of menus and groups");
+pub const MENU_COMBINATIONS: Limit = Limit::new(4_096, "combinations of controls");
+pub const MENU_STEPS: Limit = Limit::new(100_000_000, "steps");
+/// Into which the polygons that toggles delete divide a mesh.
+pub const CUT_PIECES: Limit = Limit::new(256, "submeshes");
+
 pub const PACKAGE_ENTRIES: Limit = Limit::new(1_000_000, "entries");
 pub const PACKAGE: Limit = Limit::bytes(16 << 30);
 /// A file is read whole when it is used.

@@ -3,6 +3,7 @@
 mod images;
 mod liltoon;
 mod mtoon;
+mod painting;
 mod poiyomi;
 mod vrchat;
 

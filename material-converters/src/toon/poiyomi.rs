@@ -14,6 +14,7 @@ use resobridge_bindings::engine::Culling;
 use resobridge_bridge::Channel;
 use resobridge_scene::Material;
 
+use super::painting::{Painting, Stroke};
 use super::{Depth, Outline, Ramp, Rim, Shade, Toon, images, liltoon};
 use crate::look::{Alpha, Finish, FinishMap, Look};
 use crate::reading::{Losses, Reading, register_reading};
@@ -93,7 +94,6 @@ impl Reading for Poiyomi {
         let source = Reader(material);
         source.report_switches(DROPPED, losses);
         report_other_modules(source, losses);
-        source.report_maps(&["_AlphaMask", "_EmissionMask"], losses);
         let glows = source.is_on("_EnableEmission");
         let glow = source.vector("_EmissionColor").map_or(Vec3::ONE, |hdr| hdr.xyz())
             * source.number("_EmissionStrength", 0.0);
@@ -101,10 +101,11 @@ impl Reading for Poiyomi {
             normal_map: source.map("_BumpMap"),
             normal_scale: source.number("_BumpScale", 1.0),
             emission: if glows { glow } else { Vec3::ZERO },
-            emission_map: source.map("_EmissionMap").filter(|_| glows),
+            emission_map: glows.then(|| liltoon::masked_emission(source, "_EmissionMask", losses)).flatten(),
             alpha: alpha(source),
             ..source.main_look()
         };
+        let look = with_alpha_mask(look, source, losses);
         let lighting = if source.mode("_ShadingEnabled", 1) == 0 { FLAT } else { source.mode("_LightingMode", FLAT) };
         if matches!(lighting, REALISTIC | CLOTH) {
             source.report_switches(&TOON_ONLY, losses);
@@ -213,4 +214,18 @@ fn realistic(source: Reader<'_>, look: Look) -> Look {
         FinishMap::metallic(&map, metal.times(metallic), gloss.times(smoothness))
     });
     Look { finish: Finish::Metallic { metallic, smoothness }, finish_map, ..look }
+}
+
+fn with_alpha_mask(mut look: Look, source: Reader<'_>, losses: &mut Losses) -> Look {
+    let (Some(mask), mode @ 1..) = (source.map("_AlphaMask"), source.mode("_MainAlphaMaskMode", 2)) else {
+        return look;
+    };
+    let mut painting = Painting::on(look.base_map.take());
+    let (scale, offset) = (source.number("_AlphaMaskBlendStrength", 1.0), source.number("_AlphaMaskValue", 0.0));
+    let (scale, offset) = if source.is_on("_AlphaMaskInvert") { (-scale, 1.0 + offset) } else { (scale, offset) };
+    match painting.placed(mask).filter(|_| source.mode("_AlphaMaskUV", 0) == 0) {
+        Some(mask) => liltoon::mask_alpha(&mut look, &mut painting, Stroke::Alpha { scale, offset, mode }, Some(mask)),
+        None => losses.lose("the alpha mask is dropped, since it has a mapping of its own"),
+    }
+    Look { base_map: painting.finish(&format!("{} (painted)", source.0.name)), ..look }
 }

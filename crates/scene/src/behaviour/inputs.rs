@@ -22,6 +22,8 @@ pub enum Write {
     Next,
     /// It takes this value.
     Set(StateValue),
+    /// It takes the first value, or the second if it has the first.
+    Alternate(StateValue, StateValue),
     /// A number grows by this much, within its range.
     Add(f32),
 }
@@ -89,6 +91,8 @@ linked_component!(Button, |button, visit| {
 pub struct MenuItem {
     /// The submenus that it is in, outermost first. The items of one avatar share those of one name.
     pub submenus: Vec<String>,
+    /// A picture for each of those. The first item of a submenu decides.
+    pub submenu_icons: Vec<Option<Texture>>,
     /// What it says.
     pub label: String,
     /// Its picture.
@@ -100,12 +104,22 @@ pub struct MenuItem {
 impl MenuItem {
     /// An item in the menu's first ring.
     pub fn new(label: impl Into<String>, actions: impl IntoIterator<Item = Action>) -> Self {
-        Self { submenus: Vec::new(), label: label.into(), icon: None, actions: actions.into_iter().collect() }
+        Self {
+            submenus: Vec::new(),
+            submenu_icons: Vec::new(),
+            label: label.into(),
+            icon: None,
+            actions: actions.into_iter().collect(),
+        }
     }
 }
 
 linked_component!(MenuItem, |item, visit| {
-    item.icon.iter_mut().for_each(|icon| visit(LinkMut::Image(&mut icon.image)));
+    item.submenu_icons
+        .iter_mut()
+        .flatten()
+        .chain(&mut item.icon)
+        .for_each(|icon| visit(LinkMut::Image(&mut icon.image)));
     visit_actions(&mut item.actions, visit);
 });
 

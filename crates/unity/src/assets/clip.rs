@@ -25,7 +25,24 @@ pub(crate) struct Motion {
     pub duration: f32,
     pub loops: bool,
     pub tracks: Vec<(String, NodeProperty, Curve)>,
+    /// Only an avatar's menu can use these and the swaps. They are among the losses too.
+    pub others: Vec<FloatCurve>,
+    pub swaps: Vec<Swap>,
     pub losses: BTreeSet<String>,
+}
+
+pub(crate) struct FloatCurve {
+    pub path: String,
+    pub class: i64,
+    pub attribute: String,
+    pub curve: Curve,
+}
+
+/// The materials of one slot, each from its time on.
+pub(crate) struct Swap {
+    pub path: String,
+    pub slot: usize,
+    pub keys: Vec<(f32, Option<Reference>)>,
 }
 
 impl Assets {
@@ -80,16 +97,30 @@ fn serialized(fields: &Value, budget: &mut Budget) -> Result<Motion, String> {
             (108, "m_Range") => motion.add(curve, NodeProperty::LightRange, keep),
             (108, "m_SpotAngle") => motion.add(curve, NodeProperty::SpotAngle, |angle| angle.map(f32::to_radians)),
             (95, _) => drop(motion.losses.insert("humanoid muscles and Animator parameters".into())),
-            (_, attribute) => match attribute.strip_prefix("blendShape.") {
+            (class, attribute) => match attribute.strip_prefix("blendShape.") {
                 Some(shape) => motion.add(curve, NodeProperty::BlendShape(shape.into()), |weight| weight / 100.0),
-                None => drop(motion.losses.insert(format!("{attribute} of {:?}", curve["path"].text()))),
+                None => {
+                    let path = curve["path"].text();
+                    motion.losses.insert(format!("{attribute} of {path:?}"));
+                    let other = |curve| FloatCurve { path: path.into(), class, attribute: attribute.into(), curve };
+                    let sampled = motion.sampled(curve, attribute == "m_Enabled", keep);
+                    motion.others.extend(sampled.map(other));
+                }
             },
         }
     }
+    motion.swaps = fields["m_PPtrCurves"].items().iter().filter_map(swap).collect();
+    motion.duration = motion.swaps.iter().flat_map(|swap| &swap.keys).fold(motion.duration, |end, key| end.max(key.0));
     for (list, what) in [("m_PPtrCurves", "swapped assets"), ("m_CompressedRotationCurves", "compressed rotations")] {
         motion.losses.extend((!fields[list].items().is_empty()).then(|| what.into()));
     }
     Ok(motion)
+}
+
+fn swap(curve: &Value) -> Option<Swap> {
+    let slot = curve["attribute"].text().strip_prefix("m_Materials.Array.data[")?.strip_suffix(']')?.parse().ok()?;
+    let keys = curve["curve"].items().iter().map(|key| (key["time"].float_or(0.0), key["value"].reference())).collect();
+    Some(Swap { path: curve["path"].text().into(), slot, keys })
 }
 
 /// Unity has a curve for each channel. These are joined, by their path, where their keys are at the same times.
@@ -116,8 +147,13 @@ fn sample_count(span: f32) -> f32 {
 }
 
 impl Motion {
-    /// Samples the Hermite keys: one axis can step while another glides, and Euler angles must be mixed as angles.
     fn add(&mut self, source: &Value, property: NodeProperty, convert: Conversion) {
+        let curve = self.sampled(source, property == NodeProperty::Active, convert);
+        self.tracks.extend(curve.map(|curve| (source["path"].text().into(), property, curve)));
+    }
+
+    /// Samples the Hermite keys: one axis can step while another glides, and Euler angles must be mixed as angles.
+    fn sampled(&mut self, source: &Value, is_switch: bool, convert: Conversion) -> Option<Curve> {
         let numbers = |value: &Value| match value.number() {
             Some(number) => Vec4::new(number, 0.0, 0.0, 0.0),
             None => ["x", "y", "z", "w"].map(|axis| value[axis].number().unwrap_or(0.0)).into(),
@@ -126,7 +162,6 @@ impl Motion {
         let keys: Vec<_> = keys
             .map(|key| (key["time"].float_or(0.0), ["inSlope", "value", "outSlope"].map(|n| numbers(&key[n]))))
             .collect();
-        let is_switch = property == NodeProperty::Active;
         let mut samples = Vec::new();
         for pair in keys.windows(2) {
             let ((start, [_, from, leaving]), (end, [arriving, to, _])) = (pair[0], pair[1]);
@@ -145,9 +180,12 @@ impl Motion {
         match Curve::new(if is_switch { Interpolation::Step } else { Interpolation::Linear }, times, values) {
             Ok(curve) => {
                 self.duration = self.duration.max(end);
-                self.tracks.push((path.into(), property, curve));
+                Some(curve)
             }
-            Err(cause) => drop(self.losses.insert(format!("a curve of {path:?} ({cause})"))),
+            Err(cause) => {
+                self.losses.insert(format!("a curve of {path:?} ({cause})"));
+                None
+            }
         }
     }
 }

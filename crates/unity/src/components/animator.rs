@@ -16,6 +16,8 @@ impl Component<'_> {
         let is_humanoid = self.humanoid();
         match self.fields["m_Controller"].reference().filter(|_| self.is_enabled()) {
             None => {}
+            // VRChat and Modular Avatar put their own in its place.
+            Some(_) if self.script_on(self.node, "VRCAvatarDescriptor").is_some() || self.is_merged() => {}
             Some(_) if is_humanoid => self.not_converted("animator controller of a humanoid, which its wearer moves"),
             Some(controller) => {
                 let motion = self.assets.default_motion(controller);
@@ -25,6 +27,11 @@ impl Component<'_> {
                     .for_each(|(motion, pace)| self.play(&motion, pace));
             }
         }
+    }
+
+    fn is_merged(&self) -> bool {
+        let merger = self.script_on(self.node, "ModularAvatarMergeAnimator");
+        merger.is_some_and(|id| self.expanded.objects[id].fields["deleteAttachedAnimator"].flag_or(false))
     }
 
     pub(super) fn legacy_animation(&mut self) {

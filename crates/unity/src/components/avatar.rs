@@ -120,9 +120,12 @@ impl Component<'_> {
             self.eyes(&fields["customEyeLookSettings"], &mut avatar);
         }
         self.add(avatar);
-        let layers = fields["baseAnimationLayers"].items().iter().map(|layer| &layer["animatorController"]);
-        if layers.chain([&fields["expressionsMenu"]]).any(|asset| asset.reference().is_some()) {
-            self.not_converted("an avatar's animation layers and expressions menu");
+        let layers = ["baseAnimationLayers", "specialAnimationLayers"].iter().flat_map(|list| fields[*list].items());
+        let mut of_the_body = layers.filter(|layer| layer["type"].int() != Some(crate::wardrobe::FX));
+        if of_the_body
+            .any(|layer| layer["animatorController"].reference().is_some() && !layer["isDefault"].flag_or(false))
+        {
+            self.not_converted("an avatar's animation layers other than FX");
         }
     }
 

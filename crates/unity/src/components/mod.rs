@@ -105,6 +105,7 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
         .convert();
     }
     all_wiring.finish(&mut tree.scene);
+    crate::wardrobe::dress_all(expanded, tree, assets);
     links::link_assets(scripts, tree, assets);
     all_groves
 }
@@ -232,6 +233,16 @@ impl Tree {
     pub(crate) fn of_class<'a>(&self, expanded: &'a Expanded, node: NodeId, class: &str) -> Option<&'a Value> {
         let mut objects = self.components.get(node.index())?.iter().map(|id| &expanded.objects[*id]);
         objects.find(|object| object.class == class).map(|object| &object.fields)
+    }
+
+    /// The node's well-known scripts, enabled or not.
+    pub(crate) fn scripts<'a>(
+        &'a self,
+        expanded: &'a Expanded,
+        node: NodeId,
+    ) -> impl Iterator<Item = (&'static str, ObjectId)> {
+        let all = self.components.get(node.index()).into_iter().flatten();
+        all.filter_map(|id| Some((scripts::well_known(&expanded.objects[*id].fields)?, *id)))
     }
 
     /// The node's first enabled script of this well-known name.

@@ -61,6 +61,7 @@ impl Component<'_> {
             Some(name) if name.starts_with("VRC") && name.ends_with("Constraint") => self.constraint(name),
             Some(name) if canvas::WIDGET_SCRIPTS.contains(&name) => self.widget_script(name),
             Some(name) if canvas::PASSIVE_SCRIPTS.contains(&name) => {}
+            Some(name) if crate::wardrobe::takes(name, self.node, self.expanded, self.tree) => {}
             // These serve another component.
             Some("VRCAVProVideoScreen" | "VRCAVProVideoSpeaker" | "ProBuilderMesh" | "ftLightmapsStorage") => {}
             // It only holds the ID of an upload.

@@ -9,6 +9,8 @@ use crate::format::Value;
 
 const CAPSULE: i64 = 1;
 const PLANE: i64 = 2;
+/// A bone with several children stays still.
+const IGNORE_BRANCHES: i64 = 0;
 
 /// A curve's value at `time`, with straight lines between its keys. It is 1 without keys.
 fn factor(curve: &Value, time: f32) -> f32 {
@@ -54,14 +56,19 @@ impl Component<'_> {
         }
         let ignored: Vec<NodeId> = fields["ignoreTransforms"].items().iter().filter_map(|t| self.node_at(t)).collect();
         // Nodes that only hold a component of their parent are not bones.
-        let is_bone = |node: &&NodeId| !ignored.contains(node) && node.index() < self.tree.components.len();
+        let is_bone = |node: &&NodeId| {
+            let is_blocked = self.tree.script(self.expanded, **node, "ModularAvatarPBBlocker").is_some();
+            !ignored.contains(node) && !is_blocked && node.index() < self.tree.components.len()
+        };
         let (mut bones, mut pending) = (Vec::new(), vec![(self.spring_root(), 0_u16)]);
         while let Some((bone, depth)) = pending.pop() {
             if let Err(cause) = self.spring_joints.spend("what all PhysBones move", 1) {
                 return self.not_converted(&format!("PhysBone, as {cause}"));
             }
-            bones.push((bone, depth));
-            pending.extend(scene[bone].children().iter().rev().filter(is_bone).map(|child| (*child, depth + 1)));
+            let children = || scene[bone].children().iter().rev().filter(is_bone);
+            let is_still = children().count() > 1 && fields["multiChildType"].int_or(0) == IGNORE_BRANCHES;
+            bones.extend((!is_still).then_some((bone, depth)));
+            pending.extend(children().map(|child| (*child, depth + 1)));
         }
         let length = bones.iter().map(|(_, depth)| *depth).max().unwrap_or(0).max(1);
         let joint = |(bone, depth): (NodeId, u16)| {

@@ -162,6 +162,7 @@ impl Model {
             loops: settings["loopTime"].flag_or(false),
             tracks: tracks.collect(),
             losses: clip.losses.iter().cloned().collect(),
+            ..Motion::default()
         })
     }
 }

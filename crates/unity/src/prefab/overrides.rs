@@ -1,5 +1,6 @@
 //! Writing one value of a prefab instance's overrides at its property path.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -23,7 +24,9 @@ impl Overrides {
     /// Applies `{propertyPath, value, objectReference}`, one of an instance's `count`. Gives false if it is absurd.
     pub fn apply(&mut self, fields: &mut Value, modification: &Value, count: usize) -> Result<bool, String> {
         let most = FIELD_NESTING.most() as usize;
-        let steps: Vec<&str> = modification["propertyPath"].text().split('.').take(most + 1).collect();
+        let path = modification["propertyPath"].text();
+        let path = in_managed_reference(fields, path).map_or(Cow::Borrowed(path), Cow::Owned);
+        let steps: Vec<&str> = path.split('.').take(most + 1).collect();
         let value = modification["objectReference"].or(&modification["value"]);
         if steps.len() > most { Ok(false) } else { self.write(fields, &steps, value, count + UNLISTED_ELEMENTS) }
     }
@@ -94,4 +97,12 @@ impl Overrides {
             other => other,
         })
     }
+}
+
+/// Where `managedReferences[ID].field` is saved.
+fn in_managed_reference(fields: &Value, path: &str) -> Option<String> {
+    let (id, rest) = path.strip_prefix("managedReferences[")?.split_once("].")?;
+    let id = Some(id.parse().ok()?);
+    let index = fields["references"]["RefIds"].items().iter().position(|entry| entry["rid"].int() == id)?;
+    Some(format!("references.RefIds.Array.data[{index}].data.{rest}"))
 }
