@@ -122,12 +122,9 @@ impl Wardrobe<'_> {
         for chain in chains() {
             let bones: Vec<NodeId> = chain.joints.iter().map(|joint| joint.node).collect();
             let Some(root) = bones.first().filter(|root| outfit.contains(root)) else { continue };
-            // A chain that branches at its top has several first bones, which may all be paired.
-            let rest: Vec<NodeId> = bones
-                .iter()
-                .copied()
-                .filter(|bone| scene.ancestors(*bone).skip(1).any(|above| bones.contains(&above)))
-                .collect();
+            // A root that branches stays still, and is not among the bones.
+            let has_root = bones.iter().all(|bone| scene.ancestors(*bone).any(|above| above == *root));
+            let rest = &bones[usize::from(has_root)..];
             let clashes_with_body =
                 rest.iter().any(|bone| partners.get(bone).is_some_and(|own| skeleton.contains(own)));
             clashes.extend(clashes_with_body.then_some(*root));

@@ -131,8 +131,7 @@ impl Wardrobe<'_> {
         let transitions =
             layer.states.iter().flat_map(|state| &state.transitions).chain(of_machines).chain(&layer.from_any);
         let tested = transitions.flat_map(|transition| &transition.conditions).map(|condition| condition.parameter);
-        let copied = layer.states.iter().flat_map(|state| &state.drivers).filter_map(|driver| driver.source);
-        layer.reads = tested.chain(copied).collect();
+        layer.reads = tested.collect();
         let ways = layer.machines.iter().map(|machine| 1 + machine.entries.len() + machine.exits.len()).sum::<usize>();
         layer.cost =
             ways + layer.from_any.len() + layer.states.iter().map(|own| own.transitions.len()).max().unwrap_or(0);

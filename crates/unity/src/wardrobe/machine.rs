@@ -18,7 +18,7 @@ pub(super) struct Layer {
     /// The outermost first.
     pub machines: Vec<Machine>,
     pub from_any: Vec<Transition>,
-    /// What its conditions and its drivers read.
+    /// What its conditions read.
     pub reads: BTreeSet<Parameter>,
     /// About how much work one transition takes.
     pub cost: usize,
@@ -109,7 +109,12 @@ impl Layer {
         mut entered: impl FnMut(&State, &mut [f32]),
     ) -> bool {
         let mut seen = Vec::new();
-        while let Some(next) = self.next(*state, parameters).filter(|next| Some(*next) != *state) {
+        while let Some(next) = self.next(*state, parameters) {
+            // A state that enters itself again and again keeps copying.
+            if Some(next) == *state {
+                entered(&self.states[next], parameters);
+                break;
+            }
             if seen.iter().filter(|own| **own == next).count() > 1 || seen.len() > MOST_TRANSITIONS {
                 return false;
             }

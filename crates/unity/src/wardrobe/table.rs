@@ -59,6 +59,8 @@ pub(super) struct Evaluator<'w> {
     rest: Situation,
     layers_with: BTreeMap<&'w Property, BTreeSet<usize>>,
     writers: BTreeMap<Parameter, BTreeSet<usize>>,
+    /// What drivers copy into each parameter.
+    sources: BTreeMap<Parameter, BTreeSet<Parameter>>,
     /// The weight of each gesture, with that gesture.
     weights: BTreeMap<Parameter, Parameter>,
     steps: Cell<u64>,
@@ -69,18 +71,23 @@ impl<'w> Evaluator<'w> {
         let find = |name| wardrobe.parameters.find(name);
         let weights = GESTURES.iter().filter_map(|(gesture, weight)| find(weight).zip(find(gesture))).collect();
         let rest = Situation { parameters: wardrobe.parameters.defaults(), states: vec![None; wardrobe.layers.len()] };
-        let (inputs, restless, layers_with, writers, steps) = Default::default();
-        let mut own = Self { wardrobe, inputs, restless, rest, layers_with, writers, weights, steps };
+        let (inputs, restless, layers_with, writers, sources, steps) = Default::default();
+        let mut own = Self { wardrobe, inputs, restless, rest, layers_with, writers, sources, weights, steps };
         for (index, layer) in wardrobe.layers.iter().enumerate() {
             for state in &layer.states {
                 for property in state.motion.properties.keys().filter(|_| layer.weight > 0.0) {
                     own.layers_with.entry(property).or_default().insert(index);
                 }
-                state.drivers.iter().for_each(|driver| _ = own.writers.entry(driver.target).or_default().insert(index));
+                for driver in &state.drivers {
+                    own.writers.entry(driver.target).or_default().insert(index);
+                    own.sources.entry(driver.target).or_default().extend(driver.source);
+                }
             }
         }
         let mut rest = own.rest.clone();
-        own.restless = own.run(&mut rest, &own.all_layers(), &mut |_, _| true);
+        // A layer's first state often clears the toggles, but VRChat gives them their values after that.
+        let chosen: BTreeSet<Parameter> = wardrobe.controls.iter().map(|control| control.parameter).collect();
+        own.restless = own.run(&mut rest, &own.all_layers(), &mut |target, _| !chosen.contains(&target));
         own.rest = rest;
         own.inputs = own.gather_inputs();
         own
@@ -225,7 +232,12 @@ impl<'w> Evaluator<'w> {
             for parameter in std::mem::take(&mut parameters) {
                 if found.parameters.insert(parameter) && !self.inputs.contains_key(&parameter) {
                     layers.extend(self.writers.get(&parameter).into_iter().flatten());
-                    parameters.extend(self.weights.get(&parameter));
+                    parameters.extend(
+                        self.weights
+                            .get(&parameter)
+                            .into_iter()
+                            .chain(self.sources.get(&parameter).into_iter().flatten()),
+                    );
                 }
             }
         }
@@ -316,17 +328,18 @@ impl<'w> Evaluator<'w> {
         let layer = &self.wardrobe.layers[index];
         let Some(state) = now.states[index].map(|state| &layer.states[state]) else { return below };
         let share = state.time.map_or(f32::from(state.plays_forwards), |time| now.parameters[time].clamp(0.0, 1.0));
-        let (mut sum, mut total, mut heaviest) = (Vec4::ZERO, 0.0, (0.0, below));
+        let (mut sum, mut total, mut heaviest) = (Vec4::ZERO, Vec4::ZERO, (0.0, below));
         state.motion.sample(property, &now.parameters, (share, 1.0), &mut |weight, value| {
-            let value = Vec4::select(value.is_nan_mask(), below, value);
-            (sum, total) = (sum + value * weight, total + weight);
+            // Each channel is a curve of its own, which a clip may lack.
+            sum += Vec4::select(value.is_nan_mask(), Vec4::ZERO, value * weight);
+            total += Vec4::select(value.is_nan_mask(), Vec4::ZERO, Vec4::splat(weight));
             heaviest = if weight > 0.0 && weight >= heaviest.0 { (weight, value) } else { heaviest };
             self.spend(if weight == 0.0 { TREE_STEPS } else { 1 })
         });
         let own = match property {
             Property::Slot(..) => heaviest.1,
             _ if layer.is_additive && property.can_blend() => below + sum,
-            _ => sum + below * (1.0 - total).max(0.0),
+            _ => sum + below * (1.0 - total).max(Vec4::ZERO),
         };
         mixed(property, below, own, layer.weight)
     }
