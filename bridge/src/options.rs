@@ -34,7 +34,7 @@ pub struct SceneOptions {
     pub exposure: Option<f32>,
     /// The material variant to show. An empty name stands for none.
     pub variant: Option<String>,
-    /// The scene to read, for a package that holds several.
+    /// The scene to read from a package, or the one object to take from a Unity scene.
     pub entry: Option<String>,
     /// The animation clips to send, by name, or `all` or `none`. Without it, the first one.
     pub clips: Option<Vec<String>>,
@@ -43,6 +43,9 @@ pub struct SceneOptions {
     /// Whether baked light is shown. Without it, it is. If not, everything is lit in real time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lightmaps: Option<bool>,
+    /// Whether only its owner may wear or save an avatar that is set up from now on. Without it, that is so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub protection: Option<bool>,
     /// Storages to load as well. A first sync that names none loads all; one that names some loads only those.
     #[serde(skip)]
     pub load_storages: Vec<String>,
@@ -76,6 +79,7 @@ impl SceneOptions {
             clips: self.clips.or(remembered.clips),
             environment: self.environment.or(remembered.environment),
             lightmaps: self.lightmaps.or(remembered.lightmaps),
+            protection: self.protection.or(remembered.protection),
             load_storages: self.load_storages,
             unload_storages: self.unload_storages,
             storages: remembered.storages,

@@ -35,7 +35,7 @@ pub struct Shape {
     /// The material variant to show. `--variant=` goes back to none.
     #[arg(long, value_name = "NAME")]
     variant: Option<String>,
-    /// The scene or prefab to read from a Unity package that holds several.
+    /// The scene or prefab to read from a Unity package, or the one object, such as an avatar, to take from a scene.
     #[arg(long, value_name = "PATH")]
     entry: Option<String>,
     /// An animation clip to send, or `all` or `none`. Repeat it for several. Without it, the first clip.
@@ -47,6 +47,9 @@ pub struct Shape {
     /// Show baked light. `--lightmaps=false` lights everything in real time instead.
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     lightmaps: Option<bool>,
+    /// Let only its owner wear a new avatar. On a headless server that is the server, so give `--protection=false`.
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    protection: Option<bool>,
 }
 
 impl Shape {
@@ -66,6 +69,7 @@ impl Shape {
         options.clips = (!self.clips.is_empty()).then(|| self.clips.clone());
         options.environment = self.environment;
         options.lightmaps = self.lightmaps;
+        options.protection = self.protection;
         options
     }
 }

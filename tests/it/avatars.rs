@@ -296,3 +296,30 @@ fn the_reference_world_accepts_the_mannequin() {
     assert_eq!(writes[0], writes[1]);
     assert!(world.get("/tree").contains("EyeManager"));
 }
+
+#[test]
+fn protection_is_on_unless_declined_and_its_owner_is_named() {
+    for (flags, is_protected) in [(&[][..], true), (&["--protection=false"], false)] {
+        let studio = studio();
+        let stderr = studio.sync(MANNEQUIN, flags).stderr;
+        let protections = studio.world.read(|world| world.components("SimpleAvatarProtection").len());
+        assert_eq!((protections == 1, stderr.contains("hosts the world")), (is_protected, is_protected), "{stderr}");
+    }
+}
+
+#[test]
+fn a_chain_with_a_centre_is_carried_along_and_gets_no_further_tip() {
+    let studio = studio();
+    let chain = || {
+        studio.sync(MANNEQUIN, &[]);
+        studio.world.read(|world| {
+            let chain = slot(world, "Hair1").component("DynamicBoneChain").unwrap();
+            (chain.get::<f32>("Inertia").unwrap(), chain.get::<bool>("SimulateTerminalBones").unwrap())
+        })
+    };
+    assert_eq!(chain(), (0.2, false));
+    let mut gltf: Value = serde_json::from_slice(&fs::read(studio.path(MANNEQUIN)).unwrap()).unwrap();
+    gltf["extensions"]["VRMC_springBone"]["springs"][0]["center"] = json!(0);
+    studio.save(MANNEQUIN, gltf.to_string());
+    assert_eq!(chain(), (1.0, false));
+}

@@ -233,3 +233,54 @@ fn modular_avatar_deletes_polygons_for_good_or_by_a_toggle() {
     wearer.choose(&["shouldRetain OFF"]).unwrap();
     assert!(!hidden());
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn modular_avatar_merges_bones_and_keeps_them_apart_from_chains() {
+    let (studio, ..) = sample("ColliderMergeTest");
+    assert!(studio.world.slot_id("TargetArmature/Hips/Mergable/Mergable/Keepalive").is_some());
+    let clashes =
+        |name: &str| sample(&format!("DuplicatePBStripping_Humanoid{name}")).2.contains("along the body's bones");
+    assert_eq!(["Inner", "Inner_Ignored", "Inner_PBBlocker", "Tip"].map(clashes), [true, false, false, false]);
+}
+
+/// The doll, with more in its prefab, in a project that also has the assets of a sample.
+fn doll_with(folder: &str, changes: &[(&str, &str)], added: &str) -> (Studio, Visitor, String) {
+    let (studio, source) = (studio_with_project(), shared(folder));
+    for entry in walkdir::WalkDir::new(&source).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        let name = Path::new("Assets/Sample").join(entry.path().strip_prefix(&source).unwrap());
+        studio.save(name.to_str().unwrap(), std::fs::read(entry.path()).unwrap());
+    }
+    let doll = "Assets/Avatar/Doll.prefab";
+    changes.iter().for_each(|(from, to)| replace(&studio, doll, from, to));
+    let instance = format!(
+        "m_SourcePrefab: {{fileID: 100100000, guid: {added}}}\n  m_Modification: {{m_TransformParent: {{fileID: 11}}}}"
+    );
+    let text = std::fs::read_to_string(studio.path(doll)).unwrap();
+    studio.save(doll, format!("{text}--- !u!1001 &900\nPrefabInstance:\n  {instance}\n"));
+    let report = studio.sync(doll, &["--verbose"]).stderr;
+    let wearer = studio.world.join();
+    wearer.wear("Doll/Doll").unwrap();
+    (studio, wearer, report)
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_fingerpen_and_the_marker_come_out_by_their_menus() {
+    let (_studio, wearer, _) =
+        doll_with("scenes/unity/vrchat-avatar/Assets/Samples", &[], "948442a266f4a6e40914563a017f88ac");
+    assert!(!wearer.sees(|world| is_shown(slot(world, "Pentip"))));
+    wearer.choose(&["Fingerpen", "Enable"]).unwrap();
+    assert!(wearer.sees(|world| is_shown(slot(world, "Pentip"))));
+
+    let set_up = "  expressionsMenu: {fileID: 11400000, guid: 9a8aad38a5126744c994e73f7b2aa8b1}
+  baseAnimationLayers: [{type: 5, animatorController: {fileID: 9100000, guid: 5747863c98af6984bb06ca3f4087913e}}]
+  lipSync:";
+    let (_studio, wearer, report) =
+        doll_with("scenes/unity/marker/Assets", &[("  lipSync:", set_up)], "06832bc9fb88fed45bb4e3b979f13456");
+    let is_out = || wearer.sees(|world| is_shown(slot(world, "Marker/Marker")));
+    assert!(!is_out(), "{report}");
+    wearer.choose(&["Marker"]).unwrap();
+    assert!(is_out());
+    wearer.choose(&["Color", "50%"]).unwrap();
+}

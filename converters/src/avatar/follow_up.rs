@@ -24,6 +24,7 @@ pub struct Correction {
     pub reacting: Vec<Target>,
     /// If the source describes no face, guesses are better than nothing.
     pub has_shapes: bool,
+    pub is_protected: bool,
     pub max_swing_degrees: Option<f32>,
 }
 
@@ -32,6 +33,10 @@ impl Correction {
         world.report(
             Diagnostic::note("avatar-ready", "it is set up as an avatar").remedy("click it in the world to equip it"),
         );
+        if self.is_protected {
+            let note = Diagnostic::note("avatar-protected", "only the account that hosts the world can wear it");
+            world.report(note.remedy("if that is not yours, delete it and sync again with --protection=false"));
+        }
         if self.has_shapes || !self.reacting.is_empty() {
             self.release_guesses(world);
             self.reacting.iter().for_each(|shape| world.relink(shape));

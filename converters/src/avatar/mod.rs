@@ -28,8 +28,6 @@ pub use self::shapes::relays;
 const NEAR_CLIP_METRES: f32 = 0.075;
 
 const SETS_UP_EYES: bool = true;
-/// Only the avatar's owner can wear or save it.
-const SETS_UP_PROTECTION: bool = true;
 const SETS_UP_VOLUME_METER: bool = false;
 /// It picks blendshapes by name, and takes the wrong ones on many faces.
 const SETS_UP_FACE_TRACKING: bool = false;
@@ -72,6 +70,7 @@ impl ComponentConverter for AvatarConverter {
         expressions::declare(avatar, &mut face, context);
         face.report(context);
 
+        let is_protected = context.options().protection != Some(false);
         let call = AvatarCreator::call_create_biped_avatar(
             &rig,
             &references.head,
@@ -81,7 +80,7 @@ impl ComponentConverter for AvatarConverter {
             Null,
             Null,
             SETS_UP_EYES,
-            SETS_UP_PROTECTION,
+            is_protected,
             SETS_UP_VOLUME_METER,
             SETS_UP_FACE_TRACKING,
         );
@@ -91,6 +90,7 @@ impl ComponentConverter for AvatarConverter {
             eyes,
             drivers: face.drivers,
             reacting: shapes::reacting(context),
+            is_protected,
             has_shapes: !face.taken.is_empty(),
             max_swing_degrees: avatar.gaze.max_swing_degrees,
         };

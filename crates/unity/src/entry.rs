@@ -1,6 +1,9 @@
-//! Choosing what to read from a package, which has no entry point of its own.
+//! Choosing what to read from a package, which has no entry point of its own, or what to keep of a scene.
 
+use glam::{Quat, Vec3};
 use resobridge_importers::ImportFailure::{self, Broken, WrongEntry};
+use resobridge_scene::avatar::Avatar;
+use resobridge_scene::{Editor, NodeId, Scene};
 
 use crate::format::FileKey;
 use crate::project::Project;
@@ -26,4 +29,35 @@ pub(crate) fn choose(project: &Project, wanted: Option<&str>) -> Result<FileKey,
             list(several)
         ))),
     }
+}
+
+/// The object whose path is `wanted` or ends with it, alone, switched on and at the origin.
+pub(crate) fn only_object(scene: Scene, wanted: &str) -> Result<Scene, ImportFailure> {
+    const MOST_LISTED: usize = 20;
+    let wanted = format!("/{}", wanted.trim().replace('\\', "/").to_lowercase());
+    let spelt = |id: NodeId| format!("/{}", scene.path(id).to_lowercase());
+    let all = || scene.nodes().skip(1).map(|(id, _)| id);
+    let mut found: Vec<NodeId> = all().filter(|id| spelt(*id).ends_with(&wanted)).collect();
+    if found.iter().any(|id| spelt(*id) == wanted) {
+        found.retain(|id| spelt(*id) == wanted);
+    }
+    let list =
+        |ids: &[NodeId]| ids.iter().take(MOST_LISTED).map(|id| format!("\n  {}", scene.path(*id))).collect::<String>();
+    let chosen = match found[..] {
+        [only] => only,
+        [] => {
+            let avatars: Vec<NodeId> = all().filter(|id| scene[*id].component::<Avatar>().is_some()).collect();
+            let offered = list(if avatars.is_empty() { scene[NodeId::ROOT].children() } else { &avatars });
+            return Err(WrongEntry(format!("--entry matches none of the scene's objects, such as:{offered}\nin")));
+        }
+        _ => return Err(WrongEntry(format!("--entry matches several of the scene's objects:{}\nin", list(&found)))),
+    };
+    let mut editor = Editor::new(scene);
+    editor.reparent(chosen, NodeId::ROOT).map_err(|cause| Broken(cause.to_string()))?;
+    let others: Vec<NodeId> = editor.children(NodeId::ROOT).filter(|id| *id != chosen).collect();
+    others.into_iter().for_each(|id| editor.remove(id));
+    editor[NodeId::ROOT].components.clear();
+    let node = &mut editor[chosen];
+    (node.active, node.transform.position, node.transform.rotation) = (true, Vec3::ZERO, Quat::IDENTITY);
+    Ok(editor.finish().scene)
 }

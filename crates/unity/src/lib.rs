@@ -59,14 +59,17 @@ impl Importer for Unity {
     }
 
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {
-        let (project, entry) = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("unitypackage")) {
+        if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("unitypackage")) {
             let project = Project::unpack(&files.open(path)?, files).map_err(ImportFailure::Broken)?;
             let entry = entry::choose(&project, options.entry.as_deref())?;
-            (project, entry)
-        } else {
-            Project::around(path, files)
-        };
-        read(project, entry, options).map_err(ImportFailure::Broken)
+            return read(project, entry, options).map_err(ImportFailure::Broken);
+        }
+        let (project, entry) = Project::around(path, files);
+        let scene = read(project, entry, options).map_err(ImportFailure::Broken)?;
+        match options.entry.as_deref().filter(|wanted| !wanted.trim().is_empty()) {
+            Some(wanted) => entry::only_object(scene, wanted),
+            None => Ok(scene),
+        }
     }
 }
 

@@ -131,6 +131,9 @@ impl<'a> Expander<'a> {
         }
         let mut options = self.options.clone();
         options.variant = variant.cloned();
+        // An entry is meant for a package, and would cut each Unity scene beside that down to one object.
+        let is = |extension: &str| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension));
+        options.entry.take_if(|_| is("unity") || is("prefab"));
         // A user's importer comes first here too.
         let by_others = is_scene_file(path).then(|| import_by_others(path, self.files, &options)).flatten();
         let tree = if let Some(imported) = by_others {

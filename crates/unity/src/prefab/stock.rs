@@ -5,13 +5,15 @@ use crate::format::{Document, Guid, Target, Value};
 const VRCHAT_LIBRARY: &str = "661092b4961be7145bfbe56e1e62337b";
 const BUILT_IN_MESHES: &str = "0000000000000000e000000000000000";
 
+/// Its class, its ID and its fields.
+type Component = (&'static str, i64, Vec<(&'static str, Value)>);
+
 /// Its IDs are the real prefab's, so that overrides and references find their objects.
 pub(super) struct Stock {
     pub game_object: i64,
     pub transform: i64,
     pub scale: f32,
-    /// The class, the ID and the fields of each.
-    pub components: Vec<(&'static str, i64, Vec<(&'static str, Value)>)>,
+    pub components: Vec<Component>,
     /// The real one has no more to show.
     pub is_whole: bool,
 }

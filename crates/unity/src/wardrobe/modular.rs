@@ -193,9 +193,9 @@ impl<'a> Wardrobe<'a> {
                 installer.into_iter().for_each(|installer| self.install(installer, place, depth + 1));
             }
             _ => {
-                let text =
-                    Some(fields["label"].text()).filter(|own| !own.is_empty()).unwrap_or(&self.tree.scene[node].name);
-                let place = place.below(self.label(&text.to_owned(), control["icon"].reference()));
+                let text = Some(fields["label"].text()).filter(|own| !own.is_empty());
+                let text = text.map_or_else(|| self.tree.scene[node].name.clone(), str::to_owned);
+                let place = place.below(self.label(&text, control["icon"].reference()));
                 if control["type"].int() == Some(SUBMENU) && fields["MenuSource"].flag_or(false) {
                     let parent = self.node_at(source, &fields["menuSource_otherObjectChildren"]).unwrap_or(node);
                     self.add_children(parent, &place, depth);

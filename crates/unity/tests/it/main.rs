@@ -4,6 +4,7 @@
 
 mod baked;
 mod canvases;
+mod controllers;
 mod damage;
 mod models;
 mod packages;
