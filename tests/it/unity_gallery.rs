@@ -4,6 +4,7 @@ use resobridge::glam::{Quat, Vec2, Vec3};
 use resobridge::sandbox::{ComponentView, Visitor, World};
 
 use crate::support::{Studio, test_scene};
+use crate::unity::{replace, studio_with_project};
 
 const SCENE: &str = "unity-project/Assets/Gallery.unity";
 
@@ -180,4 +181,27 @@ fn the_tutorials_script_stands_in_for_the_turntable() {
     studio.world.advance(std::time::Duration::from_secs(2));
     let turn = studio.world.join().sees(|world| world.find("Statue").unwrap().rotation());
     assert!(turn.angle_between(Quat::from_rotation_y(90_f32.to_radians())) < 1e-2, "{turn}");
+}
+
+#[test]
+fn a_mirror_shows_to_whoever_stands_near_it() {
+    let studio = studio_with_project();
+    let code = "public override void OnPlayerTriggerEnter(VRCPlayerApi player) { if (player.isLocal) { this.exit.SetActive(true); } }
+        public override void OnPlayerTriggerExit(VRCPlayerApi player) { if (!player.isLocal) return; exit.SetActive(false); }";
+    studio.save("Assets/Gallery/Doorway.cs", code);
+    replace(&studio, "Assets/Gallery.unity", "exit: {fileID: 11}", "exit: {fileID: 180}");
+    replace(
+        &studio,
+        "Assets/Gallery.unity",
+        "&524\nBoxCollider:",
+        "&524\nBoxCollider:\n  m_IsTrigger: 1\n  m_Size: {x: 10, y: 20, z: 10}",
+    );
+    replace(&studio, "Assets/Gallery.unity", "m_Target: {fileID: 180}", "m_Target: {fileID: 0}");
+    assert!(!studio.sync("Assets/Gallery.unity", &[]).stderr.contains("Doorway"));
+    let (user, other) = (studio.world.join(), studio.world.join());
+    let walk = |x: f32| {
+        user.walk_to(Vec3::new(x, 0.0, 3.0)).unwrap();
+        [&user, &other].map(|visitor| shows(visitor, "Page B"))
+    };
+    assert_eq!([walk(2.0), walk(-2.0)], [[true, false], [false, false]]);
 }

@@ -284,3 +284,26 @@ fn the_fingerpen_and_the_marker_come_out_by_their_menus() {
     assert!(is_out());
     wearer.choose(&["Color", "50%"]).unwrap();
 }
+
+#[test]
+fn a_scene_file_dresses_a_figure() {
+    let studio = Studio::new();
+    for name in ["figure.gltf", "coat.gltf"] {
+        studio.save(
+            name,
+            std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/armature").join(name)).unwrap(),
+        );
+    }
+    let dress = |merge: &str| {
+        let coat = format!("{{ name = 'Coat', source = 'coat.gltf', override.Armature.merge = {{ {merge} }} }}");
+        studio.save(
+            "a.scene.toml",
+            format!("version = 1\nnode = [{{ name = 'Figure', source = 'figure.gltf' }}, {coat}]"),
+        );
+        studio.sync("a.scene.toml", &[]).stderr
+    };
+    assert!(!dress("into = 'Figure/Armature'").contains("warning"));
+    assert!(studio.world.slot_id("Figure/Armature/Hips/Hips/Hem").is_some());
+    assert!(dress("into = 'Figure/Armature', suffix = '.001'").contains("none of its bones has a namesake"));
+    assert!(dress("into = 'Coat/Armature/Hips'").contains("it stays where it is"));
+}

@@ -43,6 +43,7 @@ impl FileExpansion<'_, '_> {
             link: table.link.clone(),
             billboard: table.billboard.clone(),
             constraint: table.constraint.clone(),
+            merge: table.merge.clone(),
         };
         self.wait_with(id, tables, place);
     }

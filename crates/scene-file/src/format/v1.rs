@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use resobridge_spelling::behaviour::{
-    Billboard, Constraint, Input, Link, Menu, Seat, Several, Slider, StateForm, Teleport, When,
+    Billboard, Constraint, Input, Link, Menu, Merge, Seat, Several, Slider, StateForm, Teleport, When,
 };
 use serde::Deserialize;
 
@@ -131,6 +131,8 @@ record! {
         billboard: Option<Billboard>,
         /// Ties the node to others.
         constraint: Option<Several<Constraint>>,
+        /// Puts the node and its bones under a figure's.
+        merge: Option<Merge>,
         /// A ProtoFlux graph: its nodes by name, each with a `type` and its inputs.
         flux: Option<Members>,
         /// Components for custom converters, by name.

@@ -15,12 +15,14 @@ pub struct Attachment {
     pub snaps_position: bool,
     pub snaps_rotation: bool,
     pub snaps_scale: bool,
+    /// With a prefix and a suffix, each bone below it goes under its namesake too, whose name lacks those.
+    pub affixes: Option<[String; 2]>,
 }
 
 impl Attachment {
     /// Nothing snaps.
     pub fn to(parent: NodeId) -> Self {
-        Self { parent: Some(parent), snaps_position: false, snaps_rotation: false, snaps_scale: false }
+        Self { parent: Some(parent), snaps_position: false, snaps_rotation: false, snaps_scale: false, affixes: None }
     }
 }
 

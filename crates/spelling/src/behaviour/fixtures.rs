@@ -1,8 +1,8 @@
-//! Seats, teleporters, links, billboards and constraints.
+//! Seats, teleporters, links, billboards, merges and constraints.
 
 use glam::{Quat, Vec3};
 use resobridge_scene::behaviour::{Billboard, Constraint, ConstraintKind, ConstraintSource, Seat, Teleporter, WebLink};
-use resobridge_scene::components::Aim;
+use resobridge_scene::components::{Aim, Attachment};
 
 use super::tables::{self, Tie};
 use super::{Reader, Tables, finite, listed, number, required};
@@ -39,6 +39,14 @@ impl Reader<'_> {
             billboard.front = if table.forward { Aim::Forward } else { Aim::Backward };
             billboard.is_upright = table.upright;
             self.add(billboard);
+        }
+        if let Some(table) = &tables.merge {
+            let place = top.key("merge");
+            if let Some(into) = self.find(required(table.into.as_ref(), "into", &place)?, &place.key("into")) {
+                let mut attachment = Attachment::to(into);
+                attachment.affixes = Some([table.prefix.clone(), table.suffix.clone()]);
+                self.add(attachment);
+            }
         }
         listed(tables.constraint.as_ref(), &top, "constraint")
             .iter()

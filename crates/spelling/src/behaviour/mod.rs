@@ -9,7 +9,9 @@ use indexmap::IndexMap;
 use resobridge_scene::behaviour::Change;
 use resobridge_scene::{NodeId, SourceComponent, Texture};
 
-pub use self::tables::{Billboard, Constraint, Input, Link, Menu, Seat, Several, Slider, StateForm, Teleport, When};
+pub use self::tables::{
+    Billboard, Constraint, Input, Link, Menu, Merge, Seat, Several, Slider, StateForm, Teleport, When,
+};
 use crate::Turn;
 use crate::members::{Place, Result};
 
@@ -29,6 +31,9 @@ pub struct Tables {
     pub link: Option<Link>,
     pub billboard: Option<Billboard>,
     pub constraint: Option<Several<Constraint>>,
+    /// Scripts run too late to move nodes, so only a scene file sets it.
+    #[serde(skip)]
+    pub merge: Option<Merge>,
 }
 
 /// What the names in tables lead to. Each gets the route of the name.
@@ -80,6 +85,7 @@ impl Tables {
             ("WebLink", self.link.is_some()),
             ("Billboard", self.billboard.is_some()),
             ("Constraint", self.constraint.is_some()),
+            ("Attachment", self.merge.is_some()),
         ];
         given.into_iter().filter(|(_, is_given)| *is_given).map(|(kind, _)| kind)
     }

@@ -165,6 +165,16 @@ tables! {
         forward: bool,
     }
 
+    /// Puts an outfit's bones under a figure's.
+    pub struct Merge {
+        /// The figure's node that matches this one, such as its armature.
+        into: Option<String>,
+        /// What the names of the outfit's bones start with, beyond the figure's.
+        prefix: String,
+        /// What they end with.
+        suffix: String,
+    }
+
     /// Ties the node to others.
     pub struct Constraint {
         /// What is tied. Without it, `parent`.

@@ -29,11 +29,15 @@ impl Component<'_> {
         if let Some(effects) = effects.filter(|effects| !effects.is_empty() && self.is_enabled()) {
             self.wiring.add_press(self.node, effects);
         }
+        let on_entry = self.effects_of_steps(&behaviour, &behaviour.program.on_entry);
+        if !on_entry.is_empty() && self.is_enabled() {
+            self.wiring.add_entry(self.node, on_entry);
+        }
         if !behaviour.program.is_whole {
-            let name = behaviour.program.name.clone();
+            let (name, is_loss) = (behaviour.program.name.clone(), !behaviour.program.is_setting);
             let variables = behaviour.variables.map_err(|cause| Problem::Broken(name.clone(), cause));
             let variables = self.or_report("variables of an Udon program", variables).unwrap_or_default();
-            self.generic(name, behaviour.holder, &variables, true);
+            self.generic(name, behaviour.holder, &variables, is_loss);
         }
     }
 

@@ -5,9 +5,10 @@
 use std::collections::BTreeMap;
 
 use resobridge_scene::behaviour::{
-    Action, Button, Change, Condition, Reaction, State, StateKind, StateRef, Teleporter, Test, Transport, Write,
+    Action, Button, Change, Condition, Reaction, State, StateKind, StateRef, Teleporter, Test, Transport, Trigger,
+    Write,
 };
-use resobridge_scene::{NodeId, Scene};
+use resobridge_scene::{Node, NodeId, Scene};
 
 /// The engine's base class of images and texts.
 pub(super) const GRAPHIC: &str = "UIX.Graphic";
@@ -56,6 +57,8 @@ pub(super) struct Toggle {
 #[derive(Default)]
 pub(super) struct Wiring {
     presses: BTreeMap<NodeId, Vec<Effect>>,
+    /// What walking into each node does.
+    entries: BTreeMap<NodeId, Vec<Effect>>,
     toggles: BTreeMap<NodeId, Toggle>,
 }
 
@@ -118,6 +121,10 @@ impl Wiring {
         self.presses.entry(node).or_default().extend(effects);
     }
 
+    pub fn add_entry(&mut self, node: NodeId, effects: Vec<Effect>) {
+        self.entries.entry(node).or_default().extend(effects);
+    }
+
     pub fn add_toggle(&mut self, node: NodeId, toggle: Toggle) {
         self.toggles.insert(node, toggle);
     }
@@ -126,7 +133,7 @@ impl Wiring {
         let mut positions = self.add_toggle_states(scene);
         let mut further = self.tie_followers(&mut positions, scene);
         let mut written = BTreeMap::<&Switch, bool>::new();
-        for effect in self.presses.values().flatten() {
+        for effect in self.presses.values().chain(self.entries.values()).flatten() {
             if let Effect::Write { switch, is_shared, .. } = effect {
                 *written.entry(switch).or_default() |= is_shared;
             }
@@ -157,6 +164,7 @@ impl Wiring {
             }
             scene[node].add(button);
         }
+        self.entries.iter().for_each(|(node, effects)| add_trigger(&mut scene[*node], effects, &positions));
     }
 
     fn add_toggle_states(&self, scene: &mut Scene) -> BTreeMap<Switch, Position> {
@@ -222,6 +230,20 @@ impl Wiring {
             }
         }
         further
+    }
+}
+
+fn add_trigger(node: &mut Node, effects: &[Effect], positions: &BTreeMap<Switch, Position>) {
+    let mut actions = Vec::new();
+    for effect in effects {
+        match effect {
+            Effect::Write { switch, value, .. } => actions.extend(positions.get(switch).map(|own| own.write(*value))),
+            Effect::Teleport(to) => node.add(Teleporter::new(*to)),
+            _ => {}
+        }
+    }
+    if !actions.is_empty() {
+        node.add(Trigger::new(actions));
     }
 }
 

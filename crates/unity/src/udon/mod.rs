@@ -13,6 +13,8 @@ use crate::limits::SCRIPT_FILE;
 
 /// The event of a click.
 pub(crate) const INTERACT: &str = "_interact";
+const ENTER: &str = "_OnPlayerTriggerEnter";
+const EXIT: &str = "_OnPlayerTriggerExit";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Step {
@@ -37,15 +39,38 @@ pub(crate) struct Program {
     pub events: BTreeMap<String, Event>,
     /// It does nothing but what its events say.
     pub is_whole: bool,
+    /// What walking into its trigger does. A switch without a value is on for as long as the user is inside.
+    pub on_entry: Vec<Step>,
+    /// It only tunes VRChat's locomotion, which is no loss to warn of.
+    pub is_setting: bool,
+}
+
+/// `None` unless leaving does no more than switch off what entering switched on.
+fn presence(events: &BTreeMap<String, Event>) -> Option<Vec<Step>> {
+    let nothing = Event { steps: Vec::new(), is_whole: true };
+    let [entry, exit] = [ENTER, EXIT].map(|name| Some(events.get(name).unwrap_or(&nothing)).filter(|own| own.is_whole));
+    let mut steps = entry?.steps.clone();
+    if steps.iter().any(|step| matches!(step, Step::Sit | Step::SetActive { value: None, .. })) {
+        return None;
+    }
+    for undoing in &exit?.steps {
+        let Step::SetActive { variable, value: Some(false), is_shared } = undoing.clone() else { return None };
+        let with = |value| Step::SetActive { variable: variable.clone(), value, is_shared };
+        *steps.iter_mut().find(|step| **step == with(Some(true)))? = with(None);
+    }
+    Some(steps)
 }
 
 impl Program {
     fn new(name: &str, events: BTreeMap<String, Event>) -> Self {
+        let on_entry = presence(&events);
         // Other events with an underscore come from the engine, and nothing here sends them.
         let is_whole = |(name, event): (&String, &Event)| {
-            event.is_whole && (event.steps.is_empty() || name == INTERACT || !name.starts_with('_'))
+            let is_sent = name == INTERACT || on_entry.is_some() && [ENTER, EXIT].contains(&name.as_str());
+            event.is_whole && (event.steps.is_empty() || is_sent || !name.starts_with('_'))
         };
-        Self { name: name.into(), is_whole: !events.is_empty() && events.iter().all(is_whole), events }
+        let is_whole = !events.is_empty() && events.iter().all(is_whole);
+        Self { name: name.into(), is_whole, events, on_entry: on_entry.unwrap_or_default(), is_setting: false }
     }
 
     fn unknown(name: &str) -> Self {
@@ -56,6 +81,7 @@ impl Program {
 /// The programs that come with VRChat's SDK, UdonSharp and USharpVideo, by the GUID of their script or their asset.
 fn stock(guid: u128) -> Option<Program> {
     let flip = |variable: &str, is_shared| Step::SetActive { variable: Some(variable.into()), value: None, is_shared };
+    let setting = |name| Program { is_setting: true, ..Program::unknown(name) };
     let (name, event, step) = match guid {
         0xc145dd4792c31da4b83d542b11ca2b66 | 0x75f3b7bb830f4324a8b2f49814f3493a => {
             ("InteractToggle", INTERACT, flip("toggleObjects", false))
@@ -72,7 +98,8 @@ fn stock(guid: u128) -> Option<Program> {
         0x853a35cf0f51df6498d68490a1f662e3 => ("ToggleGameObject", "Toggle", flip("targetGameObject", false)),
         0x4715e20276be3b141a6a216230cab4e9 => ("StationGraph", INTERACT, Step::Sit),
         0x68d999abd6627d04999b5bebe2438687 => ("UseStationOnInteract", INTERACT, Step::Sit),
-        0xc8df303ceb45ae84f85a11591f741734 => return Some(Program::unknown("VRCWorldSettings")),
+        0xc8df303ceb45ae84f85a11591f741734 => return Some(setting("VRCWorldSettings")),
+        0x566cc00e27d5822449529a3785eae366 => return Some(setting("AvatarScalingSettings")),
         _ => return None,
     };
     Some(Program::new(name, BTreeMap::from([(event.into(), Event { steps: vec![step], is_whole: true })])))

@@ -17,6 +17,8 @@ struct Patterns {
     method: Regex,
     /// The rest match one statement without its spaces.
     log: Regex,
+    /// Each user has their own states, so a test for the local player always holds.
+    own_player: Regex,
     set: Regex,
     each: Regex,
     teleport: Regex,
@@ -29,9 +31,14 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         comment: pattern(r#"//[^\n]*|(?s:/\*.*?\*/)|"(?:[^"\\\n]|\\.)*""#),
         method: pattern(r"(override\s+)?void\s+(\w+)\s*\(([^()]*)\)\s*(\{|=>)"),
         log: pattern(r"^Debug\.Log\(\$?\);"),
+        own_player: pattern(
+            r"^if\((?:!\w+\.isLocal|\w+!=Networking\.LocalPlayer)\)return;|^if\((?:\w+\.isLocal|\w+==Networking\.LocalPlayer)\)",
+        ),
         set: pattern(set),
         each: pattern(r"^foreach\((?:var|GameObject):(\w+):in:(\w+)\)"),
-        teleport: pattern(r"^Networking\.LocalPlayer\.TeleportTo\((\w+)(?:\.transform)?\.position,[\w.]+\);"),
+        teleport: pattern(
+            r"^(?:Networking\.LocalPlayer|player)\.TeleportTo\((\w+)(?:\.transform)?\.position,[\w.]+\);",
+        ),
     }
 });
 
@@ -79,7 +86,7 @@ fn squeezed(body: &str) -> String {
 }
 
 fn steps(body: &str) -> Option<Vec<Step>> {
-    let (text, mut steps, mut lists) = (squeezed(body), Vec::new(), BTreeMap::new());
+    let (text, mut steps, mut lists) = (squeezed(body).replace("this.", ""), Vec::new(), BTreeMap::new());
     let mut rest = text.as_str();
     while !rest.is_empty() {
         let length = if let Some(found) = PATTERNS.each.captures(rest) {
@@ -95,7 +102,7 @@ fn steps(body: &str) -> Option<Vec<Step>> {
             steps.push(Step::Sit);
             SITTING.len()
         } else {
-            PATTERNS.log.find(rest)?.len()
+            PATTERNS.log.find(rest).or_else(|| PATTERNS.own_player.find(rest))?.len()
         };
         rest = &rest[length..];
     }
