@@ -333,6 +333,10 @@ fn what_toon_shaders_do_to_their_textures_is_baked() {
     // The mask's colour times its alpha.
     let glowing = look("lilToon", json!({"_UseEmission": 1, "_EmissionBlendMask": "map"}));
     assert_eq!(first(glowing.emission_map), [5, 72, 147, 255]);
+    let missing =
+        Texture::new(Arc::new(Image::unavailable("mask", resobridge::scene::AssetError::new("it is missing"))));
+    let damaged = material("Hidden/lilToonTransparent", &json!({"_MainTex": "map", "_AlphaMaskMode": 2}));
+    assert_eq!(first(resobridge::Look::of(&damaged.with("_AlphaMask", Property::Texture(missing))).base_map), PIXEL);
     for shader in ["_lil/[Optional] lilToonFakeShadow", "_lil/[Optional] lilToonOutlineOnly"] {
         assert_eq!(look(shader, json!({"_Color": [1, 1, 1, 1]})).base_color.to_linear().w, 0.0);
     }

@@ -247,7 +247,8 @@ fn packages_give_the_scenes_of_their_folders() {
             let mut options = ImportOptions::default();
             options.entry = entry.strip_prefix(&folder).unwrap().to_str().map(|inside| format!("{name}/{inside}"));
             let read = |file: &Path| {
-                let mut scene = import(file, &Files::default(), &options).unwrap();
+                let options = if file == entry { &ImportOptions::default() } else { &options };
+                let mut scene = import(file, &Files::default(), options).unwrap();
                 scene.subtree(NodeId::ROOT).into_iter().for_each(|id| scene[id].source = None);
                 let renderers = scene.nodes().filter_map(|(_, node)| node.component::<MeshRenderer>());
                 format!("{scene:?} {:?}", renderers.map(|found| found.mesh.data.content_id()).collect::<Vec<_>>())

@@ -13,7 +13,7 @@ use glam::{Affine2, Vec3, Vec4, Vec4Swizzles};
 use resobridge_bindings::engine::Culling;
 use resobridge_scene::{Color, Material, Texture};
 
-use super::painting::{Painting, Stroke};
+use super::painting::{Painting, Stroke, is_there};
 use super::{Depth, Outline, Ramp, Shade, Toon, images};
 use crate::look::{Alpha, Look};
 use crate::reading::{Losses, Reading, register_reading};
@@ -176,7 +176,9 @@ pub(super) fn mask_alpha(look: &mut Look, painting: &mut Painting, stroke: Strok
 
 /// Poiyomi confines its emission in the same way.
 pub(super) fn masked_emission(source: Reader<'_>, mask: &str, losses: &mut Losses) -> Option<Texture> {
-    let (map, Some(mask)) = (source.map("_EmissionMap"), source.map(mask)) else { return source.map("_EmissionMap") };
+    let (map, Some(mask)) = (source.map("_EmissionMap"), source.map(mask).filter(is_there)) else {
+        return source.map("_EmissionMap");
+    };
     let (mut painting, name) = (Painting::on(map.clone()), format!("{} (emission)", source.0.name));
     match painting.placed(mask.clone()).filter(|_| map.is_some()) {
         Some(mask) => painting.add(Stroke::Mask, Some(mask), None),

@@ -40,14 +40,18 @@ pub struct Painting {
     steps: Vec<Step>,
 }
 
+pub fn is_there(texture: &Texture) -> bool {
+    texture.image.size.min_element() > 0
+}
+
 impl Painting {
     pub fn on(base: Option<Texture>) -> Self {
         Self { transform: base.as_ref().map_or(Affine2::IDENTITY, |own| own.transform), base, steps: Vec::new() }
     }
 
-    /// The pictures' transforms start from the result's UVs.
+    /// The pictures' transforms start from the result's UVs. One that is missing must not cost the whole result.
     pub fn add(&mut self, stroke: Stroke, picture: Option<Texture>, mask: Option<Texture>) {
-        self.steps.push((stroke, [picture, mask]));
+        self.steps.push((stroke, [picture, mask].map(|own| own.filter(is_there))));
     }
 
     /// A texture on the mesh's UVs, as it lies on the result's. `None` if the result repeats, so that it cannot.
