@@ -42,13 +42,6 @@ impl Component<'_> {
         }
     }
 
-    fn descendant(&self, path: &str) -> Option<NodeId> {
-        let scene = &self.tree.scene;
-        let child =
-            |node: NodeId, name| scene[node].children().iter().copied().find(|child| scene[*child].name == name);
-        path.split('/').filter(|name| !name.is_empty()).try_fold(self.node, child)
-    }
-
     fn has_property(&self, node: NodeId, property: &NodeProperty) -> bool {
         let node = &self.tree.scene[node];
         match property {
@@ -75,7 +68,7 @@ impl Component<'_> {
         let Some(()) = self.or_report("animation", spent) else { return };
         let (mut tracks, mut taken, mut unmatched) = (Vec::new(), HashSet::new(), 0);
         for (path, property, curve) in &motion.tracks {
-            match self.descendant(path).filter(|node| self.has_property(*node, property)) {
+            match self.tree.descendant(self.node, path).filter(|node| self.has_property(*node, property)) {
                 Some(node) if taken.insert((node, property)) => {
                     let curve = pace.retime(&self.in_engine_units(property, curve), motion.duration);
                     tracks.extend(curve.map(|curve| Track::new(Target::Node(node, property.clone()), curve)));

@@ -229,6 +229,13 @@ impl<'a> Component<'a> {
 }
 
 impl Tree {
+    /// By a path of names, as clips have them.
+    pub(crate) fn descendant(&self, top: NodeId, path: &str) -> Option<NodeId> {
+        let scene = &self.scene;
+        let child = |node: NodeId, name| scene[node].children().iter().copied().find(|own| scene[*own].name == name);
+        path.split('/').filter(|name| !name.is_empty()).try_fold(top, child)
+    }
+
     /// The fields of the node's first component of this class.
     pub(crate) fn of_class<'a>(&self, expanded: &'a Expanded, node: NodeId, class: &str) -> Option<&'a Value> {
         let mut objects = self.components.get(node.index())?.iter().map(|id| &expanded.objects[*id]);

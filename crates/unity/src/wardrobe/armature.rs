@@ -44,7 +44,7 @@ impl Wardrobe<'_> {
             NO_BONE => Some(self.root).filter(|_| !path.trim().is_empty()),
             _ => self.bone(fields["boneReference"].size()),
         };
-        let Some(parent) = top.and_then(|top| self.descendant(top, path.trim_start_matches("$$AVATAR"))) else {
+        let Some(parent) = top.and_then(|top| self.tree.descendant(top, path.trim_start_matches("$$AVATAR"))) else {
             return self.not_converted("Bone Proxy whose target is not found", script.node);
         };
         let (mut attachment, mode) = (Attachment::to(parent), fields["attachmentMode"].int_or(0));

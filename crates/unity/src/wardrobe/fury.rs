@@ -212,7 +212,7 @@ impl Wardrobe<'_> {
         if data["version"].int_or(0) < 6 {
             return match data["bonePathOnAvatar"].text() {
                 "" => self.bone(data["boneOnAvatar"].size()),
-                path => self.descendant(self.root, path),
+                path => self.tree.descendant(self.root, path),
             };
         }
         data["linkTo"].items().iter().find_map(|link| {
@@ -221,7 +221,7 @@ impl Wardrobe<'_> {
                 (_, true) => self.node_at(script, &link["obj"])?,
                 _ => self.root,
             };
-            self.descendant(top, link["offset"].text())
+            self.tree.descendant(top, link["offset"].text())
         })
     }
 

@@ -152,12 +152,6 @@ impl<'a> Wardrobe<'a> {
         self.tree.scene.ancestors(node).any(|above| above == self.root).then_some(node)
     }
 
-    fn descendant(&self, top: NodeId, path: &str) -> Option<NodeId> {
-        let scene = &self.tree.scene;
-        let child = |node: NodeId, name| scene[node].children().iter().copied().find(|own| scene[*own].name == name);
-        path.split('/').filter(|name| !name.is_empty()).try_fold(top, child)
-    }
-
     /// The node and those above it, without the avatar's root.
     fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         self.tree.scene.ancestors(node).take_while(|above| *above != self.root)

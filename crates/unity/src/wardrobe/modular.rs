@@ -69,7 +69,8 @@ impl<'a> Wardrobe<'a> {
     pub(super) fn referred(&self, script: Script<'_>, reference: &Value) -> Option<NodeId> {
         let path = Some(reference["referencePath"].text()).filter(|path| !path.is_empty())?;
         self.node_at(script, &reference["targetObject"]).or_else(|| {
-            let (scene, found) = (&self.tree.scene, self.descendant(self.root, path.trim_start_matches(AVATAR_ROOT))?);
+            let (scene, found) =
+                (&self.tree.scene, self.tree.descendant(self.root, path.trim_start_matches(AVATAR_ROOT))?);
             // Some avatars have an empty decoy before the real armature.
             let is_decoy = scene[found].name == "Armature" && scene[found].children().is_empty();
             let mut siblings = scene[found].parent().into_iter().flat_map(|parent| scene[parent].children()).copied();

@@ -211,7 +211,7 @@ impl Wardrobe<'_> {
                 path = format!("{}/{rest}", to.as_ref()?);
             }
         }
-        scope.tops.iter().find_map(|top| self.descendant(*top, &path))
+        scope.tops.iter().find_map(|top| self.tree.descendant(*top, &path))
     }
 
     pub(super) fn clip(&mut self, reference: Reference, scope: &Scope) -> Motion {
