@@ -29,8 +29,10 @@ impl ComponentConverter for FogConverter {
     }
 
     fn convert(&self, source: &Fog, context: &mut Context<'_>) -> Result<(), ConvertError> {
-        let is_wanted = changes_the_world::<Fog>("fog", context);
-        let Some(bounds) = extent(context.scene()).filter(|_| is_wanted) else { return Ok(()) };
+        if !changes_the_world::<Fog>("fog", context) {
+            return Ok(());
+        }
+        let Some(bounds) = extent(context.scene()) else { return Ok(()) };
         // The material measures in the box's own units, since in the world's it would hide the sky. So it is a cube.
         let side = bounds.size().max_element() + 2.0 * MARGIN_METRES;
         let (mode, [start, end], density) = match source.falloff {

@@ -33,6 +33,8 @@ const FINE_TEXELS_PER_METRE: f32 = 16.0;
 /// Makes lightmaps for the bodies of one stage.
 pub struct Baker {
     stage: Stage,
+    /// Without one, a single tracer serves for both.
+    has_moving_body: bool,
     /// Of what was baked, and of everything.
     tracers: [OnceLock<Tracer>; 2],
     content_ids: [OnceLock<ContentId>; 2],
@@ -51,7 +53,8 @@ impl Baker {
         let lightmaps = stage.bodies.iter().filter_map(|body| body.lightmap.as_ref());
         let atlases = lightmaps.map(|lightmap| (address(lightmap), OnceLock::new())).collect();
         let (tracers, content_ids, means) = Default::default();
-        Arc::new(Self { stage, tracers, content_ids, atlases, means })
+        let has_moving_body = stage.bodies.iter().any(|body| !body.is_static);
+        Arc::new(Self { stage, has_moving_body, tracers, content_ids, atlases, means })
     }
 
     /// Whether a lamp shines on the body that its lightmap lacks.
@@ -76,7 +79,7 @@ impl Baker {
     }
 
     fn tracer(&self, with_all: bool) -> &Tracer {
-        let with_all = with_all && !self.stage.bodies.iter().all(|body| body.is_static);
+        let with_all = with_all && self.has_moving_body;
         self.tracers[usize::from(with_all)]
             .get_or_init(|| Tracer::new(&self.stage.bodies, |body| with_all || body.is_static))
     }
