@@ -30,6 +30,8 @@ use crate::terrain::Ground;
 
 /// The ID of the picture in an image file.
 pub(crate) const MAIN_TEXTURE: i64 = 2_800_000;
+/// The ID of the material in a material file.
+pub(crate) const MAIN_MATERIAL: i64 = 2_100_000;
 
 /// A serialized file, or a model in the form of one.
 pub(crate) struct AssetFile {

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use resobridge_scene::components::Generic;
 use resobridge_scene::{Link, NodeId};
 
-use crate::assets::{Assets, MAIN_TEXTURE};
+use crate::assets::{Assets, MAIN_MATERIAL, MAIN_TEXTURE};
 use crate::format::{Reference, Value};
 use crate::hierarchy::Tree;
 
 /// Unity numbers the one object of an imported file after its class.
-const MATERIAL: i64 = 2_100_000;
 const SPRITE: i64 = 21_300_000;
 const MESH: i64 = 4_300_000;
 const SOUND: i64 = 8_300_000;
@@ -66,7 +65,7 @@ fn asset(reference: Reference, assets: &mut Assets) -> Option<Link> {
     let mesh = |assets: &mut Assets| assets.mesh(reference, usize::MAX).ok().map(Link::Mesh);
     match reference.id {
         _ if is_in_model => mesh(assets).or_else(|| material(assets)),
-        MATERIAL => material(assets),
+        MAIN_MATERIAL => material(assets),
         MESH => mesh(assets),
         MAIN_TEXTURE | SPRITE => {
             Some(assets.texture(reference, "").image).filter(|image| image.size.x > 0).map(Link::Image)

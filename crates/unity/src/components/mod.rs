@@ -203,9 +203,8 @@ impl<'a> Component<'a> {
         self.tree.script(self.expanded, node, name)
     }
 
-    /// The node that a field of another component points to.
     fn node_from(&self, holder: ObjectId, field: &str) -> Option<NodeId> {
-        self.tree.node_of[self.expanded.follow(holder, &self.expanded.objects[holder].fields[field])?]
+        self.tree.node_from(self.expanded, holder, field)
     }
 
     fn not_converted(&mut self, what: &str) {
@@ -234,6 +233,11 @@ impl Tree {
         let scene = &self.scene;
         let child = |node: NodeId, name| scene[node].children().iter().copied().find(|own| scene[*own].name == name);
         path.split('/').filter(|name| !name.is_empty()).try_fold(top, child)
+    }
+
+    /// The node that a field of a component points to.
+    pub(crate) fn node_from(&self, expanded: &Expanded, holder: ObjectId, field: &str) -> Option<NodeId> {
+        self.node_of[expanded.follow(holder, &expanded.objects[holder].fields[field])?]
     }
 
     /// The fields of the node's first component of this class.

@@ -29,7 +29,7 @@ impl Layout<'_> {
 
     fn part(&self, node: NodeId, script: &str, field: &str) -> Option<NodeId> {
         let id = self.tree.script(self.expanded, node, script)?;
-        self.tree.node_of[self.expanded.follow(id, &self.expanded.objects[id].fields[field])?]
+        self.tree.node_from(self.expanded, id, field)
     }
 
     /// Directions are rightwards, leftwards, upwards and downwards.

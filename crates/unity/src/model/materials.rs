@@ -5,10 +5,8 @@ use std::path::Path;
 use glam::Vec4;
 use resobridge_scene::{Color, Material, Property};
 
-use crate::assets::{Assets, MAIN_TEXTURE};
+use crate::assets::{Assets, MAIN_MATERIAL, MAIN_TEXTURE};
 use crate::format::{FileKey, Reference, Target, Value};
-
-const MAIN_MATERIAL: i64 = 2_100_000;
 
 pub(super) fn name_of(material: &Material) -> &str {
     if material.name.is_empty() { "No Name" } else { &material.name }

@@ -10,6 +10,7 @@ use super::menu::{Control, Kind, Label, Place};
 use super::parameters::{Authority, Scope};
 use super::property::{Property, renderer, switch};
 use super::{FX, Rule, Script, Wardrobe};
+use crate::assets::{MAIN_MATERIAL, MAIN_TEXTURE};
 use crate::format::{Guid, Reference, Target, Value};
 
 pub(super) const SCRIPT: &str = "VRCFury";
@@ -98,8 +99,9 @@ impl Wardrobe<'_> {
         self.add_actions(script, &data["state"], &rule);
         let mut path = menu_path(data["name"].text());
         let Some(last) = path.last_mut().filter(|_| self.has_room(&Place::default(), 0)) else { return };
-        last.icon =
-            self.label(&last.text, asset(&data["icon"], 2_800_000).filter(|_| data["enableIcon"].flag_or(false))).icon;
+        last.icon = self
+            .label(&last.text, asset(&data["icon"], MAIN_TEXTURE).filter(|_| data["enableIcon"].flag_or(false)))
+            .icon;
         let tags = data["exclusiveTag"].text().split(',').map(str::trim).filter(|tag| !tag.is_empty());
         for tag in tags.filter(|_| data["enableExclusiveTag"].flag_or(false)) {
             tagged.entry(tag.into()).or_default().push(self.controls.len());
@@ -152,7 +154,7 @@ impl Wardrobe<'_> {
             ("MaterialAction", Some(node)) => {
                 let slot = Property::Slot(node, data["materialIndex"].size());
                 Vec::from_iter(
-                    asset(&data["mat"], 2_100_000).map(|material| (slot, self.material_number(Some(material)))),
+                    asset(&data["mat"], MAIN_MATERIAL).map(|material| (slot, self.material_number(Some(material)))),
                 )
             }
             ("MaterialPropertyAction", _) => {
