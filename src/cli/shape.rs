@@ -47,7 +47,7 @@ pub struct Shape {
     /// Show baked light. `--lightmaps=false` lights everything in real time instead.
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     lightmaps: Option<bool>,
-    /// Let only its owner wear a new avatar. On a headless server that is the server, so give `--protection=false`.
+    /// Let only its owner wear an avatar. On a headless server that is the server, so give `--protection=false`.
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     protection: Option<bool>,
 }

@@ -1,5 +1,7 @@
 //! Avatars through the real binary. Expected values follow from the VRM specification and the mannequin's file.
 
+mod set_up;
+
 use std::fs;
 
 use glam::{Vec2, Vec3, vec3};
@@ -241,8 +243,8 @@ fn a_cut_during_the_set_up_neither_repeats_nor_loses_it() {
     let whole = studio();
     whole.sync(MANNEQUIN, &[]);
     let messages = whole.world.counts().messages;
-    // The call and its follow-up are the last thirty or so.
-    for nth in (messages - 36..messages).step_by(5) {
+    // The call and its follow-up are the last sixty or so.
+    for nth in (messages - 66..messages).step_by(7) {
         let studio = studio();
         studio.world.cut_after_message(nth);
         studio.sync(MANNEQUIN, &[]);
@@ -251,6 +253,8 @@ fn a_cut_during_the_set_up_neither_repeats_nor_loses_it() {
             assert_eq!(eyelids(world), ["Left Blink_L 1", "Right Blink_R 0.75"], "cut after {nth}");
             assert_eq!(world.components("EyeManager").len(), 1);
         });
+        studio.run(&["unload", MANNEQUIN]).ok();
+        assert!(studio.world.slot_id(MANNEQUIN).is_none(), "cut after {nth}");
     }
 }
 
@@ -289,12 +293,14 @@ fn sample_avatars_become_wearable() {
 #[ignore = "needs ../shared"]
 fn the_reference_world_accepts_the_mannequin() {
     let (studio, world) = (studio(), ReferenceWorld::start(&[]));
+    // That world takes the call and does nothing.
     let writes = [(); 2].map(|()| {
-        studio.run_offline(&["sync", MANNEQUIN, "--strict", "--url", &world.url]).ok();
+        let stderr = studio.run_offline(&["sync", MANNEQUIN, "--url", &world.url]).ok().stderr;
+        assert!(stderr.contains("set-up-unfinished") && !stderr.contains("avatar-ready"), "{stderr}");
         world.writes()
     });
     assert_eq!(writes[0], writes[1]);
-    assert!(world.get("/tree").contains("EyeManager"));
+    assert!(world.get("/tree").contains("BipedRig"));
 }
 
 #[test]

@@ -17,18 +17,44 @@ pub struct Effect {
     pub(crate) scaffolding: Vec<(Handle<Slot>, Binding)>,
     pub(crate) remedy: Option<String>,
     pub(crate) follow_up: Option<FollowUpFn>,
+    pub(crate) set_up: Option<SetUpTerms>,
+}
+
+pub(crate) struct SetUpTerms {
+    pub slot: Key,
+    pub last_type: String,
+    /// The slots whose poses the call goes by.
+    pub grounds: Vec<Key>,
+    pub settings: Vec<f32>,
 }
 
 impl Effect {
     /// Makes this call.
     pub fn call(call: impl Into<MethodCall>) -> Self {
-        Self { call: call.into(), scaffolding: Vec::new(), remedy: None, follow_up: None }
+        Self { call: call.into(), scaffolding: Vec::new(), remedy: None, follow_up: None, set_up: None }
     }
 
     /// Adds a component right before the call, for the engine to use up. It is not tracked, and refers to nothing.
     #[must_use]
     pub fn after_adding(mut self, slot: &Handle<Slot>, component: impl Into<Binding>) -> Self {
         self.scaffolding.push((slot.clone(), component.into()));
+        self
+    }
+
+    /// Makes it a set-up: a call that adds to `slot` and what is below it, and that may go on after its reply until
+    /// `slot` has a `Last`. What it adds is removed again on unloading.
+    ///
+    /// It is made anew when one of `grounds` is replaced or moves in relation to `slot`, or when `settings` change.
+    #[must_use]
+    pub fn setting_up<Last: Component>(
+        mut self,
+        slot: &Handle<Slot>,
+        grounds: impl IntoIterator<Item = Handle<Slot>>,
+        settings: &[f32],
+    ) -> Self {
+        let grounds = grounds.into_iter().map(|slot| slot.target().object).collect();
+        let (slot, last_type) = (slot.target().object, Last::type_name().into());
+        self.set_up = Some(SetUpTerms { slot, last_type, grounds, settings: settings.to_vec() });
         self
     }
 

@@ -29,7 +29,7 @@ pub use self::converter::{
     ComponentConverter, ConvertError, MaterialConverter, MaterialHandle, SceneRoot, Stage, Surface,
 };
 pub use self::drives::Precedence;
-pub(crate) use self::effect::{Amendment, ForeignComponent};
+pub(crate) use self::effect::{Amendment, ForeignComponent, SetUpTerms};
 pub use self::effect::{Effect, FollowUp, Found};
 pub use self::flux::Flux;
 pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialChoice, inspect};

@@ -1,11 +1,13 @@
 //! Describes declared objects as entries. Indices stand in for serials here.
 
+use glam::Affine3A;
 use resobridge_bindings::{Setting, Step, Target};
 use resobridge_link::{Field, Value};
 use resobridge_schema::{Content, Shape};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::convert::SetUpTerms;
 use crate::ledger::digest::{
     self, Digest, Digests, Label, ORDER, PARENT, Serial, element_labels, hash_setting, hash_text, hash32, label_of, mix,
 };
@@ -49,9 +51,33 @@ fn entry(snapshot: &Snapshot, index: Index) -> Option<Entry> {
                 ..new(kind, component_digests(snapshot, component))
             }
         }
-        Body::Effect(_) => new(Kind::Effect(Progress::Waiting), Vec::new()),
+        Body::Effect(effect) => {
+            let grounds = effect.set_up.as_ref().map(|terms| set_up_digests(snapshot, terms));
+            new(Kind::Effect(Progress::Waiting), grounds.unwrap_or_default())
+        }
         Body::Withdrawn => return None,
     })
+}
+
+/// Which slots a set-up goes by, and where they are. Poses are rounded, since each export moves them a little.
+fn set_up_digests(snapshot: &Snapshot, terms: &SetUpTerms) -> Digests {
+    const STEPS_PER_METRE: f32 = 500.0;
+    const STEPS_PER_AXIS: f32 = 50.0;
+    // Round numbers are common in models, and would lie right between two steps.
+    const BIAS: f32 = 0.137;
+    let host = snapshot.find(terms.slot);
+    let grounds = || terms.grounds.iter().filter_map(|&key| snapshot.find(key));
+    let rounded_pose = |index: Index| {
+        let chain = std::iter::successors(Some(index), |&slot| snapshot.container(slot));
+        let poses = chain.take_while(|&slot| Some(slot) != host).filter_map(|slot| snapshot.slot(slot));
+        let pose = poses.fold(Affine3A::IDENTITY, |below, slot| slot.transform.matrix() * below);
+        let axes = [pose.y_axis, pose.z_axis].map(|axis| axis.normalize_or_zero() * STEPS_PER_AXIS);
+        axes.into_iter().chain([pose.translation * STEPS_PER_METRE]).flat_map(|own| (own + BIAS).round().to_array())
+    };
+    let numbers = grounds().flat_map(rounded_pose).map(|steps| steps as i32 as u32);
+    let numbers = numbers.chain(terms.settings.iter().map(|setting| setting.to_bits()));
+    let links = (0..).zip(grounds().map(|index| Digest::Link(index as Serial)));
+    vec![(0, Digest::Value(hash32(numbers.map(u64::from).fold(0, mix)))), (1, Digest::List(links.collect()))]
 }
 
 pub(super) fn slot_digests(slot: &SlotBody) -> Digests {

@@ -53,7 +53,9 @@ fn is_same(old: &Object, new: &Object) -> bool {
                     && names[0] == names[1]
                     && content(old) == content(new)
             }
-            (Body::Effect(_), Body::Effect(_)) | (Body::Withdrawn, Body::Withdrawn) => true,
+            // A set-up goes by poses.
+            (Body::Effect(old), Body::Effect(new)) => old.set_up.is_none() && new.set_up.is_none(),
+            (Body::Withdrawn, Body::Withdrawn) => true,
             _ => false,
         }
 }

@@ -25,12 +25,13 @@ pub(super) const LEDGER_NAME: &str = "resobridge markers";
 pub(super) const LEDGER_TAG: &str = "resobridge:ledger";
 pub(super) const PAGE_NAME: &str = "resobridge page";
 pub(super) const PAGE_TAG: &str = "resobridge:page:";
+pub(super) const ACCOUNT_TAG: &str = "resobridge:set-up:";
 pub(crate) const SCRATCH_TAG: &str = "resobridge:scratch";
 pub(crate) const NOTE_TAG: &str = "resobridge:note:";
 
 /// Whether a slot with this tag refers to objects only to keep track of them, which is no use of them.
 pub(crate) fn is_bookkeeping(tag: &str) -> bool {
-    [REGISTRY_TAG, SCENE_TAG, LEDGER_TAG, PAGE_TAG, NOTE_TAG].iter().any(|start| tag.starts_with(start))
+    [REGISTRY_TAG, SCENE_TAG, LEDGER_TAG, PAGE_TAG, ACCOUNT_TAG, NOTE_TAG].iter().any(|start| tag.starts_with(start))
 }
 
 pub(super) const HEAD_TYPE: &str = "[FrooxEngine]FrooxEngine.ValueField<string>";

@@ -4,6 +4,7 @@
 //! with references to their objects, so an edit rewrites little, a reload changes nothing, and a user's deletion shows
 //! as a null reference. The mirror is trusted only while the head's token and revision match.
 
+pub(crate) mod account;
 mod aliases;
 mod claim;
 mod commit;

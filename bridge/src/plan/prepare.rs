@@ -15,7 +15,7 @@ use crate::members::{writable, writable_with};
 use crate::snapshot::{Index, ROOT};
 use crate::world::World;
 
-pub(super) fn note(record: RecordIndex, entry: Entry) -> Write {
+pub(crate) fn note(record: RecordIndex, entry: Entry) -> Write {
     Write::Change { record, entry: Some(entry), operations: Vec::new(), object: None }
 }
 
@@ -158,7 +158,7 @@ pub(super) async fn untangling_writes(
 }
 
 /// The entry of a slot that is no longer known to be where we put it.
-pub(super) fn with_stale_place(entry: &Entry) -> Entry {
+pub(crate) fn with_stale_place(entry: &Entry) -> Entry {
     let mut entry = entry.clone();
     for member in POSE.chain([PARENT]) {
         entry.members.get_mut(member).into_iter().for_each(|(_, digest)| *digest = Digest::Stale);

@@ -7,7 +7,7 @@ use resobridge_scene::{AssetError, ContentId, Diagnostic, Severity};
 use rustc_hash::FxHashMap;
 
 use crate::assets::AssetJob;
-use crate::ledger::digest::hash_text;
+use crate::ledger::digest::{self, Digest, Serial, hash_text, label_of};
 use crate::ledger::{Entry, Ledger, Upload, Write};
 use crate::members::text_of;
 use crate::plan::urls::{self, OtherUrl};
@@ -85,6 +85,37 @@ async fn report_other_urls(writer: &mut Writer<'_>, goal: &Goal, mut providers: 
         writer.tally.diagnostics.push(diagnostic.about(goal.snapshot.describe(index)));
     }
     Ok(())
+}
+
+/// The engine cuts a renderer's weights down to the mesh that its provider has, which ends their drives. So a mesh is
+/// taken away before a renderer gets the weights of the blendshapes that only its next version has.
+pub(super) async fn unload_meshes_with_fewer_shapes(writer: &mut Writer<'_>, goal: &Goal) -> Progressed<()> {
+    let [mesh, weights] = ["Mesh", "BlendShapeWeights"].map(label_of);
+    let most_weights = |entries: &mut dyn Iterator<Item = &Entry>, provider: Serial| {
+        let users = entries.filter(|entry| digest::find(&entry.members, mesh) == Some(&Digest::Link(provider)));
+        users.filter_map(|entry| Some(digest::find(&entry.members, weights)?.parts().len())).max().unwrap_or_default()
+    };
+    let ledger = &*writer.ledger;
+    let gains_shapes = |&index: &Index| {
+        goal.record(ledger, index).map(|record| &record.entry).is_some_and(|provider| {
+            provider.upload.is_some()
+                && most_weights(&mut goal.pairing.wanted.iter().flatten(), provider.serial)
+                    > most_weights(&mut ledger.records().map(|(_, record)| &record.entry), provider.serial)
+        })
+    };
+    let changed = outdated(goal, ledger).filter(|(_, job, content)| {
+        matches!(job, AssetJob::Mesh { mesh, .. } if !mesh.blend_shapes.is_empty()) && content.is_ok()
+    });
+    let providers: Vec<Index> = changed.map(|(index, ..)| index).filter(gains_shapes).collect();
+    let unload = |&index: &Index| {
+        let record = goal.record(ledger, index)?;
+        let operations = vec![record.update_operation(Members::from_iter([("URL".into(), Value::Uri(None).into())]))?];
+        let entry = Some(Entry { upload: None, ..record.entry.clone() });
+        Some(Write::Change { record: goal.pairing.record_of[index]?, entry, operations, object: Some(index) })
+    };
+    let writes = providers.iter().filter_map(unload).collect();
+    report_other_urls(writer, goal, providers).await?;
+    writer.commit(writes).await
 }
 
 impl Waiting {

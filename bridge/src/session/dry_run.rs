@@ -5,6 +5,7 @@ use super::{Request, Session, assets, status};
 use crate::SceneOptions;
 use crate::error::Result;
 use crate::ledger::Ledger;
+use crate::ledger::account::Account;
 use crate::plan::{self, Goal};
 use crate::report::{Action, PlannedChange, Report, Status};
 use crate::source::Loaded;
@@ -42,7 +43,7 @@ impl Session {
         let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
         let findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults).await?;
-        let edits = status::edits(&findings, &goal, &ledger);
+        let edits = status::edits(&findings, &goal, &ledger, &Account::read_all(&self.world, &ledger).await?);
         Ok(Status { edits, pending: self.preview(&mut goal, &mut ledger).await? })
     }
 }

@@ -179,6 +179,8 @@ impl Session {
         if request.revert.is_some() {
             undo::forget_for_revert(goal, &mut writer).await?;
         }
+        effects::take_down_outdated(goal, &mut writer).await?;
+        assets::unload_meshes_with_fewer_shapes(&mut writer, goal).await?;
         plan::reconcile(goal, &mut writer, &mut self.defaults, self.is_fresh).instrument(info_span!("send")).await?;
         let head = &mut writer.ledger.head;
         if finish_resets(&mut head.options.pools) || (has_new_options && head.revision == revision) {

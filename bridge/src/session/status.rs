@@ -4,14 +4,17 @@ use rustc_hash::FxHashSet;
 
 use super::edits::{Findings, is_deleted};
 use crate::ledger::Ledger;
+use crate::ledger::account::Account;
 use crate::members::show;
 use crate::plan::Goal;
 use crate::report::{Edit, EditKind};
 
-/// Of what was added, only the topmost.
-pub(super) fn edits(findings: &Findings, goal: &Goal, ledger: &Ledger) -> Vec<Edit> {
-    let foreign: FxHashSet<&str> = findings.added.iter().map(|object| object.id.as_str()).collect();
-    let topmost = findings.added.iter().filter(|object| !foreign.contains(object.container.as_str()));
+/// Of what was added, only the topmost, and nothing that the engine added for a set-up.
+pub(super) fn edits(findings: &Findings, goal: &Goal, ledger: &Ledger, accounts: &[Account]) -> Vec<Edit> {
+    let made: FxHashSet<&str> = accounts.iter().flat_map(Account::made).map(|(id, _)| &**id).collect();
+    let added = || findings.added.iter().filter(|object| !made.contains(object.id.as_str()));
+    let foreign: FxHashSet<&str> = added().map(|object| object.id.as_str()).collect();
+    let topmost = added().filter(|object| !foreign.contains(object.container.as_str()));
     let mut edits: Vec<Edit> = topmost.map(|object| whole(EditKind::Added, findings.describe(object))).collect();
     let name_of = |id: &str| goal.name_target(ledger, id);
     for index in 0..goal.snapshot.objects.len() {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::absence::Absence;
 use super::restructured::{affected_nodes, wrapped_slots};
-use super::{Session, assets};
+use super::{Session, assets, effects};
 use crate::error::{Error, Result};
 use crate::identity::Pairing;
 use crate::ledger::digest::hash_text;
@@ -115,6 +115,7 @@ impl Session {
             let pairing = Pairing::new(&nothing, &mut ledger);
             let goal = self.goal.insert(Goal::new(nothing, pairing, Vec::new()));
             let mut writer = Writer { world: &self.world, ledger: &mut ledger, tally: &mut self.tally };
+            effects::take_down_all(&mut writer).await?;
             let everything = goal.pairing.unwanted(writer.ledger);
             clear_out(&mut writer, everything).await?;
             let last = root_removal(&self.world, &ledger, &mut self.tally).await?;
@@ -150,7 +151,7 @@ async fn root_removal(world: &World, ledger: &Ledger, tally: &mut Tally) -> Resu
         .collect();
     if !types.is_empty() {
         let message = format!("the root stays because it carries what was added in the world: {}", types.join(", "));
-        let remedy = "an avatar's set-up counts too; delete the root in the world if you need none of it";
+        let remedy = "delete the root in the world if you need none of it";
         tally.diagnostics.push(Diagnostic::warning("slot-kept", message).about(root.name()).remedy(remedy));
         return Ok(Id::clone(&ledger.location.ledger));
     }

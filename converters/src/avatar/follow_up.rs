@@ -4,8 +4,9 @@
 //! then linked again.
 
 use resobridge_bindings::engine::{
-    AvatarEyeDataSourceAssigner, DirectVisemeDriver, DynamicVisemeDriver, DynamicVisemeDriverTargetDriver,
-    EyeLinearDriver, EyeLinearDriverEye, EyeManager, EyeRotationDriver, Slot,
+    AvatarEyeDataSourceAssigner, AvatarUserReferenceAssigner, AvatarUserReferenceAssignerMode, DirectVisemeDriver,
+    DynamicVisemeDriver, DynamicVisemeDriverTargetDriver, EyeLinearDriver, EyeLinearDriverEye, EyeManager,
+    EyeRotationDriver, Slot,
 };
 use resobridge_bindings::{Binding, Handle, Null, Target};
 use resobridge_bridge::{FollowUp, Found};
@@ -35,7 +36,7 @@ impl Correction {
         );
         if self.is_protected {
             let note = Diagnostic::note("avatar-protected", "only the account that hosts the world can wear it");
-            world.report(note.remedy("if that is not yours, delete it and sync again with --protection=false"));
+            world.report(note.remedy("if that is not yours, sync again with --protection=false"));
         }
         if self.has_shapes || !self.reacting.is_empty() {
             self.release_guesses(world);
@@ -72,7 +73,15 @@ impl Correction {
 
     /// The engine may make none for a face without eye bones.
     fn add_eye_manager(&self, world: &mut FollowUp) -> Handle<EyeManager> {
-        let manager = world.add(&self.view, EyeManager::new().eye_reference(&self.view).simulate_on_host(true));
+        let manager = EyeManager::new().eye_reference(&self.view).simulate_on_host(true).ignore_local_user_head(true);
+        let manager = world.add(&self.view, manager);
+        let wearer = [manager.member(EyeManager::SIMULATING_USER)];
+        world.add(
+            &self.view,
+            AvatarUserReferenceAssigner::new()
+                .assign_mode(AvatarUserReferenceAssignerMode::Whitelist)
+                .references(wearer),
+        );
         let tracking = AvatarEyeDataSourceAssigner::new().target_reference(manager.member(EyeManager::EYE_DATA_SOURCE));
         world.add(&self.view, tracking);
         manager

@@ -1,6 +1,7 @@
 //! A humanoid becomes wearable: a `BipedRig`, references for the head and hands, a face, and one `CreateBipedAvatar`.
 //!
-//! The face's drivers are declared like any other component, so they follow the source. Only the call happens once.
+//! The face's drivers are declared like any other component, so they follow the source. The call is made again
+//! only for another skeleton.
 
 mod expressions;
 mod eyes;
@@ -15,7 +16,7 @@ mod visemes;
 use std::sync::Arc;
 
 use resobridge_bindings::Null;
-use resobridge_bindings::engine::{AvatarCreator, AvatarRenderSettings, ObjectRoot};
+use resobridge_bindings::engine::{AvatarCreator, AvatarRenderSettings, AvatarRoot, ObjectRoot};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Effect, Rank, Stage, register_component_converter};
 use resobridge_scene::avatar::Avatar;
 use resobridge_scene::{Diagnostic, NodeId, Scene, Transform};
@@ -96,6 +97,10 @@ impl ComponentConverter for AvatarConverter {
         };
         // The engine takes the nearest object root for the avatar, which would otherwise be the whole scene's.
         let set_up = Effect::call(call).after_adding(&context.slot(), ObjectRoot::new()).if_refused(BY_HAND);
+        let bones = avatar.bones.values().map(|&bone| context.slot_of(bone));
+        let grounds = bones.chain([references.head, references.left_hand, references.right_hand]);
+        let settings = [f32::from(is_protected), avatar.gaze.max_swing_degrees.unwrap_or(-1.0)];
+        let set_up = set_up.setting_up::<AvatarRoot>(&context.slot(), grounds, &settings);
         context.once("avatar/set-up", set_up.then(move |world| correction.apply(world)));
         Ok(())
     }

@@ -32,6 +32,21 @@ impl Sandbox {
     pub fn refuse_avatar_setup(&self) {
         self.fail_writes_of_type("AvatarCreator");
     }
+
+    /// Answers calls of `CreateBipedAvatar`, but does nothing until [`finish_avatar_setup`](Self::finish_avatar_setup).
+    #[doc(hidden)]
+    pub fn hold_avatar_setup(&self) {
+        self.shared.lock().world.avatar_setup = false;
+    }
+
+    /// Acts on the last call.
+    #[doc(hidden)]
+    pub fn finish_avatar_setup(&self) -> Result<()> {
+        self.edit(|world| {
+            world.avatar_setup = true;
+            world.imitate_avatar_setup()
+        })
+    }
 }
 
 /// What the set-up needs to know, by ID.

@@ -334,6 +334,24 @@ members! {
 }
 
 builder! {
+    /// The component `[FrooxEngine]FrooxEngine.CommonAvatar.AvatarUserReferenceAssigner`, in `Users/Common Avatar System`.
+    component AvatarUserReferenceAssigner = "[FrooxEngine]FrooxEngine.CommonAvatar.AvatarUserReferenceAssigner"
+}
+is! {
+    AvatarUserReferenceAssigner: AvatarUserReferenceAssigner, Component, IAvatarObjectComponent,
+        ComponentBase<Component>, IComponent, IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, IWorker,
+        IWorldElement, Worker, IWorldEventReceiver
+}
+members! {
+    AvatarUserReferenceAssigner:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "AssignMode" => ASSIGN_MODE: SyncOf<AvatarUserReferenceAssignerMode>, assign_mode(AvatarUserReferenceAssignerMode) = field;
+    "References" => REFERENCES: SyncRefList<SyncRef<User>>, references(impl IntoIterator<Item = impl Refers<SyncRef<User>>>) = list(reference);
+}
+
+builder! {
     /// The component `[FrooxEngine]FrooxEngine.CommonAvatar.AvatarVoiceSourceAssigner`, in `Users/Common Avatar System/Audio`.
     component AvatarVoiceSourceAssigner = "[FrooxEngine]FrooxEngine.CommonAvatar.AvatarVoiceSourceAssigner"
 }

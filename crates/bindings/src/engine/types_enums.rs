@@ -343,6 +343,13 @@ enumeration! {
 }
 
 enumeration! {
+    /// The enum `[FrooxEngine]FrooxEngine.CommonAvatar.AvatarUserReferenceAssigner+Mode`.
+    AvatarUserReferenceAssignerMode = "[FrooxEngine]FrooxEngine.CommonAvatar.AvatarUserReferenceAssigner+Mode":
+    "Whitelist" => Whitelist = 0;
+    "AutoscanWithBlacklist" => AutoscanWithBlacklist = 1;
+}
+
+enumeration! {
     /// The enum `[FrooxEngine]FrooxEngine.CommonAvatar.EyeLinearDriver+ClampMode`.
     EyeLinearDriverClampMode = "[FrooxEngine]FrooxEngine.CommonAvatar.EyeLinearDriver+ClampMode":
     "Circle" => Circle = 0;

@@ -102,7 +102,7 @@ pub struct World {
     /// Whether a target fits a reference, by the identities of their facts.
     fits: HashMap<(usize, usize), bool>,
     engine_defaults: bool,
-    avatar_setup: bool,
+    pub(crate) avatar_setup: bool,
     driven_reads: bool,
     pub(crate) gaps: Gaps,
 }

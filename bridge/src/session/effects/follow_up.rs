@@ -1,110 +1,25 @@
-//! Runs once-only effects. The ledger learns of a call in the very batch that makes it, so no cut can repeat one.
+//! Runs an effect's follow-up on what its call left in the world.
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use resobridge_bindings::{Binding, Key, MethodCall, Target};
+use resobridge_bindings::{Binding, Key, Target};
 use resobridge_link::{Component, Operation, ReplyBody};
 use resobridge_scene::Diagnostic;
 use rustc_hash::FxHashMap;
 
+use super::STEP;
 use crate::convert::{Amendment, ForeignComponent};
 use crate::error::Result;
-use crate::ledger::{Entry, Kind, Ledger, Progress, Write};
+use crate::ledger::Ledger;
 use crate::members::member_at;
-use crate::plan::{Goal, Halt, Progressed, Writer};
-use crate::snapshot::{Body, Index, for_each_target};
+use crate::plan::Goal;
+use crate::snapshot::{Index, for_each_target};
 use crate::world::{self, Id, SlotExt, World, random_prefix};
 use crate::{Effect, FollowUp};
 
-const STEP: &str = "following up a method call";
-
-pub(super) async fn run(goal: &mut Goal, writer: &mut Writer<'_>) -> Progressed<()> {
-    let (world, ledger) = (writer.world, &mut *writer.ledger);
-    for index in goal.snapshot.node_count..goal.snapshot.objects.len() {
-        let Body::Effect(effect) = &goal.snapshot.objects[index].body else { continue };
-        let Some(Kind::Effect(mut progress)) = goal.record(ledger, index).map(|record| record.entry.kind) else {
-            continue;
-        };
-        if progress == Progress::Waiting {
-            // What the call needs may have been deleted in the world. It is made once that is back.
-            let Some(call) = call_operation(goal, world, ledger, &effect.call).await? else { continue };
-            world.write("preparing a method call", scaffolding(goal, world, ledger, effect).await?).await?;
-            match advance(goal, world, ledger, index, Progress::Called, vec![call]).await {
-                Ok(()) => {}
-                Err(Halt::Refused(mut failure)) => {
-                    let objections = std::mem::take(&mut failure.objections);
-                    writer
-                        .tally
-                        .diagnostics
-                        .extend(objections.iter().map(|(_, cause)| Diagnostic::note("call-refused", cause.clone())));
-                    return Err(Halt::Refused(failure));
-                }
-                Err(halt) => return Err(halt),
-            }
-            progress = Progress::Called;
-        }
-        match progress {
-            Progress::Called => {
-                let mut diagnostics = amend(goal, world, ledger, effect).await?;
-                writer.tally.diagnostics.append(&mut diagnostics);
-                advance(goal, world, ledger, index, Progress::Done, Vec::new()).await?;
-            }
-            Progress::Refused => {
-                let message = format!("the engine refused to run {}", effect.call.method);
-                let remedy = effect.remedy.as_deref().unwrap_or("`resobridge revert` tries again");
-                goal.diagnostics
-                    .push(Diagnostic::warning("call-refused", message).about(goal.snapshot.path(index)).remedy(remedy));
-            }
-            Progress::Waiting | Progress::Done => {}
-        }
-    }
-    Ok(())
-}
-
-async fn advance(
-    goal: &Goal,
-    world: &World,
-    ledger: &mut Ledger,
-    index: Index,
-    progress: Progress,
-    operations: Vec<Operation>,
-) -> Progressed<()> {
-    let Some((position, record)) = goal.pairing.record_of[index].zip(goal.record(ledger, index)) else {
-        return Ok(());
-    };
-    let entry = Some(Entry { kind: Kind::Effect(progress), ..record.entry.clone() });
-    let step = Write::Change { record: position, entry, operations, object: Some(index) };
-    ledger.commit(world, &random_prefix(), [step].into_iter()).await?.map_err(Halt::Refused)?;
-    Ok(())
-}
-
-async fn scaffolding(goal: &Goal, world: &World, ledger: &Ledger, effect: &Effect) -> Result<Vec<Operation>> {
-    let mut operations = Vec::new();
-    for (slot, binding) in &effect.scaffolding {
-        let data = Component::new(random_prefix(), binding.type_name.clone(), binding.to_members(&mut |_| None));
-        let host = id_now(goal, world, ledger, &FxHashMap::default(), slot.target()).await?;
-        operations.extend(host.map(|container_slot_id| Operation::AddComponent { container_slot_id, data }));
-    }
-    Ok(operations)
-}
-
-/// `None` if the receiver or an argument does not exist.
-async fn call_operation(goal: &Goal, world: &World, ledger: &Ledger, call: &MethodCall) -> Result<Option<Operation>> {
-    let (mut targets, mut ids) = (Vec::new(), FxHashMap::default());
-    let _ = call.to_operation(&mut |target| {
-        targets.push(target.clone());
-        Some(String::new())
-    });
-    for target in targets {
-        let id = id_now(goal, world, ledger, &FxHashMap::default(), &target).await?;
-        ids.extend(id.map(|id| (target, id)));
-    }
-    Ok(call.to_operation(&mut |target| ids.get(target).cloned()))
-}
-
 /// The ID of a declared object, of one in `extra`, or of a member of either.
-async fn id_now(
+pub(super) async fn id_now(
     goal: &Goal,
     world: &World,
     ledger: &Ledger,
@@ -142,7 +57,7 @@ fn relinks(goal: &Goal, fields: &BTreeSet<Target>) -> Vec<Amendment> {
 }
 
 /// Runs the follow-up and makes its changes. One that the engine refuses is reported, and the others are still made.
-async fn amend(goal: &Goal, world: &World, ledger: &Ledger, effect: &Effect) -> Result<Vec<Diagnostic>> {
+pub(super) async fn amend(goal: &Goal, world: &World, ledger: &Ledger, effect: &Effect) -> Result<Vec<Diagnostic>> {
     let Some(follow) = &effect.follow_up else { return Ok(Vec::new()) };
     let (mut follow_up, mut extra, ours) = (FollowUp::default(), FxHashMap::default(), ledger.by_id());
     let parts = goal.snapshot.indices.iter().map(|(&key, &index)| (key, index));
