@@ -109,6 +109,12 @@ impl Source for FileSource {
         import_options.blender.clone_from(&self.blender);
         import_options.variant = options.variant.clone().filter(|name| !name.is_empty());
         import_options.entry.clone_from(&options.entry);
+        import_options.packages =
+            options.packages.iter().flatten().map(|name| self.original.with_file_name(name)).collect();
+        import_options.outfits = options.outfits.clone().unwrap_or_default();
+        if import_options.packages.len() + import_options.outfits.len() > 0 && !resobridge_unity::reads(&self.path) {
+            return Err("--with and --wear need a Unity package, prefab or scene; `--with= --wear=` drops them".into());
+        }
         let own = self.project_files(files);
         let project = own.project_key().unwrap_or(&self.original);
         let mut answers = self.consent.recall(project);

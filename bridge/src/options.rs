@@ -36,6 +36,12 @@ pub struct SceneOptions {
     pub variant: Option<String>,
     /// The scene to read from a package, or the one object to take from a Unity scene.
     pub entry: Option<String>,
+    /// The file names of further Unity packages, which lie beside the scene's file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packages: Option<Vec<String>>,
+    /// Prefabs to put on a Unity avatar, each named as an `entry` is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outfits: Option<Vec<String>>,
     /// The animation clips to send, by name, or `all` or `none`. Without it, the first one.
     pub clips: Option<Vec<String>>,
     /// Whether the scene's sky and ambient light replace the whole world's. Without it, they are not sent.
@@ -43,7 +49,7 @@ pub struct SceneOptions {
     /// Whether baked light is shown. Without it, it is. If not, everything is lit in real time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lightmaps: Option<bool>,
-    /// Whether only its owner may wear or save an avatar that is set up from now on. Without it, that is so.
+    /// Whether only its owner may wear or save an avatar. Without it, that is so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub protection: Option<bool>,
     /// Storages to load as well. A first sync that names none loads all; one that names some loads only those.
@@ -76,6 +82,8 @@ impl SceneOptions {
             exposure: self.exposure.or(remembered.exposure),
             variant: self.variant.or(remembered.variant),
             entry: self.entry.or(remembered.entry),
+            packages: self.packages.or(remembered.packages),
+            outfits: self.outfits.or(remembered.outfits),
             clips: self.clips.or(remembered.clips),
             environment: self.environment.or(remembered.environment),
             lightmaps: self.lightmaps.or(remembered.lightmaps),

@@ -48,7 +48,9 @@ pub(crate) struct Loaded {
 impl Loaded {
     /// Whether reading with `options` would give the same scene.
     pub fn suits(&self, options: &SceneOptions) -> bool {
-        self.options.variant == options.variant && self.options.entry == options.entry
+        let own = &self.options;
+        (&own.variant, &own.entry, &own.packages, &own.outfits)
+            == (&options.variant, &options.entry, &options.packages, &options.outfits)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The flags that shape a scene in the world.
 
+use std::path::Path;
+
 use clap::{Args, ValueEnum};
 use resobridge_bridge::{SceneOptions, Usage};
 
@@ -38,6 +40,12 @@ pub struct Shape {
     /// The scene or prefab to read from a Unity package, or the one object, such as an avatar, to take from a scene.
     #[arg(long, value_name = "PATH")]
     entry: Option<String>,
+    /// Another Unity package to take assets from, in the same folder. Repeat it for several. `--with=` drops them.
+    #[arg(long = "with", value_name = "PACKAGE")]
+    packages: Vec<String>,
+    /// A prefab to put on a Unity avatar, such as an outfit. Repeat it for several. `--wear=` takes them off.
+    #[arg(long = "wear", value_name = "PREFAB")]
+    outfits: Vec<String>,
     /// An animation clip to send, or `all` or `none`. Repeat it for several. Without it, the first clip.
     #[arg(long = "clip", value_name = "NAME")]
     clips: Vec<String>,
@@ -66,6 +74,11 @@ impl Shape {
         options.exposure = self.exposure;
         options.variant.clone_from(&self.variant);
         options.entry.clone_from(&self.entry);
+        // The world remembers these, and is told no path.
+        let file_name = |path: &String| Some(Path::new(path.trim()).file_name()?.to_string_lossy().into_owned());
+        options.packages = (!self.packages.is_empty()).then(|| self.packages.iter().filter_map(file_name).collect());
+        let outfits = self.outfits.iter().filter(|name| !name.trim().is_empty()).cloned();
+        options.outfits = (!self.outfits.is_empty()).then(|| outfits.collect());
         options.clips = (!self.clips.is_empty()).then(|| self.clips.clone());
         options.environment = self.environment;
         options.lightmaps = self.lightmaps;

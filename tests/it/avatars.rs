@@ -1,5 +1,7 @@
 //! Avatars through the real binary. Expected values follow from the VRM specification and the mannequin's file.
 
+mod constraints;
+mod expressions;
 mod set_up;
 
 use std::fs;

@@ -341,3 +341,44 @@ fn what_toon_shaders_do_to_their_textures_is_baked() {
         assert_eq!(look(shader, json!({"_Color": [1, 1, 1, 1]})).base_color.to_linear().w, 0.0);
     }
 }
+
+#[test]
+fn poiyomis_adjustments_decals_and_matcap_are_baked() {
+    const SHADER: &str = ".poiyomi/Poiyomi Toon";
+    let texel = |properties: Value, [across, up]: [f32; 2]| {
+        let pixels = resobridge::Look::of(&material(SHADER, &properties)).base_map.unwrap().image.data.load().unwrap();
+        let place = (Vec2::new(across, 1.0 - up) * pixels.size().as_vec2()).as_uvec2();
+        pixels.rgba().as_chunks::<4>().0[(place.y * pixels.size().x + place.x) as usize]
+    };
+    let adjusted = |more: Value| {
+        let mut all = json!({"_MainColorAdjustToggle": 1, "_Color": [1, 0, 0, 1]});
+        all.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        texel(all, [0.5; 2])
+    };
+    let turned = json!({"_MainHueShiftToggle": 1, "_MainHueShiftColorSpace": 1, "_MainHueShift": 2.0 / 3.0});
+    assert_eq!(adjusted(turned), [0, 0, 255, 255]);
+    // Red counts for 0.3 of grey, and half of it is 0.5 in linear light.
+    assert_eq!(adjusted(json!({"_Saturation": -1})), [149, 149, 149, 255]);
+    assert_eq!(adjusted(json!({"_MainBrightness": -0.5})), [188, 0, 0, 255]);
+    // CSS Color 4 gives red as oklch(0.628 0.2577 29.23), so choosing that hue leaves it red.
+    let chosen = json!({"_MainHueShiftToggle": 1, "_MainHueShiftSelectOrShift": 0, "_MainHueShift": 29.234 / 360.0});
+    assert_eq!(adjusted(chosen), [255, 0, 0, 255]);
+
+    // A green bar in the upper left, wide before its quarter turn and so tall after it.
+    let decal = json!({"_DecalEnabled2": 1, "_DecalColor2": [0, 1, 0, 1], "_DecalPosition2": [0.25, 0.75, 0, 0],
+        "_DecalScale2": [0.4, 0.1, 1, 0], "_DecalRotation2": 90, "_DecalBlendType2": 2, "_MainTex": "map"});
+    let places = [[0.25, 0.9], [0.4, 0.75], [0.25, 0.25]].map(|place| texel(decal.clone(), place));
+    assert_eq!(places, [[0, 100, 0, 128], PIXEL, PIXEL]);
+
+    // By default a matcap replaces the surface, as far as its alpha says.
+    let matcap = json!({"_MatcapEnable": 1, "_Matcap": "map"});
+    check(
+        SHADER,
+        matcap,
+        "XiexeToonMaterial",
+        json!({"MainTexture": [187, 187, 187, 255], "Matcap": [5, 72, 147, 255]}),
+        &[],
+    );
+    let masked = json!({"_MatcapEnable": 1, "_Matcap": "map", "_MatcapMask": "map"});
+    check(SHADER, masked, "XiexeToonMaterial", json!({"MainTexture": null, "Matcap": null}), &["whole surface"]);
+}

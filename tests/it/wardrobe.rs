@@ -145,7 +145,7 @@ fn drivers_gestures_and_colours_work_and_idle_controls_are_named() {
 }
 
 #[test]
-fn editing_the_menu_or_a_material_keeps_the_wearers_choices() {
+fn editing_the_menu_a_mesh_or_a_material_keeps_the_wearers_choices() {
     let (studio, wearer) = worn(WAYS[0]);
     [["Clothes", "Coat"], ["Colour", "Red"], ["Puff", "25%"]].iter().for_each(|labels| wearer.choose(labels).unwrap());
     replace(
@@ -155,7 +155,10 @@ fn editing_the_menu_or_a_material_keeps_the_wearers_choices() {
         "controls:\n  - {name: Jacket, type: 102, parameter: {name: Coat}, value: 1}",
     );
     replace(&studio, "Assets/Materials/Red.mat", "{r: 1, g: 0, b: 0", "{r: 0, g: 0, b: 1");
+    replace(&studio, "Assets/Avatar/Face.asset", "{x: 0, y: 0.1, z: 0}", "{x: 0, y: 0.2, z: 0}");
+    studio.take_writes();
     studio.sync(prefab(WAYS[0]), &[]);
+    assert!(studio.take_writes().0.iter().any(|write| write.ends_with("StaticMesh {URL}")));
     assert_eq!(outfit(&wearer), "[true, true] [25.0, 80.0] Red");
     wearer.choose(&["Clothes", "Jacket"]).unwrap();
     assert_eq!(outfit(&wearer), "[true, false] [25.0, 0.0] Red");
@@ -174,6 +177,101 @@ fn avatars_in_one_scene_are_set_up_apart() {
         assert!(roots.iter().all(|root| root.slot().component("BipedRig").is_some()));
         assert_eq!(world.components("ObjectRoot").len(), 4);
     });
+}
+
+/// Packs the project's files that `pick` chooses.
+fn pack(project: &Studio, pick: impl Fn(&str) -> bool) -> Vec<u8> {
+    let mut package = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+    for entry in walkdir::WalkDir::new(project.path("Assets")).into_iter().flatten() {
+        let name = entry.path().strip_prefix(project.path("")).unwrap().to_str().unwrap();
+        let (Ok(asset), Ok(meta), true) =
+            (std::fs::read(entry.path()), std::fs::read_to_string(project.path(&format!("{name}.meta"))), pick(name))
+        else {
+            continue;
+        };
+        let guid = &meta.split_once("guid: ").unwrap().1[..32];
+        for (part, bytes) in [("asset", &asset[..]), ("asset.meta", meta.as_bytes()), ("pathname", name.as_bytes())] {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(bytes.len() as u64);
+            package.append_data(&mut header, format!("{guid}/{part}"), bytes).unwrap();
+        }
+    }
+    package.into_inner().unwrap().finish().unwrap()
+}
+
+/// A red cap that goes to the head, and an item that takes it off.
+const CAP: &str = "%YAML 1.1
+--- !u!1 &1
+GameObject: {m_Name: No cap}
+--- !u!4 &2
+Transform: {m_GameObject: {fileID: 1}, m_Father: {fileID: 0}}
+--- !u!114 &3
+MonoBehaviour:
+  m_GameObject: {fileID: 1}
+  m_Script: {fileID: 11500000, guid: 7ef83cb0c23d4d7c9d41021e544a1978}
+--- !u!114 &4
+MonoBehaviour:
+  m_GameObject: {fileID: 1}
+  m_Script: {fileID: 11500000, guid: 3b29d45007c5493d926d2cd45a489529}
+  Control: {type: 102, value: 1}
+--- !u!114 &5
+MonoBehaviour:
+  m_GameObject: {fileID: 1}
+  m_Script: {fileID: 11500000, guid: a162bb8ec7e24a5abcf457887f1df3fa}
+  m_objects: [{Object: {referencePath: No cap/Cap}, Active: 0}]
+--- !u!1 &6
+GameObject: {m_Name: Cap}
+--- !u!4 &7
+Transform: {m_GameObject: {fileID: 6}, m_Father: {fileID: 2}}
+--- !u!114 &8
+MonoBehaviour:
+  m_GameObject: {fileID: 6}
+  m_Script: {fileID: 11500000, guid: 42581d8044b64899834d3d515ab3a144}
+  boneReference: 10
+--- !u!33 &9
+MeshFilter: {m_GameObject: {fileID: 6}, m_Mesh: {fileID: 10202, guid: 0000000000000000e000000000000000}}
+--- !u!23 &10
+MeshRenderer: {m_GameObject: {fileID: 6}, m_Materials: [{fileID: 2100000, guid: RED}]}
+";
+
+#[test]
+fn a_body_wears_an_outfit_from_other_packages_or_from_its_project() {
+    let (project, downloads) = (studio_with_project(), Studio::new());
+    let red = std::fs::read_to_string(project.path("Assets/Materials/Red.mat.meta")).unwrap();
+    project.save("Assets/Shop/Cap.prefab", CAP.replace("RED", &red.split_once("guid: ").unwrap().1[..32]));
+    project.save("Assets/Shop/Cap.prefab.meta", format!("fileFormatVersion: 2\nguid: {}\n", "c".repeat(32)));
+    downloads.save("Body.unitypackage", pack(&project, |name| !name.contains("Shop") && !name.contains("Red")));
+    downloads.save("Cap.unitypackage", pack(&project, |name| name.contains("Shop")));
+    downloads.save("Dye.unitypackage", pack(&project, |name| name.contains("Red")));
+    let packages = ["--entry", "Doll", "--with", "Cap.unitypackage", "--with", "./Dye.unitypackage"];
+
+    let run = downloads.run(&[&["sync", "Body.unitypackage", "--wear", "Hat"], &packages[..]].concat());
+    assert!(run.code == Some(2) && run.stderr.contains("Assets/Shop/Cap.prefab"), "{}", run.stderr);
+    let run = downloads.run(&["sync", "Body.unitypackage", "--entry", "Doll", "--with", "Lost.unitypackage"]);
+    assert!(run.code == Some(2) && run.stderr.contains("same folder"), "{}", run.stderr);
+
+    let sources = [
+        (&downloads, "Body.unitypackage", &packages[..], "Body"),
+        (&project, "Assets/Avatar/Doll.prefab", &[], "Doll"),
+    ];
+    for (studio, file, flags, root) in sources {
+        studio.sync(file, &[flags, &["--wear", "cap"]].concat());
+        let wearer = studio.world.join();
+        wearer.wear(&format!("{root}/Doll")).unwrap();
+        wearer.sees(|world| {
+            let material = slot(world, "b_Head/Cap").component("MeshRenderer").unwrap().member("Materials").unwrap();
+            assert_eq!(material.elements()[0].target().unwrap().slot().name(), "Material: Red");
+            assert!(is_shown(slot(world, "b_Head/Cap")));
+        });
+        wearer.choose(&["No cap"]).unwrap();
+        assert!(!wearer.sees(|world| is_shown(slot(world, "b_Head/Cap"))));
+        studio.take_writes();
+        studio.sync(file, &[]);
+        assert_eq!(studio.take_writes(), (vec![], 0), "the world remembers what is worn");
+        studio.sync(file, &["--wear="]);
+        assert!(studio.world.slot_id("b_Head/Cap").is_none());
+        assert_eq!(studio.world.read(|world| world.calls().len()), 1);
+    }
 }
 
 fn sample(name: &str) -> (Studio, Visitor, String) {
@@ -224,7 +322,7 @@ fn modular_avatar_deletes_polygons_for_good_or_by_a_toggle() {
     };
     // Nothing switches the last one's deletion on.
     assert_eq!(["DeletionTest", "DeletionTest_WithAnimation", "DeletionTest_UnderParent"].map(lowest), [0; 3]);
-    assert!(lowest("NaNimationTest") > 0);
+    assert!(lowest("NaNimationTest") > 0 && lowest("NaNimationTest_no_bones") > 0);
 
     let (_studio, wearer, _) = sample("DelayDisablePruningTest");
     let hidden =
@@ -242,6 +340,69 @@ fn modular_avatar_merges_bones_and_keeps_them_apart_from_chains() {
     let clashes =
         |name: &str| sample(&format!("DuplicatePBStripping_Humanoid{name}")).2.contains("along the body's bones");
     assert_eq!(["Inner", "Inner_Ignored", "Inner_PBBlocker", "Tip"].map(clashes), [true, false, false, false]);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn modular_avatars_other_samples_do_what_its_manual_says() {
+    // The proxy's object goes to its target, wherever the merge has put that.
+    let (studio, ..) = sample("BoneProxyCycleOrderTest");
+    assert!(["Target/Child/Child", "Target/Merge"].iter().all(|path| studio.world.slot_id(path).is_some()));
+
+    // Poses go to the avatar's bone, and switching an outfit off takes what it had on that bone along.
+    sample("RetainsTransformLookthroughCurves").1.sees(|world| {
+        assert_eq!(slot(world, "Armature/Hips").member("scale").unwrap().get(), Some(Vec3::splat(0.5)));
+        assert!(is_shown(slot(world, "Armature/Hips")) && !is_shown(slot(world, "Armature/Hips/Hips")));
+    });
+    sample("SimpleArmatureToggle").1.sees(|world| {
+        assert!(is_shown(slot(world, "Armature/Hips/Chest")));
+        assert!(["Hips/Hips/Child", "Chest/Chest/Child"].iter().all(|path| !is_shown(slot(world, path))));
+    });
+
+    // A chain that differs from the avatar's stays whole, below the bone that it starts at.
+    sample("PartiallySamePhysBoneChain").1.sees(|world| {
+        let chains = slot(world, "Armature/L_1/L_1").children();
+        assert!(chains.len() == 7 && chains.iter().all(|own| own.component("DynamicBoneChain").is_some()));
+    });
+
+    // The skin is stretched, and the bones below are not.
+    sample("ScaleAdjuster_FixesHumanAvatarDescription").1.sees(|world| {
+        let scale = |slot: SlotView<'_>| slot.world_matrix().to_scale_rotation_translation().0;
+        let bones: Vec<_> =
+            list(slot(world, "Body"), "Bones").iter().map(|bone| bone.target().unwrap().slot()).collect();
+        let stretched: Vec<_> = bones.iter().filter(|bone| scale(**bone).y / scale(**bone).x > 1.1).collect();
+        assert!(matches!(stretched[..], [only] if (scale(*only).y / scale(*only).x - 24.37).abs() < 0.01));
+    });
+
+    let (_studio, wearer, _) = sample("PreventMergingNaNimationBuffers");
+    let deleted = || {
+        let hides = |world: &World, name| materials(slot(world, name)).contains(&"Deleted".to_owned());
+        wearer.sees(|world| ["Avatar_Cube", "Outfit_Cube"].map(|name| hides(world, name)))
+    };
+    // The changer of the first is inverted.
+    assert_eq!(deleted(), [true, false]);
+    wearer.choose(&["Menu"]).unwrap();
+    assert_eq!(deleted(), [false, true]);
+
+    // Resonite hides nothing of a wearer's head, so Visible Head Accessory has nothing to do.
+    for name in ["VHA_shapell", "ShapellAvatarVRC"] {
+        let report = sample(name).2;
+        assert!(report.contains("avatar-ready") && !report.contains("not-converted"), "{report}");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_clap_sits_between_the_hands_and_its_contacts_are_named() {
+    let meta = std::fs::read_to_string(shared("scenes/unity/vrchat-avatar/Assets/Samples/ClapSample.prefab.meta"));
+    let guid = meta.unwrap().split_once("guid: ").unwrap().1[..32].to_owned();
+    let (_studio, wearer, report) = doll_with("scenes/unity/vrchat-avatar/Assets/Samples", &[], &guid);
+    wearer.sees(|world| {
+        let place = |name| slot(world, name).world_matrix().w_axis.truncate();
+        let [left, right] = ["b_LeftHand/Proxy_Hand_Left", "b_RightHand/Proxy_Hand_Right"].map(place);
+        assert!(place("ClapEffect").abs_diff_eq(left.midpoint(right), 1e-3));
+    });
+    assert!(report.contains("VRCContactReceiver") && report.contains("unity-menu-idle"), "{report}");
 }
 
 /// The doll, with more in its prefab, in a project that also has the assets of a sample.

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::Vec4;
-use resobridge_bindings::engine::PbsMetallic;
+use resobridge_bindings::engine::{PbsMetallic, XiexeToonMaterial};
 use resobridge_bindings::{Binding, EngineType, Handle};
 use resobridge_bridge::Context;
 use resobridge_material_converters::Look;
@@ -20,9 +20,11 @@ const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength.emissiveStrengt
 
 type MaterialTracks<'a> = Tracks<'a, MaterialProperty>;
 
+/// A member's name in each family of materials.
+type Members = &'static [&'static str];
+
 struct Rule {
-    /// The member's name in each family of materials.
-    members: &'static [&'static str],
+    members: Members,
     /// Each with its value at rest.
     inputs: Vec<(MaterialProperty, Vec4)>,
     formula: fn(&[Vec4]) -> Vec4,
@@ -72,15 +74,18 @@ fn apply(rule: Rule, binding: &Binding) -> Option<(&'static str, Kind, Formula)>
 }
 
 fn rules(material: &Material, binding: &Binding) -> Vec<Rule> {
+    let is_toon = binding.type_name == XiexeToonMaterial::type_name();
     let value = |name: &str, default: Vec4| {
         let rest = match material.properties.get(name) {
+            // Unity's toon shaders mark their emission as HDR, which it does not decode.
+            Some(Property::Color(Color::Srgb(rgba))) if name == "_EmissionColor" && is_toon => *rgba,
             Some(Property::Color(color)) => color.to_linear(),
             Some(Property::Float(number)) => Vec4::X * *number,
             _ => default,
         };
         (MaterialProperty::Value(name.into()), rest)
     };
-    let Look { origins, base_map, finish_map, .. } = Look::of(material);
+    let Look { origins, base_map, emission_map, normal_map, finish_map, .. } = Look::of(material);
     let rule = |members, inputs, formula| Rule { members, inputs, formula };
     let same: fn(&[Vec4]) -> Vec4 = |values| values[0];
     let emission = vec![value(&origins.emission, Vec4::W), value(EMISSIVE_STRENGTH, Vec4::X)];
@@ -97,14 +102,26 @@ fn rules(material: &Material, binding: &Binding) -> Vec<Rule> {
         rules.push(rule(&["Metallic"], vec![value("metallicFactor", Vec4::X)], metallic));
         rules.push(rule(&["Smoothness"], vec![value("roughnessFactor", Vec4::X)], |values| Vec4::X - values[0]));
     }
-    let name = &*origins.base_map;
-    if let Some(transform) = base_map.map(|texture| texture.transform) {
-        let (offset, scale) = (transform.translation, transform.matrix2.diagonal());
-        let [offset, scale] = [offset, scale].map(|pair| pair.extend(0.0).extend(0.0));
-        let offsets = &["TextureOffset", "AlbedoOffset", "MainTextureOffset"];
-        rules.push(rule(offsets, vec![(MaterialProperty::TextureOffset(name.into()), offset)], same));
-        let scales = &["TextureScale", "AlbedoScale", "MainTextureScale"];
-        rules.push(rule(scales, vec![(MaterialProperty::TextureScale(name.into()), scale)], same));
+    let outline = ["_OutlineColor", "VRMC_materials_mtoon.outlineColorFactor"];
+    rules.extend(outline.map(|name| rule(&["OutlineColor"], vec![value(name, Vec4::W)], same)));
+    // Only the toon material places each of its maps apart.
+    let maps: [(&[&str], Members, Members); 3] = [
+        (
+            &[&origins.base_map],
+            &["TextureOffset", "AlbedoOffset", "MainTextureOffset"],
+            &["TextureScale", "AlbedoScale", "MainTextureScale"],
+        ),
+        (&["_EmissionMap", "emissiveTexture"], &["EmissionMapOffset"], &["EmissionMapScale"]),
+        (&["_BumpMap", "normalTexture"], &["NormalMapOffset"], &["NormalMapScale"]),
+    ];
+    for ((names, offsets, scales), map) in maps.into_iter().zip([base_map, emission_map, normal_map]) {
+        let Some(transform) = map.map(|texture| texture.transform) else { continue };
+        let [offset, scale] =
+            [transform.translation, transform.matrix2.diagonal()].map(|own| own.extend(0.0).extend(0.0));
+        for &name in names {
+            rules.push(rule(offsets, vec![(MaterialProperty::TextureOffset(name.into()), offset)], same));
+            rules.push(rule(scales, vec![(MaterialProperty::TextureScale(name.into()), scale)], same));
+        }
     }
     rules
 }

@@ -6,14 +6,16 @@ use resobridge_bindings::engine::{self, IField, Slot, ValueField};
 use resobridge_bindings::{Binding, Handle, Target};
 use resobridge_bridge::Context;
 use resobridge_scene::avatar::ShapeWeight;
+use resobridge_scene::behaviour::{State, StateRef};
 use resobridge_scene::components::SkinnedMeshRenderer;
 use resobridge_scene::{Diagnostic, NodeId};
 
+use crate::behaviour::states::Held;
 use crate::behaviour::survey;
 use crate::mesh_renderer::RENDERER_KEY;
 
-/// A renderer's node and an index into its blendshapes.
-pub type ShapeId = (NodeId, usize);
+/// A node, an index into its blendshapes, and whether that is into its states instead.
+pub type ShapeId = (NodeId, usize, bool);
 
 /// A blendshape that one driver may have.
 pub struct Shape<'a> {
@@ -39,7 +41,8 @@ impl Face {
 
     /// `None` if the blendshape does not exist or already has a use.
     pub fn take<'a>(&mut self, id: ShapeId, purpose: &'static str, context: &mut Context<'a>) -> Option<Shape<'a>> {
-        let Some(mut shape) = find(id, context) else {
+        let found = if id.2 { find_state(id.0, id.1, context) } else { find(id.0, id.1, context) };
+        let Some(mut shape) = found else {
             let path = context.scene().path(id.0);
             self.losses.insert(format!("{path:?} has no blendshape number {} for {purpose}", id.1));
             return None;
@@ -49,7 +52,7 @@ impl Face {
             return None;
         }
         self.taken.insert(id, purpose);
-        if survey::of(context).shapes.contains(&(shape.node, shape.name.to_owned())) {
+        if !id.2 && survey::of(context).shapes.contains(&(shape.node, shape.name.to_owned())) {
             let relay = ValueField::<f32>::new().value(shape.rest);
             let relay = context.shared_on(shape.node).add_to(&self.slot, &relay_key(shape.name), relay);
             shape.field = relay.member(ValueField::<f32>::VALUE).upcast();
@@ -79,7 +82,8 @@ pub fn by_shape<'a, K: Ord + Copy>(
     let mut weights: BTreeMap<ShapeId, BTreeMap<K, f32>> = BTreeMap::new();
     for (pose, shapes) in poses {
         for shape in shapes {
-            *weights.entry((shape.node, shape.shape)).or_default().entry(pose).or_default() += shape.weight;
+            *weights.entry((shape.node, shape.shape, shape.is_state)).or_default().entry(pose).or_default() +=
+                shape.weight;
         }
     }
     weights
@@ -110,10 +114,17 @@ pub fn reacting(context: &mut Context<'_>) -> Vec<Target> {
 
 fn field_named(node: NodeId, name: &str, context: &Context<'_>) -> Option<Target> {
     let names = &context.scene()[node].component::<SkinnedMeshRenderer>()?.renderer.mesh.blend_shapes;
-    Some(find((node, names.iter().position(|own| own == name)?), context)?.field.into_target())
+    Some(find(node, names.iter().position(|own| own == name)?, context)?.field.into_target())
 }
 
-fn find<'a>((node, index): ShapeId, context: &Context<'a>) -> Option<Shape<'a>> {
+fn find_state<'a>(node: NodeId, index: usize, context: &mut Context<'a>) -> Option<Shape<'a>> {
+    let name = &context.scene()[node].components_of::<State>().nth(index)?.name;
+    let state = Held::one(&StateRef::named(node, name), context).ok()?;
+    let [.., rest] = state.range("is no number").ok()?;
+    Some(Shape { node, name, field: Handle::new(state.field), rest })
+}
+
+fn find<'a>(node: NodeId, index: usize, context: &Context<'a>) -> Option<Shape<'a>> {
     let source: &SkinnedMeshRenderer = context.scene()[node].component()?;
     let renderer = context.declared(node, RENDERER_KEY)?.handle::<engine::SkinnedMeshRenderer>()?;
     let field = renderer.member(engine::SkinnedMeshRenderer::BLEND_SHAPE_WEIGHTS).element(index).upcast();

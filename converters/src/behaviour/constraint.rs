@@ -12,8 +12,8 @@ use resobridge_scene::behaviour::{Constraint, ConstraintKind, ConstraintSource};
 use resobridge_scene::{NodeId, Scene, Transform};
 
 use super::parts::{Bench, ordinal};
-use super::report_skipped;
 use super::space::Frame;
+use super::{report_skipped, turning};
 
 /// A share of less than this is rounding.
 const LEAST_SHARE: f32 = 1e-4;
@@ -45,12 +45,19 @@ impl ComponentConverter for ConstraintConverter {
         let (scene, node) = (context.scene(), context.node_id());
         let key = format!("constraint {}", ordinal(source, context));
         let Some(bench) = bench_beside(key.clone(), context) else { return Ok(()) };
-        if let Some(inner) = source.sources.iter().find(|own| scene.ancestors(own.node).any(|id| id == node)) {
+        let is_local = matches!(source.kind, ConstraintKind::Turn | ConstraintKind::Roll(_));
+        let moves_along = |other: NodeId| other == node || !is_local && scene.ancestors(other).any(|id| id == node);
+        if let Some(inner) = source.sources.iter().find(|own| moves_along(own.node)) {
             report_skipped(
                 node,
                 format!("it cannot follow {:?}, which moves with it", scene.path(inner.node)),
                 context,
             );
+            return Ok(());
+        }
+        if let Some(first) = source.sources.first().filter(|_| turning::takes(source.kind)) {
+            let weight = (source.weight * first.weight).clamp(0.0, 1.0);
+            turning::declare(source.kind, first.node, weight, &mut context.flux(&bench.slot, &format!("{key}/turn")));
             return Ok(());
         }
         let total: f32 = source.sources.iter().map(|own| own.weight.max(0.0)).sum();

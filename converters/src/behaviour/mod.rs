@@ -15,11 +15,12 @@ mod seat;
 mod signals;
 mod slider;
 mod space;
-mod states;
+pub mod states;
 pub mod survey;
 mod teleporter;
 pub mod touch;
 mod trigger;
+mod turning;
 
 use std::fmt::Display;
 

@@ -14,6 +14,10 @@ pub struct ImportOptions {
     pub variant: Option<String>,
     /// The scene to read, for a package that holds several: its path in there, or the end of that.
     pub entry: Option<String>,
+    /// Further Unity packages to take assets from. A later one's asset replaces an earlier one's.
+    pub packages: Vec<PathBuf>,
+    /// Prefabs to put on a Unity avatar, each named as an `entry` is.
+    pub outfits: Vec<String>,
 }
 
 /// Reads one file format.

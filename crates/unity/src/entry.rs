@@ -8,17 +8,23 @@ use resobridge_scene::{Editor, NodeId, Scene};
 use crate::format::FileKey;
 use crate::project::Project;
 
-/// The scene or prefab whose path is `wanted` or ends with it, in any letter case. Without a wish, the only one.
+/// Whether `path` is `wanted` or ends with it, in any letter case.
+pub(crate) fn names(wanted: &str, path: &str) -> bool {
+    let [wanted, path] = [wanted, path].map(|own| format!("/{}", own.trim().replace('\\', "/").to_lowercase()));
+    path.ends_with(&wanted)
+}
+
+/// Likewise, with or without the file's extension.
+pub(crate) fn names_file(wanted: &str, path: &str) -> bool {
+    names(wanted, path) || path.rsplit_once('.').is_some_and(|(bare, _)| names(wanted, bare))
+}
+
+/// The scene or prefab that `wanted` names. Without a wish, the only one.
 pub(crate) fn choose(project: &Project, wanted: Option<&str>) -> Result<FileKey, ImportFailure> {
     let with_extension =
         |extension: &'static str| project.keys().filter(move |key| project.extension(*key) == extension);
     let all: Vec<FileKey> = with_extension("unity").chain(with_extension("prefab")).collect();
-    let wanted = wanted.map(|wanted| format!("/{}", wanted.trim().replace('\\', "/").to_lowercase()));
-    let fits = |key: &FileKey| {
-        let path = format!("/{}", project.label(*key).to_lowercase());
-        let bare = path.rsplit_once('.').map_or(path.as_str(), |(bare, _)| bare);
-        wanted.as_ref().is_none_or(|wanted| path.ends_with(wanted) || bare.ends_with(wanted))
-    };
+    let fits = |key: &FileKey| wanted.is_none_or(|wanted| names_file(wanted, project.label(*key)));
     let list = |keys: &[FileKey]| keys.iter().map(|key| format!("\n  {}", project.label(*key))).collect::<String>();
     match all.iter().copied().filter(fits).collect::<Vec<_>>().as_slice() {
         [only] => Ok(*only),
@@ -34,12 +40,11 @@ pub(crate) fn choose(project: &Project, wanted: Option<&str>) -> Result<FileKey,
 /// The object whose path is `wanted` or ends with it, alone, switched on and at the origin.
 pub(crate) fn only_object(scene: Scene, wanted: &str) -> Result<Scene, ImportFailure> {
     const MOST_LISTED: usize = 20;
-    let wanted = format!("/{}", wanted.trim().replace('\\', "/").to_lowercase());
-    let spelt = |id: NodeId| format!("/{}", scene.path(id).to_lowercase());
     let all = || scene.nodes().skip(1).map(|(id, _)| id);
-    let mut found: Vec<NodeId> = all().filter(|id| spelt(*id).ends_with(&wanted)).collect();
-    if found.iter().any(|id| spelt(*id) == wanted) {
-        found.retain(|id| spelt(*id) == wanted);
+    let mut found: Vec<NodeId> = all().filter(|id| names(wanted, &scene.path(*id))).collect();
+    let is_exact = |id: &NodeId| names(&scene.path(*id), wanted);
+    if found.iter().any(is_exact) {
+        found.retain(is_exact);
     }
     let list =
         |ids: &[NodeId]| ids.iter().take(MOST_LISTED).map(|id| format!("\n  {}", scene.path(*id))).collect::<String>();

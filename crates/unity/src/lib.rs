@@ -18,6 +18,7 @@ mod hierarchy;
 mod layout;
 mod limits;
 mod model;
+mod outfits;
 mod prefab;
 mod project;
 mod report;
@@ -39,6 +40,7 @@ use resobridge_scene::{Files, Scene};
 use crate::assets::{AssetFile, Assets};
 use crate::components::terrain::Grove;
 use crate::format::FileKey;
+use crate::prefab::Expanded;
 use crate::project::{Problem, Project};
 
 struct Unity;
@@ -60,12 +62,13 @@ impl Importer for Unity {
 
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {
         if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("unitypackage")) {
-            let project = Project::unpack(&files.open(path)?, files).map_err(ImportFailure::Broken)?;
+            let mut project = Project::empty(files);
+            project.add_package(&files.open(path)?).map_err(ImportFailure::Broken)?;
             let entry = entry::choose(&project, options.entry.as_deref())?;
-            return read(project, entry, options).map_err(ImportFailure::Broken);
+            return read(project, entry, options);
         }
         let (project, entry) = Project::around(path, files);
-        let scene = read(project, entry, options).map_err(ImportFailure::Broken)?;
+        let scene = read(project, entry, options)?;
         match options.entry.as_deref().filter(|wanted| !wanted.trim().is_empty()) {
             Some(wanted) => entry::only_object(scene, wanted),
             None => Ok(scene),
@@ -73,15 +76,26 @@ impl Importer for Unity {
     }
 }
 
-fn read(project: Project, entry: FileKey, options: &ImportOptions) -> Result<Scene, String> {
+/// Whether the file's name is that of a Unity scene, prefab or package.
+#[doc(hidden)]
+pub fn reads(path: &Path) -> bool {
+    path.extension().is_some_and(|end| Unity.extensions().iter().any(|own| end.eq_ignore_ascii_case(own)))
+}
+
+fn read(mut project: Project, entry: FileKey, options: &ImportOptions) -> Result<Scene, ImportFailure> {
+    outfits::add_packages(&mut project, &options.packages)?;
     let is_packed = project.disk_path(entry).is_none();
     let mut assets = Assets::new(project);
     assets.options = options.clone();
     let file = assets.file(entry).map_err(|problem| match problem {
-        Problem::Broken(_, cause) if !is_packed => cause,
-        problem => problem.to_string(),
+        Problem::Broken(_, cause) if !is_packed => ImportFailure::Broken(cause),
+        problem => ImportFailure::Broken(problem.to_string()),
     })?;
-    let (scene, groves) = scene_of(&file, &mut assets)?;
+    let mut expanded = prefab::expand(&mut assets, &file).map_err(ImportFailure::Broken)?;
+    if !options.outfits.is_empty() {
+        expanded = outfits::put_on(expanded, &mut assets, options)?;
+    }
+    let (scene, groves) = build(&expanded, file.key, &mut assets).map_err(ImportFailure::Broken)?;
     let mut scene = components::terrain::plant(groves, scene, &mut assets);
     scene.variants = Some(Vec::new());
     scene.diagnostics = assets.finish();
@@ -90,9 +104,12 @@ fn read(project: Project, entry: FileKey, options: &ImportOptions) -> Result<Sce
 
 /// A scene or prefab, and the trees that are still to be planted in it.
 fn scene_of(file: &Rc<AssetFile>, assets: &mut Assets) -> Result<(Scene, Vec<Grove>), String> {
-    let expanded = prefab::expand(assets, file)?;
-    let mut tree = hierarchy::build(&expanded, assets.project.stem(file.key), &mut assets.report)?;
-    let groves = components::add_all(&expanded, &mut tree, assets);
+    build(&prefab::expand(assets, file)?, file.key, assets)
+}
+
+fn build(expanded: &Expanded, file: FileKey, assets: &mut Assets) -> Result<(Scene, Vec<Grove>), String> {
+    let mut tree = hierarchy::build(expanded, assets.project.stem(file), &mut assets.report)?;
+    let groves = components::add_all(expanded, &mut tree, assets);
     Ok((tree.scene, groves))
 }
 

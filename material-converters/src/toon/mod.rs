@@ -5,6 +5,8 @@ mod liltoon;
 mod mtoon;
 mod painting;
 mod poiyomi;
+mod poiyomi_layers;
+mod retouch;
 mod vrchat;
 
 use glam::{Vec2, Vec3};

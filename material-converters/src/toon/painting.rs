@@ -5,6 +5,8 @@ use std::sync::Arc;
 use glam::{Affine2, IVec2, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles};
 use resobridge_scene::{Asset, AssetError, AssetSource, Color, ContentId, Image, Pixels, Texture, Wrap};
 
+use super::retouch::{Adjustment, Decal};
+
 /// What is done to each texel, in linear light.
 #[derive(Clone, Debug)]
 pub enum Stroke {
@@ -27,6 +29,11 @@ pub enum Stroke {
     Mask,
     /// It is multiplied by its own alpha.
     Opacity,
+    /// The first picture is its mask.
+    Adjust(Adjustment),
+    Decal(Decal),
+    /// It darkens by this share of the first picture's mean alpha, to make room for a matcap that is added.
+    Cover(f32),
 }
 
 /// A stroke, its picture and a mask whose red says how much of it applies. Missing ones are white.
@@ -39,6 +46,9 @@ pub struct Painting {
     transform: Affine2,
     steps: Vec<Step>,
 }
+
+/// A painting with a decal is at least this large, since the decal fills only a part of it.
+const DECAL_CANVAS: UVec2 = UVec2::splat(512);
 
 pub fn is_there(texture: &Texture) -> bool {
     texture.image.size.min_element() > 0
@@ -61,13 +71,20 @@ impl Painting {
         (is_alike || self.transform == Affine2::IDENTITY).then_some(texture)
     }
 
+    /// Whether the result lies on the mesh's UVs as they are.
+    pub fn is_plain(&self) -> bool {
+        self.transform == Affine2::IDENTITY
+    }
+
     fn pictures(&self) -> impl Iterator<Item = &Texture> {
         self.base.iter().chain(self.steps.iter().flat_map(|(_, pictures)| pictures.iter().flatten()))
     }
 
     /// As large as the largest of its pictures.
     fn size(&self) -> UVec2 {
-        self.pictures().map(|own| own.image.size).fold(UVec2::splat(4), UVec2::max)
+        let has_decal = self.steps.iter().any(|(stroke, _)| matches!(stroke, Stroke::Decal(_)));
+        let least = if has_decal { DECAL_CANVAS } else { UVec2::splat(4) };
+        self.pictures().map(|own| own.image.size).fold(least, UVec2::max)
     }
 
     pub fn finish(self, name: &str) -> Option<Texture> {
@@ -95,16 +112,23 @@ impl AssetSource<Pixels> for Painting {
     fn load(&self) -> Result<Pixels, AssetError> {
         let open = |texture: &Option<Texture>| texture.as_ref().map(Picture::load).transpose();
         let base = open(&self.base)?.map(|base| Picture { transform: Affine2::IDENTITY, ..base });
-        let opened = |(stroke, [picture, mask]): &Step| Ok((stroke.clone(), [open(picture)?, open(mask)?]));
+        let opened = |(stroke, [picture, mask]): &Step| match (stroke, open(picture)?) {
+            (Stroke::Cover(share), picture) => {
+                let left = 1.0 - share * picture.map_or(1.0, |own| own.mean_alpha());
+                Ok((Stroke::Tint(Vec3::splat(left).extend(1.0)), [None, None]))
+            }
+            (stroke, picture) => Ok((stroke.clone(), [picture, open(mask)?])),
+        };
         let steps: Vec<_> = self.steps.iter().map(opened).collect::<Result<_, AssetError>>()?;
         let size = self.size();
         Ok(Pixels::from_fn(size, |x, y| {
             let uv = (UVec2::new(x, size.y - 1 - y).as_vec2() + 0.5) / size.as_vec2();
-            let read = |picture: &Option<Picture>| picture.as_ref().map_or(Vec4::ONE, |own| own.at(uv));
+            let read = |picture: &Option<Picture>, uv| picture.as_ref().map_or(Vec4::ONE, |own| own.at(uv));
             let paint = |below, (stroke, [picture, mask]): &(Stroke, [Option<Picture>; 2])| {
-                stroke.over(below, read(picture), read(mask).x)
+                let place = if let Stroke::Decal(decal) = stroke { decal.place(uv) } else { Some(uv) };
+                place.map_or(below, |place| stroke.over(below, read(picture, place), read(mask, uv)))
             };
-            let color = steps.iter().fold(read(&base), paint);
+            let color = steps.iter().fold(read(&base, uv), paint);
             (color.xyz().map(Color::srgb_from_linear).extend(color.w) * 255.0).round().as_u8vec4().to_array()
         }))
     }
@@ -133,6 +157,15 @@ impl Picture {
         Vec3::from([red, green, blue].map(|byte| self.linear[usize::from(byte)])).extend(f32::from(alpha) / 255.0)
     }
 
+    /// Within the disc that a matcap uses.
+    fn mean_alpha(&self) -> f32 {
+        const SAMPLES: u16 = 32;
+        let steps = || (0..SAMPLES).map(|step| (f32::from(step) + 0.5) / f32::from(SAMPLES));
+        let places = steps().flat_map(|u| steps().map(move |v| Vec2::new(u, v)));
+        let alphas: Vec<f32> = places.filter(|uv| (*uv - 0.5).length() < 0.5).map(|uv| self.at(uv).w).collect();
+        alphas.iter().sum::<f32>() / alphas.len() as f32
+    }
+
     fn at(&self, uv: Vec2) -> Vec4 {
         let place = self.transform.transform_point2(uv) * self.pixels.size().as_vec2() - 0.5;
         let (corner, share) = (place.floor().as_ivec2(), place.fract_gl());
@@ -142,18 +175,21 @@ impl Picture {
 }
 
 impl Stroke {
-    fn over(&self, below: Vec4, picture: Vec4, mask: f32) -> Vec4 {
+    fn over(&self, below: Vec4, picture: Vec4, mask: Vec4) -> Vec4 {
         let rgb = below.xyz();
         match *self {
+            Self::Adjust(ref adjustment) => adjustment.over(below, picture),
+            Self::Decal(ref decal) => decal.over(below, picture, mask),
+            Self::Cover(_) => below,
             Self::Tint(color) => below * color,
-            Self::Tone(tone) => rgb.lerp(toned(rgb, tone), mask).extend(below.w),
+            Self::Tone(tone) => rgb.lerp(toned(rgb, tone), mask.x).extend(below.w),
             Self::Mask => (rgb * picture.xyz() * picture.w).extend(below.w),
             Self::Opacity => (rgb * below.w).extend(1.0),
             Self::Alpha { scale, offset, mode } => {
                 below.with_w(with_alpha(below.w, (picture.x * scale + offset).clamp(0.0, 1.0), mode))
             }
             Self::Layer { color, blend, alpha_mode } => {
-                let (own, alpha) = ((picture * color).xyz(), picture.w * color.w * mask);
+                let (own, alpha) = ((picture * color).xyz(), picture.w * color.w * mask.x);
                 let mixed = match blend {
                     1 => rgb + own,
                     2 => (rgb + own - rgb * own).max(rgb),
@@ -178,7 +214,7 @@ fn with_alpha(below: f32, own: f32, mode: i32) -> f32 {
     }
 }
 
-fn toned(rgb: Vec3, tone: Vec4) -> Vec3 {
+pub fn toned(rgb: Vec3, tone: Vec4) -> Vec3 {
     let rgb = rgb.powf(tone.w);
     let (value, top) = (rgb.max_element(), rgb.max_position());
     let spread = value - rgb.min_element();

@@ -5,7 +5,9 @@
 //! | Texture ramp lighting | That ramp |
 //! | Multilayer, wrapped, shade map and flat lighting | A generated ramp |
 //! | Realistic and cloth lighting | A PBS material, without outline, rim or matcap |
-//! | Main colour and its panning, normal map, first emission, outline, rim, matcap | The same |
+//! | Main colour and its panning, normal map, first emission, outline, rim | The same |
+//! | Colour adjustment, decals, the masks of alpha and emission | Baked into the textures |
+//! | Matcap | Added, over a texture that is darkened by as much as it replaces |
 //!
 //! Other features that are switched on are dropped and reported.
 
@@ -14,8 +16,8 @@ use resobridge_bindings::engine::Culling;
 use resobridge_bridge::Channel;
 use resobridge_scene::Material;
 
-use super::painting::{Painting, Stroke};
-use super::{Depth, Outline, Ramp, Rim, Shade, Toon, images, liltoon};
+use super::poiyomi_layers::{Matcap, painted};
+use super::{Depth, Outline, Ramp, Rim, Shade, Toon, liltoon};
 use crate::look::{Alpha, Finish, FinishMap, Look};
 use crate::reading::{Losses, Reading, register_reading};
 use crate::unity::{self, Reader};
@@ -32,10 +34,7 @@ const CLOTH: i32 = 7;
 const SECONDS_PER_PAN: f32 = 20.0;
 
 const DROPPED: &[(&str, &str)] = &[
-    ("_MainColorAdjustToggle", "colour adjustment"),
     ("_DetailEnabled", "the detail texture"),
-    ("_DecalEnabled", "the first decal"),
-    ("_DecalEnabled1", "the second decal"),
     ("_EnableEmission1", "the second emission"),
     ("_EnableEmission2", "the third emission"),
     ("_Matcap2Enable", "the second matcap"),
@@ -46,8 +45,6 @@ const DROPPED: &[(&str, &str)] = &[
     ("_EnableFlipbook", "the flipbook"),
     ("_EnableAudioLink", "AudioLink"),
     ("_PoiParallax", "parallax"),
-    ("_DecalEnabled2", "the third decal"),
-    ("_DecalEnabled3", "the fourth decal"),
     ("_Matcap3Enable", "the third matcap"),
     ("_Matcap4Enable", "the fourth matcap"),
     ("_BackFaceEnabled", "the back face's look"),
@@ -105,9 +102,11 @@ impl Reading for Poiyomi {
             alpha: alpha(source),
             ..source.main_look()
         };
-        let look = with_alpha_mask(look, source, losses);
         let lighting = if source.mode("_ShadingEnabled", 1) == 0 { FLAT } else { source.mode("_LightingMode", FLAT) };
-        if matches!(lighting, REALISTIC | CLOTH) {
+        let is_realistic = matches!(lighting, REALISTIC | CLOTH);
+        let matcap = if is_realistic { None } else { Matcap::read(source, losses) };
+        let look = painted(look, source, matcap.as_ref(), losses);
+        if is_realistic {
             source.report_switches(&TOON_ONLY, losses);
             return realistic(source, look);
         }
@@ -124,15 +123,13 @@ impl Reading for Poiyomi {
             range: 1.0 - source.number("_RimWidth", 0.8) / 2.0,
             softness: (1.0 - source.number("_RimSharpness", 0.25)) / 2.0,
         });
-        let tint = source.rgb("_MatcapColor", [1.0; 3]) * source.number("_MatcapIntensity", 1.0);
-        let matcap = source.map("_Matcap").filter(|_| source.is_on("_MatcapEnable"));
         let toon = Toon {
             hides_front: source.culling("_Cull") == Culling::Front,
             depth: Depth::stated(source.mode("_ZWrite", 1) != 0, look.alpha),
             ramp: ramp(source, lighting, losses),
             outline,
             rim,
-            matcap: matcap.map(|map| (images::premultiplied(map), tint)),
+            matcap: matcap.map(Matcap::added),
             scroll: source.vector("_MainTexPan").unwrap_or_default().xy() / SECONDS_PER_PAN,
         };
         Look { toon: Some(toon), is_double_sided: source.culling("_Cull") == Culling::Off, ..look }
@@ -214,18 +211,4 @@ fn realistic(source: Reader<'_>, look: Look) -> Look {
         FinishMap::metallic(&map, metal.times(metallic), gloss.times(smoothness))
     });
     Look { finish: Finish::Metallic { metallic, smoothness }, finish_map, ..look }
-}
-
-fn with_alpha_mask(mut look: Look, source: Reader<'_>, losses: &mut Losses) -> Look {
-    let (Some(mask), mode @ 1..) = (source.map("_AlphaMask"), source.mode("_MainAlphaMaskMode", 2)) else {
-        return look;
-    };
-    let mut painting = Painting::on(look.base_map.take());
-    let (scale, offset) = (source.number("_AlphaMaskBlendStrength", 1.0), source.number("_AlphaMaskValue", 0.0));
-    let (scale, offset) = if source.is_on("_AlphaMaskInvert") { (-scale, 1.0 + offset) } else { (scale, offset) };
-    match painting.placed(mask).filter(|_| source.mode("_AlphaMaskUV", 0) == 0) {
-        Some(mask) => liltoon::mask_alpha(&mut look, &mut painting, Stroke::Alpha { scale, offset, mode }, Some(mask)),
-        None => losses.lose("the alpha mask is dropped, since it has a mapping of its own"),
-    }
-    Look { base_map: painting.finish(&format!("{} (painted)", source.0.name)), ..look }
 }

@@ -421,6 +421,47 @@ members! {
 }
 
 builder! {
+    /// The component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Math.Quaternions.FromToRotation_floatQ`, in `ProtoFlux/Runtimes/Execution/Nodes/Math/Rotation`.
+    component FromToRotationFloatQ = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Math.Quaternions.FromToRotation_floatQ"
+}
+is! {
+    FromToRotationFloatQ: FromToRotationFloatQ, ValueFunctionNode<ExecutionContext, Quat>,
+        ExecutionNode<ExecutionContext>, INodeOutputAny, INodeOutput<Quat>, INodeValueOutput<Quat>, ProtoFluxNode,
+        IProtoFluxNode<INode>, IProtoFluxNode<IExecutionNode<ExecutionContext>>, IProtoFluxNode<IExecutionNodeAny>,
+        in_core::INode, execution::IExecutionNodeAny, execution::IExecutionNode<ExecutionContext>, IWorldElement,
+        Component, ICustomInspector, IObjectRoot, IProtoFluxNodeAny, IWorker, ComponentBase<Component>, IComponent,
+        IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, Worker, IWorldEventReceiver
+}
+members! {
+    FromToRotationFloatQ:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "From" => FROM: SyncRef<INodeValueOutput<Vec3>>, from(impl Refers<INodeValueOutput<Vec3>>) = reference;
+    "To" => TO: SyncRef<INodeValueOutput<Vec3>>, to(impl Refers<INodeValueOutput<Vec3>>) = reference;
+}
+
+builder! {
+    /// The component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Math.Quaternions.InverseRotation_floatQ`, in `ProtoFlux/Runtimes/Execution/Nodes/Math/Rotation`.
+    component InverseRotationFloatQ = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Math.Quaternions.InverseRotation_floatQ"
+}
+is! {
+    InverseRotationFloatQ: InverseRotationFloatQ, ValueFunctionNode<ExecutionContext, Quat>,
+        ExecutionNode<ExecutionContext>, INodeOutputAny, INodeOutput<Quat>, INodeValueOutput<Quat>, ProtoFluxNode,
+        IProtoFluxNode<INode>, IProtoFluxNode<IExecutionNode<ExecutionContext>>, IProtoFluxNode<IExecutionNodeAny>,
+        in_core::INode, execution::IExecutionNodeAny, execution::IExecutionNode<ExecutionContext>, IWorldElement,
+        Component, ICustomInspector, IObjectRoot, IProtoFluxNodeAny, IWorker, ComponentBase<Component>, IComponent,
+        IChangeable, IComponentBase, IDestroyable, ILinkable, IUpdatable, Worker, IWorldEventReceiver
+}
+members! {
+    InverseRotationFloatQ:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "Q" => Q: SyncRef<INodeValueOutput<Quat>>, q(impl Refers<INodeValueOutput<Quat>>) = reference;
+}
+
+builder! {
     /// The component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Math.Quaternions.Slerp_floatQ`, in `ProtoFlux/Runtimes/Execution/Nodes/Math/Interpolation`.
     component SlerpFloatQ = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Math.Quaternions.Slerp_floatQ"
 }
@@ -489,6 +530,47 @@ members! {
 }
 
 builder! {
+    /// The component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Operators.Mul_FloatQ_Float3`, in `ProtoFlux/Runtimes/Execution/Nodes/Operators`.
+    component MulFloatQFloat3 = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Operators.Mul_FloatQ_Float3"
+}
+is! {
+    MulFloatQFloat3: MulFloatQFloat3, ValueFunctionNode<ExecutionContext, Vec3>, ExecutionNode<ExecutionContext>,
+        INodeOutputAny, INodeOutput<Vec3>, INodeValueOutput<Vec3>, ProtoFluxNode, IProtoFluxNode<INode>,
+        IProtoFluxNode<IExecutionNode<ExecutionContext>>, IProtoFluxNode<IExecutionNodeAny>, in_core::INode,
+        execution::IExecutionNodeAny, execution::IExecutionNode<ExecutionContext>, IWorldElement, Component,
+        ICustomInspector, IObjectRoot, IProtoFluxNodeAny, IWorker, ComponentBase<Component>, IComponent, IChangeable,
+        IComponentBase, IDestroyable, ILinkable, IUpdatable, Worker, IWorldEventReceiver
+}
+members! {
+    MulFloatQFloat3:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "A" => A: SyncRef<INodeValueOutput<Quat>>, a(impl Refers<INodeValueOutput<Quat>>) = reference;
+    "B" => B: SyncRef<INodeValueOutput<Vec3>>, b(impl Refers<INodeValueOutput<Vec3>>) = reference;
+}
+
+builder! {
+    /// The component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Operators.Normalized_Float3`, in `ProtoFlux/Runtimes/Execution/Nodes/Operators/Vectors`.
+    component NormalizedFloat3 = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Operators.Normalized_Float3"
+}
+is! {
+    NormalizedFloat3: NormalizedFloat3, ValueFunctionNode<ExecutionContext, Vec3>, ExecutionNode<ExecutionContext>,
+        INodeOutputAny, INodeOutput<Vec3>, INodeValueOutput<Vec3>, ProtoFluxNode, IProtoFluxNode<INode>,
+        IProtoFluxNode<IExecutionNode<ExecutionContext>>, IProtoFluxNode<IExecutionNodeAny>, in_core::INode,
+        execution::IExecutionNodeAny, execution::IExecutionNode<ExecutionContext>, IWorldElement, Component,
+        ICustomInspector, IObjectRoot, IProtoFluxNodeAny, IWorker, ComponentBase<Component>, IComponent, IChangeable,
+        IComponentBase, IDestroyable, ILinkable, IUpdatable, Worker, IWorldEventReceiver
+}
+members! {
+    NormalizedFloat3:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "A" => A: SyncRef<INodeValueOutput<Vec3>>, a(impl Refers<INodeValueOutput<Vec3>>) = reference;
+}
+
+builder! {
     /// The component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Operators.ValueAdd<>`, in `ProtoFlux/Runtimes/Execution/Nodes/Operators`.
     component ValueAdd<T> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Operators.ValueAdd<>" where [T: ValueType]
 }
@@ -525,6 +607,28 @@ is! {
 }
 members! {
     ValueMul<T>:
+    "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
+    "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
+    "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;
+    "A" => A: SyncRef<INodeValueOutput<T>>, a(impl Refers<INodeValueOutput<T>>) = reference;
+    "B" => B: SyncRef<INodeValueOutput<T>>, b(impl Refers<INodeValueOutput<T>>) = reference;
+}
+
+builder! {
+    /// The component `[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Operators.ValueSub<>`, in `ProtoFlux/Runtimes/Execution/Nodes/Operators`.
+    component ValueSub<T> = "[ProtoFluxBindings]FrooxEngine.ProtoFlux.Runtimes.Execution.Nodes.Operators.ValueSub<>" where [T: ValueType]
+}
+is! {
+    ValueSub<T> => [T] ValueSub<T>, [T] ValueFunctionNode<ExecutionContext, T>, [T] ExecutionNode<ExecutionContext>,
+        [T] INodeOutputAny, [T] INodeOutput<T>, [T] INodeValueOutput<T>, [T] ProtoFluxNode, [T] IProtoFluxNode<INode>,
+        [T] IProtoFluxNode<IExecutionNode<ExecutionContext>>, [T] IProtoFluxNode<IExecutionNodeAny>, [T] in_core::INode,
+        [T] execution::IExecutionNodeAny, [T] execution::IExecutionNode<ExecutionContext>, [T] IWorldElement,
+        [T] Component, [T] ICustomInspector, [T] IObjectRoot, [T] IProtoFluxNodeAny, [T] IWorker,
+        [T] ComponentBase<Component>, [T] IComponent, [T] IChangeable, [T] IComponentBase, [T] IDestroyable,
+        [T] ILinkable, [T] IUpdatable, [T] Worker, [T] IWorldEventReceiver
+}
+members! {
+    ValueSub<T>:
     "persistent" => PERSISTENT: SyncOf<bool>, persistent(bool) = field;
     "UpdateOrder" => UPDATE_ORDER: SyncOf<i32>, update_order(i32) = field;
     "Enabled" => ENABLED: SyncOf<bool>, enabled(bool) = field;

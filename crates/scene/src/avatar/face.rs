@@ -42,12 +42,20 @@ pub struct ShapeWeight {
     pub shape: usize,
     /// 1 is full.
     pub weight: f32,
+    /// Whether `shape` is an index into the node's [`State`](crate::behaviour::State)s instead. That number is moved
+    /// like a blendshape, and reactions to it change anything else, such as a material.
+    pub is_state: bool,
 }
 
 impl ShapeWeight {
     /// Applies blendshape number `shape` of `node`'s renderer.
     pub fn new(node: NodeId, shape: usize, weight: f32) -> Self {
-        Self { node, shape, weight }
+        Self { node, shape, weight, is_state: false }
+    }
+
+    /// Takes state number `index` of `node`, a number, from 0 to 1.
+    pub fn of_state(node: NodeId, index: usize) -> Self {
+        Self { node, shape: index, weight: 1.0, is_state: true }
     }
 }
 

@@ -13,6 +13,8 @@ use crate::{NodeId, SourceComponent, Transform};
 pub struct Constraint {
     /// What is tied.
     pub kind: ConstraintKind,
+    /// `Turn`, `Roll` and `Point` go by the first alone, and without its offset.
+    ///
     /// They are mixed by their weights. Where those add up to less than 1, the node's own pose makes up the rest.
     pub sources: Vec<ConstraintSource>,
     /// From 0, the node's own pose, to 1.
@@ -38,6 +40,12 @@ pub enum ConstraintKind {
         /// The node's direction that stays as close to the world's up as it can.
         up: Vec3,
     },
+    /// The node turns from its own pose as the source has turned from its, each around its own axes.
+    Turn,
+    /// The node turns around this axis of its own by as much as the source has, as a twist bone does.
+    Roll(Vec3),
+    /// This axis of the node points at the source, by the least turn from its own pose.
+    Point(Vec3),
 }
 
 /// One node that a [`Constraint`] follows.

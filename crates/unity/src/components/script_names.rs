@@ -57,6 +57,7 @@ fn in_source_file(guid: u128) -> Option<&'static str> {
         0x9541d86e2fd84c1d9990edf0852d74ab => "TextMeshPro",
         0xf4688fdb7df04437aeb418b961361dc5 => "TextMeshProUGUI",
         // Modular Avatar
+        0x52fa21b17bc14dc294959f976e3e184f => "NDMFAvatarRoot",
         0xa8d5b07828ba4eefb9acc305478369d0 => "MAMoveIndependently",
         0x6fd7cab7d93b403280f2f9da978d8a4f => "ModularAvatarBlendshapeSync",
         0x42581d8044b64899834d3d515ab3a144 => "ModularAvatarBoneProxy",

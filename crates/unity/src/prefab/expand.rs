@@ -22,6 +22,25 @@ pub(crate) fn expand(assets: &mut Assets, file: &Rc<AssetFile>) -> Result<Expand
     Ok(expander.out)
 }
 
+/// Adds an instance of `file` below the transform `parent`.
+pub(crate) fn add_below(
+    out: Expanded,
+    parent: ObjectId,
+    file: &Rc<AssetFile>,
+    assets: &mut Assets,
+) -> Result<Expanded, String> {
+    /// No file gives an object this ID.
+    const PARENT_ID: i64 = i64::MIN;
+    let (cycles, path) = (measure::check(assets, file)?, format!("worn {}", assets.project.stem(file.key)));
+    let mut expander = Expander { assets, out, cycles, overrides: Overrides::new() };
+    let instance = expander.add_source(file, 0, path)?.map_err(|problem| problem.to_string())?;
+    expander.out.scopes[instance.scope].ids.insert(PARENT_ID, parent);
+    let Expander { mut out, mut overrides, .. } = expander;
+    *overrides.field(&mut out.objects[instance.root].fields, "m_Father")? =
+        Value::pointer(PARENT_ID, Target::Local(file.key));
+    Ok(out)
+}
+
 struct Expander<'a> {
     assets: &'a mut Assets,
     out: Expanded,

@@ -14,7 +14,7 @@ use std::collections::HashMap;
 use smol_str::SmolStr;
 
 use crate::format::{FileKey, Reference, Target, Value};
-pub(crate) use expand::expand;
+pub(crate) use expand::{add_below, expand};
 
 /// An index into [`Expanded::objects`].
 pub(crate) type ObjectId = usize;

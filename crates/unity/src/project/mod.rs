@@ -4,7 +4,7 @@ mod index;
 mod package;
 mod remembered;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
@@ -78,7 +78,7 @@ pub(crate) fn root_of(entry: &Path) -> PathBuf {
 }
 
 impl Project {
-    fn empty(files: &Files) -> Self {
+    pub fn empty(files: &Files) -> Self {
         let (folder, known, by_guid, by_label, duplicates, remembered, without_meta) = Default::default();
         Self { files: files.clone(), folder, known, by_guid, by_label, duplicates, remembered, without_meta }
     }
@@ -93,15 +93,15 @@ impl Project {
         (project, key)
     }
 
-    pub fn unpack(package: &SourceFile, files: &Files) -> Result<Self, String> {
-        let mut project = Self::empty(files);
+    /// Its assets take the place of those that have their GUIDs, as when Unity imports it.
+    pub fn add_package(&mut self, package: &SourceFile) -> Result<(), String> {
         for (guid, packed) in package::unpack(package)? {
             if let Some(asset) = packed.asset {
-                let key = project.add(packed.path, Content::Packed { asset, meta: packed.meta });
-                project.by_guid.insert(guid, key);
+                let key = self.add(packed.path, Content::Packed { asset, meta: packed.meta });
+                self.by_guid.insert(guid, key);
             }
         }
-        Ok(project)
+        Ok(())
     }
 
     fn add(&mut self, label: String, content: Content) -> FileKey {
@@ -146,7 +146,8 @@ impl Project {
 
     /// The file at this path from the project's root, if there is one.
     pub fn find_path(&mut self, label: &str) -> Option<FileKey> {
-        let Some((root, _)) = &self.folder else { return self.by_label.get(label).copied() };
+        let packed = self.by_label.get(label).copied().filter(|file| self.stored(*file).is_some());
+        let (Some((root, _)), None) = (&self.folder, packed) else { return packed };
         let path = root.join(label);
         self.files.open(&path).ok().map(|_| self.add_path(path))
     }
@@ -174,6 +175,13 @@ impl Project {
             self.without_meta.extend(lacks_meta(path).then_some(nearest));
         }
         Some(file)
+    }
+
+    /// The path of every prefab, in order.
+    pub fn prefabs(&mut self) -> Vec<String> {
+        let on_disk: Vec<PathBuf> = self.folder.iter_mut().flat_map(|(_, index)| index.assets().cloned()).collect();
+        let labels = on_disk.iter().map(|path| self.label_of(path)).chain(self.by_label.keys().cloned());
+        BTreeSet::from_iter(labels.filter(|label| label.to_lowercase().ends_with(".prefab"))).into_iter().collect()
     }
 
     /// Keeps what the `.meta` files said, for a later import that finds one missing.

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use resobridge_scene::NodeId;
+use glam::{Quat, Vec3};
 use resobridge_scene::avatar::{Avatar, Finger, HumanBone, Segment, Side, SpringChain};
 use resobridge_scene::behaviour::Constraint;
-use resobridge_scene::components::Attachment;
+use resobridge_scene::components::{Attachment, SkinnedMeshRenderer};
+use resobridge_scene::{Node, NodeId, Transform};
 
 use super::{Script, Wardrobe};
 
@@ -59,13 +60,35 @@ impl Wardrobe<'_> {
         };
         let [prefix, suffix] = ["prefix", "suffix"].map(|name| script.fields[name].text());
         let bare = |name: &str| Some(name.strip_prefix(prefix)?.strip_suffix(suffix)?.to_owned());
-        self.merge(script.node, &Attachment::to(target), &bare);
+        let mut partners = self.merge(script.node, &Attachment::to(target), &bare);
+        self.merged.append(&mut partners);
+    }
+
+    /// A Scale Adjuster stretches what is skinned to its bone, but not the bones below. So skins get a stretched child.
+    pub(super) fn adjust_scales(&mut self) {
+        let mut stretched = BTreeMap::new();
+        for script in self.named("ModularAvatarScaleAdjuster") {
+            let (scene, scale) = (&mut self.tree.scene, script.fields["m_Scale"].vec3_or(Vec3::ONE));
+            let mut child = Node::new("Adjusted scale").at(Transform::new(Vec3::ZERO, Quat::IDENTITY, scale));
+            child.stable_id = Some(self.expanded.stable_id(script.id));
+            stretched.insert(script.node, scene.add(script.node, child));
+        }
+        for node in self.tree.scene.subtree(self.root) {
+            let bones =
+                self.tree.scene[node].components_of_mut::<SkinnedMeshRenderer>().flat_map(|skin| &mut skin.bones);
+            bones.for_each(|bone| *bone = stretched.get(bone).copied().unwrap_or(*bone));
+        }
     }
 
     /// Attaches `top` as `first` says, and each bone below it likewise to the child of its parent's partner whose name
-    /// `bare` gives.
-    pub(super) fn merge(&mut self, top: NodeId, first: &Attachment, bare: &dyn Fn(&str) -> Option<String>) {
-        let Some(target) = first.parent else { return };
+    /// `bare` gives. Returns each one's partner.
+    pub(super) fn merge(
+        &mut self,
+        top: NodeId,
+        first: &Attachment,
+        bare: &dyn Fn(&str) -> Option<String>,
+    ) -> BTreeMap<NodeId, NodeId> {
+        let Some(target) = first.parent else { return BTreeMap::new() };
         let mut partners = self.partners(top, target, bare);
         let swinging = self.settle_chains(top, &partners);
         let scene = &self.tree.scene;
@@ -89,6 +112,7 @@ impl Wardrobe<'_> {
             attachment.parent = Some(partner);
             self.tree.scene[node].add(attachment);
         }
+        partners
     }
 
     fn partners(&self, top: NodeId, target: NodeId, bare: &dyn Fn(&str) -> Option<String>) -> BTreeMap<NodeId, NodeId> {

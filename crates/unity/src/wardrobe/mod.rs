@@ -32,7 +32,8 @@ use crate::format::{Reference, Value};
 use crate::hierarchy::Tree;
 use crate::prefab::{Expanded, ObjectId};
 
-const DESCRIPTOR: &str = "VRCAvatarDescriptor";
+/// What marks an avatar for the tools: VRChat's descriptor, or their own framework's.
+const ROOTS: [&str; 2] = ["VRCAvatarDescriptor", "NDMFAvatarRoot"];
 /// The type of the descriptor's layer that holds whatever is not a muscle.
 pub(crate) const FX: i64 = 5;
 
@@ -79,6 +80,8 @@ struct Wardrobe<'a> {
     followers: BTreeMap<Property, (Property, Vec<[f32; 2]>)>,
     /// For a node that will move, the nodes that were above it. It shows only while they are active.
     former_parents: BTreeMap<NodeId, Vec<NodeId>>,
+    /// The avatar's bone that each of an outfit's is merged into.
+    merged: BTreeMap<NodeId, NodeId>,
     /// A material slot's value is an index into these.
     materials: Vec<Arc<Material>>,
     /// How far a shape must move a vertex to delete it.
@@ -87,13 +90,17 @@ struct Wardrobe<'a> {
 
 /// Whether this script on this node is dealt with here.
 pub(crate) fn takes(name: &str, node: NodeId, expanded: &Expanded, tree: &Tree) -> bool {
-    (name == fury::SCRIPT || modular::SCRIPTS.contains(&name))
-        && tree.scene.ancestors(node).any(|above| tree.script(expanded, above, DESCRIPTOR).is_some())
+    (name == fury::SCRIPT || modular::SCRIPTS.contains(&name) || ROOTS.contains(&name))
+        && tree.scene.ancestors(node).any(|above| descriptor_on(above, expanded, tree).is_some())
+}
+
+pub(crate) fn descriptor_on(node: NodeId, expanded: &Expanded, tree: &Tree) -> Option<ObjectId> {
+    ROOTS.iter().find_map(|name| tree.script(expanded, node, name))
 }
 
 /// Call it when the scene has all its components.
 pub(crate) fn dress_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets) {
-    let descriptor = |node: NodeId| Some((node, tree.script(expanded, node, DESCRIPTOR)?));
+    let descriptor = |node: NodeId| Some((node, descriptor_on(node, expanded, tree)?));
     let is_outermost = |(node, _): &(NodeId, ObjectId)| tree.scene.ancestors(*node).filter_map(descriptor).count() == 1;
     let avatars: Vec<_> = tree.scene.nodes().filter_map(|(node, _)| descriptor(node)).filter(is_outermost).collect();
     for (root, descriptor) in avatars {
@@ -114,6 +121,7 @@ pub(crate) fn dress_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Asset
             controls,
             menu_entries: 0,
             items: BTreeMap::new(),
+            merged: BTreeMap::new(),
             layers,
             rules,
             followers,
@@ -133,6 +141,7 @@ impl<'a> Wardrobe<'a> {
         let fx = descriptor["baseAnimationLayers"].items().iter().find(is_fx);
         self.read_modular_avatar(fx.and_then(|layer| layer["animatorController"].reference()), descriptor);
         self.read_fury();
+        self.adjust_scales();
         self.add_gesture_controls();
         self.declare();
     }

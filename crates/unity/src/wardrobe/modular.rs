@@ -18,7 +18,7 @@ const GROUP: &str = "ModularAvatarMenuGroup";
 const INSTALLER: &str = "ModularAvatarMenuInstaller";
 const INSTALL_TARGET: &str = "ModularAvatarMenuInstallTarget";
 
-pub(super) const SCRIPTS: [&str; 21] = [
+pub(super) const SCRIPTS: [&str; 23] = [
     ITEM,
     GROUP,
     INSTALLER,
@@ -33,6 +33,7 @@ pub(super) const SCRIPTS: [&str; 21] = [
     "ModularAvatarObjectToggle",
     "ModularAvatarParameters",
     "ModularAvatarPBBlocker",
+    "ModularAvatarScaleAdjuster",
     "ModularAvatarShapeChanger",
     // These only matter to Unity's editor or to VRChat.
     "MAMoveIndependently",
@@ -40,6 +41,7 @@ pub(super) const SCRIPTS: [&str; 21] = [
     "ModularAvatarMeshSettings",
     "ModularAvatarOutfitRoot",
     "ModularAvatarSyncParameterSequence",
+    "ModularAvatarVisibleHeadAccessory",
     "ModularAvatarVRChatSettings",
 ];
 
@@ -49,6 +51,7 @@ const DELETE: i64 = 0;
 impl<'a> Wardrobe<'a> {
     /// The avatar's own controller and menu are read here too, since theirs go among them.
     pub(super) fn read_modular_avatar(&mut self, fx: Option<Reference>, descriptor: &Value) {
+        self.named("ModularAvatarMergeArmature").into_iter().for_each(|script| self.merge_armature(script));
         self.read_parameter_lists();
         self.read_controllers(fx);
         self.assign_items();
@@ -57,7 +60,6 @@ impl<'a> Wardrobe<'a> {
         self.install_into(None, &top);
         for script in self.scripts.clone() {
             match script.name {
-                "ModularAvatarMergeArmature" => self.merge_armature(script),
                 "ModularAvatarBoneProxy" => self.bone_proxy(script),
                 "ModularAvatarBlendshapeSync" => self.sync_shapes(script),
                 _ => self.react(script),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use glam::{Vec2, Vec4};
 use resobridge_scene::NodeId;
-use resobridge_scene::animation::{Curve, Interpolation};
+use resobridge_scene::animation::{Curve, Interpolation, NodeProperty};
 
 use super::Wardrobe;
 use super::parameters::{Parameter, Scope};
@@ -228,10 +228,11 @@ impl Wardrobe<'_> {
         }
         let mut bound = Vec::new();
         for (path, property, curve) in &clip.tracks {
-            bound.extend(
-                self.animated_node(path, scope)
-                    .map(|node| (Property::Node(node, property.clone()), None, curve.clone())),
-            );
+            let Some(node) = self.animated_node(path, scope) else { continue };
+            // What poses an outfit's bone poses the one that it is merged into.
+            let is_pose = matches!(property, NodeProperty::Position | NodeProperty::Rotation | NodeProperty::Scale);
+            let node = self.merged.get(&node).copied().filter(|_| is_pose).unwrap_or(node);
+            bound.push((Property::Node(node, property.clone()), None, curve.clone()));
         }
         for other in clip.others.iter().filter(|other| other.class != ANIMATOR_CLASS) {
             let Some(node) = self.animated_node(&other.path, scope) else { continue };

@@ -60,7 +60,9 @@ impl Import<'_> {
         avatar.gaze.max_swing_degrees = Some(eye_range.unwrap_or(0.0) * SWING_PER_DEGREE_OF_RANGE);
         for Entry { name, preset, json } in vrm.expressions() {
             let name = if name.is_empty() { &preset } else { name };
-            let shapes = self.shapes_of(vrm, json, &format!("expression {name:?}"));
+            let label = format!("expression {name:?}");
+            let mut shapes = self.shapes_of(vrm, json, &label);
+            shapes.extend(self.material_weight(json, name, &label));
             let place = match preset.as_str() {
                 _ if shapes.is_empty() => continue,
                 "aa" | "a" => avatar.visemes.entry(Viseme::Aa).or_default(),
@@ -86,10 +88,6 @@ impl Import<'_> {
     }
 
     fn shapes_of(&mut self, vrm: Vrm<'_>, expression: &Value, label: &str) -> Vec<ShapeWeight> {
-        let material_binds = ["materialValues", "materialColorBinds", "textureTransformBinds"];
-        if material_binds.iter().any(|binds| !list(&expression[binds]).is_empty()) {
-            self.warn("expression-material-dropped", label, "its changes to materials are dropped");
-        }
         let (binds, full_weight) = match vrm {
             Vrm::V0(_) => ("binds", 100.0),
             Vrm::V1(_) => ("morphTargetBinds", 1.0),

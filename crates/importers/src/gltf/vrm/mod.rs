@@ -1,15 +1,17 @@
-//! VRM 0.x and 1.0: avatars, spring bones, licence terms and MToon.
+//! VRM 0.x and 1.0: avatars, spring bones, node constraints, licence terms and MToon.
 //!
 //! A fault in VRM data never fails the import. The faulty part is reported and left out.
 
+mod constraints;
 mod face;
 mod humanoid;
 mod licence;
+mod material_binds;
 mod materials;
 mod springs;
 
 use glam::Vec3;
-use resobridge_scene::{Diagnostic, NodeId};
+use resobridge_scene::NodeId;
 use serde_json::Value;
 
 use super::Import;
@@ -24,11 +26,10 @@ pub const EXTENSIONS: [&str; 7] = [
     "VRMC_vrm",
     "VRMC_springBone",
     springs::EXTENDED_COLLIDER,
-    NODE_CONSTRAINT,
+    constraints::NODE_CONSTRAINT,
     materials::MTOON,
     materials::EMISSIVE_MULTIPLIER,
 ];
-const NODE_CONSTRAINT: &str = "VRMC_node_constraint";
 
 /// A file's avatar extension.
 #[derive(Clone, Copy)]
@@ -59,16 +60,7 @@ impl Import<'_> {
             (None, Some(Vrm::V0(vrm))) => self.add_bone_groups(&vrm["secondaryAnimation"]),
             (None, _) => {}
         }
-        self.report_constraints();
-    }
-
-    fn report_constraints(&mut self) {
-        let constrained = self.document.nodes.iter().filter(|node| node.extensions.get(NODE_CONSTRAINT).is_some());
-        let names: Vec<&str> = constrained.map(|node| node.name.as_deref().unwrap_or_default()).collect();
-        if !names.is_empty() {
-            let message = format!("node constraints are not converted, so these nodes keep their pose: {names:?}");
-            self.report(Diagnostic::warning("constraint-dropped", message));
-        }
+        self.add_node_constraints();
     }
 
     /// The node that `index` refers to. If there is none, `user` is reported as left out.
