@@ -62,7 +62,7 @@ fn by_code(code: &str) -> Option<Rank> {
         }
         "weights-missing" | "texture-layers" | "probe-resolution" | "spring-bones-shared" => Rank::Approximated,
         "blender-shader-node" | "blender-procedural-texture" | "blender-modifier-skipped" => Rank::Approximated,
-        "lod-without-renderer" | "expression-material-dropped" | "unknown-extension" => Rank::Approximated,
+        "lod-without-renderer" | "unknown-extension" => Rank::Approximated,
         "unity-stale-override" | "unity-duplicate-guid" | "root-has-parent" | "file-mended" => Rank::Harmless,
         _ => return None,
     })

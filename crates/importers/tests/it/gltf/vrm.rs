@@ -178,13 +178,13 @@ fn no_value_of_the_wrong_kind_fails_the_import() {
 }
 
 #[test]
-fn mtoon_beats_its_unlit_fallback_and_constraints_are_reported() {
+fn mtoon_beats_its_unlit_fallback_and_a_faulty_constraint_is_reported() {
     let mut file = File::triangle();
     let extensions = json!({"KHR_materials_unlit": {}, "VRMC_materials_mtoon": {}});
     file.primitive()["material"] = file.push("materials", json!({"extensions": extensions})).into();
-    file.json["nodes"][0]["extensions"] = json!({"VRMC_node_constraint": {}});
+    file.json["nodes"][0]["extensions"] = json!({"VRMC_node_constraint": {"constraint": {"roll": {"source": 0}}}});
     let scene = file.import();
     assert_eq!(renderer(node(&scene, "a")).unwrap().materials[0].shader, "glTF/mtoon");
-    assert_eq!(codes(&scene), ["constraint-dropped"]);
+    assert_eq!(codes(&scene), ["vrm-part-ignored"]);
     assert!(scene[NodeId::ROOT].component::<Avatar>().is_none());
 }
