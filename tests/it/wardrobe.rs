@@ -166,6 +166,37 @@ fn editing_the_menu_a_mesh_or_a_material_keeps_the_wearers_choices() {
 }
 
 #[test]
+fn eyes_turn_only_if_the_descriptor_says_so_and_still_has_them() {
+    let eyes = |change: &dyn Fn(&Studio)| {
+        let studio = studio_with_project();
+        let eye = "m_HumanName: Head\n    - m_BoneName: Bumper\n      m_HumanName: LeftEye";
+        replace(&studio, "Assets/Avatar/Rig.asset", "m_HumanName: Head", eye);
+        change(&studio);
+        studio.sync(prefab(WAYS[0]), &[]);
+        studio.world.read(|world| {
+            let bones = world.components("BipedRig")[0].member("Bones").unwrap();
+            bones.member("LeftEye").map(|eye| eye.target().unwrap().slot().name().to_owned())
+        })
+    };
+    let doll = "Assets/Avatar/Doll.prefab";
+    assert_eq!(eyes(&|_| ()).as_deref(), Some("Bumper"));
+    assert_eq!(eyes(&|studio| replace(studio, doll, "enableEyeLook: 1", "enableEyeLook: 0")), None);
+    // The variant points at a bone that the model has lost.
+    let lose = |studio: &Studio| {
+        let source = "guid: 07423ca1b46c7ec54b569af1c2840732}";
+        let gone = format!(
+            "--- !u!4 &999 stripped\nTransform:\n  m_CorrespondingSourceObject: {{fileID: 4242, {source}\n  m_PrefabInstance: {{fileID: 1}}\n"
+        );
+        let choice = format!(
+            "m_Modifications:\n    - {{target: {{fileID: 12, {source}, propertyPath: customEyeLookSettings.leftEye, objectReference: {{fileID: 999}}}}"
+        );
+        replace(studio, &prefab(WAYS[0]), "m_Modifications:", &choice);
+        studio.save(&prefab(WAYS[0]), std::fs::read_to_string(studio.path(&prefab(WAYS[0]))).unwrap() + &gone);
+    };
+    assert_eq!(eyes(&lose).as_deref(), Some("Bumper"));
+}
+
+#[test]
 fn avatars_in_one_scene_are_set_up_apart() {
     let studio = studio_with_project();
     let nodes = WAYS.map(|way| format!("{{ name = {way:?}, source = {:?} }}", prefab(way)));
@@ -250,14 +281,11 @@ fn a_body_wears_an_outfit_from_other_packages_or_from_its_project() {
     let run = downloads.run(&["sync", "Body.unitypackage", "--entry", "Doll", "--with", "Lost.unitypackage"]);
     assert!(run.code == Some(2) && run.stderr.contains("same folder"), "{}", run.stderr);
 
-    let sources = [
-        (&downloads, "Body.unitypackage", &packages[..], "Body"),
-        (&project, "Assets/Avatar/Doll.prefab", &[], "Doll"),
-    ];
-    for (studio, file, flags, root) in sources {
+    let sources = [(&downloads, "Body.unitypackage", &packages[..]), (&project, "Assets/Avatar/Doll.prefab", &[])];
+    for (studio, file, flags) in sources {
         studio.sync(file, &[flags, &["--wear", "cap"]].concat());
         let wearer = studio.world.join();
-        wearer.wear(&format!("{root}/Doll")).unwrap();
+        wearer.wear(&"Doll/Doll").unwrap();
         wearer.sees(|world| {
             let material = slot(world, "b_Head/Cap").component("MeshRenderer").unwrap().member("Materials").unwrap();
             assert_eq!(material.elements()[0].target().unwrap().slot().name(), "Material: Red");
@@ -266,9 +294,10 @@ fn a_body_wears_an_outfit_from_other_packages_or_from_its_project() {
         wearer.choose(&["No cap"]).unwrap();
         assert!(!wearer.sees(|world| is_shown(slot(world, "b_Head/Cap"))));
         studio.take_writes();
-        studio.sync(file, &[]);
+        let entry = &flags[..flags.len().min(2)];
+        studio.sync(file, entry);
         assert_eq!(studio.take_writes(), (vec![], 0), "the world remembers what is worn");
-        studio.sync(file, &["--wear="]);
+        studio.sync(file, &[entry, &["--wear="]].concat());
         assert!(studio.world.slot_id("b_Head/Cap").is_none());
         assert_eq!(studio.world.read(|world| world.calls().len()), 1);
     }

@@ -34,7 +34,7 @@ pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Res
     let (mut roots, mut unplaced) = (Vec::new(), 0);
     for (id, object) in objects.iter().enumerate().filter(|(_, object)| object.is_transform()) {
         unplaced += 1;
-        match object.fields.get("m_Father").map(|father| (father.reference(), expanded.follow(id, father))) {
+        match object.fields.get("m_Father").map(|father| (father.reference(), expanded.follow_relative(id, father))) {
             Some((None, _)) => roots.push(id),
             Some((_, Some(father))) => children[father].push(id),
             _ => {}
@@ -87,7 +87,7 @@ pub(crate) fn cut_short() -> Diagnostic {
 }
 
 fn is_dangling(expanded: &Expanded, holder: ObjectId, pointer: &Value) -> bool {
-    pointer.reference().is_some() && expanded.follow(holder, pointer).is_none()
+    pointer.reference().is_some() && expanded.follow_relative(holder, pointer).is_none()
 }
 
 /// Sorts siblings as `holder` lists them, then places those that it does not list. Also tells if a listed one is lost.
@@ -97,7 +97,8 @@ fn in_order(expanded: &Expanded, holder: ObjectId, listed: &Value, siblings: Vec
     if siblings.len() < 2 {
         return (siblings, has_gaps);
     }
-    let places: HashMap<ObjectId, usize> = listed.filter_map(|item| expanded.follow(holder, item)).zip(0..).collect();
+    let places: HashMap<ObjectId, usize> =
+        listed.filter_map(|item| expanded.follow_relative(holder, item)).zip(0..).collect();
     let (mut ordered, mut added): (Vec<_>, Vec<_>) = siblings.into_iter().partition(|id| places.contains_key(id));
     ordered.sort_by_cached_key(|id| places[id]);
     added.sort_by_cached_key(|&id| {

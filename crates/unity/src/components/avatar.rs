@@ -118,6 +118,9 @@ impl Component<'_> {
         avatar.visemes.retain(|_, shapes| !shapes.is_empty());
         if fields["enableEyeLook"].flag_or(false) {
             self.eyes(&fields["customEyeLookSettings"], &mut avatar);
+        } else {
+            // VRChat leaves them still, so nobody notices when Unity has taken the ears for the eyes.
+            avatar.bones.retain(|bone, _| !matches!(bone, HumanBone::Eye(_)));
         }
         self.add(avatar);
         let layers = ["baseAnimationLayers", "specialAnimationLayers"].iter().flat_map(|list| fields[*list].items());

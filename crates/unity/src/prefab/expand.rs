@@ -75,7 +75,7 @@ pub(super) fn source(assets: &mut Assets, instance: &Document) -> Option<Result<
 
 impl Expander<'_> {
     fn add_scope(&mut self, file: FileKey, parent: Option<usize>, path: String, has_gaps: bool) -> usize {
-        self.out.scopes.push(Scope { file, parent, path, ids: HashMap::new(), has_gaps });
+        self.out.scopes.push(Scope { file, parent, path, ids: HashMap::new(), gone: HashSet::new(), has_gaps });
         self.out.scopes.len() - 1
     }
 
@@ -120,8 +120,13 @@ impl Expander<'_> {
         }
         for document in file.documents.iter().filter(|document| document.stripped) {
             if let Some((instance, source)) = origin(document)
-                && let Some(object) = instances.get(&instance).and_then(|found| self.alias(*found, source, document))
+                && let Some(&instance) = instances.get(&instance)
+                && let Some(object) = self.alias(instance, source, document)
             {
+                let inner = &self.out.scopes[instance.scope];
+                if inner.gone.contains(&source) || !inner.has_gaps && !inner.ids.contains_key(&source) {
+                    self.out.scopes[scope].gone.insert(document.id);
+                }
                 self.out.scopes[scope].ids.insert(document.id, object);
             }
         }

@@ -9,7 +9,7 @@ mod overrides;
 mod placeholder;
 mod stock;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use smol_str::SmolStr;
 
@@ -49,6 +49,8 @@ struct Scope {
     /// The IDs of the instances that lead here, joined by slashes.
     path: String,
     ids: HashMap<i64, ObjectId>,
+    /// The IDs of objects that an instance's prefab no longer has. Its root stands in for them as a parent.
+    gone: HashSet<i64>,
     /// Something in it could not be read, so an ID that matches nothing is no news.
     has_gaps: bool,
 }
@@ -70,11 +72,21 @@ impl Expanded {
         self.resolve(holder, field.reference()?)
     }
 
+    /// Likewise for a place in the hierarchy, where what was added to an object that is gone stays with the instance.
+    pub fn follow_relative(&self, holder: ObjectId, field: &Value) -> Option<ObjectId> {
+        let reference = field.reference()?;
+        self.scope_of(holder, reference)?.ids.get(&reference.id).copied()
+    }
+
     pub fn resolve(&self, holder: ObjectId, reference: Reference) -> Option<ObjectId> {
+        let scope = self.scope_of(holder, reference).filter(|scope| !scope.gone.contains(&reference.id))?;
+        scope.ids.get(&reference.id).copied()
+    }
+
+    fn scope_of(&self, holder: ObjectId, reference: Reference) -> Option<&Scope> {
         let Target::Local(file) = reference.target else { return None };
         let mut scopes = std::iter::successors(Some(self.objects[holder].scope), |&scope| self.scopes[scope].parent);
-        let scope = scopes.find(|&scope| self.scopes[scope].file == file)?;
-        self.scopes[scope].ids.get(&reference.id).copied()
+        scopes.find_map(|scope| Some(&self.scopes[scope]).filter(|scope| scope.file == file))
     }
 
     /// The GameObject that a component is on. A GameObject is its own.
