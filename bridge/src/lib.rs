@@ -41,7 +41,7 @@ pub use convert::{
 };
 pub use convert::{Effect, Flux, FollowUp, Found, Lightmapped};
 #[doc(hidden)]
-pub use convert::{ListedAsset, list_assets};
+pub use convert::{ListedAsset, Provenance, list_assets, provenance};
 pub use error::Error;
 #[doc(hidden)]
 pub use names::check_names;

@@ -48,7 +48,7 @@ impl Assets {
             let mut thumbnails = Thumbnails::new(&scene);
             let mut pictures: Vec<_> = models.iter().map(|model| thumbnails.of_model(model)).collect();
             pictures.extend(assets.iter().map(|asset| thumbnails.of_asset(asset)));
-            let page = sheet::page(&models[0].entry.name, all.iter().copied().zip(pictures));
+            let page = sheet::page(&models[0].entry.name, &all, pictures);
             std::fs::write(path, page)
                 .map_err(|error| anyhow!("cannot write the sheet: {error}: {}", path.display()))?;
             diagnostics.extend(thumbnails.diagnostics);
@@ -72,7 +72,11 @@ impl Assets {
 /// Its size, and an image's or mesh's measures.
 fn measures(asset: &ListedAsset) -> String {
     let bytes = (asset.bytes > 0).then(|| HumanBytes(asset.bytes).to_string());
-    let pixels = asset.image.as_ref().map(|image| format!("{} x {} px", image.size.x, image.size.y));
+    let pixels = asset
+        .image
+        .as_ref()
+        .filter(|_| !asset.is_missing)
+        .map(|image| format!("{} x {} px", image.size.x, image.size.y));
     let vertices = asset.mesh.as_ref().map(|mesh| mesh.submeshes.iter().map(|part| part.vertex_count).sum::<usize>());
     let vertices = vertices.filter(|&number| number > 0).map(|number| format!("{number} vertices"));
     [bytes, pixels, vertices].into_iter().flatten().collect::<Vec<_>>().join(", ")

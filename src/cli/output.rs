@@ -12,6 +12,7 @@ use std::process::ExitCode;
 
 use indicatif::HumanBytes;
 use resobridge_bridge::{PlannedChange, Report};
+use resobridge_sandbox::Status;
 use resobridge_scene::{Diagnostic, Severity};
 use serde::Serialize;
 
@@ -41,6 +42,13 @@ pub fn count(number: usize, noun: &str) -> String {
 /// Every finding, with all its objects and details.
 pub fn say_diagnostics(diagnostics: &[Diagnostic]) {
     entry::entries(diagnostics, usize::MAX).iter().flat_map(entry::Entry::complete).for_each(say);
+}
+
+/// The findings for the preview page: ranked as for the screen, but not cut.
+pub fn page_status(summary: String, diagnostics: &[Diagnostic]) -> Status {
+    let entries = entry::entries(diagnostics, screen::KINDS_APART);
+    let findings = entries.iter().map(entry::Entry::for_the_page).collect();
+    Status { summary, is_sending: false, findings, advice: screen::first_advice(&entries) }
 }
 
 pub fn print_plan(plan: &[PlannedChange]) {

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use resobridge_bridge::Event;
-use resobridge_sandbox::Sandbox;
 
 use super::output::{Reporting, RunningReport, say};
-use super::preview;
+use super::preview::Preview;
 
 pub struct Progress {
     report: RunningReport,
@@ -17,7 +16,7 @@ pub struct Progress {
     is_connected: bool,
     is_disconnected: bool,
     bar: Option<ProgressBar>,
-    previewed: Option<Arc<Sandbox>>,
+    pub(super) previewed: Option<Arc<Preview>>,
 }
 
 impl Progress {
@@ -33,13 +32,13 @@ impl Progress {
     }
 
     /// Has this world's page tell the same.
-    pub fn with_preview(mut self, world: Option<Arc<Sandbox>>) -> Self {
+    pub fn with_preview(mut self, world: Option<Arc<Preview>>) -> Self {
         self.previewed = world;
         self
     }
 
     pub fn show(&mut self, event: Event<'_>) {
-        self.previewed.iter().for_each(|world| preview::show_event(world, &event));
+        self.previewed.iter().for_each(|preview| preview.show_event(&event));
         if let Event::Uploading { done, total, .. } = event {
             let bar = self.bar.get_or_insert_with(|| new_bar("assets {wide_bar} {pos}/{len} {elapsed}"));
             bar.set_length(total as u64);

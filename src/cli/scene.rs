@@ -12,6 +12,7 @@ use resobridge_scene::{Files, Scene};
 
 use super::access::{Access, folder, home};
 use super::output::{Reporting, say};
+use super::preview::Previewed;
 use super::progress::Progress;
 use super::shape::Shape;
 use crate::FileSource;
@@ -38,8 +39,12 @@ impl SceneArgs {
         settings.name = self.name.clone().or(settings.name);
         settings.home = home();
         let source = self.reading.source(&self.scene).copy_of(self.copy_of.as_deref());
-        let bridge =
-            Bridge::new(source.serving(self.videos.clone()), settings).observe(move |event| progress.show(event));
+        let source = source.serving(self.videos.clone());
+        let bridge = match progress.previewed.clone() {
+            Some(preview) => Bridge::new(Previewed(source, preview), settings),
+            None => Bridge::new(source, settings),
+        };
+        let bridge = bridge.observe(move |event| progress.show(event));
         if stdin().is_terminal() && stderr().is_terminal() { bridge.asking(ask) } else { bridge }
     }
 }

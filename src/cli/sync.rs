@@ -11,7 +11,7 @@ use super::progress::Progress;
 use super::scene::SceneArgs;
 use super::shape::Shape;
 use super::target::Target;
-use super::{preview, sandbox, unless_interrupted};
+use super::{sandbox, unless_interrupted};
 use crate::video_server::VideoServer;
 use crate::wrong_path;
 
@@ -25,6 +25,9 @@ pub struct Sync {
     /// Use an embedded world instead of Resonite: print its tree, and show it in a browser.
     #[arg(long, group = "target")]
     sandbox: bool,
+    /// The embedded world's port. Without it, one that stays the same for this scene, where it can.
+    #[arg(long, requires = "sandbox", conflicts_with_all = ["url", "world"])]
+    port: Option<u16>,
     /// Print what would be done, and change nothing.
     #[arg(long, conflicts_with_all = ["watch", "adopt"])]
     dry_run: bool,
@@ -53,8 +56,9 @@ impl Sync {
         if let Some(mistake) = wrong_path::explain(&std::path::absolute(&self.scene.scene)?) {
             bail!(mistake);
         }
-        let embedded = self.sandbox.then(sandbox::embed).transpose()?;
-        let mut settings = self.target.settings_or_embedded(embedded.as_deref()).await?;
+        let preview = self.sandbox.then(|| sandbox::embed_scene(&self.scene.scene, self.port)).transpose()?;
+        let embedded = preview.as_ref().map(|preview| &preview.world);
+        let mut settings = self.target.settings_or_embedded(embedded).await?;
         settings.discovery = settings.discovery.filter(|_| embedded.is_none());
         settings.options = self.shape.options();
         settings.options.load_storages.clone_from(&self.storages);
@@ -63,10 +67,10 @@ impl Sync {
         if self.serve_videos {
             self.scene.videos = Some(VideoServer::start().await.context("cannot serve the videos")?);
         }
-        let progress = Progress::new(self.reporting, self.watch).with_preview(embedded.clone());
+        let progress = Progress::new(self.reporting, self.watch).with_preview(preview.clone());
         let mut bridge = self.scene.bridge(settings, progress);
         let lingers = self.lingers();
-        if let Some(world) = embedded.as_ref().filter(|_| self.watch || lingers) {
+        if let Some(world) = embedded.filter(|_| self.watch || lingers) {
             say(format_args!("preview at {}", world.preview_url()));
         }
         let report = if self.watch {
@@ -79,11 +83,12 @@ impl Sync {
                     .await;
             drop(bridge);
             let report = outcome.context("interrupted; the next sync finishes the work")??;
-            embedded.iter().for_each(|world| preview::show_report(world, &report));
+            preview.iter().for_each(|preview| preview.show_report(&report));
             Some(report)
         };
         // The tree goes first, or it would push the report off the screen.
-        let concluded = embedded.as_ref().map(|world| sandbox::conclude(world, !self.reporting.json && !self.dry_run));
+        let concluded = embedded.map(|world| sandbox::conclude(world, !self.reporting.json && !self.dry_run));
+        let concluded = if self.watch { concluded.map(sandbox::excuse) } else { concluded };
         let exit_code = report.map_or(ExitCode::SUCCESS, |report| self.reporting.show(&report));
         concluded.transpose()?;
         let Some(world) = embedded else { return Ok(exit_code) };

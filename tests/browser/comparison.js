@@ -11,7 +11,7 @@ export const SIZE = { width: 320, height: 240 };
 const SECONDS = 0.4;
 /** Out of 255, in any channel. */
 const NOTICEABLE = 24;
-const CANVAS_ONLY = "main { position: fixed; inset: 0; z-index: 1 } #tools { display: none }";
+const CANVAS_ONLY = "main { position: fixed; inset: 0; z-index: 1 } #tools, #hint { display: none }";
 
 const IMPORTS = { three: "/node_modules/three/build/three.module.js", "three/addons/": "/node_modules/three/examples/jsm/" };
 const REFERENCE_PAGE = `<!doctype html><link rel="icon" href="data:,"><body style="margin: 0; overflow: hidden">

@@ -1,66 +1,19 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 
 import { drawBothWays } from "./comparison.js";
-import { CDN, ROOT, THREE, drawn, fromPackage, launch, newPage, picture, scratch, until, watch } from "./support.js";
-
-/** @import { TestContext } from "node:test" */
-/** @import { Page } from "playwright-core" */
+import { browser, holds, inspect, middlePixel, open, save, saveSquare, serve } from "./scenes.js";
+import { CDN, ROOT, THREE, drawn, fromPackage, picture, until, watch } from "./support.js";
 
 const MARKUP = "<img src=x onerror=alert(1)> & <b>名前</b>";
 
-const browser = await launch();
-after(() => browser.close());
-
-/** Saves, as editors do, an unlit square of one colour. @param {string} name @param {number[]} rgb */
-function saveSquare(name, rgb, { nodeName = "Square", material = {} } = {}) {
-  const corners = Buffer.from(new Float32Array([-1, -1, 0, 1, -1, 0, -1, 1, 0, 1, 1, 0]).buffer);
-  const gltf = {
-    asset: { version: "2.0" },
-    extensionsUsed: ["KHR_materials_unlit"],
-    scenes: [{ nodes: [0] }],
-    nodes: [{ name: nodeName, mesh: 0, translation: [1.5, 0, 0] }],
-    meshes: [{ primitives: [{ attributes: { POSITION: 0 }, mode: 5, material: 0 }] }],
-    materials: [{ pbrMetallicRoughness: { baseColorFactor: [...rgb, 1] }, extensions: { KHR_materials_unlit: {} }, ...material }],
-    accessors: [{ bufferView: 0, componentType: 5126, count: 4, type: "VEC3", min: [-1, -1, 0], max: [1, 1, 0] }],
-    bufferViews: [{ buffer: 0, byteLength: corners.length }],
-    buffers: [{ byteLength: corners.length, uri: `data:application/octet-stream;base64,${corners.toString("base64")}` }],
-  };
-  return save(name, JSON.stringify(gltf));
-}
-
-/** @param {string} name @param {string} text */
-function save(name, text) {
-  writeFileSync(join(scratch, "saving"), text);
-  renameSync(join(scratch, "saving"), join(scratch, name));
-  return join(scratch, name);
-}
-
-/** @param {TestContext} t @param {string} scene @param {Parameters<typeof watch>[1]} [options] */
-async function serve(t, scene, options) {
-  const { url, stop } = await watch(scene, options);
-  t.after(stop);
-  const { page, errors } = await newPage(browser);
-  t.after(() => page.close());
-  return { url, stop, page, errors };
-}
-
-/** @param {Page} page */
-async function middlePixel(page) {
-  const { data, width, height } = await picture(page);
-  const at = 4 * ((height >> 1) * width + (width >> 1));
-  return [...data.subarray(at, at + 3)].join();
-}
-
-test("a save changes the pixels, and a broken save leaves them and says why", async (t) => {
-  const { url, stop, page, errors } = await serve(t, saveSquare("edited.gltf", [1, 0, 0]));
-  await page.goto(url);
-  await drawn(page);
+test("a save changes the pixels, and a broken save leaves them and says why until it is repaired", async (t) => {
+  const { page, errors } = await open(t, saveSquare("edited.gltf", [1, 0, 0]));
   assert.equal(await middlePixel(page), "255,0,0");
 
   // Linear 0.5 is 188 in sRGB.
@@ -68,12 +21,63 @@ test("a save changes the pixels, and a broken save leaves them and says why", as
   await until(async () => (await middlePixel(page)) === "0,188,255");
 
   save("edited.gltf", "{");
-  await page.locator("#diagnostics .error", { hasText: "edited.gltf" }).waitFor();
+  const error = page.locator("#diagnostics .error", { hasText: "edited.gltf" });
+  await error.waitFor();
   assert.equal(await middlePixel(page), "0,188,255");
+  saveSquare("edited.gltf", [0, 0.5, 1]);
+  await error.waitFor({ state: "detached" });
   assert.deepEqual(errors, []);
+});
+
+test("what Resonite might refuse selects its object, clears with the repair, and does not spoil Ctrl-C", async (t) => {
+  const scene = (/** @type {string} */ url) => `version = 1
+node = [{ name = "Poster", component = [{ type = "StaticTexture2D", URL = "${url}" }] }]`;
+  const { page, stop, said } = await open(t, save("refused.scene.toml", scene("local://elsewhere/poster.png")));
+  const entry = page.locator("#diagnostics li", { hasText: "request-refused" });
+  await entry.getByRole("button", { name: "Poster" }).click();
+  await page.getByRole("heading", { name: "Poster" }).waitFor();
+  await page.getByLabel("Filter the report").fill("nothing like it");
+  assert.equal(await entry.count(), 0);
+  await page.getByLabel("Filter the report").fill("");
+  await entry.waitFor();
+
+  save("refused.scene.toml", scene("https://example.org/poster.png"));
+  await page.locator("#diagnostics .error").first().waitFor({ state: "detached" });
+  assert.deepEqual(await stop("SIGINT"), [0, null]);
+  assert.doesNotMatch(said.join("\n"), /might refuse/);
+});
+
+test("a restart keeps the port, and the tab comes back with its camera and its selection", async (t) => {
+  const { url, stop, page } = await open(t, saveSquare("restarted.gltf", [1, 0, 0]));
+  await page.locator("canvas").press("ArrowRight");
+  await page.locator("canvas").press("-");
+  await inspect(page, "Square");
+  await page.getByRole("heading", { name: "Square" }).click();
+  const before = await picture(page);
 
   await stop();
-  await page.getByText("The sandbox has stopped").waitFor();
+  await page.getByRole("alert").getByText("The sandbox has stopped").waitFor();
+  const reloaded = page.waitForEvent("load");
+  const again = await watch(saveSquare("restarted.gltf", [1, 0, 0]));
+  t.after(() => again.stop());
+  assert.equal(again.url, url);
+  await reloaded;
+  await page.getByRole("heading", { name: "Square" }).waitFor();
+  await until(async () => before.data.equals((await picture(page)).data));
+
+  const taken = watch(saveSquare("other.gltf", [1, 0, 0]), { flags: ["--port", new URL(url).port] });
+  await assert.rejects(taken, /cannot listen on port/);
+});
+
+test("the picture returns after the browser has taken its context away", async (t) => {
+  const { page } = await open(t, saveSquare("lost.gltf", [0, 0, 1]));
+  const context = await page.evaluateHandle(() =>
+    document.querySelector("canvas")?.getContext("webgl2")?.getExtension("WEBGL_lose_context"),
+  );
+  await context.evaluate((own) => own?.loseContext());
+  await page.getByRole("alert").getByText("graphics card").waitFor();
+  await context.evaluate((own) => own?.restoreContext());
+  await until(async () => (await middlePixel(page)) === "0,0,255");
 });
 
 test("dragging orbits the camera", async (t) => {
@@ -83,59 +87,8 @@ test("dragging orbits the camera", async (t) => {
   // A drag of half the canvas's height is half a turn, and the square has no back.
   await page.mouse.move(250, 150);
   await page.mouse.down();
-  await page.mouse.move(385, 150);
+  await page.mouse.move(390, 150);
   await until(async () => (await middlePixel(page)) !== "255,0,0");
-});
-
-test("animation plays until it is paused", async (t) => {
-  const { url, page, errors } = await serve(t, join(ROOT, "test-scenes/animation/beacon.gltf"));
-  await page.goto(url);
-  await drawn(page);
-  const first = await picture(page);
-  await until(async () => !first.data.equals((await picture(page)).data));
-  await page.getByRole("button", { name: "Pause" }).click();
-  await page.mouse.move(0, 0);
-  await until(async () => (await picture(page)).data.equals((await picture(page)).data));
-  assert.deepEqual(errors, []);
-});
-
-test("a click on a switch puts the lamp out, and a drag does not", async (t) => {
-  saveSquare("lamp.gltf", [1, 0, 0]);
-  const scene = `version = 1
-
-[[node]]
-name = "State"
-component = [{ type = "ValueField<bool>", Value = true }]
-
-[[node]]
-name = "Lamp"
-source = "lamp.gltf"
-
-[[node]]
-name = "Switch"
-position = [-1.5, 0, 1]
-component = [
-  { type = "BoxCollider", Size = [0.5, 0.5, 0.1] },
-  { type = "TouchButton", AcceptRemoteTouch = true },
-  { type = "ButtonToggle", TargetValue = "State@ValueField.Value" },
-  { type = "ValueCopy<bool>", Source = "State@ValueField.Value", Target = "Lamp@Slot.isActive" },
-]`;
-  const { url, page, errors } = await serve(t, save("switched.scene.toml", scene));
-  await page.goto(`${url}?camera=-1.5,0,5,-1.5,0,0`);
-  await drawn(page);
-  assert.equal(await middlePixel(page), "255,0,0");
-  await page.locator("canvas").click();
-  await until(async () => (await middlePixel(page)) !== "255,0,0");
-
-  // Had the drag pressed it too, the click after it would put the lamp out again.
-  const { x, y, width, height } = (await page.locator("canvas").boundingBox()) ?? assert.fail();
-  await page.mouse.move(x + width / 2 - 8, y + height / 2);
-  await page.mouse.down();
-  await page.mouse.move(x + width / 2, y + height / 2);
-  await page.mouse.up();
-  await page.locator("canvas").click();
-  await until(async () => (await middlePixel(page)) === "255,0,0");
-  assert.deepEqual(errors, []);
 });
 
 test("without three.js the panels work, names stay text, and the page says what is missing", async (t) => {
@@ -145,12 +98,12 @@ test("without three.js the panels work, names stay text, and the page says what 
   await page.goto(url);
   assert.match(await page.getByRole("alert").innerText(), /three\.js [\d.]+ did not load[^]*RESOBRIDGE_THREE/);
 
-  await page.locator("#tree").getByRole("button", { name: MARKUP, exact: true }).click();
-  const inspected = await page.locator("#inspector").innerText();
-  assert.ok(inspected.startsWith(MARKUP), inspected);
-  assert.match(inspected, /position\s+\(-1\.5, 0, 0\)[^]*MeshRenderer/);
-  await page.locator("#inspector").getByRole("button", { name: "PBS_Metallic" }).click();
-  assert.match(await page.locator("#inspector").innerText(), /AlbedoColor\s+\(1, 0, 0, 1, Linear\)/);
+  await page.getByRole("treeitem", { name: MARKUP, exact: true }).click();
+  await page.getByRole("heading", { name: MARKUP, exact: true }).waitFor();
+  await holds(page, "Position x", "-1.5");
+  assert.match(await page.locator("#inspector").innerText(), /sheen/);
+  await page.locator("#inspector").getByRole("button", { name: `Material: ${MARKUP}` }).click();
+  await holds(page, "AlbedoColor hex", "#ff0000");
   await page.locator("#diagnostics", { hasText: MARKUP }).waitFor();
   assert.equal(await page.locator("img, b").count(), 0);
 });
@@ -177,7 +130,7 @@ test("the pin matches the package that npm installs", () => {
   });
 });
 
-test("a page of another origin can neither read the world nor connect to it", async (t) => {
+test("a page of another origin can link to the preview, but neither read the world nor connect to it", async (t) => {
   const { url, page } = await serve(t, saveSquare("guarded.gltf", [1, 0, 0]));
   const other = createServer((_, response) => response.end("another page")).listen(0, "127.0.0.1");
   t.after(() => other.close().closeAllConnections());
@@ -192,6 +145,11 @@ test("a page of another origin can neither read the world nor connect to it", as
 
   await page.goto(`http://localhost:${/** @type {{port: number}} */ (other.address()).port}/`);
   assert.equal(await page.evaluate(connect, url.replace("http", "ws")), false);
+  const elsewhere = page.url();
+  await page.evaluate((address) => location.assign(address), url);
+  await drawn(page);
+
+  await page.goto(elsewhere);
   const response = page.waitForResponse(`${url}world`);
   await page.evaluate((address) => location.assign(address), `${url}world`);
   assert.equal((await response).status(), 403);

@@ -19,7 +19,7 @@ export const THREE = join(ROOT, "node_modules/three");
 export const CDN = "https://cdn.jsdelivr.net/**";
 export const BINARY = process.env.RESOBRIDGE ?? join(ROOT, "target/debug/resobridge");
 /** Only a failing test waits this long. */
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120_000);
 
 export const scratch = mkdtempSync(join(tmpdir(), "resobridge-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
@@ -47,12 +47,12 @@ export async function watch(scene, { three = THREE, flags = [], program = BINARY
   createInterface(child.stderr).on("line", (line) => said.push(line));
   createInterface(child.stdout).on("line", (line) => reports.push(line));
   const exit = once(child, "exit");
-  const stop = () => (child.kill(), exit);
+  const stop = (/** @type {NodeJS.Signals} */ signal = "SIGTERM") => (child.kill(signal), exit);
   const address = () => said.join("\n").match(/preview at (\S+)/)?.[1];
-  await until(() => child.exitCode !== null || (address() && reports.length)).catch(stop);
+  await until(() => child.exitCode !== null || (address() && reports.length)).catch(() => stop());
   const url = address();
   if (!url || !reports.length) throw new Error(`The first sync failed:\n${said.join("\n")}`);
-  return { url, stop };
+  return { url, stop, said };
 }
 
 /** What the CDN would send for a request, taken from npm's copy. @param {Route} route */
@@ -69,7 +69,7 @@ export async function until(condition) {
 }
 
 /** A page, and the errors that it logs. @param {Browser} browser */
-export async function newPage(browser, viewport = { width: 720, height: 300 }) {
+export async function newPage(browser, viewport = { width: 900, height: 400 }) {
   const page = await browser.newPage({ viewport });
   /** @type {string[]} */
   const errors = [];

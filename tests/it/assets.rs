@@ -88,6 +88,27 @@ fn the_sheet_draws_models_upright_with_the_nearest_surface_and_keeps_names_as_te
 }
 
 #[test]
+fn the_sheet_marks_what_is_missing_counts_users_and_shows_materials_and_meshes_as_they_are_used() {
+    let studio = panels();
+    studio.save("panels.scene.toml", SCENE.replace("name = \"Front\"", "name = \"Front\"\nrotation = [0, 0, 180]"));
+    let sheet = || {
+        studio.run_offline(&["assets", "panels.scene.toml", "--html", "sheet.html"]).ok();
+        fs::read_to_string(studio.path("sheet.html")).unwrap()
+    };
+    let page = sheet();
+    assert!(page.contains("<small>2 users</small>") && page.contains("#00ff00") && !page.contains("<strong>"));
+    assert_eq!(
+        thumbnail(&page, "Material: Green").unwrap()[(64, 64)].0.map(|part| part > 100),
+        [false, true, false, true]
+    );
+    assert!(thumbnail(&page, "Mesh").unwrap()[(64, 40)][2] > 100, "its first node is upside down");
+
+    fs::remove_file(studio.path("flag.png")).unwrap();
+    let page = sheet();
+    assert_eq!(page.matches("Texture: flag.png <strong>missing</strong>").count(), 2, "in its row and its material's");
+}
+
+#[test]
 fn a_broken_image_costs_only_its_thumbnail_and_a_model_is_never_overwritten() {
     let studio = panels();
     studio.save("flag.png", &fs::read(studio.path("flag.png")).unwrap()[..100]);

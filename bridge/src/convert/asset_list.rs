@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use resobridge_scene::{Diagnostic, Image, Mesh, Scene};
+use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
+use resobridge_scene::{Diagnostic, Image, Material, Mesh, Scene};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -34,6 +35,12 @@ pub struct ListedAsset {
     /// The image that it is, or a cubemap's first.
     #[serde(skip)]
     pub image: Option<Arc<Image>>,
+    /// The material that it is, if a mesh is drawn with it.
+    #[serde(skip)]
+    pub material: Option<Arc<Material>>,
+    /// Whether its file, or one that it is made from, cannot be opened.
+    #[serde(skip)]
+    pub is_missing: bool,
 }
 
 /// Runs the converters, and lists the assets that they ask for and what they report. Nothing is decoded or sent.
@@ -50,6 +57,17 @@ pub fn list_assets(scene: &Scene, registry: &Registry, options: &SceneOptions) -
         let kind = slot.name.split([':', ' ']).next().unwrap_or_default().to_lowercase();
         assets.insert(index, ListedAsset { name, kind, ..ListedAsset::default() });
     }
+    for (_, node) in staged.scene.nodes() {
+        let skinned = node.components_of::<SkinnedMeshRenderer>().map(|skinned| &skinned.renderer);
+        for material in node.components_of::<MeshRenderer>().chain(skinned).flat_map(|renderer| &renderer.materials) {
+            for (_, prepared) in builder.materials.get(&address(material)).into_iter().flatten() {
+                let owner = snapshot.find(prepared.handle.target().object).map(|index| snapshot.owner(index));
+                if let Some(asset) = owner.and_then(|owner| assets.get_mut(&owner)) {
+                    asset.material = Some(Arc::clone(material));
+                }
+            }
+        }
+    }
     let repacks: FxHashMap<_, _> = builder.repacked.iter().map(|(repack, image)| (address(image), repack)).collect();
     let mut uses = BTreeSet::new();
     for index in 0..snapshot.objects.len() {
@@ -60,6 +78,7 @@ pub fn list_assets(scene: &Scene, registry: &Registry, options: &SceneOptions) -
         let (Some(job), Some(asset)) = (component.asset(), assets.get_mut(&user)) else { continue };
         diagnostics
             .extend(job.content_id().err().filter(|error| !error.is_reported()).map(|error| job.unreadable(&error)));
+        asset.is_missing = job.content_id().is_err();
         asset.bytes = job.payload_bytes();
         match job {
             AssetJob::Mesh { mesh, .. } => asset.mesh = Some(Arc::clone(mesh)),

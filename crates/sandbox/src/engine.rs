@@ -9,8 +9,9 @@ use tokio::sync::watch;
 
 use crate::error::{Error, Result, require};
 use crate::faults::Faults;
-use crate::preview::Status;
-use crate::{Asset, Counts, Entry, Options, Quirk, Recorded, World, reflection};
+use crate::preview::Notices;
+use crate::refusals::Refusals;
+use crate::{Asset, Counts, Entry, Objection, Options, Quirk, Recorded, World, reflection};
 
 const LINK_VERSION: &str = "0.13.1.0";
 const BATCH: &str = "dataModelOperationBatch";
@@ -33,8 +34,8 @@ pub(crate) struct Engine {
     pub world: World,
     pub faults: Faults,
     pub counts: Counts,
-    pub status: Status,
-    pub violations: Vec<String>,
+    pub notices: Notices,
+    pub refusals: Refusals,
     pub log: Option<Vec<Entry>>,
     pub recording: Option<Vec<Recorded>>,
     /// Grows with everything that happens.
@@ -51,8 +52,8 @@ impl Shared {
             world: World::new(&options),
             faults: Faults::default(),
             counts: Counts::default(),
-            status: Status::default(),
-            violations: Vec::new(),
+            notices: Notices::default(),
+            refusals: Refusals::default(),
             log: options.log.then(Vec::new),
             recording: options.record.then(Vec::new),
             events: 0,
@@ -132,39 +133,39 @@ impl Engine {
     pub fn answer(&mut self, received: &Received, imported: Option<Result<Asset>>) -> Reply {
         self.catch_up();
         let reply = match received {
+            Received::Request(Envelope { message_id, body: Request::Operation(operation), .. }) => {
+                self.perform(message_id, operation)
+            }
             Received::Request(Envelope { message_id, body, .. }) => {
                 let outcome = match (body, imported) {
                     (Request::SessionData, _) => {
                         let version = schema().resonite_version().to_owned();
                         Ok(ReplyBody::SessionData(SessionData::new(version, LINK_VERSION.into(), "0".into())))
                     }
-                    (Request::Operation(operation), _) => self.operate(operation),
                     (Request::Reflection(request), _) => reflection::answer(request, &self.world.gaps),
                     (Request::Import(import), Some(asset)) => self.import(import, asset),
                     _ => Err(Error::violation("unknown request")),
                 };
-                self.conclude(body.kind(), Some(message_id), outcome)
+                self.conclude(body.kind(), Some(message_id), outcome, None)
             }
             Received::Batch(batch) => {
                 let outcome = self.batch(&batch.body);
-                self.conclude(BATCH, Some(&batch.message_id), outcome)
+                self.conclude(BATCH, Some(&batch.message_id), outcome, None)
             }
             Received::Invalid(invalid) => self.refuse(invalid),
-            _ => self.conclude("", None, Err(Error::violation("unknown request"))),
+            _ => self.conclude("", None, Err(Error::violation("unknown request")), None),
         };
         self.world.settle();
         reply
     }
 
     fn batch(&mut self, operations: &[Result<Envelope<Operation>, Invalid>]) -> Result<ReplyBody> {
-        require!(operations.len() <= MAX_BATCH, "over {MAX_BATCH} operations at once freeze the world");
+        let is_bearable = operations.len() <= MAX_BATCH || !self.world.is_strict;
+        require!(is_bearable, "over {MAX_BATCH} operations at once freeze the world");
         let mut responses = Vec::with_capacity(operations.len());
         for operation in self.faults.quirks.running_order(operations) {
             let reply = match operation {
-                Ok(Envelope { message_id, body, .. }) => {
-                    let outcome = self.operate(body);
-                    self.conclude(body.kind(), Some(message_id), outcome)
-                }
+                Ok(Envelope { message_id, body, .. }) => self.perform(message_id, body),
                 Err(invalid) => self.refuse(invalid),
             };
             let stops = !reply.success && self.faults.quirks.has(Quirk::StopsBatchesAtAFailure);
@@ -174,6 +175,31 @@ impl Engine {
             }
         }
         Ok(ReplyBody::BatchResponse { responses })
+    }
+
+    fn perform(&mut self, message_id: &String, operation: &Operation) -> Reply {
+        let outcome = self.operate(operation);
+        let entry = outcome.is_err().then(|| Entry::of_operation(operation, &self.world)).flatten();
+        let object = entry.map(|entry| entry.path).filter(|path| !path.is_empty());
+        self.conclude(operation.kind(), Some(message_id), outcome, object)
+    }
+
+    pub fn object(&mut self, objection: Objection) {
+        if self.refusals.add(objection) {
+            self.notify_page();
+        }
+    }
+
+    pub fn clear_objections(&mut self) {
+        if !std::mem::take(&mut self.refusals.standing).is_empty() {
+            self.notify_page();
+        }
+    }
+
+    /// Has the page fetch its notices again.
+    pub fn notify_page(&mut self) {
+        self.changes += 1;
+        self.notices.revision = self.changes;
     }
 
     fn operate(&mut self, operation: &Operation) -> Result<ReplyBody> {
@@ -218,10 +244,18 @@ impl Engine {
 
     fn refuse(&mut self, invalid: &Invalid) -> Reply {
         invalid.ids.iter().for_each(|id| self.world.spend(id));
-        self.conclude(&invalid.kind, invalid.message_id.as_ref(), Err(Error::violation(&invalid.error)))
+        self.conclude(&invalid.kind, invalid.message_id.as_ref(), Err(Error::violation(&invalid.error)), None)
     }
 
-    fn conclude(&mut self, kind: &str, message_id: Option<&String>, outcome: Result<ReplyBody>) -> Reply {
+    fn conclude(
+        &mut self,
+        kind: &str,
+        message_id: Option<&String>,
+        outcome: Result<ReplyBody>,
+        object: Option<String>,
+    ) -> Reply {
+        // A request without an ID is read as having an empty one.
+        let message_id = message_id.filter(|id| !id.is_empty());
         self.counts.add_request(kind);
         self.counts.writes += u64::from(is_write(kind));
         let reply = match outcome {
@@ -229,7 +263,7 @@ impl Engine {
             Err(error) => {
                 self.counts.failed += 1;
                 if matches!(error, Error::Violation(_)) {
-                    self.violations.push(format!("{kind}: {error}"));
+                    self.object(Objection { cause: format!("{kind}: {error}"), object, is_refused: true });
                 }
                 Reply::failure(message_id.cloned(), error.to_string())
             }

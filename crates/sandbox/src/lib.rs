@@ -2,7 +2,7 @@
 //!
 //! A [`Sandbox`] serves a [`World`] on a loopback port. Wherever the engine's behaviour is unknown it takes the least
 //! forgiving one: a request that the engine might refuse or misread fails and is kept as a
-//! [violation](Sandbox::violations). Methods are only recorded, except `CreateBipedAvatar`, whose restructuring is
+//! [violation](Sandbox::violations), unless it need not be [strict](Options::strict). Methods are only recorded, except `CreateBipedAvatar`, whose restructuring is
 //! imitated.
 //!
 //! Drivers, buttons, seats and ProtoFlux run, as far as [`Sandbox::unplayed`] does not name them. A [`Visitor`]
@@ -37,6 +37,7 @@ mod options;
 mod preview;
 mod quirks;
 mod reflection;
+mod refusals;
 mod sandbox;
 mod server;
 mod user;
@@ -51,7 +52,11 @@ pub use error::Error;
 pub use log::{Action, Counts, Entry, Recorded};
 pub use options::Options;
 #[doc(hidden)]
+pub use preview::{Finding, Origins, Status};
+#[doc(hidden)]
 pub use quirks::Quirk;
+#[doc(hidden)]
+pub use refusals::Objection;
 pub use sandbox::Sandbox;
 pub use visitor::Visitor;
 pub use world::{CallView, ComponentView, MemberView, SlotView, Target, TreeStyle, World};

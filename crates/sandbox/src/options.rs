@@ -14,6 +14,9 @@ pub struct Options {
     pub reply_delay: Duration,
     /// How long each import's reply is held back. At zero, a second import in flight goes unnoticed.
     pub import_delay: Duration,
+    /// Whether a request that the engine accepts is refused all the same if it has a flaw, such as a field that the
+    /// engine would drop, no `messageId`, a list that is too short, or a size that stalls the world.
+    pub strict: bool,
     /// Whether the engine can open the client's file paths.
     pub files: bool,
     /// Whether vertices, pixels and samples are kept. If not, only their counts are, and image files are not decoded.
@@ -53,6 +56,7 @@ impl Default for Options {
             port: 0,
             reply_delay: Duration::ZERO,
             import_delay: Duration::ZERO,
+            strict: true,
             files: true,
             keep_assets: true,
             log: true,

@@ -84,7 +84,7 @@ impl Sandbox {
 
     /// Each request so far that the engine would refuse or might misread. A correct client causes none.
     pub fn violations(&self) -> Vec<String> {
-        self.shared.lock().violations.clone()
+        self.shared.lock().refusals.all.clone()
     }
 
     /// How much clients have sent since the start or the last [`take_counts`](Self::take_counts).

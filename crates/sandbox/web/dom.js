@@ -3,8 +3,9 @@
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {NoInfer<Partial<HTMLElementTagNameMap[Tag]>>} properties
  * @param {(Node | string)[]} children
+ * @returns {NoInfer<HTMLElementTagNameMap[Tag]>}
  */
 export function element(tag, properties = {}, children = []) {
   const made = document.createElement(tag);
@@ -16,6 +17,63 @@ export function element(tag, properties = {}, children = []) {
 export function fill(parent, children) {
   parent.replaceChildren();
   for (const child of children) parent.append(child);
+}
+
+/**
+ * Fills a panel anew, and leaves its scroll, its focus and what is being typed as they were. Controls go by `name`.
+ * @param {HTMLElement} panel
+ * @param {(Node | string)[]} children
+ */
+export function refill(panel, children) {
+  const [{ scrollTop }, before] = [panel, document.activeElement];
+  const name = panel.contains(before) && before?.getAttribute("name");
+  // Taking a field away would count as leaving it, which sends what is half typed.
+  const typed = before instanceof HTMLInputElement && name && before.dataset.isTyped ? before.value : undefined;
+  if (name && before instanceof HTMLElement) before.onchange = null;
+  fill(panel, children);
+  panel.scrollTop = scrollTop;
+  const after = name && panel.querySelector(`[name="${CSS.escape(name)}"]`);
+  if (!(after instanceof HTMLElement)) return;
+  after.focus({ preventScroll: true });
+  if (typed !== undefined && after instanceof HTMLInputElement) [after.value, after.dataset.isTyped] = [typed, "yes"];
+}
+
+/** @param {string} label @param {() => void} onclick @param {Partial<HTMLButtonElement>} properties */
+export function button(label, onclick, properties = {}) {
+  return element("button", { onclick, ...properties }, [label]);
+}
+
+/** @param {string} label @param {() => void} onclick @param {string} [name] */
+export function link(label, onclick, name = label) {
+  return button(label, onclick, { className: "link", name });
+}
+
+/** @param {string} label @param {[least: number, most: number, value: number]} range @param {(value: number) => void} onInput */
+export function slider(label, [least, most, value], onInput) {
+  const [min, max, step] = [least, most, (most - least) / 100].map(String);
+  const input = element("input", { type: "range", min, max, step, value: String(value), ariaLabel: label, name: label });
+  input.oninput = () => onInput(input.valueAsNumber);
+  return input;
+}
+
+/** Labels beside what they name. @param {[string, Node | string][]} rows */
+export function table(rows) {
+  return element("dl", {}, rows.flatMap(([label, content]) => [element("dt", {}, [label]), element("dd", {}, [content])]));
+}
+
+/** Side by side. @param {(Node | string)[]} children */
+export function parts(children) {
+  return element("div", { className: "parts" }, children);
+}
+
+/** @param {string} text */
+export function hint(text) {
+  return element("p", { className: "hint" }, [text]);
+}
+
+/** @param {number} number @param {string} noun */
+export function count(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
 /** @param {string} id */

@@ -1,20 +1,19 @@
 // Keeps a world's moving members up to date. The sandbox works them out, and the page only asks.
 
+import { ask } from "./sandbox.js";
+
 /** @import { Member, World } from "./world.js" */
-/**
- * @typedef {{seconds: number, members: Member[], isLive: boolean}} Frame
- * @typedef {object} Changes
- * @property {boolean} any
- * @property {boolean} activity Whether a slot was switched on or off.
- * @property {boolean} structure Whether a reference or a text changed, which a stage does not follow.
- */
+/** @typedef {{clock: number, seconds: number, members: Member[], isLive: boolean}} Frame */
 
 export class Live {
-  /** The world's time in the last frame. */
+  /** The time that is on show. */
   seconds;
   isPaused;
   /** Whether anything can change before the world's next revision. */
   isLive = false;
+  /** How far that time is ahead of the world's clock, so that a pause ends where it began. */
+  #shift = 0;
+  #asked = 0;
 
   /** @param {string | null} time A second to stand still at. */
   constructor(time) {
@@ -22,28 +21,19 @@ export class Live {
     this.isPaused = time !== null;
   }
 
-  /** Asks about the moment that is on show. @param {number[] | undefined} eye */
-  query(eye) {
-    return [this.isPaused && `time=${this.seconds.toFixed(6)}`, eye && `eye=${eye}`].filter(Boolean).join("&");
-  }
-
-  /** @param {World} world @param {number[] | undefined} eye @returns {Promise<Changes>} */
+  /** @param {World} world @param {number[] | undefined} eye */
   async update(world, eye) {
+    const [wasPaused, asked] = [this.isPaused, ++this.#asked];
+    const moment = wasPaused ? `time=${this.seconds.toFixed(6)}` : `shift=${this.#shift.toFixed(6)}`;
     /** @type {Frame | undefined} */
-    const frame = await fetch(`/frame?${this.query(eye)}`)
-      .then((response) => response.json())
-      .catch(() => undefined);
-    const changes = { any: false, activity: false, structure: false };
-    this.isLive = frame?.isLive ?? false;
-    this.seconds = frame?.seconds ?? this.seconds;
-    for (const next of frame?.members ?? []) {
-      const { member, name } = world.place(next.id) ?? {};
-      if (!member || (member.target === next.target && JSON.stringify(member.value) === JSON.stringify(next.value))) continue;
-      changes.any = true;
-      changes.activity ||= name === "isActive";
-      changes.structure ||= member.target !== next.target || name === "Text";
-      Object.assign(member, next);
-    }
+    const frame = await ask(`/frame?${moment}&eye=${eye?.map((part) => part.toFixed(4))}`);
+    const changes = { any: false, outline: false, structure: false };
+    // A later question has the newer answer.
+    if (!frame || asked !== this.#asked) return changes;
+    this.isLive = frame.isLive;
+    if (wasPaused) this.#shift = frame.seconds - frame.clock;
+    else if (!this.isPaused) this.seconds = frame.seconds;
+    for (const member of frame.members) world.assign(member, changes);
     return changes;
   }
 }

@@ -1,92 +1,114 @@
-// Follows the sandbox's world, and hands each version of it to the panels and the viewport.
+// Follows the sandbox's world, and hands what changes to the panels and the picture.
 
-import { listenForClicks } from "./clicks.js";
 import { byId } from "./dom.js";
-import { Inspector } from "./inspector.js";
 import { Live } from "./live.js";
-import { showGaps, showStatus, showSummary } from "./status.js";
-import { Tree } from "./tree.js";
+import { Clips } from "./panels/clips.js";
+import { Controls } from "./panels/controls.js";
+import { Figure } from "./panels/figure.js";
+import { Inspector } from "./panels/inspector.js";
+import { arrangePanels, showTab } from "./panels/layout.js";
+import { Menus } from "./panels/menus.js";
+import { Report } from "./panels/report.js";
+import { Tree } from "./panels/tree.js";
+import { pathsOf } from "./relations.js";
+import { ask } from "./sandbox.js";
+import { Selection } from "./selection.js";
+import { View } from "./view.js";
 import { World } from "./world.js";
 
-/** @import { Viewport } from "./draw/viewport.js" */
-/** @import { Snapshot } from "./world.js" */
-/** @typedef {{world: World, revision: number, inspector: Inspector}} Version */
+/** @import { Notices } from "./panels/report.js" */
+/** @import { Changes, Slot } from "./world.js" */
+/**
+ * @typedef {object} Snapshot What has changed since the last one.
+ * @property {number} run Differs for each sandbox.
+ * @property {number} revision
+ * @property {string} cursor
+ * @property {Slot[]} slots
+ * @property {number[]} gone
+ * @property {Notices} [notices]
+ */
 
-const LEAST_REST_MS = 50;
+const LEAST_REST_MS = 30;
 const RETRY_MS = 1000;
 /** How long after a change the world counts as moving, and the time between questions once it does not. */
 const BUSY_MS = 1000;
 const IDLE_MS = 100;
 
 const settings = new URLSearchParams(location.search);
+const wasReloaded = performance.getEntriesByType("navigation").some((entry) => "type" in entry && entry.type === "reload");
+/** @type {{camera?: string, selected?: string}} */
+const kept = JSON.parse((wasReloaded && sessionStorage.getItem("kept")) || "{}");
+
+const world = new World();
 const live = new Live(settings.get("time"));
-const tree = new Tree(() => shown?.inspector.show(tree.selected));
-/** @type {Version | undefined} */
-let shown;
-/** @type {Viewport | undefined} */
-let viewport;
+const selection = new Selection(world, showSelection);
+const tree = new Tree(world, selection, () => view.frame());
+const report = new Report(world, (slots, title) => {
+  tree.listOnly(slots.length > 1 ? { title, slots } : undefined);
+  selection.set(slots);
+  showTab("inspector");
+});
+const inspector = new Inspector(world, selection, report);
+const view = new View({ world, live, selection, report }, kept.camera ?? settings.get("camera"));
+const players = [
+  new Menus(world),
+  new Figure(world, (slot) => view.frame([slot])),
+  new Clips(world, live, report, (seconds) => view.pauseAt(seconds)),
+  new Controls(world, (slot) => view.press("press", { slot: slot.id })),
+];
 
 /** @param {number} milliseconds */
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** @param {unknown} error */
-function showFailure(error) {
-  Object.assign(byId("broken"), { hidden: false, textContent: `The world cannot be drawn. ${error}` });
+function showSelection() {
+  tree.reveal();
+  inspector.show();
+  view.showSelection();
+  Object.assign(byId("back"), { disabled: !selection.canGo(-1) });
+  Object.assign(byId("forward"), { disabled: !selection.canGo(1) });
 }
 
-/** The panels work without three.js, so only this imports it. */
-async function openViewport() {
-  const module = await import("./draw/viewport.js").catch(() => undefined);
-  byId("missing").hidden = Boolean(module);
-  viewport = module && new module.Viewport(byId("canvas"), settings.get("camera"));
-  byId("tools").hidden = !viewport;
-}
-
-/** Worlds are drawn one after another, and one that is already out of date is skipped. */
-let drawing = openViewport().catch(showFailure);
-/** @type {Version | undefined} */
-let latest;
-
-/** @param {Version} version */
-function draw(version) {
-  latest = version;
-  const show = async () => {
-    if (!viewport || version !== latest) return;
-    showGaps(await viewport.show(version.world));
-    byId("broken").hidden = true;
-    byId("canvas").dataset.revision = String(version.revision);
-  };
-  drawing = drawing.then(show).catch(showFailure);
+/** @param {Changes} changes @param {number} [revision] */
+function showChanges(changes, revision) {
+  if (changes.outline) tree.show();
+  inspector.refresh();
+  for (const player of players) player.refresh();
+  view.show(changes, revision);
 }
 
 /** @param {Snapshot} snapshot */
 async function show(snapshot) {
-  const world = new World(snapshot.slots);
-  await live.update(world, viewport?.eye());
-  shown = { world, revision: snapshot.revision, inspector: new Inspector(world, (slot) => tree.select(slot)) };
-  shown.inspector.show(tree.selected);
-  tree.show(world);
-  showStatus(snapshot);
-  draw(shown);
-}
-
-/** @param {number | string} seen @returns {Promise<Snapshot | undefined>} */
-function nextSnapshot(seen) {
-  return fetch(`/world?${seen}`)
-    .then((response) => response.json())
-    .catch(() => undefined);
+  const isFirst = !report.hasScene;
+  const sent = world.apply(snapshot);
+  report.show(snapshot.notices);
+  const moved = await live.update(world, view.eye());
+  for (const player of players) player.show();
+  byId("nothing-to-play").hidden = Boolean(document.querySelector("#play section:not(:empty)"));
+  const [any, outline, structure] = [sent.any || moved.any, sent.outline || moved.outline, sent.structure || moved.structure];
+  showChanges({ any, outline, structure }, snapshot.revision);
+  inspector.show();
+  if (!isFirst || !report.hasScene || selection.slots.length) return;
+  const paths = pathsOf(world, report.root);
+  const before = world.slots.find(({ id }) => kept.selected && paths.get(id) === kept.selected);
+  if (before) selection.set([before]);
+  else if (world.ofType("BipedRig").length) showTab("play");
 }
 
 async function follow() {
-  for (let snapshot = await nextSnapshot(""); snapshot; snapshot = await nextSnapshot(snapshot.revision)) {
+  /** @type {Snapshot | undefined} */
+  let snapshot = await ask("/world");
+  for (const run = snapshot?.run; snapshot && snapshot.run === run; snapshot = await ask(`/world?since=${snapshot.cursor}`)) {
     const start = performance.now();
     await show(snapshot);
     // A large world that is still arriving leaves time for the user's input.
     await sleep(LEAST_REST_MS + performance.now() - start);
   }
-  showSummary("The sandbox has stopped. This is the last that it held.");
-  while (!(await nextSnapshot(""))) await sleep(RETRY_MS);
-  // It may be another sandbox on the same port, whose IDs and URLs mean other things.
+  live.isLive = false;
+  document.body.classList.add("stopped");
+  document.title = `Stopped: ${document.title}`;
+  byId("stopped").hidden = false;
+  while (!(await ask("/frame"))) await sleep(RETRY_MS);
+  // It is another sandbox, whose IDs and URLs mean other things.
   location.reload();
 }
 
@@ -94,29 +116,32 @@ async function follow() {
 async function play() {
   for (let lastChangeMs = 0; ; ) {
     await (performance.now() - lastChangeMs < BUSY_MS ? new Promise(requestAnimationFrame) : sleep(IDLE_MS));
-    const asked = shown;
-    if (!asked || !live.isLive || live.isPaused || document.hidden) continue;
-    const changes = await live.update(asked.world, viewport?.eye());
-    if (!changes.any || asked !== shown) continue;
+    if (!live.isLive || document.hidden) continue;
+    const changes = await live.update(world, view.eye());
+    if (!changes.any) continue;
     lastChangeMs = performance.now();
-    if (changes.activity) tree.show();
-    if (changes.structure) draw({ ...asked });
-    asked.inspector.refresh();
-    viewport?.invalidate();
+    showChanges(changes);
   }
 }
 
-function frame() {
-  requestAnimationFrame(frame);
-  viewport?.draw();
-}
-
-byId("frame").onclick = () => viewport?.frame(tree.selected);
-byId("pause").ariaPressed = String(live.isPaused);
-byId("pause").onclick = () => {
-  live.isPaused = !live.isPaused;
-  byId("pause").ariaPressed = String(live.isPaused);
+/** @type {Record<string, string | undefined>} */
+const SHORTCUTS = {
+  ...{ 1: "mode-select", 2: "mode-press", 3: "mode-walk", "[": "back", "]": "forward" },
+  ...{ f: "frame", i: "isolate", h: "home", p: "pause", "/": "search" },
 };
-listenForClicks(byId("canvas"), (event) => viewport && `${live.query(viewport.eye())}&direction=${viewport.direction(event)}`);
-requestAnimationFrame(frame);
+
+addEventListener("keydown", (event) => {
+  const typing = "textarea, select, input:is([type=text], [type=search])";
+  const id = SHORTCUTS[event.key.toLowerCase()];
+  if (!id || event.metaKey || event.ctrlKey !== event.altKey || /** @type {Element} */ (event.target).matches(typing)) return;
+  event.preventDefault();
+  byId(id)[id === "search" ? "focus" : "click"]();
+});
+addEventListener("pagehide", () => {
+  const selected = pathsOf(world, report.root).get(selection.slots[0]?.id);
+  sessionStorage.setItem("kept", JSON.stringify({ camera: view.savedCamera(), selected }));
+});
+byId("back").onclick = () => selection.go(-1);
+byId("forward").onclick = () => selection.go(1);
+arrangePanels();
 await Promise.all([follow(), play()]);

@@ -1,4 +1,4 @@
-//! Small pictures of models, meshes and textures.
+//! Small pictures of models, meshes, materials and textures.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -9,7 +9,9 @@ use image::{RgbaImage, imageops};
 use resobridge_bridge::ListedAsset;
 use resobridge_material_converters::Look;
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
-use resobridge_scene::{Asset, Bounds, Diagnostic, Image, Material, Mesh, MeshData, MeshPart, Scene, Topology};
+use resobridge_scene::{
+    Asset, Bounds, Diagnostic, Image, Material, Mesh, MeshData, MeshPart, NodeId, Primitive, Scene, Topology,
+};
 
 use super::models::Model;
 use super::raster::{Canvas, Vertex, viewed};
@@ -17,6 +19,7 @@ use super::raster::{Canvas, Vertex, viewed};
 const SIDE: u32 = 128;
 
 /// One mesh in a picture.
+#[derive(Clone)]
 struct Placed<'a> {
     mesh: &'a Arc<Mesh>,
     materials: &'a [Arc<Material>],
@@ -26,26 +29,40 @@ struct Placed<'a> {
 
 /// Its caches go by address, so what it is shown must outlive it.
 pub struct Thumbnails<'a> {
-    /// What each mesh is first drawn with.
-    materials: BTreeMap<*const Mesh, &'a [Arc<Material>]>,
+    /// How each mesh is first drawn.
+    first_uses: BTreeMap<*const Mesh, Placed<'a>>,
     images: BTreeMap<*const Image, Option<RgbaImage>>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Thumbnails<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        let materials = drawn(scene).iter().rev().map(|placed| (Arc::as_ptr(placed.mesh), placed.materials)).collect();
-        Self { materials, images: BTreeMap::new(), diagnostics: Vec::new() }
+        let uses = placed(scene, |_, _| true).into_iter().rev();
+        let first_uses = uses.map(|placed| (Arc::as_ptr(placed.mesh), placed)).collect();
+        Self { first_uses, images: BTreeMap::new(), diagnostics: Vec::new() }
     }
 
     pub fn of_model(&mut self, model: &Model) -> Option<RgbaImage> {
-        self.render(&drawn(&model.scene))
+        let scene = &model.scene;
+        self.render(&placed(scene, |node, renderer| {
+            renderer.enabled && scene.ancestors(node).all(|above| scene[above].active)
+        }))
     }
 
     pub fn of_asset(&mut self, asset: &ListedAsset) -> Option<RgbaImage> {
+        if let Some(material) = &asset.material {
+            let ball = Primitive::Sphere { radius: 1.0 }.mesh();
+            let materials = std::slice::from_ref(material);
+            return self.render(&[Placed {
+                mesh: &ball.into(),
+                materials,
+                pose: Affine3A::IDENTITY,
+                bones: Vec::new(),
+            }]);
+        }
         let Some(mesh) = &asset.mesh else { return self.image(asset.image.as_ref()?).cloned() };
-        let materials = self.materials.get(&Arc::as_ptr(mesh)).copied().unwrap_or_default();
-        self.render(&[Placed { mesh, materials, pose: Affine3A::IDENTITY, bones: Vec::new() }])
+        let unused = Placed { mesh, materials: &[], pose: Affine3A::IDENTITY, bones: Vec::new() };
+        self.render(&[self.first_uses.get(&Arc::as_ptr(mesh)).cloned().unwrap_or(unused)])
     }
 
     fn load<T: 'static>(&mut self, name: &str, asset: &Asset<T>) -> Option<T> {
@@ -133,18 +150,19 @@ impl Placed<'_> {
     }
 }
 
-/// What is switched on.
-fn drawn(scene: &Scene) -> Vec<Placed<'_>> {
+fn placed(scene: &Scene, is_wanted: impl Fn(NodeId, &MeshRenderer) -> bool) -> Vec<Placed<'_>> {
     let mut all = Vec::new();
-    for (id, node) in scene.nodes().filter(|(id, _)| scene.ancestors(*id).all(|above| scene[above].active)) {
+    for (id, node) in scene.nodes() {
         let rigid = node.components_of::<MeshRenderer>().map(|renderer| (renderer, &[][..]));
         let skinned =
             node.components_of::<SkinnedMeshRenderer>().map(|skinned| (&skinned.renderer, &skinned.bones[..]));
-        all.extend(rigid.chain(skinned).filter(|(renderer, _)| renderer.enabled).map(|(renderer, bones)| Placed {
-            mesh: &renderer.mesh,
-            materials: &renderer.materials,
-            pose: scene.root_from_node(id),
-            bones: bones.iter().map(|bone| scene.root_from_node(*bone)).collect(),
+        all.extend(rigid.chain(skinned).filter(|(renderer, _)| is_wanted(id, renderer)).map(|(renderer, bones)| {
+            Placed {
+                mesh: &renderer.mesh,
+                materials: &renderer.materials,
+                pose: scene.root_from_node(id),
+                bones: bones.iter().map(|bone| scene.root_from_node(*bone)).collect(),
+            }
         }));
     }
     all

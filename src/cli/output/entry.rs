@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use indexmap::{IndexMap, IndexSet};
+use resobridge_sandbox::Finding;
 use resobridge_scene::Diagnostic;
 
 use super::count;
@@ -76,6 +77,18 @@ impl<'a> Entry<'a> {
         clauses.extend(punctuated(&self.objects, "[", "]"));
         clauses.extend(self.remedy());
         wrap(clauses.iter().map(String::as_str))
+    }
+
+    pub fn for_the_page(&self) -> Finding {
+        Finding {
+            heading: self.rank.heading(),
+            severity: self.first.severity,
+            code: self.first.code.to_string(),
+            problem: self.first.problem().to_owned(),
+            details: self.details.clone(),
+            objects: self.objects.iter().map(|object| (*object).to_owned()).collect(),
+            remedy: self.first.remedy.clone(),
+        }
     }
 
     /// With the whole problem, and the first of the objects and details.

@@ -19,7 +19,7 @@ const FAIR_SHARE: usize = 2;
 const LEADING: usize = 4;
 
 /// Counts of up to this many kinds each get an entry, with their own objects.
-const KINDS_APART: usize = 3;
+pub const KINDS_APART: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Form {
@@ -94,7 +94,10 @@ fn warnings<'a>(entries: &'a [Entry<'a>]) -> impl Iterator<Item = &'a Entry<'a>>
 }
 
 /// A single warning is its own advice.
+pub fn first_advice(entries: &[Entry<'_>]) -> Option<String> {
+    warnings(entries).find_map(Entry::advice).filter(|_| warnings(entries).count() > 1)
+}
+
 fn first_step(entries: &[Entry<'_>]) -> Vec<String> {
-    let advice = warnings(entries).find_map(Entry::advice).filter(|_| warnings(entries).count() > 1);
-    advice.map(|advice| wrap(["Do first:", &clip_words(&advice)])).unwrap_or_default()
+    first_advice(entries).map(|advice| wrap(["Do first:", &clip_words(&advice)])).unwrap_or_default()
 }

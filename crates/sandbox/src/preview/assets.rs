@@ -1,12 +1,18 @@
 //! An asset as `web/draw/assets.js` reads it: the length of a JSON header, the header, and the blocks that it places.
 
+use std::io::Cursor;
+
 use bytemuck::{Pod, cast_slice};
+use image::{ImageFormat, Rgba, RgbaImage};
 use resobridge_link::Submesh;
+use resobridge_scene::Color;
 use serde_json::{Value, json};
 
 use crate::assets::provided_mesh;
 use crate::engine::Shared;
 use crate::{Asset, Mesh, Texture};
+
+const PICTURE_PIXELS: u32 = 192;
 
 /// `name` is an asset's URL, or the serial number of a procedural mesh.
 pub(super) fn packed(shared: &Shared, name: &str) -> Option<Vec<u8>> {
@@ -26,6 +32,23 @@ pub(super) fn packed(shared: &Shared, name: &str) -> Option<Vec<u8>> {
     // Typed arrays must start at a multiple of their element's size.
     header.resize(header.len().next_multiple_of(4), b' ');
     Some([&(header.len() as u32).to_le_bytes()[..], &header, &blocks.0].concat())
+}
+
+/// A small PNG of the texture with this URL, or of a cubemap's first face.
+pub(super) fn picture(shared: &Shared, url: &str) -> Option<Vec<u8>> {
+    let texture = match shared.lock().world.asset(url)? {
+        Asset::Cubemap(faces) => faces.first()?.clone(),
+        other => other.texture()?.clone(),
+    };
+    let step = texture.width.max(texture.height).div_ceil(PICTURE_PIXELS).max(1);
+    let small = RgbaImage::from_fn(texture.width.div_ceil(step), texture.height.div_ceil(step), |x, y| {
+        let [r, g, b, a] = texture.pixel(x * step, y * step).unwrap_or_default();
+        let [r, g, b] = [r, g, b].map(|part| if texture.is_hdr { Color::srgb_from_linear(part) } else { part });
+        Rgba([r, g, b, a].map(|part| (part * 255.0).round() as u8))
+    });
+    let mut png = Cursor::new(Vec::new());
+    small.write_to(&mut png, ImageFormat::Png).ok()?;
+    Some(png.into_inner())
 }
 
 #[derive(Default)]

@@ -17,10 +17,13 @@ macro_rules! embed {
 }
 
 const FILES: &[(&str, &str)] = embed! {
-    "style.css" "main.js" "world.js" "live.js" "clicks.js" "values.js" "dom.js" "tree.js" "inspector.js" "status.js"
-    "draw/viewport.js" "draw/assets.js" "draw/stage.js" "draw/geometry.js" "draw/renderers.js" "draw/textures.js"
-    "draw/materials.js" "draw/families.js" "draw/shaders.js" "draw/lights.js" "draw/sky.js" "draw/text.js"
-    "draw/canvas.js" "draw/writing.js"
+    "style.css" "dom.js" "live.js" "main.js" "outcome.js" "relations.js" "sandbox.js" "selection.js" "values.js"
+    "view.js" "world.js" "panels/clips.js" "panels/controls.js" "panels/editors.js" "panels/figure.js"
+    "panels/inspector.js" "panels/layout.js" "panels/menus.js" "panels/report.js" "panels/tree.js" "draw/assets.js"
+    "draw/atmosphere.js" "draw/bounds.js" "draw/canvas.js" "draw/families.js" "draw/first-view.js" "draw/fog.js" "draw/geometry.js"
+    "draw/lights.js" "draw/marks.js" "draw/materials.js" "draw/mirrors.js" "draw/orbit.js" "draw/particles.js"
+    "draw/renderers.js" "draw/shaders.js" "draw/sky.js" "draw/solids.js" "draw/stage.js" "draw/text.js"
+    "draw/textures.js" "draw/viewport.js" "draw/walker.js" "draw/writing.js"
 };
 
 /// The release of three.js that the page is written for.
@@ -48,7 +51,7 @@ pub(super) fn index(has_local_three: bool) -> Document {
         .replace("{three-base}", base)
         .replace("{import-map}", &json!({ "imports": imports, "integrity": integrity }).to_string());
     let policy = format!(
-        "default-src 'self'; script-src 'self' 'nonce-{nonce}' {source}; img-src data:; base-uri 'none'; \
+        "default-src 'self'; script-src 'self' 'nonce-{nonce}' {source}; img-src 'self' data:; base-uri 'none'; \
          frame-ancestors 'none'"
     );
     Document { policy: Some(policy), ..Document::new("text/html; charset=utf-8", html) }

@@ -3,25 +3,42 @@
 use resobridge_link::Field;
 use serde_json::{Map, Value, json};
 
+use super::Notices;
 use crate::engine::Engine;
-use crate::world::is_marker_tag;
 use crate::{ComponentView, MemberView, SlotView, Target};
 
-pub(super) fn of(engine: &Engine) -> Value {
-    let (mut slots, mut pending) = (Vec::new(), vec![engine.world.root()]);
-    while let Some(next) = pending.pop() {
-        slots.push(slot(next));
-        pending.extend(next.children().into_iter().rev().filter(|child| !child.tag().is_some_and(is_marker_tag)));
+/// What a page has already.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    pub revision: u64,
+    ticks: u64,
+}
+
+impl Cursor {
+    /// Nothing if another sandbox gave it out.
+    pub fn of([run, revision, ticks]: [f64; 3], notices: &Notices) -> Option<Self> {
+        (run == f64::from(notices.run)).then_some(Self { revision: revision as u64, ticks: ticks as u64 })
     }
-    let mut snapshot = json!({ "revision": engine.changes, "status": engine.status, "violations": engine.violations });
-    snapshot["slots"] = slots.into();
+}
+
+/// What has changed since the cursor, or else everything.
+pub(super) fn of(engine: &Engine, since: Option<Cursor>) -> Value {
+    let (news, notices) = (engine.world.news_since(since.map(|since| since.ticks)), &engine.notices);
+    let cursor = format!("{},{},{}", notices.run, engine.changes, engine.world.ticks());
+    let mut snapshot = json!({ "run": notices.run, "revision": engine.changes, "cursor": cursor, "gone": news.gone });
+    if since.is_none_or(|since| notices.revision > since.revision) {
+        let objections = Vec::from_iter(&engine.refusals.standing);
+        snapshot["notices"] = json!({ "status": notices.status, "root": notices.root, "objections": objections });
+    }
+    snapshot["slots"] = news.changed.into_iter().map(slot).collect();
     snapshot
 }
 
 fn slot(slot: SlotView<'_>) -> Value {
-    let own = slot.members().into_iter().filter(|(name, _)| *name != "parent");
-    let mut described = json!({ "id": slot.serial(), "parent": slot.parent().map(SlotView::serial) });
-    described["members"] = members(own).into();
+    let own = slot.members().into_iter().filter(|(name, view)| *name != "parent" && view.serial().is_some());
+    let mut described =
+        json!({ "id": slot.serial(), "parent": slot.parent().map(SlotView::serial), "arrival": slot.arrival() });
+    described["members"] = own.map(|(name, view)| (name, member(view))).collect();
     described["components"] = slot.components().into_iter().map(component).collect();
     described
 }
@@ -37,7 +54,7 @@ fn members<'w>(all: impl IntoIterator<Item = (&'w str, MemberView<'w>)>) -> Map<
     set.map(|(name, view)| (name.to_owned(), member(view))).collect()
 }
 
-fn is_set(view: MemberView<'_>) -> bool {
+pub(super) fn is_set(view: MemberView<'_>) -> bool {
     let holds_something = || !view.elements().is_empty() || view.members().into_iter().any(|(_, inner)| is_set(inner));
     view.serial().is_some() && (view.is_written() || view.driver().is_some() || holds_something())
 }

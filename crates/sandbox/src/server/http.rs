@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{self, HeaderValue};
 use hyper::{Method, StatusCode};
@@ -19,6 +19,7 @@ use crate::preview::{self, Document};
 
 const TEXT: &str = "text/plain; charset=utf-8";
 const FETCH_SITE: &str = "sec-fetch-site";
+const MAX_ACTION_BYTES: usize = 1 << 20;
 
 type Request = hyper::Request<Incoming>;
 type Response = hyper::Response<Full<Bytes>>;
@@ -42,8 +43,18 @@ fn refusal(request: &Request, port: u16) -> Option<Response> {
         return Some(respond(StatusCode::BAD_REQUEST, TEXT, format!("Invalid Hostname: use {host}\n")));
     }
     let is_foreign = headers.get(header::ORIGIN).is_some_and(|origin| *origin != format!("http://{host}"))
-        || headers.get(FETCH_SITE).is_some_and(|site| site != "same-origin" && site != "none");
+        || headers.get(FETCH_SITE).is_some_and(|site| site != "same-origin" && site != "none")
+            && !opens_the_page(request);
     is_foreign.then(|| respond(StatusCode::FORBIDDEN, TEXT, "Requests from other web origins are refused.\n"))
+}
+
+/// Following a link shows the other site nothing, and changes nothing.
+fn opens_the_page(request: &Request) -> bool {
+    let says = |name: &str, value: &str| request.headers().get(name).is_some_and(|given| given == value);
+    request.method() == Method::GET
+        && request.uri().path() == "/"
+        && says("sec-fetch-mode", "navigate")
+        && says("sec-fetch-dest", "document")
 }
 
 /// An old browser that loads an image sends neither an origin nor a fetch site, but it does give its name.
@@ -63,7 +74,7 @@ async fn route(request: Request, shared: &Arc<Shared>) -> Response {
                 if request.uri().query() == Some("detailed") { TreeStyle::DETAILED } else { TreeStyle::OUTLINE };
             respond(StatusCode::OK, TEXT, shared.lock().world.tree(style))
         }
-        "/click" => click(&request, shared),
+        "/act" => act(request, shared.clone()).await,
         "/stats" => stats(shared),
         "/drop" | "/reload" if is_from_browser(&request) => {
             respond(StatusCode::FORBIDDEN, TEXT, "A browser cannot do this. Use a tool such as curl.\n")
@@ -84,13 +95,18 @@ async fn route(request: Request, shared: &Arc<Shared>) -> Response {
 }
 
 /// Any origin that got this far is our own. A link or an image has none, and cannot post.
-fn click(request: &Request, shared: &Shared) -> Response {
+async fn act(request: Request, shared: Arc<Shared>) -> Response {
     if request.method() != Method::POST || !request.headers().contains_key(header::ORIGIN) {
-        return respond(StatusCode::FORBIDDEN, TEXT, "Only the preview page can click.\n");
+        return respond(StatusCode::FORBIDDEN, TEXT, "Only the preview page can act in the world.\n");
     }
-    match preview::click(shared, request.uri().query().unwrap_or_default()) {
-        Some(outcome) => respond(StatusCode::OK, "application/json", outcome.to_string()),
-        None => respond(StatusCode::BAD_REQUEST, TEXT, "A click needs an eye and a direction.\n"),
+    let body = Limited::new(request.into_body(), MAX_ACTION_BYTES).collect().await.map_err(|error| error.to_string());
+    let action = body.and_then(|body| serde_json::from_slice(&body.to_bytes()).map_err(|error| error.to_string()));
+    match action {
+        Ok(action) => match tokio::task::spawn_blocking(move || preview::act(&shared, action)).await {
+            Ok(outcome) => respond(StatusCode::OK, "application/json", outcome.to_string()),
+            Err(error) => respond(StatusCode::INTERNAL_SERVER_ERROR, TEXT, format!("{error}\n")),
+        },
+        Err(cause) => respond(StatusCode::BAD_REQUEST, TEXT, format!("This is no action: {cause}.\n")),
     }
 }
 
@@ -132,7 +148,7 @@ fn stats(shared: &Shared) -> Response {
     ];
     let mut all = counts.requests.clone();
     all.extend(totals.map(|(name, count)| (name.to_owned(), count)));
-    respond(StatusCode::OK, "application/json", json!({ "counts": all, "violations": engine.violations }).to_string())
+    respond(StatusCode::OK, "application/json", json!({ "counts": all, "violations": engine.refusals.all }).to_string())
 }
 
 fn respond(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use futures_util::stream::SplitStream;
 use futures_util::{SinkExt, StreamExt};
 use hyper::body::Bytes;
-use resobridge_link::{Envelope, Import, Received, Reply, Request};
+use resobridge_link::{Envelope, Import, Invalid, Received, Reply, Request};
 use serde::Serialize;
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
@@ -17,7 +17,7 @@ use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
 use crate::engine::Shared;
 use crate::error::{Error, Result, require};
-use crate::{Asset, Quirk, Recorded};
+use crate::{Asset, Objection, Quirk, Recorded};
 
 /// The largest array that .NET can hold.
 const MAX_MESSAGE_BYTES: usize = i32::MAX as usize;
@@ -68,7 +68,8 @@ impl Connection {
             _ = cuts.wait_for(|cuts| *cuts != self.cuts) => {}
             () = write => {}
             outcome = self.read(inbox, outbox) => if let Err(error) = outcome {
-                self.shared.update(|engine| engine.violations.push(format!("unreadable message: {error}")));
+                let cause = format!("unreadable message: {error}");
+                self.shared.update(|engine| engine.object(Objection { cause, object: None, is_refused: true }));
             }
         }
     }
@@ -79,7 +80,10 @@ impl Connection {
             let Message::Text(text) = message else {
                 return Err(Error::violation("a binary message arrived without its request"));
             };
-            let received = Request::parse_strict(&text).map_err(Error::violation)?;
+            let mut received = Request::parse_strict(&text).map_err(Error::violation)?;
+            if !self.shared.options.strict {
+                received = self.forgiven(received, &text);
+            }
             let (import, has_payload) = match &received {
                 Received::Request(Envelope { body: Request::Import(import), .. }) => {
                     (Some(import), import.payload_len().is_some())
@@ -108,6 +112,28 @@ impl Connection {
             tokio::task::yield_now().await;
         }
         Ok(())
+    }
+
+    /// Reads a flawed request again as the engine does, which drops unknown fields and zeroes missing ones.
+    fn forgiven(&self, received: Received, text: &str) -> Received {
+        let flaws: Vec<&Invalid> = match &received {
+            Received::Invalid(invalid) => vec![invalid],
+            Received::Batch(batch) => batch.body.iter().filter_map(|operation| operation.as_ref().err()).collect(),
+            _ => Vec::new(),
+        };
+        let lenient = (!flaws.is_empty()).then(|| serde_json::from_str::<Envelope>(text).ok()).flatten();
+        let Some(Envelope { message_id, body, .. }) = lenient else { return received };
+        self.shared.update(|engine| {
+            // To leave out the ID costs a client nothing but the reply's address.
+            for flaw in flaws.iter().filter(|flaw| flaw.message_id.is_some()) {
+                let cause = format!("{}: {}", flaw.kind, flaw.error);
+                engine.object(Objection { cause, object: None, is_refused: false });
+            }
+        });
+        match body {
+            Request::Batch(all) => Received::Batch(Envelope::new(message_id, all.into_iter().map(Ok).collect())),
+            body => Received::Request(Envelope::new(message_id, body)),
+        }
     }
 
     async fn import(&self, import: &Import, payload: Bytes) -> Result<Asset> {

@@ -21,6 +21,8 @@ impl World {
         let assets = std::mem::take(&mut self.assets);
         self.save(ROOT, &assets);
         self.reset_ids();
+        // Every URL is new.
+        (0..self.elements.len()).for_each(|index| _ = self.at_mut(Key(index)));
         self.restart_session();
     }
 

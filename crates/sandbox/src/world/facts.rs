@@ -167,7 +167,7 @@ fn field_form(shape: &Shape, value_type: &TypeRef, unset: Option<Field>, otherwi
     })
 }
 
-fn enum_values(type_ref: &TypeRef) -> Option<&'static [(String, i64)]> {
+pub(super) fn enum_values(type_ref: &TypeRef) -> Option<&'static [(String, i64)]> {
     schema().get(type_ref.name()).filter(|definition| definition.kind == Kind::Enum).map(|found| &*found.values)
 }
 

@@ -6,10 +6,12 @@
 mod behaviour;
 mod copy;
 mod defaults;
+mod editing;
 mod facts;
 mod gaps;
 mod ids;
 mod methods;
+mod news;
 mod operations;
 mod read;
 mod serial;
@@ -30,7 +32,7 @@ use crate::error::{Result, require};
 use crate::{Asset, Options};
 pub use behaviour::Moment;
 use behaviour::Session;
-pub(crate) use behaviour::{HOST, UserId};
+pub(crate) use behaviour::{Aim, Figure, HOST, UserId};
 use facts::{Facts, FieldFacts, Form};
 pub(crate) use gaps::Gaps;
 use ids::Ids;
@@ -60,6 +62,8 @@ struct Element {
     /// The number in its `Reso_` ID, or 0 before it is first seen.
     seen_as: Cell<usize>,
     is_written: bool,
+    /// The world's `ticks` when it last may have changed.
+    changed_at: u64,
     body: Body,
 }
 
@@ -84,7 +88,7 @@ struct SlotBody {
     components: BTreeSet<Key>,
     /// By their `arrival`.
     children: BTreeSet<(u64, Key)>,
-    /// When it came to its parent.
+    /// The world's `ticks` when it came to its parent.
     arrival: u64,
 }
 
@@ -92,7 +96,8 @@ struct SlotBody {
 pub struct World {
     elements: Vec<Element>,
     ids: Ids,
-    arrivals: u64,
+    /// Grows with each change to an element.
+    ticks: u64,
     /// For each member, the last drive that was pointed at it.
     drivers: HashMap<Key, Key>,
     assets: HashMap<String, Arc<Asset>>,
@@ -104,6 +109,7 @@ pub struct World {
     engine_defaults: bool,
     pub(crate) avatar_setup: bool,
     driven_reads: bool,
+    pub(crate) is_strict: bool,
     pub(crate) gaps: Gaps,
 }
 
@@ -112,7 +118,7 @@ impl World {
         let mut world = Self {
             elements: Vec::new(),
             ids: Ids::default(),
-            arrivals: 0,
+            ticks: 0,
             drivers: HashMap::new(),
             assets: HashMap::new(),
             calls: Vec::new(),
@@ -122,6 +128,7 @@ impl World {
             engine_defaults: options.engine_defaults,
             avatar_setup: options.avatar_setup,
             driven_reads: options.driven_reads,
+            is_strict: options.strict,
             gaps: Gaps::default(),
         };
         for _ in [NOTHING, ROOT] {
@@ -148,7 +155,17 @@ impl World {
     }
 
     fn at_mut(&mut self, key: Key) -> &mut Element {
-        &mut self.elements[key.0]
+        self.ticks += 1;
+        // A member is no longer driven once its drive has gone, or points elsewhere.
+        if let (Body::Reference(Some(target)), Form::Reference { is_drive: true, .. }) =
+            (&self.at(key).body, &self.at(key).facts.form)
+        {
+            let target = target.0;
+            self.elements[target].changed_at = self.ticks;
+        }
+        let element = &mut self.elements[key.0];
+        element.changed_at = self.ticks;
+        element
     }
 
     fn is_alive(&self, key: Key) -> bool {
@@ -177,7 +194,8 @@ impl World {
             Form::Dictionary { .. } => Body::Dictionary(Box::default()),
             Form::Empty | Form::Opaque => Body::Empty,
         };
-        self.elements.push(Element { facts, owner, client_id: None, seen_as: Cell::new(0), is_written: false, body });
+        let (seen_as, changed_at) = (Cell::new(0), self.ticks);
+        self.elements.push(Element { facts, owner, client_id: None, seen_as, is_written: false, changed_at, body });
         Key(self.elements.len() - 1)
     }
 
@@ -211,9 +229,8 @@ impl World {
     }
 
     fn attach(&mut self, slot: Key, parent: Key) {
-        self.arrivals += 1;
-        let arrival = self.arrivals;
         self.at_mut(slot).owner = parent;
+        let arrival = self.ticks;
         if let Some(body) = self.slot_body_mut(slot) {
             body.arrival = arrival;
         }

@@ -21,7 +21,10 @@ impl World {
         match operation {
             Operation::GetSlot { slot_id, depth, include_component_data } => {
                 let slot = self.find_slot(slot_id)?;
-                require!(slot != ROOT || *depth >= 0, "the whole world is too large to read at once");
+                require!(
+                    slot != ROOT || *depth >= 0 || !self.is_strict,
+                    "the whole world is too large to read at once"
+                );
                 let data = self.read_slot(slot, *depth, *include_component_data)?.into();
                 return Ok(ReplyBody::SlotData { depth: *depth, data });
             }

@@ -1,10 +1,15 @@
 //! Numbers for the preview and the export. Unlike asking for an ID, asking for one leaves no trace in the world.
 
 use super::{ComponentView, Key, MemberView, SlotView, Target, World};
+use crate::error::{Error, Result};
 
 impl World {
     pub(crate) fn by_serial(&self, serial: usize) -> Option<Target<'_>> {
         self.target_view((serial < self.elements.len()).then_some(Key(serial))?)
+    }
+
+    pub(crate) fn key_of(&self, serial: usize) -> Result<Key> {
+        self.by_serial(serial).map(|_| Key(serial)).ok_or_else(|| Error::failure("it is no longer in the world"))
     }
 }
 

@@ -21,7 +21,7 @@ impl World {
         })
     }
 
-    fn write(&mut self, key: Key, member: &Member) -> Result<()> {
+    pub(super) fn write(&mut self, key: Key, member: &Member) -> Result<()> {
         let form = &self.at(key).facts.form;
         let (expected, given) = (wire_kind(form), member.content.kind());
         let is_output = matches!(form, Form::Field(field) if field.is_output);
@@ -80,6 +80,7 @@ impl World {
             if is_drive && !matches!(found.form, Form::Slot | Form::Component) {
                 require!(self.driver_of(target).is_none_or(|rival| rival == key), "the target is already driven");
                 self.drivers.insert(target, key);
+                self.at_mut(target);
             }
         }
         self.at_mut(key).body = Body::Reference(target);
@@ -107,9 +108,10 @@ impl World {
 
     fn write_list(&mut self, key: Key, facts: &'static Facts, given: &[Member]) -> Result<()> {
         let Body::List(held) = &self.at(key).body else { return Ok(()) };
-        require!(given.len() >= held.len(), "lists cannot shrink: {} sent, {} there", given.len(), held.len());
+        let is_long_enough = given.len() >= held.len() || !self.is_strict;
+        require!(is_long_enough, "lists cannot shrink: {} sent, {} there", given.len(), held.len());
         let mut elements = held.clone();
-        elements.resize_with(given.len(), || self.create(facts, key));
+        elements.resize_with(given.len().max(elements.len()), || self.create(facts, key));
         let outcome = elements.iter().zip(given).try_for_each(|(element, member)| self.write(*element, member));
         self.at_mut(key).body = Body::List(elements);
         outcome

@@ -5,7 +5,9 @@
 mod assets;
 mod differential;
 mod faults;
+mod leniency;
 mod model;
+mod page;
 mod peer;
 mod server;
 mod user;

@@ -90,9 +90,14 @@ fn stream(port: u16) -> TcpStream {
 
 /// The status and body for a request such as `GET /tree`. `headers` end in CRLF, and get the right host if they have none.
 pub fn http(port: u16, request: &str, headers: &str) -> (u16, String) {
+    http_with_body(port, request, headers, "")
+}
+
+pub fn http_with_body(port: u16, request: &str, headers: &str, body: &str) -> (u16, String) {
     let host = if headers.contains("Host:") { String::new() } else { format!("Host: localhost:{port}\r\n") };
     let mut stream = stream(port);
-    stream.write_all(format!("{request} HTTP/1.1\r\n{host}{headers}Connection: close\r\n\r\n").as_bytes()).unwrap();
+    let ending = format!("Content-Length: {}\r\nConnection: close\r\n\r\n{body}", body.len());
+    stream.write_all(format!("{request} HTTP/1.1\r\n{host}{headers}{ending}").as_bytes()).unwrap();
     let mut response = String::new();
     stream.read_to_string(&mut response).unwrap();
     (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.to_owned())

@@ -57,34 +57,15 @@ fn only_tools_can_drop_and_reload() {
 }
 
 #[test]
-fn only_the_page_can_click() {
-    let (sandbox, mut peer) = start();
-    let (port, ray) = (sandbox.port(), "/click?eye=0,0,5&direction=0,0,-1");
-    peer.ok(add_component("ball", "Root", "SphereCollider", json!({ "Radius": field("float", 1) })));
-    peer.ok(add_component("link", "Root", "Hyperlink", json!({ "URL": field("Uri", "https://example.org/") })));
-    let own = format!("Origin: http://localhost:{port}\r\n");
-    for (method, headers) in [("GET", &*own), ("POST", ""), ("POST", "Origin: https://example.com\r\n")] {
-        assert_eq!(http(port, &format!("{method} {ray}"), headers).0, 403);
-    }
-    assert_eq!(http(port, "POST /click?eye=0,0,NaN&direction=0,0,-1", &own).0, 400);
-    assert_eq!(http(port, "POST /click?eye=0,2,5&direction=0,0,-1", &own), (200, "{}".into()));
-    assert!(http(port, &format!("POST {ray}"), &own).1.contains(r#""link":"https://example.org/""#));
-    assert_eq!(sandbox.join().opened_links(), ["https://example.org/"]);
-}
-
-#[test]
-fn the_page_clicks_the_nearest_collider() {
-    let (sandbox, mut peer) = start();
-    peer.ok(batch([add_slot("Triangle", "Root"), add_slot("Wall", "Root")]));
-    peer.add_mesh("mesh", "Triangle");
-    peer.ok(add_component("near", "Triangle", "MeshCollider", json!({ "Mesh": reference("mesh") })));
-    let wall = json!({ "Size": field("float3", xyz(4.0, 4.0, 1.0)), "Offset": field("float3", xyz(0.0, 0.0, -2.0)) });
-    peer.ok(add_component("far", "Wall", "BoxCollider", wall));
-    let own = format!("Origin: http://localhost:{}\r\n", sandbox.port());
-    for (eye, slot) in [("0.25,0.25,5", "Triangle"), ("0.75,0.75,5", "Wall")] {
-        let (_, outcome) = http(sandbox.port(), &format!("POST /click?eye={eye}&direction=0,0,-1"), &own);
-        assert!(outcome.contains(slot), "{outcome}");
-    }
+fn a_link_from_another_site_opens_the_page_and_nothing_else() {
+    let (sandbox, _peer) = start();
+    let status = |request, destination| {
+        let headers =
+            format!("Sec-Fetch-Site: cross-site\r\nSec-Fetch-Mode: navigate\r\nSec-Fetch-Dest: {destination}\r\n");
+        http(sandbox.port(), request, &headers).0
+    };
+    assert_eq!(status("GET /?time=1", "document"), 200);
+    assert_eq!([status("GET /", "iframe"), status("GET /world", "document"), status("POST /", "document")], [403; 3]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 import * as THREE from "three";
 
 import { WHITE, linearRgb } from "../values.js";
-import { get } from "../world.js";
+import { get, on } from "../world.js";
 import { textureFor } from "./textures.js";
 import { ANCHORS, linesOf, paint, sizeOf } from "./writing.js";
 
@@ -20,22 +20,27 @@ const [ZERO, ONE] = [0, 1].map((part) => ({ x: part, y: part }));
 const WHOLE = { position: ZERO, size: ONE };
 const AXES = /** @type {const} */ (["x", "y"]);
 const GRAPHICS = ["Image", "RawImage", "TiledRawImage", "Text"];
+const LAID_OUT = ["Content", "AnchorMin", "AnchorMax", "OffsetMin", "OffsetMax"];
 /** Of a line, as a multiple of a text's size. */
 const LINE = 1.15;
 const SHRINKING = 0.92;
 
-/** @param {Slot} slot @param {string} type */
-const on = (slot, type) => slot.components.find((component) => component.type === type);
 /** @param {(axis: "x" | "y", index: number) => Span} span @returns {Box} */
 const box = (span) => [span("x", 0), span("y", 1)];
 const length = (/** @type {Span} */ [from, to]) => to - from;
 
 /** @param {Stage} stage @param {Component} canvas */
 export function addCanvas(stage, canvas) {
-  const root = /** @type {Slot} */ (stage.world.place(canvas.id)?.slot);
+  const root = stage.world.slotOf(canvas);
+  const parts = stage.world.subtrees([root]).flatMap((slot) => slot.components);
+  const members = parts.flatMap(({ members }) => LAID_OUT.flatMap((name) => members[name] ?? []));
+  stage.attach(canvas, stage.remaking(members, () => layOut(stage, canvas, root)));
+}
+
+/** @param {Stage} stage @param {Component} canvas @param {Slot} root */
+function layOut(stage, canvas, root) {
   const size = get(canvas, "Size", ZERO);
   const holder = Object.assign(new THREE.Group(), { renderOrder: 1 + get(canvas, "StartingOffset", 0) });
-  stage.attach(canvas, holder);
   /** @param {Slot} slot @param {Box} area @param {Box | undefined} mask @param {THREE.Object3D} parent */
   const visit = (slot, area, mask, parent) => {
     const group = new THREE.Object3D();
@@ -46,13 +51,13 @@ export function addCanvas(stage, canvas) {
       if (get(own, "ShowMaskGraphic", true)) group.add(draw(stage, graphic, area, mask));
     }
     const inner = own ? box((_, at) => cut(area[at], mask?.[at] ?? area[at])) : mask;
-    const inOrder = stage.world.children(slot).toSorted((a, b) => get(a, "orderOffset", 0) - get(b, "orderOffset", 0));
-    for (const child of inOrder) {
+    for (const child of stage.world.children(slot)) {
       const rect = on(child, "RectTransform");
       if (rect && !on(child, "Canvas")) visit(child, placed(rect, area), inner, group);
     }
   };
   visit(root, box((axis) => [-size[axis] / 2, size[axis] / 2]), undefined, holder);
+  return holder;
 }
 
 /** @param {Span} span @param {Span} limits @returns {Span} */
@@ -90,7 +95,8 @@ function draw(stage, graphic, area, mask) {
     Object.assign(material, { depthWrite: true, alphaTest: 0.01, polygonOffset: true });
     Object.assign(material, { polygonOffsetFactor: offset, polygonOffsetUnits: 4 * offset });
   }
-  const mesh = Object.assign(new THREE.Mesh(geometry, material), { renderOrder: drawn++ });
+  const userData = { slotId: stage.world.place(graphic.id)?.slot.id };
+  const mesh = Object.assign(new THREE.Mesh(geometry, material), { renderOrder: drawn++, userData });
   stage.follow(() => {
     const color = get(graphic, graphic.type === "Text" ? "Color" : "Tint", WHITE);
     material.color.setRGB(...linearRgb(color));

@@ -5,7 +5,7 @@ import * as THREE from "three";
 import { WHITE, linearRgb } from "../values.js";
 import { get } from "../world.js";
 
-/** @import { Component } from "../world.js" */
+/** @import { Component, World } from "../world.js" */
 /** @import { Stage } from "./stage.js" */
 
 /** The engine's brightness is `Intensity` to about this power. */
@@ -23,9 +23,19 @@ export function standInSun() {
   return sun;
 }
 
-/** @param {Stage} stage */
+/** Whether something in the world may switch it on. @param {World} world @param {Component} light */
+function canShine(world, light) {
+  const switches = [light.members.Enabled, ...world.ancestors(world.slotOf(light)).map((slot) => slot.members.isActive)];
+  const isDark = get(light, "Intensity", 1) <= 0 && !light.members.Intensity?.isDriven;
+  return !isDark && switches.every((member) => member?.value !== false || member.isDriven);
+}
+
+/** Lights that are off for good neither keep the sun away nor take a place. @param {Stage} stage */
 export function addLights(stage) {
-  const lights = stage.world.components.filter(({ type }) => type === "Light");
+  const { world } = stage;
+  const rank = (/** @type {Component} */ light) => (world.runs(light) ? +(get(light, "LightType", "") !== "Directional") : 2);
+  const lights = world.ofType("Light").filter((light) => canShine(world, light));
+  lights.sort((a, b) => rank(a) - rank(b));
   if (lights.length === 0) stage.scene.add(standInSun());
   if (lights.length > MAX_LIGHTS) stage.gaps.add(`the lights after the first ${MAX_LIGHTS}`);
   let shadows = 0;

@@ -3,7 +3,9 @@
 import * as THREE from "three";
 
 import { get, list } from "../world.js";
+import { MOST_FOGS } from "./fog.js";
 import { materialFor } from "./materials.js";
+import { mirrorFor, portalOf } from "./mirrors.js";
 
 /** @import { Component, World } from "../world.js" */
 /** @import { Use } from "./materials.js" */
@@ -14,7 +16,7 @@ const BLEND_QUEUE = 3000;
 
 /** Only the finest level of each LODGroup is drawn. @param {World} world */
 export function coarserRenderers(world) {
-  const groups = world.components.filter(({ type }) => type === "LODGroup");
+  const groups = world.ofType("LODGroup");
   return new Set(
     groups.flatMap((group) => {
       const levels = list(group, "LODs").map((level) => list(level, "Renderers").map((item) => world.component(item)));
@@ -31,10 +33,11 @@ export function addRenderer(stage, renderer) {
   if (!asset?.shape) return;
   const { triangles, points, bindPoses } = asset.shape;
   const providers = list(renderer, "Materials").map((reference) => stage.world.component(reference));
-  if (providers.some((material) => material?.type === "FogBoxVolumeMaterial")) {
-    stage.gaps.add("fog");
-    return;
-  }
+  const fog = providers.find((material) => material?.type === "FogBoxVolumeMaterial");
+  if (fog && stage.fogs.push({ renderer, material: fog }) > MOST_FOGS) stage.gaps.add(`more than ${MOST_FOGS} boxes of fog`);
+  if (fog) return;
+  const portal = portalOf(stage, renderer);
+  if (portal) return stage.attach(renderer, mirrorFor(stage, portal, triangles, providers[0]));
   const bones = list(renderer, "Bones").map(({ target }) => stage.object(target));
   const isSkinned = bones.length > 0 && triangles.hasAttribute("skinIndex");
 

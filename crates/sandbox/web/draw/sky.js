@@ -4,6 +4,7 @@ import * as THREE from "three";
 
 import { BLACK, WHITE, linearFromSrgb, linearRgb } from "../values.js";
 import { get, list } from "../world.js";
+import { atmosphere } from "./atmosphere.js";
 
 /** @import { ColorX } from "../values.js" */
 /** @import { Component } from "../world.js" */
@@ -14,6 +15,8 @@ import { get, list } from "../world.js";
 export const BACKDROP = new THREE.Color("#2b303a");
 const BACKGROUND_PIXELS = 1024;
 const AMBIENT_PIXELS = 64;
+/** What a half float holds. */
+const BRIGHTEST = 65504;
 /** The constant spherical harmonic, and the one that grows with height. */
 const HARMONICS = [0.282095, 0.488603];
 
@@ -37,19 +40,30 @@ export class Sky {
     const last = (/** @type {string} */ type) => stage.world.components.findLast((component) => component.type === type);
     const [material, light] = [stage.world.component(last("Skybox")?.members.Material), last("AmbientLightSH2")];
     const picture = stage.world.component(material?.members.Cubemap) ?? stage.world.component(material?.members.Texture);
-    const sky = material && radianceOf(material, stage.assets.of(picture)?.images);
+    const sun = material?.type === "ProceduralSkyMaterial" ? sunOf(stage, material) : undefined;
+    const sky = material && (sun ? atmosphere(material, sun) : radianceOf(material, stage.assets.of(picture)?.images));
     if (material && !sky) stage.gaps.add(`the sky's ${material.type}`);
-    const key = JSON.stringify([material, picture, light]);
+    const key = JSON.stringify([material, picture, light, sun]);
     if (key !== this.#key) {
       this.#background?.dispose();
       this.#ambient?.dispose();
-      const ambient = light && (harmonics(light) ?? sky);
+      // The sun has its own light.
+      const sunless = material && sun ? atmosphere(material, { direction: sun.direction }) : sky;
+      const ambient = light && (harmonics(light) ?? sunless);
       this.#key = key;
       this.#background = sky && panorama(sky, BACKGROUND_PIXELS);
       this.#ambient = ambient ? panorama(ambient, AMBIENT_PIXELS) : standInAmbient();
     }
     Object.assign(stage.scene, { background: this.#background ?? BACKDROP, environment: this.#ambient });
   }
+}
+
+/** @param {Stage} stage @param {Component} material */
+function sunOf(stage, material) {
+  const light = stage.world.component(material.members.Sun);
+  const pose = light && stage.objectOf(light)?.matrixWorld;
+  const direction = pose ? new THREE.Vector3(0, 0, -1).transformDirection(pose).multiply(stage.top.scale) : undefined;
+  return { direction: direction ?? new THREE.Vector3(1, 1, 1).normalize(), color: linearRgb(get(light, "Color", WHITE)) };
 }
 
 /**
@@ -70,12 +84,6 @@ function radianceOf(material, images) {
     const tint = linearRgb(get(material, "Tint", WHITE));
     const look = images.length === 1 ? lookAtPanorama : lookAtCube;
     return (direction) => look(images, direction).map((part, index) => part * tint[index] * exposure);
-  }
-  if (material.type === "ProceduralSkyMaterial") {
-    const ground = linearRgb(get(material, "GroundColor", BLACK));
-    const [horizon, zenith] = [[0.55, 0.68, 0.75], [0.1, 0.17, 0.35]];
-    const scattered = (/** @type {number} */ y) => (y < 0 ? mix(horizon, ground, -y * 30) : mix(horizon, zenith, y ** 0.4));
-    return ({ y }) => scattered(y).map((part) => part * exposure);
   }
   return material.type === "GradientSkyMaterial" ? gradients(material) : undefined;
 }
@@ -112,7 +120,7 @@ function lookAtCube(faces, { x, y, z }) {
 }
 
 /** @param {Pixels} image @param {number} right @param {number} down */
-function pixel({ width, height, data }, right, down) {
+export function pixel({ width, height, data }, right, down) {
   const at = 4 * (Math.min(Math.floor(down * height), height - 1) * width + Math.min(Math.floor(right * width), width - 1));
   return [0, 1, 2].map((part) => (data instanceof Float32Array ? data[at + part] : linearFromSrgb(data[at + part] / 255)));
 }
@@ -125,7 +133,8 @@ function panorama(radiance, width) {
     const around = (((index % width) + 0.5) / width - 0.5) * 2 * Math.PI;
     const up = ((Math.floor(index / width) + 0.5) / height - 0.5) * Math.PI;
     direction.set(-Math.cos(around) * Math.cos(up), Math.sin(up), Math.sin(around) * Math.cos(up));
-    data.set([...radiance(direction), 1].map((part) => THREE.DataUtils.toHalfFloat(Math.max(part, 0))), index * 4);
+    const rgb = radiance(direction).map((part) => THREE.MathUtils.clamp(part, 0, BRIGHTEST));
+    data.set([...rgb, 1].map((part) => THREE.DataUtils.toHalfFloat(part)), index * 4);
   }
   const texture = new THREE.DataTexture(data, width, height, THREE.RGBAFormat, THREE.HalfFloatType);
   const filters = { magFilter: THREE.LinearFilter, minFilter: THREE.LinearFilter };

@@ -1,123 +1,164 @@
-// The canvas, its orbit camera, and the stage that is on show.
+// The canvas, and the stage that is on show.
 
 import * as THREE from "three";
-import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
+import { get } from "../world.js";
 import { Assets } from "./assets.js";
+import { boxAround } from "./bounds.js";
+import { showFirstView } from "./first-view.js";
+import { Fog } from "./fog.js";
+import { Marks, Subject } from "./marks.js";
+import { Reflections } from "./mirrors.js";
+import { Orbit } from "./orbit.js";
 import { useEngineConventions } from "./shaders.js";
 import { Sky } from "./sky.js";
-import { Stage } from "./stage.js";
+import { Stage, isShown } from "./stage.js";
+import { Walker } from "./walker.js";
 
+/** @import { Live } from "../live.js" */
 /** @import { World } from "../world.js" */
 
-const FIELD_OF_VIEW_DEGREES = 40;
-/** Models face +Z. */
-const FIRST_VIEW = new THREE.Vector3(0.45, 0.4, 1).normalize();
-
-/** @param {THREE.Vector3} vector */
-function inWorldAxes({ x, y, z }) {
-  return [-x, y, z];
-}
+/** Particles are this far along when a page opens. */
+const HEAD_START_SECONDS = 1;
+/** A slow frame leaves the page as much time again for the user's input. */
+const SLOW_FRAME_MS = 50;
 
 export class Viewport {
   #renderer;
-  #controls;
-  #camera = new THREE.PerspectiveCamera(FIELD_OF_VIEW_DEGREES);
   #assets = new Assets();
   #sky = new Sky();
+  #fog = new Fog();
+  #reflections = new Reflections();
+  #marks = new Marks();
   /** @type {Stage | undefined} */
   #stage;
   #isStale = true;
-  /** Until someone places the camera, it keeps the whole world in view. */
-  #isCameraPlaced = false;
+  #haveValuesChanged = false;
+  #isMarked = false;
+  /** The time of what the page moves by itself. */
+  #seconds;
 
-  /**
-   * @param {HTMLElement} canvas
-   * @param {string | null} camera The eye and its target in the world's axes: six numbers joined by commas.
-   */
-  constructor(canvas, camera) {
+  /** @param {HTMLElement} canvas @param {string | null} camera As `Orbit` takes it. @param {Live} live */
+  constructor(canvas, camera, live) {
     useEngineConventions();
     // Like the engine, it blends linear light that may be brighter than white, which lightmaps rely on.
     this.#renderer = new THREE.WebGLRenderer({ canvas, antialias: true, outputBufferType: THREE.HalfFloatType });
-    this.#renderer.shadowMap.enabled = true;
-    this.#controls = new OrbitControls(this.#camera, canvas);
-    this.#controls.addEventListener("change", () => this.invalidate());
-    this.#controls.addEventListener("start", () => (this.#isCameraPlaced = true));
-    this.#camera.position.copy(FIRST_VIEW);
-    const numbers = camera?.split(",").map(Number) ?? [];
-    if (numbers.length === 6 && numbers.every(Number.isFinite)) {
-      this.#camera.position.set(-numbers[0], numbers[1], numbers[2]);
-      this.#controls.target.set(-numbers[3], numbers[4], numbers[5]);
-      this.#isCameraPlaced = true;
-    }
-    this.#controls.update();
+    Object.assign(this.#renderer.shadowMap, { enabled: true, autoUpdate: false });
+    this.orbit = new Orbit(canvas, camera, () => (this.#isStale = true));
+    this.walker = new Walker(canvas, this.orbit, () => this.#stage);
+    this.#seconds = live.isPaused ? live.seconds : HEAD_START_SECONDS;
     this.#resize(canvas);
     new ResizeObserver(() => this.#resize(canvas)).observe(canvas);
+    let [lastMs, restUntilMs] = [performance.now(), 0];
+    const tick = () => {
+      requestAnimationFrame(tick);
+      const nowMs = performance.now();
+      if (nowMs < restUntilMs) return;
+      const seconds = (nowMs - lastMs) / 1000;
+      lastMs = nowMs;
+      this.walker.step(seconds);
+      if (!live.isPaused) this.#seconds += seconds;
+      if (this.draw() && !live.isPaused) this.#isStale = true;
+      const tookMs = performance.now() - nowMs;
+      if (tookMs > SLOW_FRAME_MS) restUntilMs = nowMs + 2 * tookMs;
+    };
+    tick();
   }
 
-  /** Draws a world once its assets are here, and tells what it leaves out. @param {World} world */
+  /** Builds the world anew once its assets are here, and tells what it leaves out. @param {World} world */
   async show(world) {
     const unused = await this.#assets.load(world);
     const previous = this.#stage;
     this.#stage = new Stage(world, this.#assets);
     this.#sky.apply(this.#stage);
-    if (!this.#isCameraPlaced) this.#lookAt(this.#stage.bounds());
     this.invalidate();
-    this.draw();
+    if (previous) this.draw();
     // Released last, so that shaders and textures which both stages use stay on the graphics card.
     previous?.dispose();
     for (const asset of unused) asset.shape?.dispose();
     return this.#stage.gaps;
   }
 
-  /** Looks at a slot, or at everything. @param {number | undefined} slotId */
-  frame(slotId) {
-    this.#isCameraPlaced = slotId !== undefined;
-    if (this.#stage) this.#lookAt(this.#stage.bounds(slotId));
+  /** Whether more meshes are to come, which none are after a sync. @param {boolean} isSynced */
+  awaitsMeshes(isSynced) {
+    return !isSynced && Boolean(this.#stage?.world.ofType("StaticMesh").some((mesh) => !get(mesh, "URL", "")));
   }
 
-  /** Where the camera is, in the world's axes. */
-  eye() {
-    return inWorldAxes(this.#camera.position);
+  /** Unless it is final, the camera goes on following what arrives. */
+  showFirstView(isFinal = true) {
+    if (!this.#stage) return;
+    showFirstView(this.#stage, this.#shown(), this.orbit);
+    this.orbit.isPlaced = isFinal;
   }
 
-  /** The direction from the eye through the pointer, in the world's axes. @param {MouseEvent} event */
-  direction({ offsetX, offsetY }) {
-    const { clientWidth, clientHeight } = this.#renderer.domElement;
-    const caster = new THREE.Raycaster();
-    const point = new THREE.Vector2((2 * offsetX) / clientWidth - 1, 1 - (2 * offsetY) / clientHeight);
-    caster.setFromCamera(point, this.#camera);
-    return inWorldAxes(caster.ray.direction);
+  /** Looks at these slots, or without any at everything. @param {Set<number>} slotIds */
+  frame(slotIds) {
+    if (!this.#stage) return;
+    const box = slotIds.size ? new Subject(this.#stage, slotIds).box() : boxAround(this.#shown());
+    this.orbit.isPlaced = true;
+    if (!box.isEmpty()) this.orbit.fit(box);
   }
 
+  /** @param {Set<number>} slotIds @param {{isolates: boolean, highlights: boolean}} ways */
+  mark(slotIds, ways) {
+    if (!this.#stage || !(slotIds.size || this.#isMarked)) return;
+    this.#marks.show(this.#stage, slotIds, ways);
+    this.#isMarked = slotIds.size > 0;
+    this.#renderer.shadowMap.needsUpdate = this.#isStale = true;
+  }
+
+  /** The slot that is drawn at a point of the picture. @param {number} right @param {number} up @returns {number | undefined} */
+  pick(right, up) {
+    const [caster, meshes] = [this.orbit.caster(right, up), this.#shown()];
+    caster.params.Points.threshold = this.orbit.controls.getDistance() / 200;
+    // A skin keeps the bounds of the pose that it was first asked in.
+    for (const skin of meshes.filter((mesh) => mesh instanceof THREE.SkinnedMesh)) {
+      skin.boundingSphere = new THREE.Sphere(undefined, Number.MAX_SAFE_INTEGER);
+    }
+    const hits = caster.intersectObjects(meshes, false).filter(({ object, face }) => {
+      const material = [/** @type {THREE.Mesh} */ (object).material].flat()[face?.materialIndex ?? 0];
+      return !material || (material.visible && (!material.transparent || material.opacity > 0));
+    });
+    // Of a canvas's pictures, which lie in one plane, the last that is drawn is on top.
+    const nearest = hits.filter(({ distance }) => distance <= hits[0].distance * 1.0001);
+    return nearest.sort((a, b) => b.object.renderOrder - a.object.renderOrder)[0]?.object.userData.slotId;
+  }
+
+  /** For when the world's values have changed. */
   invalidate() {
-    this.#isStale = true;
+    this.#isStale = this.#haveValuesChanged = true;
   }
 
+  /** Tells whether something in the picture moves by itself. */
   draw() {
-    if (!this.#isStale || !this.#stage) return;
-    this.#isStale = false;
-    const [camera, { center, radius }] = [this.#camera, this.#stage.extent];
-    camera.near = this.#controls.getDistance() / 100;
-    camera.far = 2 * (camera.position.distanceTo(center) + radius) + this.#controls.getDistance();
+    const [stage, renderer, { camera, controls }] = [this.#stage, this.#renderer, this.orbit];
+    if (!this.#isStale || !stage) return false;
+    if (this.#haveValuesChanged) {
+      stage.update();
+      this.#marks.update();
+      this.walker.invalidate();
+      renderer.shadowMap.needsUpdate = true;
+    }
+    this.#isStale = this.#haveValuesChanged = false;
+    camera.near = controls.getDistance() / 100;
+    camera.far = 2 * (camera.position.distanceTo(stage.extent.center) + stage.extent.radius) + controls.getDistance();
+    if (stage.animations.length) camera.far *= 10;
     camera.updateProjectionMatrix();
-    this.#stage.update();
-    this.#renderer.render(this.#stage.scene, camera);
+    camera.updateMatrixWorld();
+    const isMoving = stage.animations.map((animate) => animate(this.#seconds, camera)).includes(true);
+    this.#reflections.render(renderer, stage, camera);
+    this.#fog.render(renderer, stage, camera);
+    return isMoving;
   }
 
-  /** @param {THREE.Sphere} sphere */
-  #lookAt({ center, radius }) {
-    const direction = this.#camera.position.clone().sub(this.#controls.target).normalize();
-    const halfAngle = THREE.MathUtils.degToRad(FIELD_OF_VIEW_DEGREES / 2) * Math.min(1, this.#camera.aspect);
-    this.#controls.target.copy(center);
-    this.#camera.position.copy(center).addScaledVector(direction, radius / Math.sin(halfAngle));
-    this.#controls.update();
+  #shown() {
+    return this.#stage?.meshes().filter((mesh) => isShown(mesh) && mesh.layers.isEnabled(0)) ?? [];
   }
 
   /** @param {HTMLElement} canvas */
   #resize({ clientWidth, clientHeight }) {
-    this.#renderer.setDrawingBufferSize(clientWidth, clientHeight, devicePixelRatio);
-    this.#camera.aspect = clientWidth / clientHeight || 1;
-    this.invalidate();
+    this.#renderer.setDrawingBufferSize(clientWidth || 1, clientHeight || 1, devicePixelRatio);
+    this.orbit.camera.aspect = clientWidth / clientHeight || 1;
+    this.#isStale = true;
   }
 }

@@ -3,6 +3,7 @@
 const LINE_PIXELS = 64;
 const MOST_PIXELS = 2048;
 const FONT_SHARE = 0.85;
+const WIDER = 1.25;
 /** How far along a text its anchor lies, from the left or the top. @type {Record<string, number | undefined>} */
 export const ANCHORS = { Left: 0, Top: 0, Right: 1, Bottom: 1 };
 
@@ -17,7 +18,9 @@ export function linesOf(text, isRich, room) {
   const plain = isRich ? text.replace(/<br>/gi, "\n").replace(/<[^<>]*>/g, "") : text;
   return plain.split("\n").flatMap((paragraph) => {
     const lines = [""];
-    for (const word of paragraph.split(/(?<=[ \u3000-\uffef])/)) {
+    const words = paragraph.split(/(?<=[ \u3000-\uffef])/);
+    // A word that no line holds breaks anywhere. The browser's font may be a little wider than the engine's.
+    for (const word of words.flatMap((own) => (widthOf(own.trimEnd()) > WIDER * room && room > 1 ? [...own] : [own]))) {
       const last = lines.length - 1;
       if (lines[last] && widthOf((lines[last] + word).trimEnd()) > room) lines.push(word);
       else lines[last] += word;

@@ -1,10 +1,11 @@
 //! What a pointer can hit, and who stands in a trigger.
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::{Mat4, Vec3, Vec3Swizzles};
 
 use super::{Datum, Reader, UserId};
 
-/// A user is an upright line of this length, tried at this many points. That it has no width is the least forgiving.
+/// A user is an upright line of this length, tried at this many points. Unless it is given a radius, it has
+/// no width, which is the least forgiving.
 const BODY_HEIGHT: f32 = 1.75;
 const BODY_POINTS: u8 = 176;
 
@@ -37,6 +38,7 @@ pub(super) fn holds(component: Reader<'_>, user: UserId) -> bool {
     frame.world.user(user).has_body
         && triggers.any(|trigger| {
             let (local_from_global, feet) = (trigger.global_matrix().inverse(), frame.user_pose(user).position);
+            let feet = feet + towards(trigger, feet).with_y(0.0).clamp_length_max(frame.world.user(user).radius);
             let ends = [feet, feet + Vec3::Y * BODY_HEIGHT];
             let [feet, head] = ends.map(|end| local_from_global.transform_point3(end) - trigger.get::<Vec3>("Offset"));
             let mut points =
@@ -54,6 +56,14 @@ pub(super) fn holds(component: Reader<'_>, user: UserId) -> bool {
                 _ => false,
             }
         })
+}
+
+/// From a point to the nearest one just inside a box, or to the middle of another shape.
+fn towards(trigger: Reader<'_>, point: Vec3) -> Vec3 {
+    let global_from_local = trigger.global_matrix() * Mat4::from_translation(trigger.get("Offset"));
+    let inside = trigger.get::<Vec3>("Size").abs() * 0.49;
+    let nearest = global_from_local.inverse().transform_point3(point).min(inside).max(-inside);
+    global_from_local.transform_point3(nearest) - point
 }
 
 /// An output of a `ColliderUserTracker`.

@@ -5,7 +5,7 @@ use resobridge_link::Value;
 
 use super::kinds::Output;
 use super::numbers::{blend, clamp, distance, partwise, unit, wrapped};
-use super::{Change, Datum, Reader, constraints, playback, space, variables};
+use super::{Change, Datum, Reader, canvases, constraints, playback, space, variables};
 
 /// What `UseApproximateComparison` lets pass. The engine's own margin is unknown.
 const NEARLY_ZERO: f64 = 1e-6;
@@ -41,6 +41,7 @@ pub(super) fn driver(name: &str) -> Option<Output> {
         }
         "PlaybackPositionDriver" => playback::driven_position,
         "DynamicValueVariableDriver" => |own| Some(variables::read(own).unwrap_or_else(|| own.datum("DefaultValue"))),
+        "UIX.Slider" => canvases::handle_anchor,
         "VirtualParent" => constraints::virtual_parent,
         "CopyGlobalTransform" | "CopyGlobalScale" => constraints::copy_global,
         "LookAt" => constraints::look_at,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use glam::Vec3;
 
-use super::{Datum, Reader, Role, User, UserId, colliders};
+use super::{Datum, Reader, Role, User, UserId, colliders, numbers};
 use crate::world::{Body, Form, Key, World};
 
 /// How long a chain of drivers or nodes is followed on the stack. A longer one is worked out in pieces.
@@ -82,6 +82,9 @@ impl Frame<'_> {
             Body::Reference(Some(target)) => Datum::Element(*target),
             _ => Datum::Null,
         });
+        if let Some(turn) = self.own().turns.get(&key) {
+            return (numbers::unit(datum.get()) * *turn).into();
+        }
         if datum.element().is_some_and(|target| !self.world.is_alive(target)) { Datum::Null } else { datum }
     }
 
@@ -126,12 +129,14 @@ impl Frame<'_> {
     }
 
     fn compute(&self, key: Key) -> Option<Datum> {
-        let source = self.at(self.world.driver_of(key).unwrap_or(key)).component()?;
+        let drive = self.at(self.world.driver_of(key).unwrap_or(key));
+        let source = drive.component()?;
         if !source.runs() {
             return None;
         }
         match source.role() {
             Role::Driver(output) | Role::FluxValue(output) => output(source),
+            Role::Face(output) => output(drive),
             Role::Tracker => colliders::tracked(source),
             Role::FluxAction { .. } | Role::FluxButton => self.own().outputs.get(&(source.key, source.port)).cloned(),
             _ => None,

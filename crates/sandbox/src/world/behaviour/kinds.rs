@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use resobridge_bindings::schema;
 use resobridge_schema::TypeRef;
 
-use super::{Datum, Reader, buttons, drivers, flux};
+use super::{Datum, Reader, buttons, drivers, faces, flux};
 use crate::world::{ComponentView, Key, World};
 
 /// A component in one of these does something by itself, even if it shows no drive.
@@ -23,11 +23,14 @@ pub(in crate::world) struct Kind {
 #[derive(Clone, Copy)]
 pub(super) enum Role {
     Driver(Output),
+    /// Is given the drive or output that is asked for, since that may lie in a list.
+    Face(Output),
     /// Moves its field towards a value as time passes.
     Easer(drivers::Ease),
     Receiver(buttons::Receive),
     Player,
     Tracker,
+    Teleporter,
     Variable,
     FluxValue(Output),
     FluxAction {
@@ -43,7 +46,10 @@ pub(super) enum Role {
 
 impl Role {
     pub fn is_listed(self) -> bool {
-        matches!(self, Self::Easer(_) | Self::Player | Self::Variable | Self::FluxEvent(_) | Self::FluxButton)
+        matches!(
+            self,
+            Self::Easer(_) | Self::Player | Self::Teleporter | Self::Variable | Self::FluxEvent(_) | Self::FluxButton
+        )
     }
 }
 
@@ -60,10 +66,12 @@ impl Kind {
 fn role(name: &str) -> Option<Role> {
     match name {
         "AudioClipPlayer" | "VideoTextureProvider" => Some(Role::Player),
+        "CharacterTeleporter" => Some(Role::Teleporter),
         "ColliderUserTracker" => Some(Role::Tracker),
         "DynamicValueVariable" | "DynamicField" => Some(Role::Variable),
-        "PhysicalButton" | "UIX.Button" | "UIX.Slider" | "UIX.Canvas" | "ContextMenuSubmenu" => Some(Role::Passive),
+        "PhysicalButton" | "UIX.Button" | "UIX.Canvas" | "ContextMenuSubmenu" => Some(Role::Passive),
         _ => (drivers::driver(name).map(Role::Driver))
+            .or_else(|| faces::driver(name).map(Role::Face))
             .or_else(|| drivers::easer(name).map(Role::Easer))
             .or_else(|| buttons::receiver(name).map(Role::Receiver)),
     }

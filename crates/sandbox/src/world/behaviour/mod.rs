@@ -5,11 +5,14 @@
 //! that act by themselves are listed as they are added, so a world without them has nothing to update.
 
 mod buttons;
+mod canvases;
 mod changes;
 mod colliders;
 mod constraints;
 mod datum;
 mod drivers;
+mod faces;
+mod figures;
 mod flux;
 mod frame;
 mod kinds;
@@ -29,9 +32,13 @@ mod walking;
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
+use glam::Quat;
+
 use super::{Form, Key, World};
+pub(crate) use canvases::Aim;
 use changes::Change;
 use datum::Datum;
+pub(crate) use figures::Figure;
 use frame::Frame;
 pub(super) use kinds::Kind;
 use kinds::Role;
@@ -69,6 +76,8 @@ pub(super) struct Session {
 struct User {
     /// Only the host can be without one: it has none until someone joins as the host.
     has_body: bool,
+    /// How far its body reaches sideways, in metres.
+    radius: f32,
     /// Whether it has yet to see its first update.
     is_arriving: bool,
     pose: Pose,
@@ -77,6 +86,10 @@ struct User {
     /// The slot that it points at.
     hovered: Option<Key>,
     opened_links: Vec<String>,
+    /// How it tries out the world's avatars, which only it sees.
+    figure: Option<Figure>,
+    /// The turns that this adds to slots' `rotation` members.
+    turns: HashMap<Key, Quat>,
     /// The last value of each driven member, which stays when its driver stops.
     driven: HashMap<Key, Datum>,
     /// By their `ValueUserOverride`.

@@ -1,11 +1,14 @@
-//! Finding the collider that a ray meets first.
+//! Finding what a ray meets first.
 
 use glam::Vec3;
 use resobridge_link::Submesh;
 
-use super::{Reader, UserId, colliders};
+use super::{Aim, Reader, UserId, canvases, colliders};
 use crate::assets::provided_mesh;
-use crate::world::{Key, ROOT, World};
+use crate::world::{ROOT, World};
+
+/// A canvas that lies on a wall is met first.
+const CANVAS_LEAD: f32 = 0.9999;
 
 #[derive(Clone, Copy)]
 struct Ray {
@@ -14,18 +17,24 @@ struct Ray {
 }
 
 impl World {
-    /// The slot of the nearest collider that stops a pointer, with the world as it is at that time.
-    pub(crate) fn slot_along(&self, user: UserId, seconds: f64, [origin, direction]: [Vec3; 2]) -> Option<Key> {
+    /// The nearest collider or part of a canvas that stops a pointer, with the world as it is at that time.
+    pub(crate) fn aim_along(&self, user: UserId, seconds: f64, [origin, direction]: [Vec3; 2]) -> Option<Aim> {
         let mut frame = self.frame(user);
-        frame.seconds = seconds;
-        let solid = frame.at(ROOT).walk().flat_map(colliders::on).filter(|own| colliders::hindrance(*own).is_none());
-        let hits = solid.filter_map(|collider| {
-            let local_from_global = collider.global_matrix().inverse();
-            let origin = local_from_global.transform_point3(origin) - collider.get::<Vec3>("Offset");
-            let ray = Ray { origin, direction: local_from_global.transform_vector3(direction) };
-            Some((ray.reach(collider)?, collider.slot().key))
+        (frame.seconds, frame.eye) = (seconds, Some(origin));
+        let hits = frame.at(ROOT).walk().flat_map(|slot| {
+            let canvas = slot.running("UIX.Canvas");
+            let on_canvas = canvas.and_then(|canvas| canvases::along(canvas, [origin, direction]));
+            let solid = colliders::on(slot).filter(move |own| canvas.is_none() && colliders::hindrance(*own).is_none());
+            let on_colliders = solid.filter_map(move |collider| {
+                let local_from_global = collider.global_matrix().inverse();
+                let origin = local_from_global.transform_point3(origin) - collider.get::<Vec3>("Offset");
+                let ray = Ray { origin, direction: local_from_global.transform_vector3(direction) };
+                Some((ray.reach(collider)?, Aim::Slot(slot.key)))
+            });
+            on_colliders.chain(on_canvas.map(|(reach, aim)| (reach * CANVAS_LEAD, aim)))
         });
-        hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, slot)| slot)
+        // Of canvases in one plane, the later is on top.
+        hits.reduce(|nearest, next| if next.0 <= nearest.0 { next } else { nearest }).map(|(_, aim)| aim)
     }
 }
 

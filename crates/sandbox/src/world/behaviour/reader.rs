@@ -102,6 +102,11 @@ impl<'a> Reader<'a> {
         None
     }
 
+    /// The sync object, list or component that has this member.
+    pub fn owner(self) -> Self {
+        self.frame.at(self.frame.world.at(self.key).owner)
+    }
+
     /// The slot that it is or belongs to, and those above.
     pub fn slots(self) -> impl Iterator<Item = Self> {
         let (frame, world) = (self.frame, self.frame.world);
@@ -116,6 +121,11 @@ impl<'a> Reader<'a> {
     pub fn walk(self) -> impl Iterator<Item = Self> {
         let top = self.frame.world.target_view(self.key).map(|target| target.slot());
         top.into_iter().flat_map(|top| top.walk()).map(move |slot| self.frame.at(slot.key))
+    }
+
+    /// The slots right below its slot, in their order.
+    pub fn children(self) -> impl DoubleEndedIterator<Item = Self> {
+        self.frame.world.sorted_children(self.slot().key).into_iter().map(move |key| self.frame.at(key))
     }
 
     pub fn path(self) -> String {

@@ -1,5 +1,7 @@
 //! Showing driven values: to a client, to a visitor, and to the preview and the export.
 
+use std::collections::BTreeSet;
+
 use glam::Vec3;
 use resobridge_link::Field;
 
@@ -13,8 +15,9 @@ struct Shown<'w> {
 }
 
 impl Shown<'_> {
+    /// Nothing counts as changed by this.
     fn swap(&mut self) {
-        self.others.iter_mut().for_each(|(key, body)| std::mem::swap(&mut self.world.at_mut(*key).body, body));
+        self.others.iter_mut().for_each(|(key, body)| std::mem::swap(&mut self.world.elements[key.0].body, body));
     }
 }
 
@@ -50,7 +53,7 @@ impl World {
         self.ask(HOST, |frame| driven.iter().for_each(|key| drop(frame.value(*key))));
         let mut frame = self.frame(HOST);
         (frame.seconds, frame.eye) = (seconds, eye);
-        let others = frame.bodies(driven.clone());
+        let others = frame.bodies(BTreeSet::from_iter(driven.iter().chain(frame.own().turns.keys()).copied()));
         let mut shown = Shown { world: self, others };
         shown.swap();
         let keys = driven.iter().chain(&shown.world.session.written);
@@ -67,7 +70,7 @@ impl World {
 }
 
 impl Frame<'_> {
-    fn bodies(&self, members: Vec<Key>) -> Vec<(Key, Body)> {
+    fn bodies(&self, members: impl IntoIterator<Item = Key>) -> Vec<(Key, Body)> {
         members.into_iter().filter_map(|key| Some((key, self.world.body_holding(key, self.value(key))?))).collect()
     }
 }

@@ -1,11 +1,11 @@
 //! Walking, and the teleporters that it leads into.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 use super::pointing::refusal;
-use super::{Frame, Pose, Reader, UserId, colliders};
+use super::{Frame, Pose, Reader, Role, UserId, colliders};
 use crate::error::{Error, Result};
-use crate::world::{Key, ROOT, World};
+use crate::world::{Key, World};
 
 /// In metres a second.
 const WALKING_SPEED: f64 = 1.0;
@@ -14,6 +14,16 @@ const WALKING_SPEED: f64 = 1.0;
 const MAX_TELEPORTS: usize = 16;
 
 impl World {
+    /// Gives a user a body that stands somewhere unless it is seated, or takes it away.
+    pub(crate) fn embody(&mut self, user: UserId, place: Option<(Vec3, Quat)>, radius: f32) {
+        let own = self.user_mut(user);
+        own.radius = radius;
+        (own.has_body, own.seat) = (place.is_some(), own.seat.filter(|_| place.is_some()));
+        if let Some((position, rotation)) = place {
+            own.pose = Pose { position, rotation, ..Pose::default() };
+        }
+    }
+
     /// Only what is at the destination notices, and nothing on the way there.
     pub(crate) fn walk_to(&mut self, user: UserId, position: Vec3) -> Result<()> {
         if !position.is_finite() {
@@ -25,6 +35,7 @@ impl World {
         })?;
         let heading = position - self.user(user).pose.position;
         self.user_mut(user).pose.position = position;
+        self.mark_stale();
         for _ in 0..MAX_TELEPORTS {
             let exit = self.ask(user, |frame| {
                 let before = std::mem::replace(&mut around, teleporters_around(frame));
@@ -38,8 +49,8 @@ impl World {
 }
 
 fn teleporters_around(frame: &Frame<'_>) -> Vec<Key> {
-    let all = frame.at(ROOT).walk().flat_map(Reader::components).filter(|own| own.type_name() == "CharacterTeleporter");
-    all.filter(|own| own.runs() && colliders::holds(*own, frame.user)).map(|own| own.key).collect()
+    let all = frame.listed(|role| matches!(role, Role::Teleporter));
+    all.filter(|own| colliders::holds(*own, frame.user)).map(|own| own.key).collect()
 }
 
 /// The engine draws an exit by weight. Here the heaviest is taken.

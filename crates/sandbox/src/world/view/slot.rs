@@ -18,6 +18,10 @@ impl<'w> SlotView<'w> {
         self.world.id_of(self.key)
     }
 
+    pub(in crate::world) fn world(self) -> &'w World {
+        self.world
+    }
+
     /// Its name; empty for null.
     pub fn name(self) -> &'w str {
         self.member("name").and_then(MemberView::text).unwrap_or_default()
