@@ -6,8 +6,10 @@ use std::sync::Arc;
 use resobridge_bridge::{Rank, Registry, SceneOptions, Source, SourceError, SourcePath};
 use resobridge_importers::{ImportOptions, import, project_files};
 use resobridge_scene::{Files, Scene};
+use tokio::sync::Notify;
 
 use crate::consent::Consent;
+use crate::editor::Editor;
 use crate::video_server::VideoServer;
 use crate::wrong_path;
 
@@ -24,14 +26,27 @@ pub struct FileSource {
     allowed_folders: Vec<PathBuf>,
     consent: Consent,
     videos: Option<VideoServer>,
+    editor: Option<Arc<Editor>>,
+    /// Whether the file that had the scene's ID before has handed it on, as by Save As.
+    takes_over: bool,
 }
 
 impl FileSource {
     /// The file need not exist yet.
     pub fn new(path: impl AsRef<Path>) -> Self {
         let path = absolute(path.as_ref());
-        let (blender, script_folders, allowed_folders, consent, videos) = Default::default();
-        Self { original: path.clone(), path, blender, script_folders, allowed_folders, consent, videos }
+        let (blender, script_folders, allowed_folders, consent, videos, editor) = Default::default();
+        Self {
+            original: path.clone(),
+            path,
+            blender,
+            script_folders,
+            allowed_folders,
+            consent,
+            videos,
+            editor,
+            takes_over: false,
+        }
     }
 
     /// Reads `.blend` files with this Blender, rather than one that is found.
@@ -64,6 +79,14 @@ impl FileSource {
 
     pub(crate) fn serving(self, videos: Option<VideoServer>) -> Self {
         Self { videos, ..self }
+    }
+
+    pub(crate) fn following(self, editor: Option<Arc<Editor>>) -> Self {
+        Self { editor, ..self }
+    }
+
+    pub(crate) fn taking_over(self, takes_over: bool) -> Self {
+        Self { takes_over, ..self }
     }
 
     /// `files`, kept to the scene's project and what the user has allowed it.
@@ -101,7 +124,11 @@ impl Source for FileSource {
 
     fn source_path(&self) -> Option<SourcePath> {
         let id_of = |path: &Path| Ok(import(path, &Files::default(), &ImportOptions::default())?.id);
-        Some(SourcePath { path: self.original.clone(), id_of })
+        Some(SourcePath { path: self.original.clone(), id_of: if self.takes_over { |_| Ok(None) } else { id_of } })
+    }
+
+    fn edits(&self) -> Option<Arc<Notify>> {
+        self.editor.as_ref().map(|editor| editor.signal())
     }
 
     fn load(&self, files: &Files, options: &SceneOptions, registry: &mut Registry) -> Result<Arc<Scene>, SourceError> {
@@ -115,6 +142,9 @@ impl Source for FileSource {
         if import_options.packages.len() + import_options.outfits.len() > 0 && !resobridge_unity::reads(&self.path) {
             return Err("--with and --wear need a Unity package, prefab or scene; `--with= --wear=` drops them".into());
         }
+        import_options.bake_light = options.bake_light == Some(true);
+        import_options.unsaved.original = (self.path != self.original).then(|| self.original.clone());
+        import_options.unsaved.moves = self.editor.as_ref().map(|editor| editor.read_moves()).unwrap_or_default();
         let own = self.project_files(files);
         let project = own.project_key().unwrap_or(&self.original);
         let mut answers = self.consent.recall(project);

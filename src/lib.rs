@@ -19,6 +19,7 @@
 
 mod cli;
 mod consent;
+mod editor;
 mod file_source;
 pub mod testing;
 mod video_server;

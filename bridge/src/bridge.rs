@@ -33,7 +33,7 @@ type Ask = fn(&str, &str) -> Option<Answer>;
 ///
 /// Any of its futures can be dropped at any point: the next sync converges.
 pub struct Bridge {
-    source: Arc<dyn Source>,
+    pub(crate) source: Arc<dyn Source>,
     /// Asked once, since a path may resolve differently while an editor is saving.
     source_identity: String,
     pub(crate) settings: Settings,

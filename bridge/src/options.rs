@@ -49,6 +49,9 @@ pub struct SceneOptions {
     /// Whether baked light is shown. Without it, it is. If not, everything is lit in real time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lightmaps: Option<bool>,
+    /// Whether Blender bakes the lighting of `.blend` files into lightmaps. Without it, it does not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bake_light: Option<bool>,
     /// Whether only its owner may wear or save an avatar. Without it, that is so.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub protection: Option<bool>,
@@ -87,6 +90,7 @@ impl SceneOptions {
             clips: self.clips.or(remembered.clips),
             environment: self.environment.or(remembered.environment),
             lightmaps: self.lightmaps.or(remembered.lightmaps),
+            bake_light: self.bake_light.or(remembered.bake_light),
             protection: self.protection.or(remembered.protection),
             load_storages: self.load_storages,
             unload_storages: self.unload_storages,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use resobridge_scene::{ContentId, Files, Scene};
+use tokio::sync::Notify;
 
 use crate::{Registry, SceneOptions};
 
@@ -18,6 +19,12 @@ pub trait Source: Send + Sync + 'static {
     /// The file that [`Self::key`] stands for, by which a scene that was moved is recognised.
     #[doc(hidden)]
     fn source_path(&self) -> Option<crate::SourcePath> {
+        None
+    }
+
+    /// What is notified when the source has changed in a way that its files do not tell. A watch then reads it at once.
+    #[doc(hidden)]
+    fn edits(&self) -> Option<Arc<Notify>> {
         None
     }
 
@@ -51,6 +58,7 @@ impl Loaded {
         let own = &self.options;
         (&own.variant, &own.entry, &own.packages, &own.outfits)
             == (&options.variant, &options.entry, &options.packages, &options.outfits)
+            && own.bake_light.unwrap_or(false) == options.bake_light.unwrap_or(false)
     }
 }
 

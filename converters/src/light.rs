@@ -55,7 +55,7 @@ impl ComponentConverter for LightConverter {
 }
 
 /// The light, and the intensity that it should have if that is over the limit.
-pub fn engine_light(source: &Light, exposure: f32) -> Result<(engine::Light, Option<f32>), ConvertError> {
+pub fn engine_light(source: &Light, exposure: Exposure) -> Result<(engine::Light, Option<f32>), ConvertError> {
     let is_directional = source.beam == Beam::Directional;
     let (wanted, range) = strength(source, exposure)?;
     let is_limited = matches!(source.brightness, Brightness::Photometric(_)) && wanted > MAX_INTENSITY;
@@ -90,11 +90,11 @@ pub fn engine_light(source: &Light, exposure: f32) -> Result<(engine::Light, Opt
 }
 
 /// The engine's intensity and range.
-pub fn strength(source: &Light, exposure: f32) -> Result<(f32, f32), ConvertError> {
+pub fn strength(source: &Light, exposure: Exposure) -> Result<(f32, f32), ConvertError> {
     match source.brightness {
         Brightness::Engine(intensity) => Ok((intensity, source.range.unwrap_or(DEFAULT_RANGE_METRES))),
         Brightness::Photometric(amount) => {
-            let power = exposed_power(amount, exposure);
+            let power = exposed_power(amount, exposure.of(source));
             let range = range_for(power, source.range);
             Ok((engine_intensity(power, source.beam, range), range))
         }
@@ -122,22 +122,37 @@ fn engine_intensity(power: f32, beam: Beam, range: f32) -> f32 {
 struct PhysicalLight(Option<NodeId>);
 
 /// One factor for the whole scene, so that its lights keep their proportions.
-pub fn exposure(context: &mut Context<'_>) -> f32 {
-    if let Some(chosen) = context.options().exposure {
-        return chosen;
+#[derive(Clone, Copy)]
+pub enum Exposure {
+    Chosen(f32),
+    Guessed(f32),
+}
+
+impl Exposure {
+    fn of(self, light: &Light) -> f32 {
+        match self {
+            Self::Guessed(_) if light.is_exposed => 1.0,
+            Self::Chosen(factor) | Self::Guessed(factor) => factor,
+        }
     }
-    let PhysicalLight(Some(node)) = context.scene_fact(find_physical_light) else { return 1.0 };
+}
+
+pub fn exposure(context: &mut Context<'_>) -> Exposure {
+    if let Some(chosen) = context.options().exposure {
+        return Exposure::Chosen(chosen);
+    }
+    let PhysicalLight(Some(node)) = context.scene_fact(find_physical_light) else { return Exposure::Guessed(1.0) };
     if node == context.node_id() {
         let message = "its strength suggests physical units, so all lights are divided by 683";
         context.report(Diagnostic::note("exposure-chosen", message).remedy("--exposure sets another factor"));
     }
-    PHYSICAL_EXPOSURE
+    Exposure::Guessed(PHYSICAL_EXPOSURE)
 }
 
 fn find_physical_light(scene: &Scene) -> PhysicalLight {
     let is_physical = |light: &Light| {
         let threshold = if light.beam == Beam::Directional { PHYSICAL_ABOVE_LUX } else { PHYSICAL_ABOVE_CANDELA };
-        matches!(light.brightness, Brightness::Photometric(amount) if amount > threshold)
+        !light.is_exposed && matches!(light.brightness, Brightness::Photometric(amount) if amount > threshold)
     };
     PhysicalLight(scene.nodes().find(|(_, node)| node.components_of().any(is_physical)).map(|(id, _)| id))
 }

@@ -83,6 +83,10 @@ impl<S: Source> Source for Previewed<S> {
         self.0.source_path()
     }
 
+    fn edits(&self) -> Option<Arc<tokio::sync::Notify>> {
+        self.0.edits()
+    }
+
     fn load(&self, files: &Files, options: &SceneOptions, registry: &mut Registry) -> Result<Arc<Scene>, SourceError> {
         let scene = self.0.load(files, options, registry)?;
         let (kept, registry, options) = (Arc::clone(&scene), registry.clone(), options.clone());

@@ -11,11 +11,12 @@ use resobridge_bridge::{Answer, Bridge, Error, Registry, Settings, Source, check
 use resobridge_scene::{Files, Scene};
 
 use super::access::{Access, folder, home};
-use super::output::{Reporting, say};
+use super::output::{Reporting, print_json, say};
 use super::preview::Previewed;
 use super::progress::Progress;
 use super::shape::Shape;
 use crate::FileSource;
+use crate::editor::Editor;
 use crate::video_server::VideoServer;
 
 #[derive(Args)]
@@ -28,8 +29,13 @@ pub struct SceneArgs {
     /// SCENE is a copy of this file, such as an editor's unsaved state, and is the same scene in the world.
     #[arg(long, value_name = "FILE", hide_short_help = true)]
     copy_of: Option<PathBuf>,
+    /// The scene is this file's from now on, although another file still has its ID, as after Save As.
+    #[arg(long, hide_short_help = true)]
+    take_over: bool,
     #[command(flatten)]
     reading: Reading,
+    #[arg(skip)]
+    pub(super) editor: Option<Arc<Editor>>,
     #[arg(skip)]
     pub(super) videos: Option<VideoServer>,
 }
@@ -39,12 +45,17 @@ impl SceneArgs {
         settings.name = self.name.clone().or(settings.name);
         settings.home = home();
         let source = self.reading.source(&self.scene).copy_of(self.copy_of.as_deref());
-        let source = source.serving(self.videos.clone());
+        let source = source.serving(self.videos.clone()).following(self.editor.clone()).taking_over(self.take_over);
         let bridge = match progress.previewed.clone() {
             Some(preview) => Bridge::new(Previewed(source, preview), settings),
             None => Bridge::new(source, settings),
         };
-        let bridge = bridge.observe(move |event| progress.show(event));
+        let editor = self.editor.clone();
+        let bridge = bridge.observe(move |event| {
+            let receipt = editor.as_ref().and_then(|editor| editor.receipt(&event));
+            progress.show(event);
+            receipt.iter().for_each(print_json);
+        });
         if stdin().is_terminal() && stderr().is_terminal() { bridge.asking(ask) } else { bridge }
     }
 }

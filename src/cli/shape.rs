@@ -55,6 +55,9 @@ pub struct Shape {
     /// Show baked light. `--lightmaps=false` lights everything in real time instead.
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     lightmaps: Option<bool>,
+    /// Have Cycles bake a .blend file's lighting into lightmaps. `--bake-light=false` takes them out again.
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    bake_light: Option<bool>,
     /// Let only its owner wear an avatar. On a headless server that is the server, so give `--protection=false`.
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     protection: Option<bool>,
@@ -82,6 +85,7 @@ impl Shape {
         options.clips = (!self.clips.is_empty()).then(|| self.clips.clone());
         options.environment = self.environment;
         options.lightmaps = self.lightmaps;
+        options.bake_light = self.bake_light;
         options.protection = self.protection;
         options
     }

@@ -12,6 +12,7 @@ use super::scene::SceneArgs;
 use super::shape::Shape;
 use super::target::Target;
 use super::{sandbox, unless_interrupted};
+use crate::editor::Editor;
 use crate::video_server::VideoServer;
 use crate::wrong_path;
 
@@ -43,6 +44,9 @@ pub struct Sync {
     /// Serve the scene's video files while watching. Only users on this computer can see them.
     #[arg(long, requires = "watch")]
     serve_videos: bool,
+    /// Take unsaved edits from stdin, and stop at its end. The Blender add-on uses this.
+    #[arg(long, requires = "watch", hide = true)]
+    live: bool,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -67,6 +71,7 @@ impl Sync {
         if self.serve_videos {
             self.scene.videos = Some(VideoServer::start().await.context("cannot serve the videos")?);
         }
+        self.scene.editor = self.live.then(Editor::on_stdin);
         let progress = Progress::new(self.reporting, self.watch).with_preview(preview.clone());
         let mut bridge = self.scene.bridge(settings, progress);
         let lingers = self.lingers();
@@ -75,7 +80,13 @@ impl Sync {
         }
         let report = if self.watch {
             say(format_args!("watching {}; press Ctrl-C to stop", self.scene.scene.display()));
-            unless_interrupted(bridge.watch()).await.transpose()?;
+            let watch = async {
+                tokio::select! {
+                    outcome = bridge.watch() => outcome.map(drop),
+                    Some(()) = Editor::closed(self.scene.editor.as_deref()) => Ok(()),
+                }
+            };
+            unless_interrupted(watch).await.transpose()?;
             None
         } else {
             let outcome =

@@ -16,8 +16,17 @@ macro_rules! add_on_files {
     ($($name:literal),*) => { &[$(($name, include_bytes!(concat!("../../tools/blender/resobridge/", $name)))),*] };
 }
 
-const ADD_ON: &[(&str, &[u8])] =
-    add_on_files!("__init__.py", "blender_manifest.toml", "handlers.py", "ids.py", "program.py", "session.py", "ui.py");
+const ADD_ON: &[(&str, &[u8])] = add_on_files!(
+    "__init__.py",
+    "blender_manifest.toml",
+    "handlers.py",
+    "ids.py",
+    "moves.py",
+    "program.py",
+    "session.py",
+    "tables.py",
+    "ui.py"
+);
 
 #[derive(Args)]
 pub struct Unpack {

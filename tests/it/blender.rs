@@ -1,6 +1,10 @@
 //! `.blend` files and the add-on, with a real Blender. The steps that run inside it are in `blender/steps.py`.
 
+mod add_on;
+mod bakes;
+mod rendered;
 mod safety;
+mod tables;
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::UdpSocket;
@@ -10,8 +14,8 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use resobridge::glam::Vec3;
 use resobridge::importers::{ImportOptions, blender, import};
 use resobridge::sandbox::Options;
-use resobridge::scene::Files;
 use resobridge::scene::components::Generic;
+use resobridge::scene::{Files, Node, NodeId, Scene};
 use serde_json::{Value, json};
 
 use crate::support::Studio;
@@ -52,6 +56,19 @@ impl Blender {
         blender.run(json!(["make_room", name]));
         blender
     }
+}
+
+/// Imports the scene that a function of `scenes.py` makes, and gives that function's answer too.
+fn imported(studio: &Studio, maker: &str, options: &ImportOptions) -> (Scene, Value) {
+    let mut blender = Blender::start(studio);
+    let answer = blender.run(json!([maker]));
+    blender.run(json!(["save_as", "made.blend"]));
+    (import(&studio.path("made.blend"), &Files::default(), options).unwrap(), answer)
+}
+
+#[track_caller]
+fn named<'a>(scene: &'a Scene, name: &str) -> (NodeId, &'a Node) {
+    scene.nodes().find(|(_, node)| node.name == name).unwrap_or_else(|| panic!("there is no node {name}"))
 }
 
 impl Drop for Blender {
@@ -163,9 +180,9 @@ fn embedded_scripts_stay_off_and_losses_are_reported_whatever_the_file_is_called
     let _ = std::fs::remove_file(studio.path("driver-ran"));
     let report = studio.sync(studio.path(name), &["--json"]).json();
     assert!(!studio.path("script-ran").exists() && !studio.path("driver-ran").exists());
-    assert!(report["diagnostics"].to_string().contains("shader nodes are left out: Invert"), "{report}");
+    assert!(report["diagnostics"].to_string().contains("give one value everywhere: Shader to RGB"), "{report}");
     let codes: Vec<&Value> = report["diagnostics"].as_array().unwrap().iter().map(|found| &found["code"]).collect();
-    for code in ["blender-scripts-off", "light-skipped", "blender-procedural-texture", "blender-modifier-skipped"] {
+    for code in ["blender-scripts-off", "light-approximated", "animation-loss"] {
         assert!(codes.contains(&&json!(code)), "{code} is not in {codes:?}");
     }
     studio.world.read(|world| {

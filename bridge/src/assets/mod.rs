@@ -81,6 +81,14 @@ impl AssetJob {
         }
     }
 
+    pub fn is_baked(&self) -> bool {
+        match self {
+            Self::Texture { image, .. } => image.is_baked,
+            Self::Cubemap { cubemap, .. } => cubemap.images().iter().any(|image| image.is_baked),
+            Self::Mesh { .. } | Self::Audio(_) => false,
+        }
+    }
+
     /// Identifies what [`load`](Self::load) gives, without decoding anything.
     pub fn content_id(&self) -> Result<ContentId, AssetError> {
         without_panic(|| match self {

@@ -101,7 +101,9 @@ impl Repack {
         let name =
             if names.is_empty() { self.purpose.clone() } else { format!("{} ({})", names.join(" + "), self.purpose) };
         let size = inputs.iter().map(|image| image.size).reduce(UVec2::max).unwrap_or(UVec2::ONE);
-        Image::new(name, size, Asset::new(Repacked(self.clone())))
+        let mut image = Image::new(name, size, Asset::new(Repacked(self.clone())));
+        image.is_baked = inputs.iter().any(|input| input.is_baked);
+        image
     }
 
     /// The result with white for each input that is missing, or for all if none is known to be.

@@ -63,6 +63,9 @@ struct Shared {
 #[derive(Default)]
 struct Queue {
     jobs: VecDeque<(ContentId, AssetJob)>,
+    /// These wait for the others, and only one worker takes them, so that the rest are free for edits.
+    bakes: VecDeque<(ContentId, AssetJob)>,
+    is_baking: bool,
     workers: usize,
     idle_connections: Vec<Client>,
 }
@@ -91,7 +94,10 @@ impl Uploads {
 
     /// Drops the queued jobs that are no longer wanted.
     pub fn retain(&mut self, is_wanted: impl Fn(&ContentId) -> bool) {
-        self.shared.queue().jobs.retain(|(content, _)| is_wanted(content) || !self.expected.remove(content));
+        let queue = &mut *self.shared.queue();
+        for jobs in [&mut queue.jobs, &mut queue.bakes] {
+            jobs.retain(|(content, _)| is_wanted(content) || !self.expected.remove(content));
+        }
     }
 
     /// Queues jobs ahead of earlier ones, in the given order. Content that is already expected is not sent again.
@@ -102,7 +108,9 @@ impl Uploads {
             jobs.into_iter().partition(|(content, _)| self.expected.insert(*content));
         self.newer.extend(repeated);
         let count = new.len();
-        new.into_iter().rev().for_each(|job| queue.jobs.push_front(job));
+        for job in new.into_iter().rev() {
+            if job.1.is_baked() { queue.bakes.push_front(job) } else { queue.jobs.push_front(job) }
+        }
         while self.workers.try_join_next().is_some() {}
         for _ in 0..count.min(limit.saturating_sub(queue.workers)) {
             queue.workers += 1;
@@ -141,7 +149,11 @@ impl Shared {
                     Client::connect(self.main.endpoint(), &self.timeouts).await.unwrap_or_else(|_| self.main.clone())
                 }
             };
+            let is_baked = job.is_baked();
             let _ = self.arrivals.send((content, self.deliver(&client, job).await));
+            if is_baked {
+                self.queue().is_baking = false;
+            }
             connection = Some(client);
         }
     }
@@ -149,7 +161,11 @@ impl Shared {
     /// The next job, unless the worker should stop.
     fn next_job(&self, from_the_back: bool, connection: &mut Option<Client>) -> Option<(ContentId, AssetJob)> {
         let mut queue = self.queue();
-        let job = if from_the_back { queue.jobs.pop_back() } else { queue.jobs.pop_front() };
+        let mut job = if from_the_back { queue.jobs.pop_back() } else { queue.jobs.pop_front() };
+        if job.is_none() && !queue.is_baking {
+            job = queue.bakes.pop_front();
+            queue.is_baking = job.is_some();
+        }
         if job.is_none() {
             queue.workers -= 1;
             queue.idle_connections.extend(connection.take());
@@ -172,7 +188,8 @@ impl Shared {
             }
         }
         let kib = u32::try_from(job.decoded_bytes() / 1024).unwrap_or(u32::MAX).clamp(1, MEMORY_BUDGET_KIB);
-        let _memory = self.memory_kib.acquire_many(kib).await;
+        // A bake spends its time in another program, and must hold nothing up meanwhile.
+        let _memory = self.memory_kib.acquire_many(if job.is_baked() { 0 } else { kib }).await;
         let ((import, payload), repairs) = match self.decode(job).await {
             Ok(decoded) => decoded,
             Err(error) => return Delivery::Unreadable(error),
@@ -203,7 +220,7 @@ impl Shared {
     }
 
     async fn decode(&self, job: AssetJob) -> Result<((Import, Bytes), Vec<String>), AssetError> {
-        let _core = self.cores.acquire().await;
+        let _core = self.cores.acquire_many(u32::from(!job.is_baked())).await;
         let decoded = tokio::task::spawn_blocking(move || {
             let mut repairs = Vec::new();
             Ok((job.load(&mut repairs)?, repairs))

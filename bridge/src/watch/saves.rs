@@ -24,6 +24,8 @@ pub(crate) struct Watcher {
     watcher: RecommendedWatcher,
     folders: BTreeSet<PathBuf>,
     stirred: Arc<Notify>,
+    /// Tells of edits that are complete, and so are not waited out.
+    edits: Arc<Notify>,
     /// Stamps that differ from the last reading's, and may still be changing.
     unsettled: Option<Stamps>,
     next_look: Instant,
@@ -32,7 +34,7 @@ pub(crate) struct Watcher {
 type Stamps = Vec<Option<FileStamp>>;
 
 impl Watcher {
-    pub fn new() -> Result<Self> {
+    pub fn new(edits: Option<Arc<Notify>>) -> Result<Self> {
         let stirred = Arc::new(Notify::new());
         let signal = stirred.clone();
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
@@ -42,7 +44,14 @@ impl Watcher {
         });
         let watcher =
             watcher.map_err(|error| Error::Local { action: "watch files", source: std::io::Error::other(error) })?;
-        Ok(Self { watcher, folders: BTreeSet::new(), stirred, unsettled: None, next_look: Instant::now() })
+        Ok(Self {
+            watcher,
+            folders: BTreeSet::new(),
+            stirred,
+            edits: edits.unwrap_or_default(),
+            unsettled: None,
+            next_look: Instant::now(),
+        })
     }
 
     /// A folder that cannot be watched is still polled.
@@ -61,25 +70,34 @@ impl Watcher {
     /// A wait that is cancelled goes on where it was.
     pub async fn next_save(watcher: Option<&mut Self>, files: &Files) -> Option<()> {
         let watcher = watcher?;
+        let edits = Arc::clone(&watcher.edits);
+        tokio::select! {
+            biased;
+            () = edits.notified() => watcher.unsettled = None,
+            () = watcher.settled_change(files) => {}
+        }
+        Some(())
+    }
+
+    async fn settled_change(&mut self, files: &Files) {
         loop {
-            if watcher.unsettled.is_some() {
-                sleep_until(watcher.next_look).await;
+            if self.unsettled.is_some() {
+                sleep_until(self.next_look).await;
             } else {
-                let _ = timeout_at(watcher.next_look, watcher.stirred.notified()).await;
+                let _ = timeout_at(self.next_look, self.stirred.notified()).await;
                 // On Windows even a look at a file makes replacing it fail, so an editor must have finished first.
                 let latest = Instant::now() + POLL;
-                while cfg!(windows)
-                    && timeout(QUIET, watcher.stirred.notified()).await.is_ok()
-                    && Instant::now() < latest
-                {}
+                while cfg!(windows) && timeout(QUIET, self.stirred.notified()).await.is_ok() && Instant::now() < latest
+                {
+                }
             }
             let (paths, seen): (Vec<PathBuf>, Stamps) = files.dependencies().into_iter().unzip();
             let current: Stamps = paths.iter().map(|path| files.current_stamp(path)).collect();
-            let is_saved = watcher.unsettled.take().is_some_and(|previous| previous == current) && current != seen;
-            watcher.unsettled = (!is_saved && current != seen).then_some(current);
-            watcher.next_look = Instant::now() + if watcher.unsettled.is_some() { QUIET } else { POLL };
+            let is_saved = self.unsettled.take().is_some_and(|previous| previous == current) && current != seen;
+            self.unsettled = (!is_saved && current != seen).then_some(current);
+            self.next_look = Instant::now() + if self.unsettled.is_some() { QUIET } else { POLL };
             if is_saved {
-                return Some(());
+                return;
             }
         }
     }

@@ -45,7 +45,7 @@ pub fn of(context: &mut Context<'_>) -> Arc<Survey> {
 }
 
 impl Survey {
-    fn of(scene: &Scene, exposure: f32) -> Self {
+    fn of(scene: &Scene, exposure: light::Exposure) -> Self {
         let mut stage = Stage { sky: sky(scene), ..Stage::default() };
         let (mut shown, mut unblocking, mut finishes) = (BTreeMap::new(), BTreeSet::new(), BTreeMap::new());
         let (coarse, mut blocking, mut unwrapped) = (coarser_levels(scene), 0, 0);
@@ -126,7 +126,7 @@ fn finish(material: &Material) -> Option<Finish> {
     (look.alpha == Alpha::Opaque).then_some(Finish { albedo: albedo.min(Vec3::ONE), emission })
 }
 
-fn lamp(light: &Light, matrix: Affine3A, exposure: f32, hidden_by: Option<String>) -> Option<Lamp> {
+fn lamp(light: &Light, matrix: Affine3A, exposure: light::Exposure, hidden_by: Option<String>) -> Option<Lamp> {
     let (intensity, range) = light::strength(light, exposure).ok()?;
     let forward = if light.aim == Aim::Backward { Vec3::NEG_Z } else { Vec3::Z };
     Some(Lamp {

@@ -18,6 +18,10 @@ pub struct ImportOptions {
     pub packages: Vec<PathBuf>,
     /// Prefabs to put on a Unity avatar, each named as an `entry` is.
     pub outfits: Vec<String>,
+    /// Whether Blender bakes a `.blend` file's lighting into lightmaps.
+    pub bake_light: bool,
+    #[doc(hidden)]
+    pub unsaved: crate::blender::Unsaved,
 }
 
 /// Reads one file format.

@@ -17,6 +17,8 @@ pub struct Text {
     /// Absolute.
     pub path: PathBuf,
     pub content: String,
+    /// Set for the tables in a custom property of a `.blend` file: whose it is.
+    holder: Option<String>,
     /// Only parsed when a message needs a line.
     spans: OnceLock<Option<Document<String>>>,
     line_ends: OnceLock<Vec<usize>>,
@@ -24,7 +26,12 @@ pub struct Text {
 
 impl Text {
     pub fn new(path: PathBuf, content: String) -> Arc<Self> {
-        Arc::new(Self { path, content, spans: OnceLock::new(), line_ends: OnceLock::new() })
+        Arc::new(Self { path, content, holder: None, spans: OnceLock::new(), line_ends: OnceLock::new() })
+    }
+
+    pub fn of_property(path: PathBuf, holder: String) -> Arc<Self> {
+        let (content, spans, line_ends) = Default::default();
+        Arc::new(Self { path, content, holder: Some(holder), spans, line_ends })
     }
 
     pub fn folder(&self) -> &Path {
@@ -34,12 +41,17 @@ impl Text {
     /// The file that this one names. So that scene files travel between systems, either slash separates folders, and
     /// letter case counts only where two files differ in it.
     pub fn resolve(&self, written: &str, files: &Files) -> PathBuf {
+        // Blender writes `//` for the file's own folder.
+        let written = written.strip_prefix("//").filter(|_| self.holder.is_some()).unwrap_or(written);
         let place = written.replace('\\', "/");
         find_in_any_case(self.folder(), &place, files).unwrap_or_else(|| self.folder().join(place))
     }
 
     /// `name:line` for a byte offset.
     pub fn locate(&self, offset: usize) -> String {
+        if let Some(holder) = &self.holder {
+            return format!("the property `resobridge` of {holder}");
+        }
         let line_ends = self.line_ends.get_or_init(|| self.content.match_indices('\n').map(|(at, _)| at).collect());
         let line = 1 + line_ends.partition_point(|end| *end < offset);
         format!("{}:{line}", self.path.file_name().unwrap_or_default().display())

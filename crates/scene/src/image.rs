@@ -57,12 +57,14 @@ pub struct Image {
     pub data: Asset<Pixels>,
     /// The same picture without the limit of white, if the source has that.
     pub hdr: Option<Asset<HdrPixels>>,
+    /// Whether another program takes long to make it. Such images are sent last, one at a time.
+    pub is_baked: bool,
 }
 
 impl Image {
     /// An image whose pixels come from `data`.
     pub fn new(name: impl Into<String>, size: UVec2, data: Asset<Pixels>) -> Self {
-        Self { name: name.into(), size, data, hdr: None }
+        Self { name: name.into(), size, data, hdr: None, is_baked: false }
     }
 
     /// An image whose pixels can be brighter than white. Its plain pixels are those, cut off at white.

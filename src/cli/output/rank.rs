@@ -50,7 +50,7 @@ fn by_code(code: &str) -> Option<Rank> {
             OBJECTS
         }
         "source-empty" | "source-cut-short" | "unity-meta-missing" => OBJECTS,
-        "field-contested" | "reference-not-found" => BEHAVIOUR,
+        "field-contested" | "reference-not-found" | "property-unreadable" => BEHAVIOUR,
         "asset-kept" => Rank::InWorld,
         "material-undefined" | "video-not-served" | "video-url" | "blender-remote-file" | "engine-lacks" => APPEARANCE,
         "call-refused" | "follow-up-refused" | "nothing-to-grab" | "animation-over-budget" | "unknown-clip" => {
@@ -61,7 +61,7 @@ fn by_code(code: &str) -> Option<Rank> {
             Rank::InWorld
         }
         "weights-missing" | "texture-layers" | "probe-resolution" | "spring-bones-shared" => Rank::Approximated,
-        "blender-shader-node" | "blender-procedural-texture" | "blender-modifier-skipped" => Rank::Approximated,
+        "blender-shader-node" | "blender-shape-key" => Rank::Approximated,
         "lod-without-renderer" | "unknown-extension" => Rank::Approximated,
         "unity-stale-override" | "unity-duplicate-guid" | "root-has-parent" | "file-mended" => Rank::Harmless,
         _ => return None,

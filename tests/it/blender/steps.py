@@ -10,6 +10,10 @@ from typing import Any
 
 import bpy
 
+sys.dont_write_bytecode = True
+sys.path.append(os.path.dirname(__file__))
+import scenes  # noqa: E402
+
 # From 4.2 on, the add-on is installed as an extension.
 IS_EXTENSION = bpy.app.version >= (4, 2)
 MODULE = "bl_ext.user_default.resobridge" if IS_EXTENSION else "resobridge"
@@ -36,6 +40,10 @@ def make_room(name: str) -> None:
 
 def save() -> None:
     bpy.ops.wm.save_mainfile()
+
+
+def save_as(name: str) -> None:
+    bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath(name))
 
 
 def load(name: str, is_trusted: bool = False) -> None:
@@ -110,6 +118,13 @@ def set_properties(name: str, properties: dict[str, Any]) -> None:
         bpy.data.objects[name][key] = value
 
 
+def set_in_panel(name: str, values: dict[str, Any]) -> list[Any]:
+    """Gives what the panel shows afterwards."""
+    for key, value in values.items():
+        setattr(bpy.data.objects[name], f"resobridge_{key}", value)
+    return [getattr(bpy.data.objects[name], f"resobridge_{key}") for key in values]
+
+
 def add_color_node(name: str, kind: str) -> Any:
     material = bpy.data.materials.new(name)
     material.use_nodes = True
@@ -134,12 +149,13 @@ def add_oddities(marker: str, driver_marker: str) -> None:
     script.use_module = True
     bpy.ops.object.light_add(type="AREA")
     add_color_node("Chair", "ShaderNodeTexNoise")
-    add_color_node("Table", "ShaderNodeInvert")
+    add_color_node("Table", "ShaderNodeShaderToRGB")
     driver = bpy.data.objects["Chair"].driver_add("location", 0).driver
     driver.expression = f"open({os.path.abspath(driver_marker)!r}, 'w').close() or 1"
     table = bpy.data.objects["Table"]
     table.shape_key_add(name="Basis")
     table.shape_key_add(name="Warped").data[0].co.z += 1
+    table.modifiers.new("Ripple", "WAVE")
     table.modifiers.new("Smooth", "SUBSURF")
     bpy.ops.object.armature_add()
     table.parent = table.modifiers.new("Rig", "ARMATURE").object = bpy.context.object
@@ -191,12 +207,27 @@ def find_worlds(address: str) -> list[str]:
     return list(session().worlds.values())
 
 
-def send() -> list[str]:
+def send(button: str = "send") -> list[str]:
     try:
-        bpy.ops.resobridge.send()
+        getattr(bpy.ops.resobridge, button)()
     except RuntimeError as error:
         return [str(error)]
     return settle()
+
+
+def pick_world(address: str) -> None:
+    bpy.context.window_manager.resobridge.address = address
+
+
+def drag(name: str, location: list[float], angle: float) -> bool:
+    """Tells whether it reached the world without a copy of the file being saved."""
+    saves = []
+    bpy.app.handlers.save_post.append(lambda *_: saves.append(True))
+    bpy.data.objects[name].location, bpy.data.objects[name].rotation_euler.z = location, angle
+    bpy.context.view_layer.update()
+    settle()
+    bpy.app.handlers.save_post.pop()
+    return not saves
 
 
 def go_live() -> None:
@@ -220,6 +251,6 @@ def stretch_in_edit_mode(name: str) -> str:
 
 for line in sys.stdin.buffer:
     step, *arguments = json.loads(line)
-    answer = globals()[step](*arguments)
+    answer = (globals() | vars(scenes))[step](*arguments)
     bpy.context.view_layer.update()
     print(f"\nanswer: {json.dumps(answer)}", flush=True)

@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import handlers, ui
+from . import handlers, tables, ui
 from .session import session
 
 # Blender before 4.2 reads this instead of the manifest.
@@ -20,11 +20,13 @@ def register() -> None:
     for kind in ui.CLASSES:
         bpy.utils.register_class(kind)
     bpy.types.WindowManager.resobridge = bpy.props.PointerProperty(type=ui.Settings)
+    tables.register()
     handlers.register()
 
 
 def unregister() -> None:
     handlers.unregister()
+    tables.unregister()
     session.close()
     del bpy.types.WindowManager.resobridge
     for kind in reversed(ui.CLASSES):

@@ -1,7 +1,8 @@
-"""IDs that keep an object in its slot through renaming and reparenting."""
+"""IDs that keep an object in its slot through renaming and reparenting, and a scene through Save As."""
 
 import hashlib
 import itertools
+import secrets
 
 import bpy
 
@@ -30,6 +31,17 @@ def assign() -> None:
     for item in objects:
         if item.get(OWNER) != item.name:
             item[OWNER] = item.name
+
+
+def assign_to_file(is_new_scene: bool = False) -> None:
+    """All of the file's scenes have the one ID, since they take each other's place in the world."""
+    scenes = [scene for scene in [bpy.context.scene, *bpy.data.scenes] if not scene.library]
+    # The first is not random, so that a file which was sent but then not saved gets it again.
+    first = hashlib.sha256(ascii(bpy.data.filepath).encode()).hexdigest()[:16]
+    own = secrets.token_hex(8) if is_new_scene else next((scene[ID] for scene in scenes if ID in scene), first)
+    for scene in scenes:
+        if scene.get(ID) != own:
+            scene[ID] = own
 
 
 def _unused_id(name: str, taken: set[str]) -> str:

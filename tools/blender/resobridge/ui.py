@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
+from . import ids
 from .program import UserError
 from .session import session
 
@@ -21,7 +22,14 @@ def _on_live(settings: Any, _context: Any) -> None:
     if settings.live:
         session.note_edit()
     else:
-        session.forget_edits()
+        session.end_live()
+
+
+def labelled(layout: Any, text: str) -> Any:
+    """Blender's own share of a row is too small for a label in the sidebar."""
+    row = layout.split(factor=0.36)
+    row.label(text=text)
+    return row
 
 
 def _attempt(operator: Any, action: Callable[[], None]) -> set[str]:
@@ -84,6 +92,29 @@ class Send(bpy.types.Operator):
         return _attempt(self, session.send)
 
 
+class TakeOver(bpy.types.Operator):
+    """Update the scene that the other file sent, which is this file's from now on"""
+
+    bl_idname = "resobridge.take_over"
+    bl_label = "Take It Over"
+
+    def execute(self, _context: Any) -> set[str]:
+        session.takes_over = True
+        return _attempt(self, session.send)
+
+
+class SendAsNew(bpy.types.Operator):
+    """Give this file a scene of its own in the world, and leave the one that is there"""
+
+    bl_idname = "resobridge.send_as_new"
+    bl_label = "Send as a New Scene"
+    bl_options = {"UNDO"}
+
+    def execute(self, _context: Any) -> set[str]:
+        ids.assign_to_file(is_new_scene=True)
+        return _attempt(self, session.send)
+
+
 class Panel(bpy.types.Panel):
     bl_idname = "RESOBRIDGE_PT_world"
     bl_label = "resobridge"
@@ -98,7 +129,7 @@ class Panel(bpy.types.Panel):
         for address, name in session.worlds.items():
             is_picked = address == settings.address
             worlds.operator(PickWorld.bl_idname, text=name, translate=False, depress=is_picked).address = address
-        layout.prop(settings, "address")
+        labelled(layout, "Address").prop(settings, "address", text="")
         buttons = layout.row(align=True)
         buttons.operator(Send.bl_idname, icon="EXPORT")
         buttons.prop(settings, "live", toggle=True, icon="REC")
@@ -112,6 +143,10 @@ class Panel(bpy.types.Panel):
             paragraph.alert = index > 0
             for line in textwrap.wrap(message, width):
                 paragraph.label(text=line, translate=False)
+        if session.is_contested:
+            layout.operator(TakeOver.bl_idname)
+        if session.is_contested or session.takes_over:
+            layout.operator(SendAsNew.bl_idname)
 
 
-CLASSES = (Preferences, Settings, FindWorlds, PickWorld, Send, Panel)
+CLASSES = (Preferences, Settings, FindWorlds, PickWorld, Send, TakeOver, SendAsNew, Panel)

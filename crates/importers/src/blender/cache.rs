@@ -1,17 +1,19 @@
-//! Recent exports, so that saving a scene does not start Blender again for each model that it uses.
+//! Recent exports: an unchanged file is not exported again, and of a changed one only the new meshes are.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use resobridge_scene::{FileStamp, Files};
 
 use super::Export;
+use super::description::Datum;
 use super::run::Job;
 
+/// The latest export is kept whatever its size.
 const MAX_BYTES: usize = 512 << 20;
 
-type Stamps = Vec<(PathBuf, Option<FileStamp>)>;
+pub type Stamps = Vec<(PathBuf, Option<FileStamp>)>;
 
 /// The oldest comes first.
 static EXPORTS: Mutex<VecDeque<(Job, Stamps, Export)>> = Mutex::new(VecDeque::new());
@@ -22,17 +24,33 @@ pub fn watch<'a>(paths: impl Iterator<Item = &'a PathBuf>, files: &Files) -> Sta
 }
 
 /// The job's last export, if none of the files that went into it has changed.
-pub fn find(job: &Job, files: &Files) -> Option<Export> {
+pub fn find(job: &Job, files: &Files) -> Option<(Export, Stamps)> {
     let exports = EXPORTS.lock().unwrap_or_else(PoisonError::into_inner);
     let (_, stamps, export) = exports.iter().find(|(known, ..)| known == job)?;
-    (watch(stamps.iter().map(|(path, _)| path), files) == *stamps).then(|| export.clone())
+    (watch(stamps.iter().map(|(path, _)| path), files) == *stamps).then(|| (export.clone(), stamps.clone()))
+}
+
+/// The data of the job's last export that the next may use again.
+pub fn known_data(job: &Job) -> BTreeMap<String, Arc<Datum>> {
+    let exports = EXPORTS.lock().unwrap_or_else(PoisonError::into_inner);
+    let Some(scene) = exports.iter().find(|(known, ..)| known == job).and_then(|(.., export)| export.scene.as_ref())
+    else {
+        return BTreeMap::new();
+    };
+    let mut data = scene.held.clone();
+    scene.flawed.iter().for_each(|key| drop(data.remove(key)));
+    data
 }
 
 pub fn keep(job: Job, stamps: Stamps, export: Export) {
+    let size = |export: &Export| {
+        let data = export.scene.iter().flat_map(|scene| scene.held.values());
+        export.bytes.len() + data.map(|datum| datum.bytes.len()).sum::<usize>()
+    };
     let mut exports = EXPORTS.lock().unwrap_or_else(PoisonError::into_inner);
     exports.retain(|(known, ..)| *known != job);
     exports.push_back((job, stamps, export));
-    while exports.iter().map(|(.., export)| export.bytes.len()).sum::<usize>() > MAX_BYTES {
+    while exports.len() > 1 && exports.iter().map(|(.., export)| size(export)).sum::<usize>() > MAX_BYTES {
         exports.pop_front();
     }
 }

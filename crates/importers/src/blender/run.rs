@@ -1,25 +1,34 @@
-//! One run of Blender. The script is the same for every file, and gets its paths as arguments.
+//! What is asked of Blender. The scripts are the same for every file, and get its paths as data.
 
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::{Duration, Instant};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
-use resobridge_scene::{Diagnostic, Files, as_typed};
+use bytes::Bytes;
+use resobridge_scene::{Diagnostic, Severity, as_typed};
 use serde::Deserialize;
+use serde_json::{Value, json};
 
-use super::{Export, Format};
+use super::Export;
+use super::description::{Datum, Description};
+use super::worker::Post;
 
-const SCRIPT: &str = include_str!("export.py");
-const MODULES: [(&str, &str); 2] =
-    [("blend_libraries.py", include_str!("blend_libraries.py")), ("outside.py", include_str!("outside.py"))];
-const POLL: Duration = Duration::from_millis(20);
-/// How many of Blender's last lines are quoted when it stops without a reason.
-const QUOTED_LINES: usize = 3;
+const EXPORT_LIMIT: Duration = Duration::from_secs(600);
+const BAKE_LIMIT: Duration = Duration::from_secs(3600);
+
+static EXPORTER: Post = Post::new();
+/// A second Blender, so that no save waits for a bake.
+static BAKER: Post = Post::new();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Scene { bake_light: bool },
+    UnityFbx,
+}
 
 /// Both paths are absolute.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
     pub blender: PathBuf,
     pub source: PathBuf,
@@ -28,121 +37,65 @@ pub struct Job {
     pub places: Option<Vec<PathBuf>>,
 }
 
-/// What the script tells.
-#[derive(Default, Deserialize)]
-struct Report {
-    #[serde(flatten)]
-    files: Used,
-    misshapen: Vec<String>,
-    losses: Vec<Loss>,
+#[derive(Deserialize)]
+struct Answer {
+    /// The other files that the result is made from.
+    inputs: Vec<PathBuf>,
+    /// Those that it needs and may not read.
+    withheld: Vec<PathBuf>,
+    /// Each is a code, an object, a message and a remedy.
+    losses: Vec<[String; 4]>,
+    notes: Vec<[String; 4]>,
     error: Option<String>,
+    scene: Option<Description>,
 }
 
-/// The other files that an export is made from.
-#[derive(Default, Deserialize)]
+/// The other files that an export is made from, which are wanted after a failure too.
+#[derive(Default)]
 pub struct Used {
     pub inputs: Vec<PathBuf>,
-    /// Those that it needs and may not read.
     pub withheld: Vec<PathBuf>,
 }
 
-#[derive(Deserialize)]
-struct Loss {
-    code: String,
-    about: String,
-    message: String,
-    remedy: String,
-}
-
 impl Job {
-    /// The other files that the export reads, which are wanted after a failure too, and its result.
-    pub fn run(&self, limit: Duration) -> (Used, Result<Export, String>) {
-        let mut report = Report::default();
-        let outcome = self.export(limit, &mut report);
-        (report.files, outcome)
+    /// Blender leaves out the data that is `known`.
+    pub fn run(&self, known: &BTreeMap<String, Arc<Datum>>) -> (Used, Result<Export, String>) {
+        let mut request = self.request(if self.format == Format::UnityFbx { "fbx" } else { "scene" });
+        request["known"] = known.keys().map(String::as_str).collect();
+        let (answer, bytes): (Answer, _) = match EXPORTER.ask(&self.blender, &request, EXPORT_LIMIT) {
+            Ok(answered) => answered,
+            Err(cause) => return (Used::default(), Err(cause)),
+        };
+        let Answer { inputs, withheld, losses, notes, error, scene } = answer;
+        let told = |severity| {
+            move |[code, about, message, remedy]: [String; 4]| {
+                Diagnostic::new(severity, code, message).about(about).remedy(remedy)
+            }
+        };
+        let (bytes, scene) = match scene {
+            Some(scene) => (Bytes::new(), Some(Arc::new(scene.with_data(&bytes, known)))),
+            None => (bytes, None),
+        };
+        let diagnostics = losses
+            .into_iter()
+            .map(told(Severity::Warning))
+            .chain(notes.into_iter().map(told(Severity::Note)))
+            .collect();
+        let export = Export { bytes, diagnostics, withheld: withheld.clone(), scene };
+        (Used { inputs, withheld }, error.map_or(Ok(export), Err))
     }
 
-    fn export(&self, limit: Duration, report: &mut Report) -> Result<Export, String> {
-        let cannot_run = |error| format!("cannot run Blender at {}: {error}", self.blender.display());
-        let folder = tempfile::Builder::new().prefix("resobridge-blender-").tempdir().map_err(cannot_run)?;
-        let folder = folder.path();
-        let output = folder.join(if self.format == Format::Glb { "scene.glb" } else { "scene.fbx" });
-        let status = self.start(folder, &output).and_then(|child| wait(child, limit)).map_err(cannot_run)?;
-        if let Ok(json) = fs::read(folder.join("report.json")) {
-            *report = serde_json::from_slice(&json).unwrap_or_default();
-        }
-        let status =
-            status.ok_or_else(|| format!("Blender did not finish in {} s and was stopped", limit.as_secs()))?;
-        if let Some(error) = report.error.take() {
-            return Err(error);
-        }
-        if !(status.success() && output.exists()) {
-            return Err(format!(
-                "{} ended ({status}) without an export, saying {:?} (a file from a newer Blender needs that version)",
-                self.blender.display(),
-                last_lines(&folder.join("log.txt"))
-            ));
-        }
-        let diagnostics = report
-            .losses
-            .drain(..)
-            .map(|loss| Diagnostic::warning(loss.code, loss.message).about(loss.about).remedy(loss.remedy));
-        let bytes = Files::default().read(&output).map_err(|error| error.to_string())?;
-        let (withheld, misshapen) = (report.files.withheld.clone(), report.misshapen.clone());
-        Ok(Export { bytes, diagnostics: diagnostics.collect(), withheld, misshapen })
+    /// The image file that the description has under this key.
+    pub fn bake(&self, key: &str) -> Result<Bytes, String> {
+        let mut request = self.request("bake");
+        request["key"] = key.into();
+        let (answer, bytes): (Answer, _) = BAKER.ask(&self.blender, &request, BAKE_LIMIT)?;
+        answer.error.map_or(Ok(bytes), Err)
     }
 
-    fn start(&self, folder: &Path, output: &Path) -> io::Result<Child> {
-        let (script, log) = (folder.join("export.py"), File::create(folder.join("log.txt"))?);
-        fs::write(&script, SCRIPT)?;
-        MODULES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+    fn request(&self, task: &str) -> Value {
         let places = self.places.as_ref().map(|places| Vec::from_iter(places.iter().map(|place| as_typed(place))));
-        fs::write(folder.join("places.json"), serde_json::to_vec(&places)?)?;
-        let mut command = Command::new(&self.blender);
-        command.args(["--background", "--factory-startup", "--disable-autoexec", "-noaudio"]);
-        command.args(["--python-exit-code", "1", "--python"]).arg(script).arg("--").arg(&self.source).arg(output);
-        // A distribution's Blender takes its libraries from the first Python on PATH, which must be its neighbour
-        // rather than a virtual environment.
-        let path = std::env::var_os("PATH").unwrap_or_default();
-        let beside = self.blender.canonicalize()?.parent().map(Path::to_owned);
-        if let Ok(path) = std::env::join_paths(beside.into_iter().chain(std::env::split_paths(&path))) {
-            command.env("PATH", path);
-        }
-        // Crash logs go with the folder.
-        command.env("TMPDIR", folder).current_dir(folder);
-        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn()
-    }
-}
-
-/// `None` if the child had to be stopped.
-fn wait(mut child: Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
-    let started = Instant::now();
-    while started.elapsed() < limit {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
-        }
-        std::thread::sleep(POLL);
-    }
-    child.kill()?;
-    child.wait().map(|_| None)
-}
-
-fn last_lines(log: &Path) -> String {
-    let log = fs::read(log).unwrap_or_default();
-    let log = String::from_utf8_lossy(&log);
-    let lines: Vec<&str> = log.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    lines[lines.len().saturating_sub(QUOTED_LINES)..].join(" ")
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_program_that_hangs_is_stopped() {
-        let child = Command::new("sleep").arg("1000").spawn().unwrap();
-        let started = Instant::now();
-        assert_eq!(wait(child, Duration::from_millis(50)).unwrap(), None);
-        assert!(started.elapsed() < Duration::from_secs(500));
+        let bake_light = self.format == Format::Scene { bake_light: true };
+        json!({"task": task, "source": self.source.to_string_lossy(), "places": places, "bake_light": bake_light})
     }
 }

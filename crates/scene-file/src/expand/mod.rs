@@ -8,6 +8,7 @@ mod copies;
 mod materials;
 mod nodes;
 mod overrides;
+mod properties;
 mod settle;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -108,6 +109,10 @@ impl<'a> Expander<'a> {
 
     pub fn compose(mut self, path: &Path) -> Result<Composed> {
         let tree = self.source(path, None)?;
+        self.finish(tree)
+    }
+
+    fn finish(mut self, tree: Arc<Tree>) -> Result<Composed> {
         if depth(&tree) as u64 > DEPTH.most() {
             return Err(Error::new(DEPTH.refusal("the nesting of its nodes")));
         }

@@ -45,6 +45,12 @@ pub(super) struct FileExpansion<'a, 'b> {
 }
 
 impl<'a, 'b> FileExpansion<'a, 'b> {
+    pub fn new(expander: &'a mut Expander<'b>, scene: Scene, file: &v1::File, top: &Place) -> Result<Self> {
+        let (palette, source) = (Palette::read(expander, file, top)?, top.text.path.as_path().into());
+        let (unsettled, followed, ids, namesakes) = Default::default();
+        Ok(Self { expander, tree: Tree::new(scene), source, palette, unsettled, followed, ids, namesakes })
+    }
+
     pub fn run(
         expander: &'a mut Expander<'b>,
         text: &Arc<Text>,
@@ -52,18 +58,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         variant: Option<&String>,
     ) -> Result<Tree> {
         let top = Place::top(text);
-        let palette = Palette::read(expander, file, &top)?;
-        let (unsettled, followed, ids, namesakes) = Default::default();
-        let mut this = Self {
-            expander,
-            tree: Tree::new(Scene::new("")),
-            source: text.path.as_path().into(),
-            palette,
-            unsettled,
-            followed,
-            ids,
-            namesakes,
-        };
+        let mut this = Self::new(expander, Scene::new(""), file, &top)?;
         this.tree[NodeId::ROOT].source = Some(Arc::clone(&this.source));
         this.tree[NodeId::ROOT].add(Origin::of_table(&top));
         if let Some(base) = &file.base {
@@ -93,7 +88,7 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
     }
 
     /// Adds children, then applies overrides. All paths are followed first, so that one's effect misleads no other.
-    fn fill(
+    pub fn fill(
         &mut self,
         id: NodeId,
         children: &'a [v1::Node],

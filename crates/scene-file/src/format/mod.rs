@@ -25,6 +25,7 @@ pub mod components;
 pub mod content;
 #[cfg(test)]
 mod json_schema;
+pub mod property;
 pub mod v1;
 pub mod values;
 

@@ -74,6 +74,8 @@ pub struct Light {
     pub beam: Beam,
     /// Its strength.
     pub brightness: Brightness,
+    /// Whether that is known to be in the units in which 1 is white, so that no exposure is guessed for it.
+    pub is_exposed: bool,
     /// Its colour.
     pub color: Color,
     /// How far it reaches, in metres, if the source says.
@@ -98,6 +100,7 @@ impl Light {
         Self {
             beam,
             brightness,
+            is_exposed: false,
             color: Color::WHITE,
             range: None,
             shadows: None,

@@ -9,6 +9,7 @@ from typing import Any
 
 import bpy
 from blend_libraries import library_paths
+from report import Refusal
 
 DATA_FROM_FILES = ["images", "fonts", "sounds", "movieclips", "cache_files", "volumes"]
 # What stands for a tile's or a frame's number in a file's name.
@@ -40,6 +41,13 @@ def import_nodes() -> Iterator[tuple[Any, Any]]:
         yield from ((tree, node) for node in tree.nodes if node.bl_idname.startswith("GeometryNodeImport"))
 
 
+def lamp_profiles() -> Iterator[tuple[Any, Any]]:
+    """The shader nodes that read an IES file, each with its tree."""
+    owners = [*bpy.data.lights, *bpy.data.materials, *bpy.data.worlds]
+    for tree in filter(None, [*bpy.data.node_groups, *(owner.node_tree for owner in owners)]):
+        yield from ((tree, node) for node in tree.nodes if node.type == "TEX_IES" and node.mode == "EXTERNAL")
+
+
 def cache_folders(item: Any) -> Iterator[tuple[Any, str]]:
     """The settings that name a folder of an object's simulations or bakes, each with the name of that setting."""
     caches = [system.point_cache for system in item.particle_systems]
@@ -66,7 +74,8 @@ class Guard:
     remote: list[tuple[str, str]] = field(default_factory=list)
     # The names of the nodes whose path is only known when they run.
     muted: list[str] = field(default_factory=list)
-    has_run: bool = False
+    # The images, fonts and caches that may be read, present or not.
+    read: list[str] = field(default_factory=list)
 
     def is_remote(self, path: str) -> bool:
         return share_of(path) not in [[], *map(share_of, [self.source, *(self.places or [])])]
@@ -91,18 +100,18 @@ class Guard:
         for blend in pending:
             for written in library_paths(blend):
                 if self.is_remote(written):
-                    raise RuntimeError(f"its library {written} is on another computer (copy it beside the file)")
+                    raise Refusal(f"its library {written} is on another computer (copy it beside the file)")
                 spelt = str(bpy.path.abspath(bpy.path.native_pathsep(written), start=os.path.dirname(blend)))
                 for path in filter(os.path.exists, [os.path.normpath(spelt), spelt]):
                     if not os.path.isfile(path):
-                        raise RuntimeError(f"its library {path} is not a regular file")
+                        raise Refusal(f"its library {path} is not a regular file")
                     if not self.may_read(path):
                         self.needed.append(path)
                     elif os.path.realpath(path) not in seen:
                         seen.add(os.path.realpath(path))
                         pending.append(path)
         if self.needed:
-            raise RuntimeError("a library of it is outside its project")
+            raise Refusal("a library of it is outside its project")
 
     def cut_off(self) -> None:
         """Must run before the scene is first evaluated, which reads files."""
@@ -118,6 +127,8 @@ class Guard:
             if file := self.forbidden_file(user, path, block.library):
                 self.withheld[block] = file
                 user.filepath = ""
+            elif block.users and not isinstance(block, (bpy.types.Sound, bpy.types.MovieClip)):
+                self.read += files_of(user, absolute(path, block.library)) or [absolute(path, block.library)]
         for item in bpy.data.objects:
             for holder, name in cache_folders(item):
                 if self.is_remote(written := getattr(holder, name)):
@@ -134,7 +145,13 @@ class Guard:
             elif file := self.forbidden_file(node, socket.default_value, tree.library):
                 node.mute = True
                 self.withheld[tree] = file
-        self.has_run = True
+        for tree, node in lamp_profiles():
+            if self.is_remote(node.filepath):
+                self.remote.append((node.name, node.filepath))
+                node.filepath = ""
+            elif file := self.forbidden_file(node, node.filepath, tree.library):
+                self.needed.append(file)
+                node.filepath = ""
 
     def misshapen(self, objects: list[Any]) -> list[Any]:
         """Those of `objects` whose shape depends on a file that was withheld. Materials answer for their own images."""
