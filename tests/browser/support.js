@@ -19,7 +19,7 @@ export const THREE = join(ROOT, "node_modules/three");
 export const CDN = "https://cdn.jsdelivr.net/**";
 export const BINARY = process.env.RESOBRIDGE ?? join(ROOT, "target/debug/resobridge");
 /** Only a failing test waits this long. */
-const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 120_000);
+const PATIENCE_MS = 120_000;
 
 export const scratch = mkdtempSync(join(tmpdir(), "resobridge-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));

@@ -80,8 +80,8 @@ function showChanges(changes, revision) {
 async function show(snapshot) {
   const isFirst = !report.hasScene;
   const sent = world.apply(snapshot);
-  report.show(snapshot.notices);
   const moved = await live.update(world, view.eye());
+  report.show(snapshot.notices);
   for (const player of players) player.show();
   byId("nothing-to-play").hidden = Boolean(document.querySelector("#play section:not(:empty)"));
   const [any, outline, structure] = [sent.any || moved.any, sent.outline || moved.outline, sent.structure || moved.structure];

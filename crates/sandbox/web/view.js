@@ -40,7 +40,7 @@ export class View {
     for (const mode of /** @type {Mode[]} */ (Object.keys(HINTS))) byId(`mode-${mode}`).onclick = () => this.#setMode(mode);
     byId("frame").onclick = () => this.frame();
     byId("isolate").onclick = () => this.#isolate();
-    byId("home").onclick = () => (this.#mode === "walk" ? this.#viewport?.walker.start() : this.#viewport?.showFirstView());
+    byId("home").onclick = () => (this.#mode === "walk" ? this.#viewport?.walker.restart() : this.#viewport?.showFirstView());
     byId("pause").onclick = () => this.#pause(!page.live.isPaused);
     byId("reload").onclick = () => location.reload();
     this.#pause(page.live.isPaused);
@@ -70,7 +70,8 @@ export class View {
         report.showGaps(await viewport.show(world));
         this.showSelection();
       }
-      if (!viewport.orbit.isPlaced) viewport.showFirstView(report.hasScene && !viewport.awaitsMeshes(report.root !== null));
+      const isComplete = report.hasScene && !this.#needsStage && !viewport.awaitsMeshes(report.root !== null);
+      if (!viewport.orbit.isPlaced) viewport.showFirstView(isComplete);
       viewport.draw();
       byId("broken").hidden = true;
       if (revision !== undefined) byId("canvas").dataset.revision = String(revision);

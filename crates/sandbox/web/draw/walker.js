@@ -74,6 +74,8 @@ export class Walker {
   #solids;
   #near = { triangles: /** @type {THREE.Triangle[]} */ ([]), center: new THREE.Vector3(NaN), atMs: 0, isStale: true };
   #shown = "";
+  /** Where this walk began. @type {Body | undefined} */
+  #first;
   #orbit;
   #stage;
 
@@ -100,15 +102,25 @@ export class Walker {
     addEventListener("pagehide", () => this.#walk && act("stand", {}, true));
   }
 
-  /** @param {Body} [body] Where the world has just put the user, or else it starts at the spawn point. */
-  async start(body) {
+  /** Goes back to the spawn point, or to where the walk began. */
+  restart() {
+    const stage = this.#stage();
+    this.start(undefined, stage && spawnOf(stage) ? undefined : this.#first);
+  }
+
+  /**
+   * @param {Body} [body] Where the world has just put the user.
+   * @param {Body} [place] Where to start otherwise, if not at the spawn point.
+   */
+  async start(body, place) {
     const stage = this.#stage();
     if (!stage) return;
     const walk = (this.#walk = {});
     this.#orbit.controls.enabled = false;
     this.#orbit.isPlaced = true;
-    const { position, heading } = body ?? this.#spawn(stage);
-    this.arrive({ position, heading, seat: body?.seat ?? null });
+    const { position, heading } = body ?? place ?? this.#spawn(stage);
+    this.#first = { position, heading, seat: null };
+    this.arrive(body ?? this.#first);
     if (!body) await act("stand");
     await act("stand", { position, heading, radius: RADIUS });
     while (walk === this.#walk) {
@@ -150,7 +162,7 @@ export class Walker {
     if (!this.#walk || !stage) return;
     for (let left = Math.min(seconds, MOST_SECONDS); left > 0; left -= STEP_SECONDS) this.#move(Math.min(left, STEP_SECONDS));
     if (this.#falls && this.#feet.y < stage.extent.center.y - stage.extent.radius - FALLING) {
-      this.start();
+      this.restart();
       say("You fell out of the world, and are back at the start.");
     }
     const eye = this.#feet.clone().setY(this.#feet.y + (this.#isSeated ? SEATED_EYE_METRES : EYE_METRES));
@@ -159,14 +171,16 @@ export class Walker {
     this.#shown = shown;
   }
 
-  /** Without a spawn point, a world's users arrive at its origin. @param {Stage} stage */
+  /** Without a spawn point, it is the ground below the camera, its target or the origin. @param {Stage} stage */
   #spawn(stage) {
-    const origin = new THREE.Vector3();
-    const { feet, forward } = spawnOf(stage) ?? { feet: origin, forward: this.#orbit.camera.getWorldDirection(origin.clone()) };
-    if (feet === origin) {
-      const top = stage.extent.center.y + stage.extent.radius;
-      origin.y = [STEP_METRES, top].map((y) => this.#groundFar(new THREE.Vector3(0, y, 0))).find(Number.isFinite) ?? 0;
-    }
+    const [{ camera, controls }, top] = [this.#orbit, stage.extent.center.y + stage.extent.radius];
+    const { feet, forward } = spawnOf(stage) ?? {
+      feet:
+        [camera.position, controls.target, new THREE.Vector3(0, STEP_METRES, 0), controls.target.clone().setY(top)]
+          .map((above) => above.clone().setY(this.#groundFar(above)))
+          .find(({ y }) => Number.isFinite(y)) ?? camera.position.clone().setY(camera.position.y - EYE_METRES),
+      forward: camera.getWorldDirection(new THREE.Vector3()),
+    };
     const [x, , z] = inWorldAxes(forward);
     return { position: inWorldAxes(feet), heading: Math.atan2(x, z) };
   }

@@ -16,6 +16,8 @@ const VERBS = {
   Button: "Press",
 };
 const EFFECTS = /^(Button.+|Hyperlink|AvatarAnchorTouchTrigger)$/;
+/** The slot that is added to something without a collider. */
+const HELPER = "Click area";
 const SLIDER = "Slider<float>";
 const MOST_CONTROLS = 300;
 
@@ -74,7 +76,7 @@ export class Controls {
 
   /** @param {Slot} whole @param {Slot} slot @param {Component} component */
   #row(whole, slot, component) {
-    const [own, ...above] = this.#world.ancestors(whole).map(nameOf);
+    const [own, ...above] = this.#world.ancestors(whole).map(nameOf).filter((name) => name !== HELPER);
     const where = element("span", { className: "hint" }, [above.length > 2 ? ` in ${above[0]}` : ""]);
     const control = component.type === SLIDER ? this.#slider(slot, component) : this.#button(own, slot, component);
     const row = element("li", {}, [parts([control, element("span", {}, [own, where])])]);
