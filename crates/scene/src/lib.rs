@@ -46,7 +46,7 @@ pub use cubemap::{Cubemap, CubemapLayout};
 pub use diagnostic::{Diagnostic, Impact, Severity};
 pub use edit::{EditError, Edited, Editor};
 #[doc(hidden)]
-pub use files::{FileHashes, FileStamp, Withheld, as_typed, is_remote};
+pub use files::{FileHashes, FileStamp, Withheld, as_typed, is_remote, is_texture_folder};
 pub use files::{Files, SourceFile};
 pub use graph::{Node, NodeId, Scene, Transform};
 pub use hdr::HdrPixels;

@@ -38,6 +38,20 @@ pub const HDR_PIXELS: Limit = Limit::new(8192 * 4096, "HDR pixels");
 pub const SAMPLES: Limit = Limit::new(1 << 27, "samples");
 /// The keys of all of a file's animations.
 pub const ANIMATION_KEYS: Limit = Limit::new(20_000_000, "animation keys");
+/// The entries of a package or an archive.
+pub const PACKAGE_ENTRIES: Limit = Limit::new(1_000_000, "entries");
+/// One file in a package, which is read whole when it is used.
+pub const PACKED_FILE: Limit = Limit::bytes(1 << 30);
+
+/// Fails if a package of `packed` bytes may not unpack to `unpacked` bytes.
+pub fn check_package(unpacked: u64, packed: u64) -> Result<(), String> {
+    const FREE_MIB: u64 = 512;
+    const RATIO: u64 = 100;
+    if unpacked > packed.saturating_mul(RATIO).saturating_add(FREE_MIB << 20) {
+        return Err(format!("the package unpacks to over the limit of {FREE_MIB} MiB plus {RATIO} times its size"));
+    }
+    Limit::bytes(16 << 30).check("the unpacked package", unpacked)
+}
 
 /// Fails if a mesh of this size is over a limit. Each blendshape adds a position to every vertex.
 pub fn check_mesh(vertices: u64, triangles: u64, blend_shapes: u64) -> Result<(), String> {

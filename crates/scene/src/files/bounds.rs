@@ -41,14 +41,21 @@ fn is_unity_project(folder: &Path, scene: &Path) -> bool {
 
 fn siblings(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.parent().filter(|parent| !is_too_wide(parent)).and_then(|parent| parent.read_dir().ok());
-    let belongs = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        (name.contains("texture") || SIBLINGS.contains(&name.as_str())) && path.is_dir()
-    };
-    let mut found: Vec<PathBuf> =
-        entries.into_iter().flatten().flatten().map(|entry| entry.path()).filter(belongs).collect();
+    let mut found: Vec<PathBuf> = entries
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| is_texture_folder(path))
+        .collect();
     found.sort();
     found
+}
+
+/// Whether it is a folder with a name under which downloads keep their textures.
+pub fn is_texture_folder(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    (name.contains("texture") || SIBLINGS.contains(&name.as_str())) && path.is_dir()
 }
 
 /// Whether the folder is a drive, is someone's home folder, or holds one.

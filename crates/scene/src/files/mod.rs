@@ -14,6 +14,7 @@ use std::{fs, io};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+pub use self::bounds::is_texture_folder;
 use self::project::Project;
 pub use self::project::{Withheld, as_typed};
 pub use self::shares::is_remote;
@@ -51,6 +52,9 @@ impl FileHashes {
     }
 }
 
+/// Owns a temporary folder, which goes when the last file that was opened in it does.
+type Unpacked = Arc<dyn std::fmt::Debug + Send + Sync + std::panic::RefUnwindSafe>;
+
 /// The way importers reach files. Clones share their record.
 ///
 /// Only regular files within the size limit are opened. During an import, a file outside the scene's project is refused
@@ -66,6 +70,7 @@ pub struct Files {
     /// What may be read beside the project, with links followed.
     allowed: Arc<Vec<PathBuf>>,
     cache_folder: Option<Arc<Path>>,
+    unpacked: Option<Unpacked>,
 }
 
 impl Files {
@@ -92,7 +97,7 @@ impl Files {
         let (path, stamp) = self.watch(path)?;
         self.check_allowed(&path)?;
         limits::FILE.check("it", stamp.length).map_err(|cause| unreadable(&path, &cause))?;
-        Ok(SourceFile { path, stamp, hashes: self.hashes.clone() })
+        Ok(SourceFile { path, stamp, hashes: self.hashes.clone(), _unpacked: self.unpacked.clone() })
     }
 
     /// Notes a dependency on a file that may not be needed. Gives its absolute path and its stamp if it is there.

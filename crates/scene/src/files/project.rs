@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::bounds::{Bounds, is_too_wide};
-use super::{Files, lock, shares, unreadable};
+use super::{Files, Unpacked, lock, shares, unreadable};
 use crate::{AssetError, Diagnostic};
 
 /// How many of a folder's files a message names.
@@ -119,6 +119,15 @@ impl Files {
             let project = Project { own_folders, key, places, withheld: Mutex::default() };
             Self { project: Some(Arc::new(project)), ..self.clone() }
         })
+    }
+
+    /// For the contents of an archive, which are a project of their own in `folder`, and are neither watched nor remembered.
+    #[must_use]
+    pub fn for_unpacked(&self, folder: &Path, owner: Unpacked) -> Self {
+        let (own_folders, key) = ([absolute(folder), real(folder)], real(folder));
+        let project = Project { own_folders, places: vec![key.clone()], key, withheld: Mutex::default() };
+        let (allowed, cache_folder) = (Arc::clone(&self.allowed), self.cache_folder.clone());
+        Self { project: Some(Arc::new(project)), allowed, cache_folder, unpacked: Some(owner), ..Self::default() }
     }
 
     /// As [`allowing`](Self::allowing), for files and folders whose links were followed earlier. One that has become a

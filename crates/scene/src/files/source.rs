@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
-use super::{FileHashes, FileStamp, lock, unreadable};
+use super::{FileHashes, FileStamp, Unpacked, lock, unreadable};
 use crate::{AssetError, ContentId};
 
 /// Windows' error for a file that another program has open and does not share.
@@ -34,6 +34,7 @@ pub struct SourceFile {
     pub(super) path: PathBuf,
     pub(super) stamp: FileStamp,
     pub(super) hashes: FileHashes,
+    pub(super) _unpacked: Option<Unpacked>,
 }
 
 impl SourceFile {
