@@ -10,9 +10,7 @@ use glam::Vec3;
 use resobridge_bridge::{Channel, ConvertError, MaterialContext};
 use resobridge_scene::{Color, Diagnostic, Material, Property, Texture};
 
-use crate::look::{
-    Alpha, BaseAlpha, CORE_MAPS, Finish, FinishMap, Look, Occlusion, Origins, red, roughness_from_exponent,
-};
+use crate::look::{Alpha, BaseAlpha, CORE_MAPS, Finish, FinishMap, Look, Occlusion, Origins, roughness_from_exponent};
 use crate::mapping::agree;
 use crate::reading::{Losses, Reading, register_reading};
 use crate::unity;
@@ -108,6 +106,7 @@ impl Reading for CommonNames {
         let mut look = reader.look(!material.shader.to_lowercase().contains("unlit"));
         follow_source(material, &mut look, losses);
         reader.merge_opacity_map(&mut look);
+        reader.merge_specular_map(&mut look);
         let is_read_later = |name: &str| CORE_MAPS.contains(&name) && material.changed.contains(name);
         for (name, _) in reader.unread_textures.iter().filter(|(name, _)| !is_read_later(name)) {
             losses.lose(format!("the texture {name} is dropped"));
@@ -257,7 +256,8 @@ impl Reader<'_> {
         let (metallic, smoothness) = (self.float(METALLIC).unwrap_or(0.0).clamp(0.0, 1.0), self.smoothness());
         let strength = self.float(&["occlusionstrength"]).unwrap_or(1.0).clamp(0.0, 1.0);
         // Unity reads green, and other formats' maps are grey.
-        let occlusion = |texture: &Texture| Occlusion { texture: texture.clone(), is_in_green: true, strength };
+        let is_in_green = self.material.float("occlusionMap.channel").is_none_or(|channel| channel == 1.0);
+        let occlusion = |texture: &Texture| Occlusion { texture: texture.clone(), is_in_green, strength };
         Look {
             is_lit,
             base_color,
@@ -290,17 +290,44 @@ impl Reader<'_> {
             let scale = stated.or(self.float(&["glossmapscale", "smoothness"])).unwrap_or(1.0);
             return Some(FinishMap::metallic(packed, metal, gloss.times(scale)));
         }
-        let rough = self.texture(ROUGHNESS_MAP).map(|map| (map, red(map).times(-1.0).plus(1.0)));
-        let (gloss_map, gloss) = rough.or_else(|| self.texture(SMOOTHNESS_MAP).map(|map| (map, red(map)))).unzip();
+        let rough =
+            self.texture(ROUGHNESS_MAP).map(|map| (map, self.channel(map).if_missing(0.5).times(-1.0).plus(1.0)));
+        let (gloss_map, gloss) =
+            rough.or_else(|| self.texture(SMOOTHNESS_MAP).map(|map| (map, self.channel(map).if_missing(0.5)))).unzip();
         let metal_map = self.texture_if(METALLIC_MAP, |map| gloss_map.is_none_or(|gloss_map| agree(gloss_map, map)));
-        let metal = metal_map.map_or(Channel::constant(metallic), red);
+        let metal = metal_map.map_or(Channel::constant(metallic), |map| self.channel(map).if_missing(0.0));
         Some(FinishMap::metallic(gloss_map.or(metal_map)?, metal, gloss.unwrap_or(Channel::constant(smoothness))))
+    }
+
+    /// The number in a map: red, unless an importer has added `NAME.channel` or `NAME.inverted`.
+    fn channel(&self, map: &Texture) -> Channel {
+        let is_it = |property| as_texture(property).is_some_and(|own| std::ptr::eq(own, map));
+        let name = self.material.properties.iter().find(|(_, property)| is_it(property)).map_or("", |(name, _)| name);
+        let index = self.material.float(&format!("{name}.channel")).map_or(0, |index| (index as usize).min(3));
+        let channel = Channel::split(&map.image)[index].clone();
+        let is_inverted = self.material.flag(&format!("{name}.inverted")) == Some(true);
+        if is_inverted { channel.if_missing(0.0).times(-1.0).plus(1.0) } else { channel }
+    }
+
+    /// Only an importer that knows the shading model can say how much light the map's white stands for.
+    fn merge_specular_map(&mut self, look: &mut Look) {
+        let Some(scale) = self.material.float("specularMap.scale") else { return };
+        let is_metal = look.metallic() != Some(0.0) || self.has_texture(METALLIC_MAP);
+        let fits = |map: &Texture| !is_metal && look.finish_map.as_ref().is_none_or(|gloss| agree(&gloss.texture, map));
+        let Some(map) = self.texture_if(&["specularmap"], fits) else { return };
+        let (color, smoothness) = (Vec3::splat(scale), look.smoothness());
+        let mut finish = FinishMap::specular(map, color, smoothness);
+        finish.channels[3] = look
+            .finish_map
+            .take()
+            .map_or(Channel::constant(smoothness), |FinishMap { channels: [.., gloss], .. }| gloss);
+        (look.finish, look.finish_map) = (Finish::Specular { color, smoothness }, Some(finish));
     }
 
     fn merge_opacity_map(&mut self, look: &mut Look) {
         let fits = |mask: &Texture| look.base_map.as_ref().is_none_or(|base| agree(base, mask));
         let Some(mask) = self.texture_if(OPACITY_MAP, fits) else { return };
-        look.base_alpha = Some(BaseAlpha { purpose: "opacity", mask: Some(mask.clone()), alpha: red(mask) });
+        look.base_alpha = Some(BaseAlpha { purpose: "opacity", mask: Some(mask.clone()), alpha: self.channel(mask) });
         if look.alpha == Alpha::Opaque {
             look.alpha = Alpha::Blend;
         }

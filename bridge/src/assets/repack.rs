@@ -13,12 +13,14 @@ pub struct Channel {
     scale: f32,
     offset: f32,
     is_srgb: bool,
+    /// Stands for the source's values while it cannot be read.
+    if_missing: u8,
 }
 
 impl Channel {
     /// The same value everywhere.
     pub fn constant(value: f32) -> Self {
-        Self { source: None, scale: 0.0, offset: value, is_srgb: false }
+        Self { source: None, scale: 0.0, offset: value, is_srgb: false, if_missing: u8::MAX }
     }
 
     /// The red, green, blue and alpha of `image`.
@@ -44,6 +46,12 @@ impl Channel {
         Self { is_srgb: true, ..self }
     }
 
+    /// What the image's channel is taken to hold while it cannot be read. That is 1 unless this says otherwise.
+    #[must_use]
+    pub fn if_missing(self, value: f32) -> Self {
+        Self { if_missing: (value * 255.0).round() as u8, ..self }
+    }
+
     /// Whether no image has a say in it.
     pub fn is_constant(&self) -> bool {
         self.source.is_none()
@@ -61,9 +69,9 @@ impl Channel {
         std::array::from_fn(|stored| self.apply(stored as u8))
     }
 
-    fn identity(&self) -> (Option<(*const Image, usize)>, u32, u32, bool) {
+    fn identity(&self) -> (Option<(*const Image, usize)>, u32, u32, bool, u8) {
         let source = self.source.as_ref().map(|(image, index)| (Arc::as_ptr(image), *index));
-        (source, self.scale.to_bits(), self.offset.to_bits(), self.is_srgb)
+        (source, self.scale.to_bits(), self.offset.to_bits(), self.is_srgb, self.if_missing)
     }
 }
 
@@ -101,31 +109,24 @@ impl Repack {
         let name =
             if names.is_empty() { self.purpose.clone() } else { format!("{} ({})", names.join(" + "), self.purpose) };
         let size = inputs.iter().map(|image| image.size).reduce(UVec2::max).unwrap_or(UVec2::ONE);
-        let mut image = Image::new(name, size, Asset::new(Repacked(self.clone())));
+        let mut image = Image::new(name, size, Asset::new(Repacked { recipe: self.clone(), skips_unreadable: false }));
         image.is_baked = inputs.iter().any(|input| input.is_baked);
         image
     }
 
-    /// The result with white for each input that is missing, or for all if none is known to be.
+    /// The result with a plain value for each input that cannot be read.
     pub(crate) fn stand_in(&self) -> Image {
-        let is_missing = |image: &Arc<Image>| image.size == UVec2::ZERO;
-        let inputs = self.inputs();
-        if inputs.iter().all(|image| is_missing(image)) || !inputs.iter().any(|image| is_missing(image)) {
-            let pixel = self.for_white();
+        if self.inputs().len() < 2 || self.inputs().iter().all(|image| image.size == UVec2::ZERO) {
+            let pixel = self.without_inputs();
             return Image::from_pixels("missing texture", Pixels::from_fn(UVec2::splat(4), move |_, _| pixel));
         }
-        let channels = self.channels.clone().map(|channel| match &channel.source {
-            Some((image, _)) if is_missing(image) => {
-                Channel { source: None, scale: 0.0, offset: channel.scale + channel.offset, ..channel }
-            }
-            _ => channel,
-        });
-        Self::new(&self.purpose, channels).image()
+        let mut image = self.image();
+        image.data = Asset::new(Repacked { recipe: self.clone(), skips_unreadable: true });
+        image
     }
 
-    /// The result for white inputs, which leaves only the factors.
-    fn for_white(&self) -> [u8; 4] {
-        self.channels.each_ref().map(|channel| channel.apply(u8::MAX))
+    fn without_inputs(&self) -> [u8; 4] {
+        self.channels.each_ref().map(|channel| channel.apply(channel.if_missing))
     }
 
     pub(crate) fn inputs(&self) -> Vec<&Arc<Image>> {
@@ -139,20 +140,27 @@ impl Repack {
     }
 }
 
-struct Repacked(Repack);
+struct Repacked {
+    recipe: Repack,
+    skips_unreadable: bool,
+}
 
 impl AssetSource<Pixels> for Repacked {
     fn content_id(&self) -> Result<ContentId, AssetError> {
-        self.0.channels.iter().try_fold(ContentId::of(b"repack"), |id, channel| {
+        let start = ContentId::of(if self.skips_unreadable { b"stand-in" } else { b"repack" });
+        self.recipe.channels.iter().try_fold(start, |id, channel| {
             let id = id.and(&channel.table());
             let Some((image, index)) = &channel.source else { return Ok(id) };
-            Ok(id.and(image.data.content_id()?.as_bytes()).and(&[*index as u8]))
+            match image.data.content_id() {
+                Err(_) if self.skips_unreadable => Ok(id.and(&[channel.if_missing])),
+                content => Ok(id.and(content?.as_bytes()).and(&[*index as u8])),
+            }
         })
     }
 
     fn load(&self) -> Result<Pixels, AssetError> {
-        match self.0.inputs().as_slice() {
-            [] => Pixels::new(UVec2::ONE, self.0.for_white().to_vec()),
+        match self.recipe.inputs().as_slice() {
+            [] => Pixels::new(UVec2::ONE, self.recipe.without_inputs().to_vec()),
             [only] => self.in_place(only.data.load()?),
             several => self.combine(several),
         }
@@ -161,8 +169,9 @@ impl AssetSource<Pixels> for Repacked {
 
 impl Repacked {
     fn in_place(&self, pixels: Pixels) -> Result<Pixels, AssetError> {
-        let [r, g, b, a] = self.0.channels.each_ref().map(Channel::table);
-        let from = self.0.channels.each_ref().map(|channel| channel.source.as_ref().map_or(0, |(_, index)| *index));
+        let [r, g, b, a] = self.recipe.channels.each_ref().map(Channel::table);
+        let from =
+            self.recipe.channels.each_ref().map(|channel| channel.source.as_ref().map_or(0, |(_, index)| *index));
         let (size, mut rgba) = (pixels.size(), pixels.into_rgba());
         for pixel in rgba.as_chunks_mut::<4>().0 {
             let stored = |output: usize| usize::from(pixel[from[output]]);
@@ -172,14 +181,16 @@ impl Repacked {
     }
 
     fn combine(&self, images: &[&Arc<Image>]) -> Result<Pixels, AssetError> {
-        let inputs = images.iter().map(|image| image.data.load()).collect::<Result<Vec<_>, _>>()?;
-        let size = inputs.iter().map(Pixels::size).fold(UVec2::ONE, UVec2::max);
+        let loaded = images.iter().map(|image| Ok((image, image.data.load()?)));
+        let inputs: Vec<_> =
+            loaded.filter(|input| input.is_ok() || !self.skips_unreadable).collect::<Result<_, AssetError>>()?;
+        let size = inputs.iter().map(|(_, pixels)| pixels.size()).fold(UVec2::ONE, UVec2::max);
         let (width, height) = (size.x as usize, size.y as usize);
-        let mut output = vec![self.0.for_white(); width * height];
-        for (image, input) in images.iter().zip(&inputs) {
+        let mut output = vec![self.recipe.without_inputs(); width * height];
+        for (image, input) in &inputs {
             let (input_width, input_height) = (input.size().x as usize, input.size().y as usize);
             let columns: Vec<usize> = (0..width).map(|x| x * input_width / width).collect();
-            for (place, channel) in self.0.channels.iter().enumerate() {
+            for (place, channel) in self.recipe.channels.iter().enumerate() {
                 let Some((_, index)) = channel.source.as_ref().filter(|(source, _)| Arc::ptr_eq(source, image)) else {
                     continue;
                 };
