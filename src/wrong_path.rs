@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use resobridge_importers::importers;
 
-const ARCHIVES: [&str; 6] = ["zip", "rar", "7z", "tar", "gz", "tgz"];
+const ARCHIVES: [&str; 5] = ["rar", "7z", "tar", "gz", "tgz"];
 
 /// Deep enough for a Unity project's `Assets/Pack/Scenes/Level.unity`.
 const SEARCH_DEPTH: usize = 4;

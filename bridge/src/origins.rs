@@ -205,5 +205,6 @@ fn nearby_folders(file: &Path) -> BTreeSet<PathBuf> {
 
 /// Nobody saves a scene as a package, or a package as a scene, in order to go on working in it.
 fn is_package(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("unitypackage"))
+    path.extension()
+        .is_some_and(|extension| ["unitypackage", "zip"].iter().any(|own| extension.eq_ignore_ascii_case(own)))
 }

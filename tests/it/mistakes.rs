@@ -12,10 +12,10 @@ fn naming_the_wrong_thing_as_a_scene_points_to_the_right_one() {
     let studio = Studio::new();
     studio.save("download/source/room.gltf", Model::new().text());
     studio.save("download/source/room.bin", "");
-    studio.save("download.ZIP", "PK");
+    studio.save("download.RAR", "PK");
     for (argument, expected) in [
         ("download", "room.gltf"),
-        ("download.ZIP", "unpack it"),
+        ("download.RAR", "unpack it"),
         ("download/source/rom.gltf", "no such file (did you mean room.gltf?)"),
         ("download/source/room.bin", "did you mean room.gltf?"),
     ] {

@@ -169,6 +169,77 @@ fn a_texture_beside_the_models_folder_or_a_missing_opacity_map() {
 }
 
 #[test]
+fn opacity_in_alpha_in_grey_or_turned_round() {
+    let studio = Studio::new();
+    save_image(&studio, "oak.png", |_, _| [200, 100, 0]);
+    save_image(&studio, "grey.png", |_, _| [60, 60, 60]);
+    save_image(&studio, "packed.png", |_, _| [10, 20, 30]);
+    image::RgbaImage::from_pixel(4, 4, [255, 255, 255, 90].into()).save(studio.path("leaf.png")).unwrap();
+    let cases =
+        [("map_d grey.png", 60), ("map_d leaf.png", 90), ("map_Tr grey.png", 195), ("map_d -imfchan b packed.png", 30)];
+    for (statement, alpha) in cases {
+        save_obj(&studio, &format!("newmtl Paint\nmap_Kd oak.png\n{statement}"));
+        studio.sync("a.obj", &["--strict"]);
+        assert_eq!(pixel(&studio, 0, 0), [200, 100, 0, alpha], "{statement}");
+    }
+}
+
+#[test]
+fn maps_of_shininess_metal_and_highlights() {
+    let studio = Studio::new();
+    save_image(&studio, "a.png", |_, _| [200; 3]);
+    save_image(&studio, "white.png", |_, _| [255; 3]);
+    save_image(&studio, "packed.png", |_, _| [10, 20, 30]);
+    // Metalness is in red and smoothness in alpha. 80 is 8% in sRGB.
+    for (statements, expected) in [
+        ("newmtl Paint\nmap_Ns a.png", [0, 255, 0, 200]),
+        ("# Blender 4.2\nnewmtl Paint\nmap_Ns a.png\nmap_refl a.png", [200, 255, 0, 55]),
+        ("newmtl Paint\nmap_ORM packed.png", [30, 10, 0, 235]),
+        ("newmtl Paint\nmap_Ks white.png\nmap_Ns a.png", [80, 80, 80, 200]),
+    ] {
+        save_obj(&studio, statements);
+        studio.sync("a.obj", &["--strict"]);
+        assert_eq!(pixel(&studio, 0, 0), expected, "{statements}");
+    }
+}
+
+#[test]
+fn an_unreadable_input_leaves_the_rest_of_a_repacked_map() {
+    for metal in ["gone.png", "cut.png"] {
+        let studio = Studio::new();
+        save_image(&studio, "rough.png", |_, _| [200; 3]);
+        let whole = std::fs::read(studio.path("rough.png")).unwrap();
+        studio.save("cut.png", &whole[..whole.len() - 24]);
+        save_obj(&studio, &format!("newmtl Paint\nmap_Pr rough.png\nmap_Pm {metal}"));
+        assert!(studio.sync("a.obj", &[]).stderr.contains(metal));
+        assert_eq!(pixel(&studio, 0, 0), [0, 255, 0, 55], "{metal}");
+    }
+}
+
+#[test]
+fn a_download_syncs_as_it_is_and_leaves_nothing_behind() {
+    use std::io::Write;
+    let studio = Studio::new();
+    save_image(&studio, "oak.png", |_, _| [200, 100, 0]);
+    let mut archive = zip::ZipWriter::new(std::fs::File::create(studio.path("chair.zip")).unwrap());
+    for (name, bytes) in [
+        ("source/a.obj", format!("mtllib a.mtl\n{TRIANGLE}usemtl Paint\n{FACE}").into_bytes()),
+        ("source/a.mtl", b"newmtl Paint\nmap_Kd Old Oak.tga\n".into()),
+        ("textures/Old_Oak.tga.png", std::fs::read(studio.path("oak.png")).unwrap()),
+    ] {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(&bytes).unwrap();
+    }
+    archive.finish().unwrap();
+    studio.sync("chair.zip", &["--strict"]);
+    assert_eq!(pixel(&studio, 0, 0), [200, 100, 0, 255]);
+    studio.take_writes();
+    studio.sync("chair.zip", &[]);
+    assert_eq!(studio.take_writes().0, [""; 0]);
+    assert!(walkdir::WalkDir::new(studio.path("")).into_iter().all(|entry| entry.unwrap().file_name() != "a.obj"));
+}
+
+#[test]
 fn dds_and_paletted_tiff_images() {
     let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
     let dds = |format: [u32; 7], data: &[u8]| {
@@ -201,7 +272,7 @@ fn dds_and_paletted_tiff_images() {
     }
 }
 
-/// A triangle with black vertex colours and a material of this colour, which rises by a metre in each second.
+/// A triangle with one red corner among black ones, and a material of this colour, which rises by a metre in each second.
 fn fbx(color: &str) -> String {
     const SECOND: u64 = 46_186_158_000;
     let stop = 4 * SECOND;
@@ -224,7 +295,7 @@ Objects: {{
     LayerElementColor: 0 {{
       MappingInformationType: "ByPolygonVertex"
       ReferenceInformationType: "Direct"
-      Colors: *12 {{ a: 0,0,0,1,0,0,0,1,0,0,0,1 }}
+      Colors: *12 {{ a: 1,0,0,1,0,0,0,1,0,0,0,1 }}
     }}
   }}
   Material: 3, "Material::Paint", "" {{
@@ -270,9 +341,10 @@ Connections: {{
 
 #[test]
 fn vertex_colours_tint_only_an_fbx_material_without_a_look_of_its_own() {
-    for (color, is_tinted) in [("0,1,0", false), ("0.8,0.8,0.8", true)] {
+    let unpainted = fbx("0.8,0.8,0.8").replace("a: 1,0,0,1,", "a: 0,0,0,1,");
+    for (text, is_tinted) in [(fbx("0,1,0"), false), (fbx("0.8,0.8,0.8"), true), (unpainted, false)] {
         let studio = Studio::new();
-        studio.save("a.fbx", fbx(color));
+        studio.save("a.fbx", text);
         synced(&studio, "a.fbx");
         assert_eq!(studio.world.tree().contains("PBS_VertexColor"), is_tinted);
     }

@@ -41,9 +41,11 @@
 //! [`search`] to find a file by another machine's path, [`images`] and [`audio`] to read what is found, [`import`] for a
 //! model in a file of its own, and [`EmbeddedModel`] for an FBX or OBJ model that your format lays out itself.
 
+mod archive;
 pub mod audio;
 pub mod blender;
 mod expansion;
+mod far_off;
 mod fbx;
 mod gltf;
 pub mod images;
@@ -52,6 +54,8 @@ mod lfs;
 mod names;
 mod repair;
 pub mod search;
+mod surface;
+mod textures;
 
 pub use fbx::{EmbeddedModel, ModelLayout};
 pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, import, importers};

@@ -1,5 +1,6 @@
-//! Names that must be unique within a list.
+//! The names in a file.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 /// Numbers each repeat of a name, without taking a name that another entry has.
@@ -17,4 +18,9 @@ pub fn unique(names: impl Iterator<Item = String>) -> Vec<String> {
         }
     }
     names
+}
+
+/// For formats that have no encoding. Latin-1 is right for many names that are not UTF-8, and keeps the rest apart.
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), Cow::Borrowed)
 }

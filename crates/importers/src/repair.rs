@@ -12,6 +12,7 @@ pub fn finite(value: f32) -> f32 {
 
 pub const NOT_FINITE: &str = "UVs, colours or blendshape offsets that are not finite become 0";
 pub const BAD_WEIGHTS: &str = "skin weights that are negative, not finite or do not add up to 1 are corrected";
+pub const NO_POSITION: &str = "faces and points with a vertex that is missing or has no finite position are left out";
 const NO_DIRECTION: &str = "normals without a direction take that of their faces";
 
 /// What was mended in one mesh.
@@ -30,9 +31,27 @@ impl Repairs {
         finite(value)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
     pub fn into_list(self) -> Vec<String> {
         self.0.into_inner().into_iter().map(String::from).collect()
     }
+}
+
+/// Leaves out what is drawn with a vertex that does not exist or is nowhere.
+pub fn faces(part: &mut MeshPart, repairs: &Repairs) {
+    let positions = &mut part.positions;
+    let is_placed = |&index: &u32| positions.get(index as usize).is_some_and(|position| position.is_finite());
+    if !part.indices.iter().all(is_placed) {
+        let faces = part.indices.chunks(if part.topology == Topology::Triangles { 3 } else { 1 });
+        part.indices = faces.filter(|face| face.iter().all(is_placed)).flatten().copied().collect();
+        repairs.note_if(true, NO_POSITION);
+    }
+    // They are no longer drawn, but would still stretch the mesh's bounds.
+    let among_the_rest = positions.iter().copied().find(|position| position.is_finite()).unwrap_or_default();
+    positions.iter_mut().filter(|position| !position.is_finite()).for_each(|position| *position = among_the_rest);
 }
 
 /// Gives normals and tangents unit length. A normal without a direction takes that of a triangle it belongs to.

@@ -28,7 +28,7 @@ pub fn provide(studio: &Studio, name: &str) {
         "room.blend" => blend(studio, name),
         "Props.unitypackage" | "Avatar.unitypackage" => studio.save(name, package()),
         "my.schema" => studio.save(name, super::read("crates/bindings/resonite.schema")),
-        "chair.zip" => studio.save(name, "never opened"),
+        "chair.rar" => studio.save(name, "never opened"),
         "cinema.scene.toml" => {
             studio.save("film.mp4", "served, but never decoded");
             studio.save(name, "version = 1\nnode = [{ name = \"Screen\", video = { file = \"film.mp4\" } }]");

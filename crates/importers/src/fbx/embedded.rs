@@ -73,8 +73,7 @@ impl EmbeddedModel {
             (options.target_axes, options.target_light_axes, options.target_camera_axes) = (axes, axes, axes);
             space = baked;
         }
-        let mut source = Source::parse(bytes, path, files, options)?;
-        source.folders.clear();
+        let source = Source::parse(bytes, path, files, options)?;
         let (settings, is_fbx) = (&source.scene.settings, source.scene.metadata.file_format == ufbx::FileFormat::Fbx);
         let is_usual = matches!((settings.axes.up, settings.axes.front), (PositiveY, _) | (PositiveZ, NegativeY));
         let has_odd_axes = is_fbx && baked.is_none() && !is_usual;

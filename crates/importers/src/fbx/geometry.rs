@@ -10,9 +10,9 @@ use resobridge_scene::{
 };
 use ufbx::VertexStream;
 
-use super::ModelLayout;
 use super::meshes::{channels, drawn_parts, has_bone_for_loose_vertices, skin, uv_sets};
 use super::space::{Space, vec4};
+use super::{ModelLayout, subdivision};
 use crate::repair::{self, Repairs};
 
 pub(super) struct Geometry {
@@ -21,6 +21,10 @@ pub(super) struct Geometry {
     pub mesh_index: usize,
     pub space: Space,
     pub layout: ModelLayout,
+    /// How often it is subdivided.
+    pub level: u32,
+    /// See [`white`].
+    pub white: f32,
 }
 
 impl AssetSource<MeshData> for Geometry {
@@ -35,8 +39,8 @@ impl AssetSource<MeshData> for Geometry {
         let mut id = and(ContentId::of(b"ufbx mesh 1"), counts.map(|count| count as u32).into_iter());
         id = and(id, mesh.vertices.iter().map(|&vertex| self.space.vertex(vertex)))
             .and(cast_slice(&mesh.vertex_indices));
-        id = and(id, corners().filter_map(|corner| self.normal(corner)));
-        id = and(id, corners().filter_map(|corner| color(mesh, corner, self.layout)));
+        id = and(id, corners().filter_map(|corner| self.normal(mesh, corner)));
+        id = and(id, corners().filter_map(|corner| self.color(mesh, corner)));
         for part in drawn_parts(mesh) {
             id = and(id, faces(mesh, part).map(|face| [face.index_begin, face.num_indices]));
         }
@@ -51,18 +55,34 @@ impl AssetSource<MeshData> for Geometry {
             let weights = (0..mesh.num_vertices).flat_map(|vertex| influence(skin, vertex, self.layout));
             id = and(id, weights.map(|(bone, weight)| [bone, weight.to_bits()]));
         }
+        if self.level > 0 {
+            id = and(
+                id,
+                [self.level, mesh.subdivision_boundary as u32, mesh.subdivision_uv_boundary as u32].into_iter(),
+            );
+            id = and(id, mesh.edges.iter().map(|edge| [edge.a, edge.b])).and(cast_slice(&mesh.edge_crease));
+            id = id.and(cast_slice(&mesh.vertex_crease.values)).and(cast_slice(&mesh.vertex_crease.indices));
+        }
         Ok(id.and(cast_slice(&self.bind_poses())))
     }
 
     fn load(&self) -> Result<MeshData, AssetError> {
         self.check_size()?;
         let (mesh, repairs) = (self.mesh(), Repairs::default());
-        let parts: Result<_, String> = drawn_parts(mesh).map(|part| self.part(part, &repairs)).collect();
+        let smooth = (self.level > 0).then(|| subdivision::subdivide(mesh, self.level));
+        let smooth = smooth.transpose().map_err(|cause| self.broken(&cause))?;
+        let drawn = smooth.as_deref().unwrap_or(mesh);
+        let parts = drawn_parts(mesh)
+            .map(|part| drawn.material_parts.get(part.index as usize).ok_or("it cannot be subdivided"));
+        let parts: Result<_, String> = parts.map(|part| self.part(drawn, part?, &repairs)).collect();
         let mut data = MeshData::new(parts.map_err(|cause| self.broken(&cause))?);
         data.bind_poses = self.bind_poses();
-        if !data.bind_poses.iter().all(Mat4::is_finite) {
-            return Err(self.broken("a bind pose is not finite"));
+        if data.parts.iter().all(|part| part.indices.is_empty()) {
+            return Err(self.broken("its vertices have no finite positions"));
         }
+        let mut clusters = skin(mesh).into_iter().flat_map(|skin| &skin.clusters);
+        let lacks_pose = clusters.any(|cluster| !self.space.matrix(&cluster.geometry_to_bone).is_finite());
+        repairs.note_if(lacks_pose, "bones whose bind pose is not finite are bound where they stand");
         let uvs = uv_sets(mesh).flat_map(|set| &set.values).map(|uv| uv.x + uv.y);
         let colors = mesh.vertex_color.values.iter().map(|color| color.x + color.y + color.z + color.w);
         let offsets =
@@ -96,8 +116,8 @@ impl Geometry {
         &self.scene.meshes[self.mesh_index]
     }
 
-    fn part(&self, source: &ufbx::MeshPart, repairs: &Repairs) -> Result<MeshPart, String> {
-        let mesh = self.mesh();
+    /// `mesh` is the file's, or that subdivided.
+    fn part(&self, mesh: &ufbx::Mesh, source: &ufbx::MeshPart, repairs: &Repairs) -> Result<MeshPart, String> {
         let mut corners = triangulate(mesh, source);
         let is_placed = |&corner: &u32| {
             let vertex = mesh.vertices.get(mesh.vertex_indices[corner as usize] as usize);
@@ -105,30 +125,41 @@ impl Geometry {
         };
         if !corners.iter().all(is_placed) {
             corners = corners.chunks(3).filter(|triangle| triangle.iter().all(is_placed)).flatten().copied().collect();
-            corners.first().ok_or("its vertices have no finite positions")?;
-            repairs.note_if(true, "faces with a vertex that has no finite position are left out");
+            repairs.note_if(true, repair::NO_POSITION);
+        }
+        if corners.is_empty() {
+            return Ok(MeshPart::default());
         }
         let corners = || corners.iter().map(|&corner| corner as usize);
         let mut part = MeshPart::triangles(Vec::new(), vec![0; corners().len()]);
         let mut vertices: Vec<u32> = corners().map(|corner| mesh.vertex_indices[corner]).collect();
-        part.normals = corners().filter_map(|corner| self.normal(corner)).collect();
-        part.colors = corners().filter_map(|corner| color(mesh, corner, self.layout)).collect();
+        part.normals = corners().filter_map(|corner| self.normal(mesh, corner)).collect();
+        part.colors = corners().filter_map(|corner| self.color(mesh, corner)).collect();
         part.uvs = uv_sets(mesh).map(|set| corners().map(|corner| uv(set, corner)).collect()).collect();
         weld(&mut part, &mut vertices)?;
 
         let position = |&vertex: &u32| mesh.vertices.get(vertex as usize).map(|&vertex| self.space.vertex(vertex));
         let positions = vertices.iter().map(|vertex| position(vertex).filter(|position| position.is_finite()));
         part.positions = positions.collect::<Option<_>>().ok_or("a vertex has no finite position")?;
-        if let Some(skin) = skin(mesh) {
-            part.influences = vertices.iter().map(|&vertex| influence(skin, vertex as usize, self.layout)).collect();
+        if let Some(skin) = skin(self.mesh()) {
+            let on_cage = |vertex| influence(skin, vertex, self.layout);
+            part.influences =
+                vertices.iter().map(|&vertex| subdivision::influence(mesh, vertex as usize, on_cage)).collect();
         }
-        part.blend_shapes = channels(mesh).map(|channel| self.deltas(channel, &vertices)).collect();
+        part.blend_shapes = channels(self.mesh()).map(|channel| self.deltas(channel, mesh, &vertices)).collect();
         repair::directions(&mut part, repairs);
         Ok(part)
     }
 
-    fn normal(&self, corner: usize) -> Option<Vec3> {
-        let normals = &self.mesh().vertex_normal;
+    fn color(&self, mesh: &ufbx::Mesh, corner: usize) -> Option<Vec4> {
+        let (colors, encoded) =
+            (&mesh.vertex_color, if self.layout.has_linear_colors { Color::Linear } else { Color::Srgb });
+        let stored = colors.exists.then(|| vec4(at(&colors.values, &colors.indices, corner)))?;
+        Some(encoded((stored / self.white).with_w(stored.w.min(1.0))).to_linear().map(repair::finite))
+    }
+
+    fn normal(&self, mesh: &ufbx::Mesh, corner: usize) -> Option<Vec3> {
+        let normals = &mesh.vertex_normal;
         normals.exists.then(|| self.space.direction(at(&normals.values, &normals.indices, corner)))
     }
 
@@ -145,13 +176,17 @@ impl Geometry {
         })
     }
 
-    fn deltas(&self, channel: &ufbx::BlendChannel, vertices: &[u32]) -> BlendShapeDeltas {
+    fn deltas(&self, channel: &ufbx::BlendChannel, mesh: &ufbx::Mesh, vertices: &[u32]) -> BlendShapeDeltas {
         let mut by_vertex = vec![(Vec3::ZERO, Vec3::ZERO); self.mesh().vertices.len()];
         for (vertex, position, normal) in self.offsets(channel) {
             by_vertex.get_mut(vertex as usize).into_iter().for_each(|offsets| *offsets = (position, normal));
         }
         let mut deltas = BlendShapeDeltas::default();
-        (deltas.positions, deltas.normals) = vertices.iter().map(|&vertex| by_vertex[vertex as usize]).unzip();
+        let on_cage = |vertex: usize| by_vertex.get(vertex).copied().unwrap_or_default();
+        for vertex in vertices.iter().map(|&vertex| vertex as usize) {
+            deltas.positions.push(subdivision::offset(mesh, vertex, |source| on_cage(source).0));
+            deltas.normals.push(subdivision::offset(mesh, vertex, |source| on_cage(source).1));
+        }
         for list in [&mut deltas.positions, &mut deltas.normals] {
             if list.iter().all(|&delta| delta == Vec3::ZERO) {
                 *list = Vec::new();
@@ -162,12 +197,19 @@ impl Geometry {
 
     pub fn bind_poses(&self) -> Vec<Mat4> {
         let clusters = skin(self.mesh()).into_iter().flat_map(|skin| &skin.clusters);
-        let poses = clusters.map(|cluster| self.space.matrix(&cluster.geometry_to_bone));
+        let as_it_stands = |cluster: &ufbx::SkinCluster| {
+            let (bone, node) = (cluster.bone_node.as_deref()?, self.mesh().element.instances.first()?);
+            Some(self.space.matrix(&bone.node_to_world).inverse() * self.space.matrix(&node.node_to_world))
+        };
+        let poses = clusters.map(|cluster| {
+            let given = Some(self.space.matrix(&cluster.geometry_to_bone)).filter(Mat4::is_finite);
+            given.or_else(|| as_it_stands(cluster)).filter(Mat4::is_finite).unwrap_or_default()
+        });
         poses.chain(has_bone_for_loose_vertices(self.mesh(), self.layout).then_some(Mat4::IDENTITY)).collect()
     }
 }
 
-fn faces(mesh: &ufbx::Mesh, part: &ufbx::MeshPart) -> impl Iterator<Item = ufbx::Face> {
+pub(super) fn faces(mesh: &ufbx::Mesh, part: &ufbx::MeshPart) -> impl Iterator<Item = ufbx::Face> {
     part.face_indices.iter().map(|&face| mesh.faces[face as usize]).filter(|face| face.num_indices >= 3)
 }
 
@@ -201,14 +243,17 @@ fn at<T: Copy + Default>(values: &[T], indices: &[u32], corner: usize) -> T {
     indices.get(corner).and_then(|&index| values.get(index as usize)).copied().unwrap_or_default()
 }
 
-fn uv(set: &ufbx::VertexVec2, corner: usize) -> Vec2 {
+pub(super) fn uv(set: &ufbx::VertexVec2, corner: usize) -> Vec2 {
     let uv = at(&set.values, &set.indices, corner);
     DVec2::new(uv.x, uv.y).as_vec2().map(repair::finite)
 }
 
-fn color(mesh: &ufbx::Mesh, corner: usize, layout: ModelLayout) -> Option<Vec4> {
-    let (colors, encoded) = (&mesh.vertex_color, if layout.has_linear_colors { Color::Linear } else { Color::Srgb });
-    colors.exists.then(|| encoded(vec4(at(&colors.values, &colors.indices, corner))).to_linear().map(repair::finite))
+/// The number that stands for white. Some scanners write an OBJ's colours from 0 to 255.
+pub(super) fn white(mesh: &ufbx::Mesh) -> f32 {
+    let mut numbers = mesh.vertex_color.values.iter().flat_map(|color| [color.x, color.y, color.z]);
+    let are_bytes =
+        numbers.clone().all(|number| number.fract() == 0.0 && number <= 255.0) && numbers.any(|number| number > 1.0);
+    if are_bytes { 255.0 } else { 1.0 }
 }
 
 /// A vertex that no bone holds follows the first bone, or else the mesh's own node, which comes after the bones.

@@ -21,7 +21,6 @@ pub struct Libraries {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether one is outside the project.
     pub is_withheld: bool,
-    pub is_from_blender: bool,
 }
 
 impl Libraries {
@@ -39,6 +38,11 @@ impl Libraries {
                 }
             }
         }
+        let own = obj_path.with_extension("mtl");
+        let uses_materials = || obj.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"usemtl"));
+        if seen.is_empty() && uses_materials() && files.watch(&own).is_ok() {
+            self.read(&own.file_name().unwrap_or_default().to_string_lossy(), obj_path, files);
+        }
         Ok(())
     }
 
@@ -50,7 +54,7 @@ impl Libraries {
             return false;
         }
         let message = format!("its material libraries do not describe {}", names.join(", "));
-        let remedy = "export it again, or save the MTL file as UTF-8 with LF or CRLF line ends";
+        let remedy = "export it again, or save the MTL file as UTF-8";
         self.diagnostics.push(Diagnostic::warning("material-undefined", message).remedy(remedy));
         true
     }
@@ -65,7 +69,6 @@ impl Libraries {
             Ok(None) => {}
             Ok(Some(text)) => {
                 self.text.extend(dialects::mtl(without_mark(&text)));
-                self.is_from_blender |= dialects::is_from_blender(without_mark(&text));
                 self.folders.push(folder_of(&path).into());
             }
             Err(error) if error.is_reported() => self.is_withheld = true,
@@ -87,6 +90,6 @@ pub fn without_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
 }
 
-pub fn folder_of(path: &Path) -> &Path {
+fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
 }

@@ -7,8 +7,8 @@ use resobridge_scene::limits::{DEPTH, NODES, REFERENCES};
 use resobridge_scene::{Diagnostic, Files};
 use ufbx::{CoordinateAxes, CoordinateAxis, ErrorType, FileFormat, LoadOpts};
 
-use super::libraries::{Libraries, folder_of, without_mark};
-use super::{cut, dialects, is_from_blender, meshes};
+use super::libraries::{Libraries, without_mark};
+use super::{cut, dialects, meshes};
 use crate::{ImportFailure, expansion};
 
 /// Looks along +Z, which the mirror keeps. `ufbx`'s front is the side that faces the viewer.
@@ -22,14 +22,12 @@ const LOOKING_FORWARD: CoordinateAxes = CoordinateAxes {
 pub(crate) struct Source {
     pub scene: Arc<ufbx::SceneRoot>,
     pub(super) path: PathBuf,
-    /// Where textures are looked for: beside the material libraries and beside the file.
+    /// Those of its material libraries.
     pub(super) folders: Vec<PathBuf>,
     /// Whether a material library is missing, or lacks materials.
     pub(super) lacks_library: bool,
     /// Whether it may be only the first part of a file.
     pub(super) ends_early: bool,
-    /// Blender puts only normal maps in the slot for bumps.
-    pub(super) may_have_heights: bool,
     pub(super) memory_limit: usize,
     pub(super) diagnostics: Vec<Diagnostic>,
 }
@@ -70,6 +68,8 @@ impl Source {
         let is_obj = names_an_obj(path);
         let written = without_mark(bytes);
         let bytes = &*if is_obj { dialects::obj(written) } else { written.into() };
+        let cloud = is_obj.then(|| dialects::cloud(bytes)).flatten();
+        let bytes = cloud.as_deref().unwrap_or(bytes);
         let mut libraries = Libraries::default();
         if let Some(files) = files.filter(|_| is_obj) {
             libraries.read_all(bytes, path, files).map_err(ImportFailure::Broken)?;
@@ -90,7 +90,7 @@ impl Source {
         if is_obj { cut::check_obj(written) } else { cut::check_fbx(bytes) }.map_err(ImportFailure::Broken)?;
         if is_obj && scene.meshes.iter().all(|mesh| mesh.num_faces == 0) {
             return Err(ImportFailure::Broken(
-                "it has no faces (it must be Wavefront OBJ text in UTF-8, with LF or CRLF line ends)".into(),
+                "it has no faces (it must be whole Wavefront OBJ text, in UTF-8)".into(),
             ));
         }
         let lacks_library =
@@ -103,17 +103,13 @@ impl Source {
                 .remedy("export it again, without loose vertices at its end")
         }));
         diagnostics.extend(losses(&scene));
-        let may_have_heights = !libraries.is_from_blender && !is_from_blender(&scene);
-        let mut folders = libraries.folders;
-        folders.push(folder_of(path).into());
-        folders.dedup();
         Ok(Self {
             scene: Arc::new(scene),
             path: path.into(),
-            folders,
+            folders: libraries.folders,
             lacks_library,
-            ends_early,
-            may_have_heights,
+            // An exporter that has only written the vertices leaves the same as a scanner.
+            ends_early: ends_early || cloud.is_some(),
             memory_limit,
             diagnostics,
         })

@@ -2,30 +2,63 @@
 
 use std::sync::Arc;
 
+use glam::Vec4;
 use resobridge_scene::components::MeshRenderer;
-use resobridge_scene::{Asset, Bounds, Mesh, NodeId, Submesh};
+use resobridge_scene::{Asset, Bounds, Mesh, NodeId, Submesh, limits};
 
-use super::geometry::Geometry;
-use super::{Model, ModelLayout, NodeMap};
+use super::geometry::{self, Geometry};
+use super::space::vec4;
+use super::{Model, ModelLayout, NodeMap, materials, origins, subdivision};
 use crate::names::unique;
+use crate::surface::Surface;
 
 /// As many as the engine's meshes hold.
 const MAX_UV_SETS: usize = 4;
 
 impl Model<'_> {
-    /// The node's mesh with the file's materials, or `None` if it has no triangles.
+    /// The node's mesh with the file's materials, or `None` if there is nothing to draw.
     pub fn renderer(&mut self, node: &ufbx::Node) -> Option<MeshRenderer> {
         let source = node.mesh.as_deref()?;
+        if self.is_cloud(source) {
+            return self.cloud(source);
+        }
         let mesh = self.mesh(source)?;
-        let material = |part: &ufbx::MeshPart| {
-            let index = part.index as usize;
-            node.materials.get(index).or(source.materials.get(index)).map(AsRef::as_ref)
-        };
-        let materials = drawn_parts(source).map(|part| match material(part) {
-            None if source.vertex_color.exists => Arc::clone(&self.white),
+        // A mesh with UVs may have lost a texture along with its library, and that stays in the world.
+        let may_have_lost = self.source.lacks_library && source.vertex_uv.exists;
+        let is_blank = |own| materials::is_blank(own) && !may_have_lost;
+        let materials = drawn_parts(source).map(|part| match material_of(node, source, part) {
+            own if source.vertex_color.exists && own.is_none_or(is_blank) => Arc::clone(&self.white),
             own => self.material(own),
         });
         Some(MeshRenderer::new(mesh, materials.collect()))
+    }
+
+    fn is_cloud(&self, mesh: &ufbx::Mesh) -> bool {
+        self.is_standalone && mesh.num_vertices > 0 && mesh.num_triangles + mesh.num_line_faces + mesh.num_edges == 0
+    }
+
+    fn cloud(&mut self, source: &ufbx::Mesh) -> Option<MeshRenderer> {
+        if let Some(known) = self.clouds.get(&source.element.typed_id) {
+            return known.clone();
+        }
+        let (colors, white) = (&source.vertex_color, geometry::white(source));
+        let mut surface =
+            Surface { points: source.vertices.iter().map(|&own| origins::point(own)).collect(), ..Surface::default() };
+        if colors.exists {
+            let color = |&corner: &u32| {
+                colors
+                    .values
+                    .get(*colors.indices.get(corner as usize)? as usize)
+                    .map(|&own| (vec4(own) / white).with_w(1.0))
+            };
+            surface.colors =
+                source.vertex_first_index.iter().map(|corner| color(corner).unwrap_or(Vec4::ONE)).collect();
+        }
+        let made = limits::VERTICES
+            .check("it", source.num_vertices)
+            .and_then(|()| surface.renderer(&source.element.name, self.origins.of_mesh(source)));
+        let cloud = made.map_err(|cause| self.warn_of_mesh(source, format!("its points are left out: {cause}"))).ok();
+        self.clouds.entry(source.element.typed_id).or_insert(cloud).clone()
     }
 
     /// The mesh, with one submesh for each material in order of first use, or `None` if it has no triangles.
@@ -39,23 +72,32 @@ impl Model<'_> {
         mesh
     }
 
-    fn describe(&self, source: &ufbx::Mesh) -> Mesh {
+    fn describe(&mut self, source: &ufbx::Mesh) -> Mesh {
+        let (level, space) = (self.subdivision_level(source), self.space.around(self.origins.of_mesh(source)));
         let submeshes = drawn_parts(source).map(|part| {
             let mut submesh = Submesh::default();
             submesh.has_colors = source.vertex_color.exists;
             submesh.uv_sets = uv_sets(source).count();
-            submesh.vertex_count = part.num_triangles + 2 * part.num_faces;
-            submesh.index_count = part.num_triangles * 3;
+            let corners = part.num_triangles + 2 * part.num_faces;
+            let triangles = if level == 0 { part.num_triangles } else { subdivision::triangles(corners, level) };
+            (submesh.vertex_count, submesh.index_count) = (corners.max(triangles), triangles * 3);
             submesh
         });
         let (scene, mesh_index) = (Arc::clone(&self.source.scene), source.element.typed_id as usize);
-        let geometry =
-            Geometry { scene, file: self.source.path.clone(), mesh_index, space: self.space, layout: self.layout };
+        let geometry = Geometry {
+            scene,
+            file: self.source.path.clone(),
+            mesh_index,
+            space,
+            layout: self.layout,
+            level,
+            white: geometry::white(source),
+        };
         let (bind_poses, data) = (geometry.bind_poses(), Asset::new(geometry));
         let user_names = source.element.instances.iter().map(|node| &*node.element.name);
         let name = std::iter::once(&*source.element.name).chain(user_names).find(|name| !name.is_empty());
         let mut mesh = Mesh::new(name.unwrap_or_default(), submeshes.collect(), data);
-        let points = source.vertices.iter().map(|&vertex| self.space.vertex(vertex));
+        let points = source.vertices.iter().map(|&vertex| space.vertex(vertex));
         mesh.bounds = Bounds::around(points.filter(|point| point.is_finite()));
         mesh.bind_poses = bind_poses;
         mesh.blend_shapes = blend_shape_names(source);
@@ -72,7 +114,10 @@ impl Model<'_> {
         use ufbx::SkinningMethod::{BlendedDqLinear, DualQuaternion};
         let skin_has = |fault: fn(&ufbx::SkinDeformer) -> bool| skin(mesh).is_some_and(fault);
         let losses = [
-            (mesh.num_point_faces + mesh.num_line_faces > 0, "its loose points and lines are left out"),
+            (
+                mesh.num_point_faces + mesh.num_line_faces > 0 || mesh.num_triangles == 0 && mesh.num_vertices > 0,
+                "its loose points and lines are left out",
+            ),
             (mesh.uv_sets.len() > MAX_UV_SETS, "only its first four UV sets are kept"),
             (mesh.color_sets.len() > 1, "only its first set of vertex colours is kept"),
             (mesh.skin_deformers.len() > 1, "only its first skin is kept"),
@@ -81,13 +126,39 @@ impl Model<'_> {
                 skin_has(|skin| matches!(skin.skinning_method, DualQuaternion | BlendedDqLinear)),
                 "its dual quaternion skinning becomes linear",
             ),
+            (self.moves_apart_from_bones(mesh), "it follows only its bones, though its own node moves or has copies"),
             (channels(mesh).any(|channel| channel.keyframes.len() > 1), "its in-between blendshapes are left out"),
         ];
         for (_, message) in losses.into_iter().filter(|(applies, _)| *applies) {
-            let named = mesh.element.instances.first().map_or(&mesh.element, |node| &node.element);
-            self.warn("mesh-simplified", "mesh of", named, message);
+            self.warn_of_mesh(mesh, message);
         }
     }
+
+    /// Maya adds the movement of a skinned mesh's node to that of its bones.
+    fn moves_apart_from_bones(&self, mesh: &ufbx::Mesh) -> bool {
+        let (scene, nodes) = (&self.source.scene, &mesh.element.instances);
+        let is_keyed = |node: &ufbx::Node| {
+            let properties = scene.anim_layers.iter().flat_map(|layer| ufbx::find_anim_props(layer, &node.element));
+            let values = properties.filter(|own| own.prop_name.starts_with("Lcl ")).map(|own| &own.anim_value);
+            values.flat_map(|value| value.curves.iter().flatten()).any(|curve| curve.max_value - curve.min_value > 1e-3)
+        };
+        let is_from_maya = self.is_standalone && scene.metadata.original_application.name == "Maya";
+        is_from_maya && skin(mesh).is_some() && (nodes.len() > 1 || nodes.iter().any(|node| is_keyed(node)))
+    }
+
+    pub(super) fn warn_of_mesh(&mut self, mesh: &ufbx::Mesh, message: impl Into<String>) {
+        let named = mesh.element.instances.first().map_or(&mesh.element, |node| &node.element);
+        self.warn("mesh-simplified", "mesh of", named, message);
+    }
+}
+
+pub(super) fn material_of<'a>(
+    node: &'a ufbx::Node,
+    mesh: &'a ufbx::Mesh,
+    part: &ufbx::MeshPart,
+) -> Option<&'a ufbx::Material> {
+    let index = part.index as usize;
+    node.materials.get(index).or(mesh.materials.get(index)).map(AsRef::as_ref)
 }
 
 /// The node for each bone of `node`'s mesh, in the order of the file's clusters. A bone without one gets the root.

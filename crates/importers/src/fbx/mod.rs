@@ -12,7 +12,9 @@ mod libraries;
 mod load;
 mod materials;
 mod meshes;
+mod origins;
 mod space;
+mod subdivision;
 mod takes;
 mod textures;
 
@@ -21,11 +23,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use resobridge_scene::animation::Animation;
+use resobridge_scene::components::MeshRenderer;
 use resobridge_scene::{Diagnostic, Files, Image, Material, Mesh, Node, NodeId, Scene};
 
-use crate::{ImportFailure, ImportOptions, Importer, Registration};
+use crate::textures::TextureFiles;
+use crate::{ImportFailure, ImportOptions, Importer, Registration, far_off};
 pub use embedded::{EmbeddedModel, ModelLayout};
 pub(crate) use load::Source;
+use origins::Origins;
 pub(crate) use space::Space;
 
 /// The scene's node for one of the file's, if it has one.
@@ -34,12 +39,16 @@ pub(crate) type NodeMap<'a> = &'a dyn Fn(&ufbx::Node) -> Option<NodeId>;
 /// The parts of one file, each converted when first asked for.
 pub(crate) struct Model<'a> {
     source: &'a Source,
-    files: &'a Files,
+    texture_files: TextureFiles<'a>,
+    /// Otherwise another engine reads it, which finds its own textures and draws only plain polygons.
+    is_standalone: bool,
+    origins: Origins,
     pub space: Space,
     pub layout: ModelLayout,
     /// What was dropped so far.
     pub diagnostics: Vec<Diagnostic>,
     meshes: HashMap<u32, Option<Arc<Mesh>>>,
+    clouds: HashMap<u32, Option<MeshRenderer>>,
     materials: HashMap<Option<u32>, Arc<Material>>,
     /// For faces that have vertex colours and no material.
     white: Arc<Material>,
@@ -49,14 +58,30 @@ pub(crate) struct Model<'a> {
     images: HashMap<u32, Arc<Image>>,
     /// Of all takes so far.
     key_count: usize,
+    subdivided_triangles: usize,
 }
 
 impl<'a> Model<'a> {
     pub fn new(source: &'a Source, files: &'a Files, space: Space) -> Self {
-        let (meshes, materials, normal_maps, images) = Default::default();
+        let (meshes, clouds, materials, normal_maps, images) = Default::default();
         let (diagnostics, white) = (source.diagnostics.clone(), Arc::new(materials::plain(1.0)));
-        let layout = ModelLayout::default();
-        Self { source, files, space, layout, diagnostics, meshes, materials, white, normal_maps, images, key_count: 0 }
+        Self {
+            source,
+            texture_files: TextureFiles::new(&source.path, source.folders.clone(), files),
+            is_standalone: false,
+            origins: Origins::default(),
+            space,
+            layout: ModelLayout::default(),
+            diagnostics,
+            meshes,
+            clouds,
+            materials,
+            white,
+            normal_maps,
+            images,
+            key_count: 0,
+            subdivided_triangles: 0,
+        }
     }
 
     fn warn(&mut self, code: &'static str, kind: &str, element: &ufbx::Element, message: impl Into<String>) {
@@ -132,7 +157,8 @@ impl Model<'_> {
         while let Some((parent, id)) = pending.pop() {
             ids[parent.element.typed_id as usize] = Some(id);
             for child in &parent.children {
-                let mut node = Node::new(&*child.element.name).at(self.space.transform(&child.local_transform));
+                let pose = self.space.transform(&self.origins.moved(child, child.local_transform));
+                let mut node = Node::new(&*child.element.name).at(pose);
                 node.active = child.visible;
                 pending.push((child, scene.add(id, node)));
             }
@@ -148,12 +174,12 @@ impl Model<'_> {
 }
 
 fn scene(source: &Source, files: &Files) -> Scene {
-    let origin = space::survey_origin(&source.scene);
-    let mut model = Model::new(source, files, Space::new(1.0).around(origin.unwrap_or_default()));
-    model.diagnostics.extend(origin.map(|origin| {
-        let message = format!("the model lies too far out for its shape to survive, so {origin} becomes its origin");
-        Diagnostic::note("model-moved", message)
-    }));
+    let mut model = Model {
+        is_standalone: true,
+        origins: Origins::of(&source.scene),
+        ..Model::new(source, files, Space::new(1.0))
+    };
+    model.diagnostics.extend(model.origins.model.map(far_off::moved));
     let (mut scene, ids) = model.hierarchy();
     let node_map = |node: &ufbx::Node| ids[node.element.typed_id as usize];
     let clips: Vec<_> = source.scene.anim_stacks.iter().filter_map(|take| model.clip(take, &node_map)).collect();
@@ -161,5 +187,7 @@ fn scene(source: &Source, files: &Files) -> Scene {
         scene[NodeId::ROOT].add(Animation::new(clips));
     }
     scene.diagnostics = model.diagnostics;
+    scene.diagnostics.extend(model.texture_files.into_diagnostics());
+    scene.diagnostics.extend(far_off::finding(&scene));
     scene
 }

@@ -14,18 +14,6 @@ pub(crate) struct Space {
     axes: [(usize, f64); 3],
 }
 
-/// From this far out, 32 bits cannot tell apart points that are a few millimetres from each other.
-const FAR: f64 = 50_000.0;
-
-/// A whole-numbered point on an OBJ model that is small for its distance from the origin, as in map coordinates.
-pub(super) fn survey_origin(scene: &ufbx::Scene) -> Option<DVec3> {
-    let vertices = scene.meshes.iter().flat_map(|mesh| &mesh.vertices);
-    let mut points = vertices.map(|point| DVec3::new(point.x, point.y, point.z)).filter(|point| point.is_finite());
-    let first =
-        points.next().filter(|first| scene.metadata.file_format == ufbx::FileFormat::Obj && first.length() > FAR)?;
-    points.all(|point| point.distance(first) < first.length() / 10.0).then(|| first.round())
-}
-
 impl Space {
     pub fn new(scale: f64) -> Self {
         Self { scale, origin: DVec3::ZERO, axes: [(0, -1.0), (1, 1.0), (2, 1.0)] }

@@ -35,6 +35,18 @@ impl Draft<'_> {
         }
     }
 
+    /// The times at which to sample a take for this many tracks, since baking stops at a curve's last key. There are
+    /// none past the limit on keys.
+    fn sample_times(&mut self, take: &ufbx::AnimStack, tracks: usize) -> Vec<f64> {
+        let (duration, most) = (take.time_end - take.time_begin, ANIMATION_KEYS.most() as usize);
+        let steps = ((duration * SAMPLES_PER_SECOND).ceil() as usize).clamp(1, most + 1);
+        if self.key_count + tracks * steps > most {
+            self.key_count += tracks * steps;
+            return Vec::new();
+        }
+        (0..=steps).map(|step| duration * step as f64 / steps as f64).collect()
+    }
+
     fn add_to_node(&mut self, node: &ufbx::Node, property: NodeProperty, keys: impl Iterator<Item = (f64, Vec4)>) {
         if let Some(id) = (self.node_map)(node) {
             self.add(Target::Node(id, property), &node.element, keys);
@@ -42,12 +54,13 @@ impl Draft<'_> {
     }
 }
 
-/// Whether a curve of the node goes on beyond its keys, within the take.
-fn repeats(take: &ufbx::AnimStack, node: &ufbx::Node) -> bool {
-    let properties = take.layers.iter().flat_map(|layer| ufbx::find_anim_props(layer, &node.element));
+/// Whether a curve of the element's chosen properties goes on beyond its keys, within the take.
+fn repeats(take: &ufbx::AnimStack, element: &ufbx::Element, is_chosen: impl Fn(&str) -> bool) -> bool {
+    let properties = take.layers.iter().flat_map(|layer| ufbx::find_anim_props(layer, element));
+    let values = properties.filter(|property| is_chosen(&property.prop_name)).map(|property| &property.anim_value);
     let goes_on = |beyond: &ufbx::Extrapolation| beyond.mode != ufbx::ExtrapolationMode::Constant;
     take.time_end > take.time_begin
-        && properties.flat_map(|property| property.anim_value.curves.iter().flatten()).any(|curve| {
+        && values.flat_map(|value| value.curves.iter().flatten()).any(|curve| {
             goes_on(&curve.pre_extrapolation) && curve.min_time > take.time_begin
                 || goes_on(&curve.post_extrapolation) && curve.max_time < take.time_end
         })
@@ -86,19 +99,34 @@ impl Model<'_> {
         let space = self.space;
         for keys in &baked.nodes {
             let node = &scene.nodes[keys.typed_id as usize];
-            if repeats(take, node) {
+            if repeats(take, &node.element, |_| true) {
                 self.add_sampled(&mut draft, take, node);
                 continue;
             }
+            let position = |translation| {
+                space.point(
+                    self.origins.moved(node, ufbx::Transform { translation, ..node.local_transform }).translation,
+                )
+            };
             let rotations = keys.rotation_keys.iter().map(|key| (key.time, space.rotation(key.value).into()));
-            draft.add_to_node(node, NodeProperty::Position, vectors(&keys.translation_keys, |key| space.point(key)));
+            draft.add_to_node(node, NodeProperty::Position, vectors(&keys.translation_keys, position));
             draft.add_to_node(node, NodeProperty::Rotation, rotations);
             draft.add_to_node(node, NodeProperty::Scale, vectors(&keys.scale_keys, |key| space.node_scale(key)));
         }
         for properties in &baked.elements {
             let element = &scene.elements[properties.element_id as usize];
             for property in &properties.props {
-                if self.add_property(&mut draft, element, property).is_none() && !property.constant_value {
+                let name = &*property.name;
+                let sampled = repeats(take, element, |own| own == name).then(|| {
+                    let value = |time| {
+                        let ufbx::Vec4 { x, y, z, .. } =
+                            ufbx::evaluate_prop(&take.anim, element, name, take.time_begin + time).value_vec4;
+                        ufbx::BakedVec3 { time, value: ufbx::Vec3 { x, y, z }, flags: ufbx::BakedKeyFlags::NONE }
+                    };
+                    draft.sample_times(take, 1).into_iter().map(value).collect::<Vec<_>>()
+                });
+                let keys = sampled.as_deref().unwrap_or(&property.keys);
+                if self.add_property(&mut draft, element, name, keys).is_none() && !property.constant_value {
                     draft.losses.push(format!("{} of {:?}", property.name, element.name));
                 }
             }
@@ -113,17 +141,12 @@ impl Model<'_> {
         (!clip.tracks.is_empty() || !clip.losses.is_empty()).then_some(clip)
     }
 
-    /// Baking stops at a curve's last key.
     fn add_sampled(&self, draft: &mut Draft<'_>, take: &ufbx::AnimStack, node: &ufbx::Node) {
-        let (duration, room) = (take.time_end - take.time_begin, ANIMATION_KEYS.most() as usize / 3);
-        let steps = ((duration * SAMPLES_PER_SECOND).ceil() as usize).clamp(1, room + 1);
-        if draft.key_count + 3 * steps > ANIMATION_KEYS.most() as usize {
-            draft.key_count += 3 * steps;
-            return;
-        }
-        let pose_at =
-            |time: f64| (time, self.space.transform(&node.evaluate_transform(&take.anim, take.time_begin + time)));
-        let poses: Vec<_> = (0..=steps).map(|step| pose_at(duration * step as f64 / steps as f64)).collect();
+        let pose_at = |time: f64| {
+            let pose = node.evaluate_transform(&take.anim, take.time_begin + time);
+            (time, self.space.transform(&self.origins.moved(node, pose)))
+        };
+        let poses: Vec<_> = draft.sample_times(take, 3).into_iter().map(pose_at).collect();
         draft.add_to_node(
             node,
             NodeProperty::Position,
@@ -143,8 +166,13 @@ impl Model<'_> {
     }
 
     /// `None` if there is no track for such a property.
-    fn add_property(&mut self, draft: &mut Draft<'_>, element: &ufbx::Element, source: &ufbx::BakedProp) -> Option<()> {
-        let (name, keys) = (&*source.name, &*source.keys);
+    fn add_property(
+        &mut self,
+        draft: &mut Draft<'_>,
+        element: &ufbx::Element,
+        name: &str,
+        keys: &[ufbx::BakedVec3],
+    ) -> Option<()> {
         let mut add_to_users = |property: NodeProperty, convert: &dyn Fn(ufbx::Vec3) -> Vec3| {
             for node in &element.instances {
                 draft.add_to_node(node, property.clone(), vectors(keys, convert));

@@ -6,12 +6,11 @@ use bytes::Bytes;
 use glam::{Affine2, DVec2, Vec2};
 use resobridge_scene::{Image, Texture, Wrap};
 
-use super::{Model, dialects};
-use crate::{images, search};
+use super::{Model, dialects, geometry, meshes};
+use crate::images;
 
 impl Model<'_> {
-    pub(super) fn texture(&mut self, map: &ufbx::MaterialMap, material: &ufbx::Material) -> Option<Texture> {
-        let connected = map.texture.as_deref().filter(|_| map.texture_enabled)?;
+    pub(super) fn texture(&mut self, connected: &ufbx::Texture, material: &ufbx::Material) -> Option<Texture> {
         let Some(source) = connected.file_textures.iter().find(|texture| texture.has_file) else {
             let message = format!("the texture {:?} is left out: it is not an image", connected.element.name);
             self.warn("texture-skipped", "material", &material.element, message);
@@ -28,17 +27,15 @@ impl Model<'_> {
         texture.sampler.wrap_v = wrap(source.wrap_v);
         texture.uv_set = self.uv_set(&source.uv_set, material);
         texture.transform = Some(uv_transform(source)).filter(Affine2::is_finite).unwrap_or_default();
+        self.texture_files.join_tiles(&mut texture, |set| uvs_under(&self.source.scene, material, set));
         Some(texture)
     }
 
     /// `texture` as a normal map, if it holds heights.
     pub(super) fn as_normal_map(&mut self, mut texture: Texture) -> Texture {
-        if self.source.may_have_heights {
-            let derive = || {
-                images::bump::normals_from_heights(&texture.image).map_or_else(|| Arc::clone(&texture.image), Arc::new)
-            };
-            texture.image = Arc::clone(self.normal_maps.entry(Arc::as_ptr(&texture.image)).or_insert_with(derive));
-        }
+        let derive =
+            || images::bump::normals_from_heights(&texture.image).map_or_else(|| Arc::clone(&texture.image), Arc::new);
+        texture.image = Arc::clone(self.normal_maps.entry(Arc::as_ptr(&texture.image)).or_insert_with(derive));
         texture
     }
 
@@ -51,25 +48,38 @@ impl Model<'_> {
     }
 
     fn image(&mut self, texture: &ufbx::Texture) -> Arc<Image> {
-        let (source, files) = (self.source, self.files);
+        let source = self.source;
         let load = || {
             let relative = texture.relative_filename.replace(dialects::SPACE_MARK, " ");
             let absolute = texture.absolute_filename.replace(dialects::SPACE_MARK, " ");
-            let paths = [&*relative, &*absolute];
+            let paths = [relative.trim(), absolute.trim()];
             let file = source.scene.texture_files.get(texture.file_index as usize);
             let content = file.map_or(&texture.content, |file| &file.content);
-            if !content.is_empty() || source.folders.is_empty() {
+            if !content.is_empty() || !self.is_standalone {
                 let name =
                     paths.iter().filter_map(|path| path.rsplit(['/', '\\']).next()).find(|name| !name.is_empty());
-                return images::from_bytes(name.unwrap_or_default(), Bytes::copy_from_slice(content));
+                return Arc::new(images::from_bytes(name.unwrap_or_default(), Bytes::copy_from_slice(content)));
             }
-            let unpacked = format!("{}.fbm", source.path.file_stem().unwrap_or_default().to_string_lossy());
-            let subfolders = [&[unpacked.as_str()][..], &search::TEXTURE_FOLDERS].concat();
-            let (Ok(path) | Err(path)) = search::find(&paths, &source.folders, &subfolders, files);
-            images::from_file(&path, files)
+            self.texture_files.find(&paths)
         };
-        Arc::clone(self.images.entry(texture.file_index).or_insert_with(|| Arc::new(load())))
+        Arc::clone(self.images.entry(texture.file_index).or_insert_with(load))
     }
+}
+
+/// The UVs of one set that a material is drawn with.
+fn uvs_under(scene: &ufbx::Scene, material: &ufbx::Material, set: usize) -> Vec<Vec2> {
+    let mut uvs = Vec::new();
+    for mesh in &scene.meshes {
+        let Some(set) = meshes::uv_sets(mesh).nth(set) else { continue };
+        let is_under = |part: &&ufbx::MeshPart| {
+            let mut users = mesh.element.instances.iter().filter_map(|node| meshes::material_of(node, mesh, part));
+            users.any(|own| own.element.element_id == material.element.element_id)
+        };
+        let faces = meshes::drawn_parts(mesh).filter(is_under).flat_map(|part| geometry::faces(mesh, part));
+        let corners = faces.flat_map(|face| face.index_begin..face.index_begin + face.num_indices);
+        uvs.extend(corners.map(|corner| geometry::uv(set, corner as usize)));
+    }
+    uvs
 }
 
 fn uv_transform(texture: &ufbx::Texture) -> Affine2 {

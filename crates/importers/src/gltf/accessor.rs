@@ -57,7 +57,7 @@ impl Format {
         Self::new(accessor.component_type, accessor.normalized, accessor.dimensions)
     }
 
-    fn size(self) -> usize {
+    pub fn size(self) -> usize {
         match self.component {
             Component::I8 | Component::U8 => self.width,
             Component::I16 | Component::U16 => self.width * 2,

@@ -11,15 +11,10 @@ use serde_json::Value;
 use super::hierarchy::STABLE_ID;
 use super::json::{self, Extensions, Int};
 use super::meshes::Drawable;
-use super::{Import, Result, entry, extensions};
+use super::{Import, Result, extensions};
 use crate::repair;
 
 const LIGHTS: &str = "KHR_lights_punctual";
-
-#[derive(Deserialize)]
-struct LightReference {
-    light: Int,
-}
 
 #[derive(Deserialize)]
 struct PunctualLight {
@@ -38,30 +33,41 @@ struct Spot {
 }
 
 impl Import<'_> {
+    /// Fails only past a limit.
     pub(super) fn add_components(&mut self, index: usize, id: NodeId) -> Result<()> {
         let node = &self.document.nodes[index];
-        if let Some(mesh) = node.mesh
-            && let Some(drawable) = self.drawable(mesh, node.skin)?
-        {
-            let weights = node.weights.as_ref().unwrap_or(&self.document.meshes[mesh.0].weights);
-            if !self.add_instances(node, id, drawable.references(), |instance| {
-                add_renderer(instance, drawable.clone(), weights)
-            })? {
-                add_renderer(&mut self.scene[id], drawable, weights);
-            }
+        if let Err(cause) = self.add_mesh(node, id) {
+            self.budget.check()?;
+            self.scene[id].incomplete = true;
+            self.warn_node("mesh-skipped", id, format!("its mesh is left out: {cause}"));
         }
         if let Some(camera) = node.camera {
-            self.add_camera(entry(&self.document.cameras, camera, "camera")?, id);
+            self.add_camera(&self.document.cameras[camera.0], id);
         }
-        if let Some(LightReference { light }) = node.extensions.parse(LIGHTS)? {
-            let json = entry(self.document.extensions.list(LIGHTS, "lights"), light, "light")?;
-            let light = PunctualLight::deserialize(json).map_err(|error| format!("its light is invalid: {error}"))?;
-            self.add_light(light, id);
+        if let Some(reference) = node.extensions.get(LIGHTS) {
+            let lights = self.document.extensions.list(LIGHTS, "lights");
+            let json = Int::of(&reference["light"]).and_then(|Int(light)| Some((light, lights.get(light)?)));
+            let place = |light| format!("/extensions/{LIGHTS}/lights/{light}");
+            match json.and_then(|(light, json)| self.odd_values.read(json, &place(light))) {
+                Some(light) => self.add_light(light, id),
+                None => self.warn_node("light-skipped", id, "its light is left out: it is invalid or does not exist"),
+            }
         }
         self.add_colliders(index, id);
         self.add_omi_components(&node.extensions, id);
         self.add_emitters(&node.extensions, id);
         self.add_generic(id, &node.extensions, &node.extras);
+        Ok(())
+    }
+
+    fn add_mesh(&mut self, node: &json::Node, id: NodeId) -> Result<()> {
+        let Some(mesh) = node.mesh else { return Ok(()) };
+        let Some(drawable) = self.drawable(mesh, node.skin)? else { return Ok(()) };
+        let weights = node.weights.as_ref().unwrap_or(&self.document.meshes[mesh.0].weights);
+        let show = |instance: &mut Node| add_renderer(instance, drawable.clone(), weights);
+        if !self.add_instances(node, id, drawable.references(), show)? {
+            show(&mut self.scene[id]);
+        }
         Ok(())
     }
 

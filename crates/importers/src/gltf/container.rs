@@ -3,19 +3,20 @@
 use bytes::Bytes;
 
 use super::json::{Asset, Document};
+use super::odd_values::{self, OddValues};
 use super::{Result, budget};
 
 const HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
 
 /// The content decides between text and GLB, since downloads are often misnamed.
-pub fn parse(file: &Bytes) -> Result<(Document, Option<Bytes>)> {
+pub fn parse(file: &Bytes, odd: &mut OddValues) -> Result<(Document, Option<Bytes>)> {
     crate::lfs::refuse_stub(file)?;
     if file.is_empty() {
         return Err("the file is empty".into());
     }
     let (json, binary) = if file.starts_with(b"glTF") { split_glb(file)? } else { (file.clone(), None) };
-    Ok((parse_json(&json)?, binary))
+    Ok((parse_json(&json, odd)?, binary))
 }
 
 #[derive(serde::Deserialize)]
@@ -23,7 +24,7 @@ struct Outline {
     asset: Asset,
 }
 
-fn parse_json(json: &[u8]) -> Result<Document> {
+fn parse_json(json: &[u8], odd: &mut OddValues) -> Result<Document> {
     budget::check_json(json)?;
     let text = match str::from_utf8(json) {
         Ok(text) => text.into(),
@@ -36,14 +37,17 @@ fn parse_json(json: &[u8]) -> Result<Document> {
     };
     // Some exporters pad the JSON chunk with zeros instead of spaces.
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
-    let document: Document = serde_json::from_str(text).map_err(|error| {
-        // glTF 1.0 has objects where 2.0 has arrays, so it fails before its version is seen.
-        let outline = if error.is_data() { serde_json::from_str::<Outline>(text).ok() } else { None };
-        let version_error = outline.and_then(|outline| check_version(&outline.asset.version).err());
-        version_error.unwrap_or_else(|| format!("invalid glTF JSON: {error}"))
-    })?;
+    let document = serde_json::from_str(text).or_else(|error| read_around_faults(text, &error, odd))?;
     check_version(&document.asset.as_ref().ok_or("the JSON has no \"asset\", so it is not glTF 2.0")?.version)?;
     Ok(document)
+}
+
+fn read_around_faults(text: &str, error: &serde_json::Error, odd: &mut OddValues) -> Result<Document> {
+    let text = odd_values::tidy(text);
+    // glTF 1.0 has objects where 2.0 has arrays, so it fails before its version is seen.
+    let outline: Outline = serde_json::from_str(&text).map_err(|_| format!("invalid glTF JSON: {error}"))?;
+    check_version(&outline.asset.version)?;
+    odd.document(&text)
 }
 
 fn check_version(version: &serde_json::Value) -> Result<()> {

@@ -60,12 +60,12 @@ pub fn is_known(name: &str) -> bool {
 impl Import<'_> {
     pub(super) fn check_extensions(&mut self) -> Result<()> {
         let required = self.document.extensions_required.iter().map(String::as_str);
-        let missing: Vec<&str> = required.clone().filter(|name| !is_known(name)).collect();
+        let missing: Vec<&str> = required.clone().filter(|name| !name.is_empty() && !is_known(name)).collect();
         if !missing.is_empty() {
             return Err(format!("it requires the unsupported extension {} (export it without)", missing.join(", ")));
         }
         let used: BTreeSet<&str> = required.chain(self.document.extensions_used.iter().map(String::as_str)).collect();
-        for name in used.iter().filter(|name| !is_known(name)) {
+        for name in used.iter().filter(|name| !name.is_empty() && !is_known(name)) {
             self.report(Diagnostic::warning("unknown-extension", format!("the extension {name} is not supported")));
         }
         Ok(())

@@ -22,6 +22,8 @@ pub struct Geometry {
     pub primitives: Vec<Primitive>,
     pub blend_shape_count: usize,
     pub bone_count: usize,
+    /// The bones whose nodes do not exist.
+    pub absent_joints: Vec<usize>,
     pub inverse_bind_matrices: Option<Accessor>,
 }
 
@@ -46,27 +48,27 @@ impl Geometry {
             .and(&self.mirror.signs())
             .and(&(self.blend_shape_count as u64).to_le_bytes())
             .and(bytemuck::cast_slice(&self.bind_poses()?));
+        let usable = self.usable_bones()?;
+        let id = if usable.contains(&false) { id.and(bytemuck::cast_slice(&usable)) } else { id };
         self.primitives.iter().try_fold(id, |id, primitive| primitive.hash(id))
     }
 
     fn decode(&self) -> Result<MeshData> {
         self.check_size()?;
         let (mut data, repairs) = (MeshData::default(), Repairs::default());
-        let (mut vertex_count, mut triangle_count) = (0, 0);
+        let (mut vertex_count, mut triangle_count, usable) = (0, 0, self.usable_bones()?);
         for primitive in &self.primitives {
             let (indices, vertices) = primitive.open().map_err(|cause| self.in_file(cause))?;
             // Draco data may hold more than its accessors say.
             vertex_count += vertices.count as u64;
             triangle_count += indices.len() as u64 / 3;
             self.check(vertex_count, triangle_count)?;
-            data.parts.push(self.part(primitive, indices, &vertices, &repairs)?);
+            data.parts.push(self.part(primitive, indices, &vertices, &usable, &repairs)?);
         }
         data.bind_poses = self.bind_poses()?;
-        let matrices = self.inverse_bind_matrices.as_ref().map_or(usize::MAX, |accessor| accessor.count);
-        let mut weights = data.parts.iter().flat_map(|part| part.influences.as_flattened());
-        let lacks_matrix =
-            matrices < self.bone_count && weights.any(|&(bone, weight)| bone as usize >= matrices && weight > 0.0);
-        repairs.note_if(lacks_matrix, "joints without an inverse bind matrix are bound at the origin");
+        if vertex_count > 0 && !repairs.is_empty() && data.parts.iter().all(|part| part.indices.is_empty()) {
+            return Err("each of its faces has a vertex that does not exist or is not a finite number".into());
+        }
         data.repairs = repairs.into_list();
         Ok(data)
     }
@@ -105,14 +107,27 @@ impl Geometry {
     }
 
     pub fn bind_poses(&self) -> Result<Vec<Mat4>> {
-        let Some(accessor) = &self.inverse_bind_matrices else { return Ok(vec![Mat4::IDENTITY; self.bone_count]) };
+        Ok(self.given_bind_poses()?.into_iter().map(Option::unwrap_or_default).collect())
+    }
+
+    /// `None` for a matrix that is missing or not finite.
+    fn given_bind_poses(&self) -> Result<Vec<Option<Mat4>>> {
+        let Some(accessor) = &self.inverse_bind_matrices else {
+            return Ok(vec![Some(Mat4::IDENTITY); self.bone_count]);
+        };
         let given = self.bone_count.min(accessor.count) as u32;
-        let mut used = accessor.read_rows(Some(&Vec::from_iter(0..given)))?.vectors::<16>()?;
-        used.resize(self.bone_count, Mat4::IDENTITY.to_cols_array());
-        if !used.as_flattened().iter().all(|value| value.is_finite()) {
-            return Err("an inverse bind matrix of its skin is not finite".into());
-        }
-        Ok(used.iter().map(|matrix| self.mirror.matrix(Mat4::from_cols_array(matrix))).collect())
+        let matrices = accessor.read_rows(Some(&Vec::from_iter(0..given)))?.vectors::<16>()?;
+        let poses = matrices
+            .iter()
+            .map(|matrix| Some(self.mirror.matrix(Mat4::from_cols_array(matrix))).filter(Mat4::is_finite));
+        Ok(poses.chain(std::iter::repeat(None)).take(self.bone_count).collect())
+    }
+
+    /// Whether each bone can move vertices.
+    fn usable_bones(&self) -> Result<Vec<bool>> {
+        let mut usable: Vec<bool> = self.given_bind_poses()?.iter().map(Option::is_some).collect();
+        self.absent_joints.iter().for_each(|&bone| usable[bone] = false);
+        Ok(usable)
     }
 
     fn part(
@@ -120,16 +135,15 @@ impl Geometry {
         primitive: &Primitive,
         indices: Vec<u32>,
         vertices: &Vertices,
+        usable_bones: &[bool],
         repairs: &Repairs,
     ) -> Result<MeshPart> {
         let finite = |value| repairs.finite(value);
         let attributes = &primitive.attributes;
         let vector = |v: &[f32]| self.mirror.vector(Vec3::from_slice(v));
         let mut part = MeshPart::triangles(vertices.read(attributes, Semantic::Position, vector)?, indices);
-        if !part.positions.iter().all(|position| position.is_finite()) {
-            return Err("a vertex position is not a finite number".into());
-        }
         part.topology = primitive.mode.topology();
+        repair::faces(&mut part, repairs);
         part.normals = vertices.read(attributes, Semantic::Normal, vector)?;
         part.tangents = vertices.read(attributes, Semantic::Tangent, |v| self.mirror.tangent(Vec4::from_slice(v)))?;
         repair::directions(&mut part, repairs);
@@ -144,7 +158,7 @@ impl Geometry {
             }
         }
         if self.bone_count > 0 {
-            part.influences = self.influences(primitive, vertices, repairs)?;
+            part.influences = self.influences(primitive, vertices, usable_bones, repairs)?;
         }
         for target in &primitive.targets {
             let read = |semantic| vertices.read(target, semantic, |v| vector(v).map(finite));
@@ -159,7 +173,13 @@ impl Geometry {
     }
 
     /// The four strongest of each vertex's joints, from all sets.
-    fn influences(&self, primitive: &Primitive, vertices: &Vertices, repairs: &Repairs) -> Result<Vec<Influence>> {
+    fn influences(
+        &self,
+        primitive: &Primitive,
+        vertices: &Vertices,
+        usable_bones: &[bool],
+        repairs: &Repairs,
+    ) -> Result<Vec<Influence>> {
         let mut influences: Vec<Influence> = vec![[(0, 0.0); 4]; vertices.count];
         let mut totals = Vec::new();
         for set in 0..=u8::MAX {
@@ -173,8 +193,9 @@ impl Geometry {
             totals.iter_mut().zip(&weights).for_each(|(total, weights)| *total += weights.iter().sum::<f32>());
             for (strongest, (joints, weights)) in influences.iter_mut().zip(joints.into_iter().zip(weights)) {
                 for (joint, weight) in joints.into_iter().zip(weights).filter(|(_, w)| w.is_finite() && *w > 0.0) {
-                    if joint as usize >= self.bone_count {
-                        return Err(format!("a vertex follows joint {joint} of a skin with {}", self.bone_count));
+                    if usable_bones.get(joint as usize) != Some(&true) {
+                        repairs.note_if(true, "joints that lack a node or a finite bind matrix lose their weights");
+                        continue;
                     }
                     if let Some(rank) = strongest.iter().position(|(_, other)| weight > *other) {
                         strongest[rank..].rotate_right(1);
@@ -184,7 +205,13 @@ impl Geometry {
             }
         }
         repairs.note_if(!totals.iter().all(|total| (total - 1.0).abs() < WEIGHT_TOLERANCE), repair::BAD_WEIGHTS);
-        influences.iter_mut().for_each(repair::weights);
+        let first_usable = usable_bones.iter().position(|&is_usable| is_usable).unwrap_or(0) as u32;
+        for influence in &mut influences {
+            if influence[0].1 == 0.0 {
+                influence[0] = (first_usable, 1.0);
+            }
+            repair::weights(influence);
+        }
         Ok(influences)
     }
 }

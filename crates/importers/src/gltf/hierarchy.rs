@@ -4,39 +4,13 @@ use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 use resobridge_scene::{Diagnostic, Node, NodeId, Transform};
 use serde_json::Value;
 
-use super::json::{self, Document, Int};
+use super::json::{self, Int};
 use super::{Import, Result, entry, label};
 
 /// The key in a node's extras that holds an ID which survives edits.
 pub const STABLE_ID: &str = "resobridge_id";
 /// How far rounding may take a rotation from unit length, or a matrix from its decomposition.
 const TOLERANCE: f32 = 0.01;
-
-/// Each node's parent. Fails unless the nodes form trees.
-pub fn parents(document: &Document) -> Result<Vec<Option<usize>>> {
-    let name = |index: usize| label("node", index, &document.nodes[index].name);
-    let mut parents = vec![None; document.nodes.len()];
-    for (index, node) in document.nodes.iter().enumerate() {
-        for &child in &node.children {
-            entry(&parents, child, "node").map_err(|cause| format!("a child of {}: {cause}", name(index)))?;
-            if let Some(other) = parents[child.0].replace(index) {
-                return Err(format!("{} is a child of both {} and {}", name(child.0), name(other), name(index)));
-            }
-        }
-    }
-    // Each walk upwards stops where an earlier one passed, so every node is visited once.
-    let mut walked_from = vec![None; parents.len()];
-    for start in 0..parents.len() {
-        for index in std::iter::successors(Some(start), |&index| parents[index]) {
-            match walked_from[index] {
-                None => walked_from[index] = Some(start),
-                Some(walk) if walk == start => return Err(format!("{} is its own ancestor", name(index))),
-                Some(_) => break,
-            }
-        }
-    }
-    Ok(parents)
-}
 
 impl Import<'_> {
     /// Adds the nodes of the scene that is shown, without components, and lists them with their glTF indices.
@@ -94,8 +68,7 @@ impl Import<'_> {
             self.report(Diagnostic::note("scene-chosen", format!("of the file's {count} scenes, {name} is shown")));
         }
         self.add_generic(NodeId::ROOT, &scene.extensions, &scene.extras);
-        let roots = scene.nodes.iter().map(|&root| entry(&document.nodes, root, "node").map(|_| root.0));
-        roots.collect::<Result<_>>().map_err(|cause| format!("{name}: {cause}"))
+        Ok(scene.nodes.iter().map(|root| root.0).collect())
     }
 
     fn add_node(&mut self, index: usize, parent: NodeId) -> NodeId {
@@ -149,7 +122,10 @@ fn decompose(matrix: Affine3A) -> Transform {
 /// A finite pose with a unit rotation, and what was wrong with the given one beyond rounding.
 pub fn mend(given: Transform) -> (Transform, Option<&'static str>) {
     if !(given.position.is_finite() && given.rotation.is_finite() && given.scale.is_finite()) {
-        return (Transform::IDENTITY, Some("its transform is not finite, so it is ignored"));
+        let position = Some(given.position).filter(|position| position.is_finite()).unwrap_or_default();
+        let rotation = Quat::from_vec4(Vec4::from(given.rotation).normalize_or(Vec4::W));
+        let scale = Some(given.scale).filter(|scale| scale.is_finite()).unwrap_or(Vec3::ONE);
+        return (Transform::new(position, rotation, scale), Some("what is not finite of its transform is ignored"));
     }
     let rotation = Quat::from_vec4(Vec4::from(given.rotation).normalize_or(Vec4::W));
     let is_unit = (given.rotation.length() - 1.0).abs() <= TOLERANCE;

@@ -15,6 +15,9 @@ use super::Result;
 pub struct Int(pub usize);
 
 impl Int {
+    /// An index at which no list has an entry.
+    pub const NOTHING: Self = Self(u32::MAX as usize);
+
     pub fn of(value: &Value) -> Option<Self> {
         Self::deserialize(value).ok()
     }
@@ -225,14 +228,14 @@ pub struct Primitive {
     pub extras: Value,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Skin {
     pub joints: Vec<Int>,
     pub inverse_bind_matrices: Option<Int>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Camera {
     #[serde(rename = "type")]
     pub kind: String,
@@ -268,7 +271,7 @@ pub struct Sampler {
     pub wrap_t: Int,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Image {
     pub name: Option<String>,
@@ -276,9 +279,10 @@ pub struct Image {
     pub buffer_view: Option<Int>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Dimensions {
+    #[default]
     Scalar,
     Vec2,
     Vec3,
@@ -288,7 +292,7 @@ pub enum Dimensions {
     Mat4,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Accessor {
     pub buffer_view: Option<Int>,
@@ -323,7 +327,7 @@ pub struct SparseList {
     pub component_type: Int,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BufferView {
     pub buffer: Int,
@@ -336,8 +340,8 @@ pub struct BufferView {
     pub extensions: Extensions,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Buffer {
     pub uri: Option<String>,
     pub byte_length: Int,

@@ -81,6 +81,11 @@ impl Import<'_> {
         } else if material.flag("KHR_materials_pbrSpecularGlossiness").is_some() {
             material.shader = "glTF/pbrSpecularGlossiness".into();
         }
+        for property in material.properties.values_mut() {
+            if let Property::Texture(texture) = property {
+                self.texture_files.join_tiles(texture, |set| Self::uvs_under(self.document, &self.buffers, index, set));
+            }
+        }
         self.apply_vrm_material(index, &mut material, &draft.label);
         Ok(Arc::clone(self.materials[index.0].insert(Arc::new(material))))
     }
@@ -117,6 +122,9 @@ impl Import<'_> {
             Value::Object(fields) => {
                 let is_texture =
                     fields.contains_key("index") && (!is_extra || name.to_lowercase().ends_with("texture"));
+                if is_texture && (fields["index"] == -1 || fields["index"].is_null()) {
+                    return;
+                }
                 let is_mapping = |field: &str| is_texture && matches!(field, "index" | "texCoord" | "extensions");
                 for (field, value) in fields.iter().filter(|(field, _)| !is_mapping(field)) {
                     self.add_property(draft, format!("{name}.{field}"), value);
@@ -124,7 +132,7 @@ impl Import<'_> {
                 if !is_texture {
                     return;
                 }
-                self.texture(value).map(Property::Texture)
+                self.texture(value, &format!("{}: {name}", draft.label)).map(Property::Texture)
             }
         };
         match property.filter(|property| fits_core_type(&name, property)) {

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use resobridge_scene::components::MeshRenderer;
-use resobridge_scene::{Asset, Bounds, Mesh, NodeId, Submesh};
+use resobridge_scene::{Asset, Bounds, Mesh, NodeId, Submesh, limits};
 
 use super::accessor::{Accessor, Format};
+use super::axes::FLIP_V;
+use super::buffers::Buffers;
 use super::geometry::{self, Geometry};
 use super::json::{self, Int};
 use super::primitive::{Mode, Primitive, Semantic};
@@ -57,7 +59,7 @@ impl Import<'_> {
         self.report_ignored_attributes(&drawn, label);
         let skin = skin.filter(|skin| self.check_skin(skin, &drawn, label));
         let joints = skin.map_or(&[][..], |skin| &skin.joints);
-        let bones: Vec<NodeId> = joints.iter().map(|&joint| self.node_id(joint)).collect::<Result<_>>()?;
+        let bones: Vec<NodeId> = joints.iter().map(|&joint| self.node_id(joint).unwrap_or(NodeId::ROOT)).collect();
         let blend_shapes = blend_shape_names(json);
         let names = bones.iter().map(|&bone| &self.scene[bone].name);
         names.chain(&blend_shapes).try_for_each(|name| self.budget.add_name(name))?;
@@ -141,6 +143,7 @@ impl Import<'_> {
         label: &str,
     ) -> Result<Geometry> {
         let primitives = drawn.iter().map(|(json, mode)| Primitive::new(&self.buffers, json, *mode, skin.is_some()));
+        let joints = skin.map_or(&[][..], |skin| &skin.joints);
         let matrices = skin.and_then(|skin| skin.inverse_bind_matrices);
         Ok(Geometry {
             label: label.into(),
@@ -148,9 +151,24 @@ impl Import<'_> {
             mirror: self.mirror,
             primitives: primitives.collect::<Result<_>>()?,
             blend_shape_count,
-            bone_count: skin.map_or(0, |skin| skin.joints.len()),
+            bone_count: joints.len(),
+            absent_joints: (0..joints.len()).filter(|&bone| joints[bone].0 >= self.document.nodes.len()).collect(),
             inverse_bind_matrices: matrices.map(|index| Accessor::of_known_count(&self.buffers, index)).transpose()?,
         })
+    }
+
+    /// The UVs of one set that a material is drawn with.
+    pub(super) fn uvs_under(document: &json::Document, buffers: &Buffers<'_>, material: Int, set: usize) -> Vec<Vec2> {
+        let uvs = |json: &json::Primitive| {
+            let primitive = Primitive::new(buffers, json, Mode::of(json).ok()??, false).ok()?;
+            limits::check_mesh(primitive.most_vertices(), primitive.triangle_count(), 0).ok()?;
+            let (_, vertices) = primitive.open().ok()?;
+            let uv = |numbers: &[f32]| FLIP_V.transform_point2(Vec2::from_slice(numbers));
+            vertices.read(&primitive.attributes, Semantic::Uv(set.try_into().ok()?), uv).ok()
+        };
+        let primitives = document.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        let users = primitives.filter(|primitive| primitive.material == Some(material));
+        users.filter_map(uvs).flatten().take(limits::VERTICES.most() as usize).collect()
     }
 
     fn describe(&self, primitive: &json::Primitive, mode: Mode) -> Submesh {

@@ -1,6 +1,6 @@
 //! glTF 2.0, as `.gltf`, `.glb` or `.vrm`.
 //!
-//! A fault in the structure fails the import. A fault in a buffer or an image only makes the assets that need it
+//! An odd value costs only what it is on. A fault in a buffer or an image only makes the assets that need it
 //! unavailable. Vertices and pixels are not decoded here.
 
 mod accessor;
@@ -22,9 +22,11 @@ mod json;
 mod materials;
 mod meshes;
 mod meshopt;
+mod odd_values;
 mod omi;
 mod physics;
 mod primitive;
+mod references;
 mod textures;
 mod uri;
 mod vrm;
@@ -36,11 +38,13 @@ use std::sync::Arc;
 use bytes::Bytes;
 use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, NodeId, Scene, limits};
 
+use crate::textures::TextureFiles;
 use crate::{ImportFailure, ImportOptions, Importer, Registration};
 use axes::Mirror;
 use budget::Budget;
 use buffers::Buffers;
 use json::{Document, Int};
+use odd_values::OddValues;
 
 /// The error says what is wrong and where in the file.
 type Result<T> = std::result::Result<T, String>;
@@ -70,14 +74,17 @@ pub(crate) fn read(
     files: &Files,
     options: &ImportOptions,
 ) -> std::result::Result<Scene, ImportFailure> {
-    let (document, binary) = container::parse(bytes).map_err(ImportFailure::Broken)?;
-    let parents = hierarchy::parents(&document).map_err(ImportFailure::Broken)?;
+    let mut odd_values = OddValues::default();
+    let (mut document, binary) = container::parse(bytes, &mut odd_values).map_err(ImportFailure::Broken)?;
+    let parents = references::prune(&mut document, &mut odd_values);
     let import = Import {
         document: &document,
         path,
         files,
         buffers: Buffers::new(&document, binary, path, bytes.len(), files),
         budget: Budget::default(),
+        odd_values,
+        texture_files: TextureFiles::new(path, Vec::new(), files),
         mirror: vrm::mirror_for(&document, &parents),
         scene: Scene::new(path.file_name().unwrap_or_default().to_string_lossy()),
         parents,
@@ -99,6 +106,8 @@ struct Import<'a> {
     files: &'a Files,
     buffers: Buffers<'a>,
     budget: Budget,
+    odd_values: OddValues,
+    texture_files: TextureFiles<'a>,
     mirror: Mirror,
     scene: Scene,
     parents: Vec<Option<usize>>,
@@ -119,8 +128,7 @@ impl Import<'_> {
         let nodes = self.add_hierarchy()?;
         limits::check_scene(&self.scene)?;
         for &(index, id) in &nodes {
-            let name = &self.document.nodes[index].name;
-            self.add_components(index, id).map_err(|cause| format!("{}: {cause}", label("node", index, name)))?;
+            self.add_components(index, id)?;
         }
         self.add_vrm();
         self.budget.check()?;
@@ -129,6 +137,9 @@ impl Import<'_> {
         self.add_program();
         self.add_hubs_components(&nodes);
         self.budget.check()?;
+        self.scene.diagnostics.extend(self.odd_values.into_diagnostic());
+        self.scene.diagnostics.extend(self.texture_files.into_diagnostics());
+        self.scene.diagnostics.extend(crate::far_off::finding(&self.scene));
         Ok(self.scene)
     }
 

@@ -100,7 +100,7 @@ impl Semantic {
         }
     }
 
-    fn allows(self, width: usize, in_target: bool) -> bool {
+    pub fn allows(self, width: usize, in_target: bool) -> bool {
         match self {
             Self::Position | Self::Normal => width == 3,
             Self::Tangent => width == 4 || (in_target && width == 3),
@@ -221,7 +221,7 @@ impl Primitive {
         Ok(id)
     }
 
-    /// The expanded indices, and a way to the vertices that they refer to.
+    /// The expanded indices, and a way to the vertices that they refer to. Some may refer to none.
     pub fn open(&self) -> Result<(Vec<u32>, Vertices)> {
         if let Some(view) = &self.draco {
             let decoded = draco::Decoded::new(&view.bytes()?)?;
@@ -230,7 +230,6 @@ impl Primitive {
                 Mode::Points => (0..count as u32).collect(),
                 _ => Mode::Triangles.expand(decoded.triangles()),
             };
-            check_range(indices.iter().max().copied(), count)?;
             return Ok((indices, Vertices { count, rows: None, draco: Some(decoded) }));
         }
         let (mut indices, mut rows) = (Vec::new(), None);
@@ -245,21 +244,18 @@ impl Primitive {
     }
 }
 
-fn check_range(highest: Option<u32>, vertex_count: usize) -> Result<()> {
-    match highest {
-        Some(index) if index as usize >= vertex_count => Err(format!("it uses vertex {index} of only {vertex_count}")),
-        _ => Ok(()),
-    }
-}
-
 /// Many primitives may share one list of vertices. If `indices` leave some out, this renumbers them and returns the
-/// vertices that remain.
+/// vertices that remain. An index beyond the list stays beyond it.
 fn keep_used(indices: &mut [u32], vertex_count: usize) -> Result<Option<Vec<u32>>> {
     const UNUSED: u32 = u32::MAX;
-    let (Some(&low), Some(&high)) = (indices.iter().min(), indices.iter().max()) else { return Ok(Some(Vec::new())) };
-    check_range(Some(high), vertex_count)?;
+    let sound = || indices.iter().copied().filter(|&index| (index as usize) < vertex_count);
+    let (Some(low), Some(high)) = (sound().min(), sound().max()) else {
+        return indices
+            .first()
+            .map_or(Ok(Some(Vec::new())), |index| Err(format!("it uses vertex {index} of only {vertex_count}")));
+    };
     let mut renumbered = vec![UNUSED; (high - low) as usize + 1];
-    indices.iter().for_each(|index| renumbered[(index - low) as usize] = 0);
+    sound().for_each(|index| renumbered[(index - low) as usize] = 0);
     if renumbered.len() == vertex_count && !renumbered.contains(&UNUSED) {
         return Ok(None);
     }
@@ -268,7 +264,7 @@ fn keep_used(indices: &mut [u32], vertex_count: usize) -> Result<Option<Vec<u32>
         *number = rows.len() as u32;
         rows.push(row);
     }
-    indices.iter_mut().for_each(|index| *index = renumbered[(*index - low) as usize]);
+    indices.iter_mut().for_each(|index| *index = renumbered.get((*index - low) as usize).copied().unwrap_or(UNUSED));
     Ok(Some(rows))
 }
 

@@ -39,9 +39,10 @@ struct TextureTransform {
 
 impl Import<'_> {
     /// `None` if `info` is not a valid `textureInfo`. A texture that leads nowhere has an unavailable image.
-    pub(super) fn texture(&mut self, info: &Value) -> Option<Texture> {
-        let info = TextureInfo::deserialize(info).ok()?;
-        let mapping: TextureTransform = info.extensions.parse("KHR_texture_transform").ok()?.unwrap_or_default();
+    pub(super) fn texture(&mut self, info: &Value, place: &str) -> Option<Texture> {
+        let info: TextureInfo = self.odd_values.read(info, place)?;
+        let mapping = info.extensions.get("KHR_texture_transform").and_then(|own| self.odd_values.read(own, place));
+        let mapping: TextureTransform = mapping.unwrap_or_default();
         let mut texture = self.sampled_image(info.index).unwrap_or_else(|cause| {
             Texture::new(Arc::new(Image::unavailable("", AssetError::new(format!("cannot read a texture: {cause}")))))
         });
@@ -72,21 +73,21 @@ impl Import<'_> {
         let name = json.name.as_deref().unwrap_or_default();
         let resource = match (json.buffer_view, &json.uri) {
             (Some(view), _) => self.buffers.view(view).and_then(|view| view.bytes()).map(Resource::Embedded),
-            (None, Some(uri)) => uri::resolve_image(uri, self.path, self.files),
+            (None, Some(uri)) => uri::resolve(uri, self.path, self.files),
             (None, None) => Err("it has neither a URI nor a buffer view".into()),
         };
         let image = match resource {
             Ok(Resource::Embedded(bytes)) => {
                 self.budget.add_data(bytes.len() as u64);
-                images::from_bytes(name, bytes)
+                Arc::new(images::from_bytes(name, bytes))
             }
-            Ok(Resource::File(path)) => images::from_file(&path, self.files),
+            Ok(Resource::File(path)) => self.texture_files.open_or_find(&path, json.uri.as_deref().unwrap_or_default()),
             Err(cause) => {
                 let message = format!("cannot read {}: {cause}", label("image", index.0, &json.name));
-                Image::unavailable(name, AssetError::new(message))
+                Arc::new(Image::unavailable(name, AssetError::new(message)))
             }
         };
-        Ok(Arc::clone(self.images[index.0].insert(Arc::new(image))))
+        Ok(Arc::clone(self.images[index.0].insert(image)))
     }
 }
 

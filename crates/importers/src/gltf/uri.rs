@@ -21,19 +21,6 @@ pub enum Resource {
     File(PathBuf),
 }
 
-/// As [`resolve`], but an image is also looked for where downloads keep theirs.
-pub fn resolve_image(uri: &str, scene: &Path, files: &Files) -> Result<Resource> {
-    Ok(match resolve(uri, scene, files)? {
-        Resource::File(path)
-            if files.watch(&path).is_err() && files.check_local(&path).is_ok() && !path.is_symlink() =>
-        {
-            let folder = scene.parent().unwrap_or(Path::new("")).into();
-            Resource::File(search::find(&[uri], &[folder], &search::TEXTURE_FOLDERS, files).unwrap_or(path))
-        }
-        found => found,
-    })
-}
-
 /// Relative paths start beside the file at `scene`. Nothing is ever fetched from a network.
 pub fn resolve(uri: &str, scene: &Path, files: &Files) -> Result<Resource> {
     if uri.get(..5).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data:")) {

@@ -5,14 +5,11 @@ use resobridge_scene::{Asset, Image, Pixels};
 
 /// By how many pixels' widths white stands above black.
 const DEPTH_PIXELS: f32 = 4.0;
-/// How far JPEG takes a grey pixel's channels apart.
-const GREY_TOLERANCE: u8 = 8;
 
 /// The normal map of a grey image. `None` for one that has colours, as a normal map does, or that cannot be read.
 pub(crate) fn normals_from_heights(image: &Image) -> Option<Image> {
-    let (content, pixels) = (image.data.content_id().ok()?, image.data.load().ok()?);
-    let is_grey = |[red, green, blue, _]: &[u8; 4]| red.abs_diff(*green).max(red.abs_diff(*blue)) <= GREY_TOLERANCE;
-    pixels.rgba().as_chunks().0.iter().all(is_grey).then(|| {
+    let content = image.data.content_id().ok()?;
+    super::survey::of(image)?.is_grey.then(|| {
         let heights = image.data.clone();
         let normals = Asset::computed(content.and(b"normals from heights"), move || Ok(slopes(&heights.load()?)));
         Image::new(&image.name, image.size, normals)

@@ -3,17 +3,13 @@
 use std::io::{BufRead, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use glam::UVec2;
 use image::{ImageFormat, ImageReader, Limits};
 use resobridge_scene::limits::{HDR_PIXELS, IMAGE_SIDE};
 use resobridge_scene::{HdrPixels, Pixels};
 
-use super::tiff_palette::Paletted;
-use super::{dds, psd};
+use super::{dds, ktx, psd, tiff};
 
-const KTX2_SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
-const KTX2_INFLATED_LENGTH_OFFSET: usize = 96;
 const PNG_END: &[u8] = b"IEND\xAE\x42\x60\x82";
 const JPEG_END: &[u8] = b"\xFF\xD9";
 
@@ -23,6 +19,7 @@ pub(super) enum Format {
     Ktx2,
     Psd,
     Dds,
+    Tiff,
 }
 
 /// The format and size. The bytes decide; `name` only matters for TGA.
@@ -33,7 +30,8 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
     crate::lfs::refuse_stub(&start)?;
     let format = match (image::guess_format(&start), ImageFormat::from_path(name)) {
         _ if start.is_empty() => return Err("the file is empty".into()),
-        _ if start.starts_with(KTX2_SIGNATURE) => Format::Ktx2,
+        _ if start.starts_with(ktx::SIGNATURE) => Format::Ktx2,
+        _ if tiff::SIGNATURES.iter().any(|signature| start.starts_with(signature)) => Format::Tiff,
         _ if start.starts_with(psd::SIGNATURE) => Format::Psd,
         _ if start.starts_with(dds::SIGNATURE) => Format::Dds,
         (Ok(format), _) if format.reading_enabled() => Format::Raster(format),
@@ -48,14 +46,8 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
     let size = match format {
         Format::Psd => psd::size(&start),
         Format::Dds => dds::size(&start),
-        Format::Raster(format @ ImageFormat::Tiff) => {
-            let known = ImageReader::with_format(&mut *reader, format).into_dimensions().ok().map(UVec2::from);
-            known.or_else(|| paletted_size(reader))
-        }
-        Format::Ktx2 => match start.as_chunks().0 {
-            [_, _, _, _, _, width, height, ..] => Some([*width, *height].map(u32::from_le_bytes).into()),
-            _ => None,
-        },
+        Format::Tiff => tiff::size(reader),
+        Format::Ktx2 => ktx::size(&start),
         // The JPEG decoder would read the whole file for this.
         Format::Raster(ImageFormat::Jpeg) => {
             imagesize::reader_size(reader).ok().map(|size| UVec2::new(size.width as u32, size.height as u32))
@@ -66,12 +58,6 @@ pub(super) fn read_header(reader: &mut (impl BufRead + Seek), name: &Path) -> Re
     check_size(format, size, &start, length)
         .map_err(|cause| format!("it is {} x {} pixels: {cause}", size.x, size.y))?;
     Ok((format, size))
-}
-
-fn paletted_size(reader: &mut (impl Read + Seek)) -> Option<UVec2> {
-    let mut bytes = Vec::new();
-    reader.rewind().and_then(|()| reader.take(2 * IMAGE_SIDE.most().pow(2)).read_to_end(&mut bytes)).ok()?;
-    Some(Paletted::of(&bytes)?.size)
 }
 
 /// Decoders allocate what the header says, so it must be within the limits and possible for a file of this length.
@@ -102,7 +88,7 @@ impl Format {
                 let channels = [1, 1, 3, 1, 2, 1, 4].get(usize::from(color_type))?;
                 DEFLATED_BITS_PER_BYTE.checked_div(u64::from(depth) * channels).filter(|most| *most > 0)
             }
-            Self::Raster(ImageFormat::Gif | ImageFormat::Tiff) => Some(4 * DEFLATED_BITS_PER_BYTE),
+            Self::Raster(ImageFormat::Gif) | Self::Tiff => Some(4 * DEFLATED_BITS_PER_BYTE),
             Self::Raster(ImageFormat::Jpeg | ImageFormat::Bmp | ImageFormat::Tga) | Self::Psd => Some(512),
             _ => None,
         }
@@ -131,15 +117,12 @@ impl Format {
         let (size, rgba) = match self {
             // The decoder would fill the rest with grey and say nothing.
             Self::Raster(ImageFormat::Jpeg) if is_cut_short_jpeg(bytes) => return Err("it is cut short".into()),
-            Self::Raster(format @ ImageFormat::Tiff) if let Some(file) = Paletted::of(bytes) => {
-                let grey = decode_raster(&file.as_grey(), format).map_err(|error| error.to_string())?.into_luma8();
-                (file.size, file.colors(&grey).ok_or("its palette is missing or cut short")?)
-            }
             Self::Raster(format) => {
                 let image = decode_raster(bytes, format).map_err(|error| error.to_string())?.into_rgba8();
                 (image.dimensions().into(), image.into_raw())
             }
-            Self::Ktx2 => decode_ktx2(bytes)?,
+            Self::Tiff => tiff::decode(bytes)?,
+            Self::Ktx2 => ktx::decode(bytes)?,
             Self::Psd => psd::decode(bytes)?,
             Self::Dds => dds::decode(bytes)?,
         };
@@ -155,18 +138,6 @@ fn decode_raster(bytes: &[u8], format: ImageFormat) -> image::ImageResult<image:
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     reader.limits(limits);
     reader.decode()
-}
-
-fn decode_ktx2(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {
-    let explain = |error: basisu::Error| format!("it is damaged, or a KTX2 without Basis Universal data ({error:?})");
-    let (_, size) = read_header(&mut Cursor::new(bytes), Path::new(""))?;
-    // The transcoder allocates whatever size the first level claims to inflate to.
-    let claimed = bytes.get(KTX2_INFLATED_LENGTH_OFFSET..).and_then(<[u8]>::first_chunk).ok_or("it is cut short")?;
-    if u64::from_le_bytes(*claimed) > u64::from(size.x + 3) * u64::from(size.y + 3) * 4 {
-        return Err("it is damaged, or holds more than one picture".into());
-    }
-    let texture = Transcoder::new(bytes).map_err(explain)?;
-    Ok((size, texture.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(explain)?))
 }
 
 /// Looks for the end marker after the first scan: a thumbnail before it has its own, and cameras append data after it.

@@ -1,12 +1,15 @@
-//! Lazy images from files or embedded bytes: PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, TIFF, PSD, HDR and OpenEXR.
+//! Lazy images from files or embedded bytes: PNG, JPEG, WebP, KTX2, TGA, BMP, GIF, TIFF, DDS, PSD, HDR and OpenEXR.
 //!
 //! Only the header is read here. An image that is missing or broken is [`Image::unavailable`].
 
 pub(crate) mod bump;
 mod dds;
 mod format;
+mod ktx;
 mod psd;
-mod tiff_palette;
+pub(crate) mod survey;
+mod texels;
+mod tiff;
 
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;

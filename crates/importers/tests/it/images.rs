@@ -103,3 +103,65 @@ fn hdr_formats_keep_what_is_brighter_than_white() {
     let error = with_file("a.hdr", huge, |image| image.data.content_id().unwrap_err().to_string());
     assert!(error.contains("16384 x 8192"), "{error}");
 }
+
+fn rgba(bytes: Vec<u8>) -> Vec<u8> {
+    images::from_bytes("", bytes.into()).data.load().unwrap().into_rgba()
+}
+
+fn words(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+#[test]
+fn plain_ktx2_with_and_without_compression() {
+    use std::io::Write;
+    // One pixel, by Vulkan's number for its format. An empty descriptor follows the index of levels.
+    let ktx2 = |format: u32, scheme: u32, data: &[u8]| {
+        let header = words(&[format, 1, 1, 1, 0, 0, 1, 1, scheme, 104, 4, 0, 0, 0, 0, 0, 0]);
+        [b"\xABKTX 20\xBB\r\n\x1A\n", &header[..], &words(&[108, 0, data.len() as u32, 0, 4, 0, 4]), data].concat()
+    };
+    let mut deflated = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    deflated.write_all(&[255, 0, 0, 255]).unwrap();
+    for (format, scheme, data) in [
+        (43, 0, vec![255, 0, 0, 255]),
+        (23, 0, vec![255, 0, 0]),
+        (50, 0, vec![0, 0, 255, 255]),
+        (97, 0, vec![0, 0x3C, 0, 0, 0, 0, 0, 0x3C]),
+        (131, 0, vec![0, 0xF8, 0, 0, 0, 0, 0, 0]),
+        (43, 2, b"\x28\xB5\x2F\xFD\x20\x04\x21\0\0\xFF\0\0\xFF".into()),
+        (43, 3, deflated.finish().unwrap()),
+    ] {
+        assert_eq!(rgba(ktx2(format, scheme, &data)), [255, 0, 0, 255], "{format}");
+    }
+}
+
+#[test]
+fn grey_and_wide_dds() {
+    let dds = |format: [u32; 7], data: &[u8]| {
+        [b"DDS ", &words(&[124, 0x1007, 1, 1])[..], &[0; 56], &words(&[32]), &words(&format), &[0; 20], data].concat()
+    };
+    assert_eq!(rgba(dds([0x2_0001, 0, 16, 0xFF, 0, 0, 0xFF00], &[9, 70])), [9, 9, 9, 70]);
+    let extended = [4, u32::from_le_bytes(*b"DX10"), 0, 0, 0, 0, 0];
+    let floats = [2, 3, 0, 1, 0].into_iter().chain([1.0, 0.5, 0.0, 0.2].map(f32::to_bits));
+    assert_eq!(rgba(dds(extended, &words(&Vec::from_iter(floats)))), [255, 188, 0, 51]);
+}
+
+#[test]
+fn tiffs_of_rarer_kinds() {
+    // Two pixels in a row. Each tag has one short value: 258 bits, 262 meaning, 274 orientation, 277 samples, 338 alpha.
+    let tiff = |own: &[(u32, u32)], data: &[u8]| {
+        let mut tags = [&[(256, 2), (257, 1), (273, 8), (278, 1), (279, data.len() as u32)], own].concat();
+        tags.sort_unstable();
+        let entries: Vec<u8> = tags.iter().flat_map(|&(tag, value)| words(&[tag | 3 << 16, 1, value])).collect();
+        [b"II*\0", &words(&[8 + data.len() as u32])[..], data, &[tags.len() as u8, 0], &entries, &[0; 4]].concat()
+    };
+    assert_eq!(
+        rgba(tiff(&[(258, 8), (262, 1), (277, 2), (338, 2)], &[9, 70, 200, 255])),
+        [9, 9, 9, 70, 200, 200, 200, 255]
+    );
+    assert_eq!(rgba(tiff(&[(258, 8), (262, 1), (277, 2), (338, 1)], &[51, 51, 0, 0])), [255, 255, 255, 51, 0, 0, 0, 0]);
+    assert_eq!(rgba(tiff(&[(258, 4), (262, 0)], &[0x0A])), [255, 255, 255, 255, 85, 85, 85, 255]);
+    assert_eq!(rgba(tiff(&[(258, 8), (262, 1), (274, 2)], &[1, 2])), [2, 2, 2, 255, 1, 1, 1, 255]);
+    let floats = words(&[0.2_f32.to_bits(), 7.0_f32.to_bits()]);
+    assert_eq!(rgba(tiff(&[(258, 32), (262, 1), (339, 3)], &floats)), [51, 51, 51, 255, 255, 255, 255, 255]);
+}

@@ -1,8 +1,11 @@
 //! FBX and OBJ. The lamp scene is Z up in centimetres, so its (x, y, z) must arrive at (-x, z, -y) / 100.
 
 mod lamp;
+mod materials;
 mod obj;
 mod samples;
+mod shapes;
+pub mod text;
 
 use std::fs;
 use std::path::Path;
@@ -11,18 +14,9 @@ use glam::{Mat4, Quat, Vec3};
 use resobridge_importers::{ImportError, ImportOptions, import};
 use resobridge_scene::animation::{Animation, NodeProperty, Target};
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
-use resobridge_scene::{Files, Node, NodeId, Scene};
+use resobridge_scene::{Files, NodeId, Scene};
 
-/// Imports the first of these files.
-fn import_files(files: &[(&str, &[u8])]) -> Result<Scene, ImportError> {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
-    import_path(&folder.path().join(files[0].0))
-}
+use crate::support::{import_files, renderer};
 
 const BASE_TEXTURE: &str = "baseColorTexture";
 
@@ -32,10 +26,6 @@ fn import_path(path: &Path) -> Result<Scene, ImportError> {
 
 fn id(scene: &Scene, name: &str) -> NodeId {
     scene.nodes().find(|(_, node)| node.name == name).unwrap().0
-}
-
-fn renderer(node: &Node) -> Option<&MeshRenderer> {
-    node.component().or(node.component::<SkinnedMeshRenderer>().map(|skinned| &skinned.renderer))
 }
 
 /// The scene with its nodes where the clip has them at `time`.

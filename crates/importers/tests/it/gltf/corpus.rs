@@ -1,6 +1,7 @@
 //! Other people's models.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use glam::{Mat4, Vec3};

@@ -96,5 +96,5 @@ fn corruption_gives_an_error_or_a_sound_scene() {
             Err(_) => refused += 1,
         }
     }
-    assert!(refused > 300 && loaded > 300, "{refused} refused, {loaded} loaded");
+    assert!(refused > 200 && loaded > 1000, "{refused} refused, {loaded} loaded");
 }

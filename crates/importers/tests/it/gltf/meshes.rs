@@ -159,7 +159,7 @@ fn bad_vertices_spoil_only_their_mesh() {
     let cause = |file: &File| mesh(&file.import(), "a").data.load().unwrap_err().to_string();
     let mut file = File::triangle();
     file.primitive()["indices"] = file.accessor::<u8>(5121, "SCALAR", &[0, 1, 3]).into();
-    assert_mentions(&cause(&file), "vertex 3 of only 3");
+    assert_mentions(&cause(&file), "a vertex that does not exist");
     let mut file = File::triangle();
     file.set_attribute("POSITION", "VEC3", &[f32::NAN; 9]);
     assert_mentions(&cause(&file), "not a finite number");

@@ -6,15 +6,17 @@ mod damage;
 mod materials;
 mod meshes;
 mod nodes;
+mod odd_values;
 mod vrm;
 
-use std::fs;
 use std::sync::Arc;
 
 use resobridge_importers::{ImportError, ImportOptions, import};
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
 use resobridge_scene::{Files, Mesh, MeshPart, Node, Scene};
 use serde_json::{Value, json};
+
+use crate::support::{codes, renderer, saved};
 
 const TRIANGLE: [f32; 9] = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0];
 
@@ -98,12 +100,7 @@ impl File {
 
 /// Imports the first of these files.
 fn import_files(files: &[(&str, &[u8])], options: &ImportOptions) -> Result<Scene, ImportError> {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, bytes) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
+    let folder = saved(files);
     import(&folder.path().join(files[0].0), &Files::default(), options)
 }
 
@@ -115,16 +112,8 @@ fn node<'a>(scene: &'a Scene, name: &str) -> &'a Node {
     scene.nodes().map(|(_, node)| node).find(|node| node.name == name).unwrap()
 }
 
-fn renderer(node: &Node) -> Option<&MeshRenderer> {
-    node.component().or(node.component::<SkinnedMeshRenderer>().map(|skinned| &skinned.renderer))
-}
-
 fn mesh<'a>(scene: &'a Scene, name: &str) -> &'a Arc<Mesh> {
     &renderer(node(scene, name)).unwrap().mesh
-}
-
-fn codes(scene: &Scene) -> Vec<&str> {
-    scene.diagnostics.iter().map(|diagnostic| &*diagnostic.code).collect()
 }
 
 #[track_caller]

@@ -32,14 +32,16 @@ fn impossible_poses_are_repaired_and_reported() {
 }
 
 #[test]
-fn a_broken_hierarchy_is_refused() {
-    for (nodes, cause) in [
-        (json!([{"children": [1]}, {"children": [0]}]), "node 0 is its own ancestor"),
-        (json!([{"children": [2]}, {"children": [2]}, {"name": "c"}]), "\"c\" is a child of both node 0 and node 1"),
-        (json!([{"children": [5]}]), "node 5 does not exist"),
-        (json!([{"name": "a", "mesh": 0}]), "node \"a\": mesh 0 does not exist"),
+fn a_broken_hierarchy_keeps_each_node_once() {
+    for (nodes, place) in [
+        (json!([{"children": [1]}, {"children": [0]}]), "/nodes/1/children"),
+        (json!([{"children": [2]}, {"children": [2]}, {"name": "c"}]), "/nodes/1/children"),
+        (json!([{"children": [5, 0]}]), "/nodes/0/children"),
+        (json!([{"name": "a", "mesh": 0}]), "mesh 0 does not exist"),
     ] {
-        assert_mentions(&File::new(json!({"nodes": nodes})).error(), cause);
+        let scene = File::new(json!({"nodes": nodes})).import();
+        assert_eq!(scene.node_count() - 1, nodes.as_array().unwrap().len());
+        assert_mentions(&scene.diagnostics[0].message, place);
     }
 }
 

@@ -1,0 +1,90 @@
+//! KTX2 files, plain or with Basis Universal data. The first picture is read at its full size.
+
+use std::io::Read;
+
+use basisu::{DecodeFlags, TargetFormat, Transcoder};
+use glam::UVec2;
+use ktx2::{Format, SupercompressionScheme};
+
+use super::texels::{self, Layout, Sample};
+
+pub const SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
+const INFLATED_LENGTH_OFFSET: usize = 96;
+const CUT_SHORT: &str = "it is damaged or cut short";
+
+pub fn size(start: &[u8]) -> Option<UVec2> {
+    let [_, _, _, _, _, width, height, ..] = start.as_chunks().0 else { return None };
+    Some([*width, *height].map(u32::from_le_bytes).into())
+}
+
+/// The size must have been checked against the limits.
+pub fn decode(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {
+    let size = size(bytes).ok_or(CUT_SHORT)?;
+    let has_no_format = bytes[SIGNATURE.len()..].starts_with(&[0; 4]);
+    Ok((size, if has_no_format { transcode(bytes, size)? } else { decode_plain(bytes, size)? }))
+}
+
+fn transcode(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
+    let explain = |error: basisu::Error| format!("its Basis Universal data is damaged ({error:?})");
+    // The transcoder allocates whatever size the first level claims to inflate to.
+    let claimed = bytes.get(INFLATED_LENGTH_OFFSET..).and_then(<[u8]>::first_chunk).ok_or(CUT_SHORT)?;
+    if u64::from_le_bytes(*claimed) > u64::from(size.x + 3) * u64::from(size.y + 3) * 4 {
+        return Err("it is damaged, or holds more than one picture".into());
+    }
+    Transcoder::new(bytes).map_err(explain)?.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(explain)
+}
+
+fn decode_plain(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
+    let file = ktx2::Reader::new(bytes).map_err(|_| CUT_SHORT)?;
+    let format = file.header().format.ok_or(CUT_SHORT)?;
+    let layout = layout(format).ok_or_else(|| format!("its format, {format:?}, is not read (save it as PNG)"))?;
+    let stored = file.levels().next().ok_or(CUT_SHORT)?.data;
+    let source: Box<dyn Read> = match file.header().supercompression_scheme {
+        None => Box::new(stored),
+        Some(SupercompressionScheme::Zstandard) => {
+            Box::new(ruzstd::StreamingDecoder::new(stored).map_err(|_| CUT_SHORT)?)
+        }
+        Some(SupercompressionScheme::ZLIB) => Box::new(flate2::bufread::ZlibDecoder::new(stored)),
+        Some(other) => return Err(format!("its compression, {other:?}, is not read (save it as PNG)")),
+    };
+    let mut data = Vec::new();
+    source.take(layout.bytes(size) as u64).read_to_end(&mut data).map_err(|_| CUT_SHORT)?;
+    let rgba = layout.decode(size, &data).ok_or(CUT_SHORT)?;
+    let is_bottom_up = file.key_value_data().any(|(key, value)| key == "KTXorientation" && value.get(1) == Some(&b'u'));
+    Ok(if is_bottom_up { rgba.rchunks(4 * size.x as usize).flatten().copied().collect() } else { rgba })
+}
+
+fn layout(format: Format) -> Option<Layout> {
+    Some(match format {
+        Format::R8_UNORM | Format::R8_SRGB => Layout::Channels(1, Sample::Byte),
+        Format::R8G8_UNORM | Format::R8G8_SRGB => Layout::Channels(2, Sample::Byte),
+        Format::R8G8B8_UNORM | Format::R8G8B8_SRGB => Layout::Channels(3, Sample::Byte),
+        Format::R8G8B8A8_UNORM | Format::R8G8B8A8_UINT | Format::R8G8B8A8_SRGB => Layout::Channels(4, Sample::Byte),
+        Format::B8G8R8_UNORM | Format::B8G8R8_SRGB => texels::BGR,
+        Format::B8G8R8A8_UNORM | Format::B8G8R8A8_SRGB => texels::BGRA,
+        Format::R5G6B5_UNORM_PACK16 => texels::RGB_565,
+        Format::A2B10G10R10_UNORM_PACK32 => texels::RGB_10,
+        Format::R16_UNORM => Layout::Channels(1, Sample::Short),
+        Format::R16G16_UNORM => Layout::Channels(2, Sample::Short),
+        Format::R16G16B16_UNORM => Layout::Channels(3, Sample::Short),
+        Format::R16G16B16A16_UNORM => Layout::Channels(4, Sample::Short),
+        Format::R16_SFLOAT => Layout::Channels(1, Sample::Half),
+        Format::R16G16B16_SFLOAT => Layout::Channels(3, Sample::Half),
+        Format::R16G16B16A16_SFLOAT => Layout::Channels(4, Sample::Half),
+        Format::R32_SFLOAT => Layout::Channels(1, Sample::Float),
+        Format::R32G32B32_SFLOAT => Layout::Channels(3, Sample::Float),
+        Format::R32G32B32A32_SFLOAT => Layout::Channels(4, Sample::Float),
+        Format::BC1_RGB_UNORM_BLOCK | Format::BC1_RGB_SRGB_BLOCK => texels::BC1_OPAQUE,
+        Format::BC1_RGBA_UNORM_BLOCK | Format::BC1_RGBA_SRGB_BLOCK => texels::BC1,
+        Format::BC2_UNORM_BLOCK | Format::BC2_SRGB_BLOCK => texels::BC2,
+        Format::BC3_UNORM_BLOCK | Format::BC3_SRGB_BLOCK => texels::BC3,
+        Format::BC4_UNORM_BLOCK => texels::BC4,
+        Format::BC4_SNORM_BLOCK => texels::BC4_SIGNED,
+        Format::BC5_UNORM_BLOCK => texels::BC5,
+        Format::BC5_SNORM_BLOCK => texels::BC5_SIGNED,
+        Format::BC6H_UFLOAT_BLOCK => texels::BC6,
+        Format::BC6H_SFLOAT_BLOCK => texels::BC6_SIGNED,
+        Format::BC7_UNORM_BLOCK | Format::BC7_SRGB_BLOCK => texels::BC7,
+        _ => return None,
+    })
+}
