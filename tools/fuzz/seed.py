@@ -91,6 +91,13 @@ def seeds(paths: list[Path]) -> Iterator[tuple[str, bytes]]:
         content = path.read_bytes()
         if path.suffix in {".gltf", ".glb", ".vrm"}:
             yield "gltf", gltf_seed(path)
+        elif path.suffix.lower() in {".ply", ".stl", ".zip"}:
+            yield path.suffix.lower()[1:], content
+        elif path.suffix == ".obj":
+            library = path.with_suffix(".mtl")
+            yield "obj", content + b"\0" + (library.read_bytes() if library.exists() else b"")
+        elif path.suffix in {".dds", ".ktx2", ".psd", ".tif", ".tiff"}:
+            yield "image", content
         elif path.name.endswith(".scene.toml"):
             yield "scene_file", content
         elif path.suffix == ".json" and b'"$type"' in content[:200]:

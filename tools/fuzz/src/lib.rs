@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use resobridge_bridge::{Registry, SceneOptions, list_assets};
 use resobridge_importers::{ImportOptions, import};
-use resobridge_scene::{Files, Scene};
+use resobridge_scene::{Files, Image, Scene};
 use {
     resobridge_converters as _, resobridge_material_converters as _, resobridge_scene_file as _, resobridge_unity as _,
 };
@@ -53,12 +53,17 @@ pub fn read(name: &str, bytes: &[u8], entry: Option<&str>) -> Option<Scene> {
         if let Some((mesh, Ok(data))) = asset.mesh.as_ref().map(|mesh| (mesh, mesh.data.load())) {
             assert_eq!(data.parts.len(), mesh.submeshes.len());
         }
-        let image = asset.image.filter(|image| image.size.as_u64vec2().element_product() <= MAX_DECODED_PIXELS);
-        if let Some(Ok(pixels)) = image.map(|image| image.data.load()) {
-            assert_eq!(pixels.rgba().len() as u64, 4 * pixels.size().as_u64vec2().element_product());
-        }
+        asset.image.iter().for_each(|image| decode(image));
     }
     Some(scene)
+}
+
+pub fn decode(image: &Image) {
+    if image.size.as_u64vec2().element_product() <= MAX_DECODED_PIXELS
+        && let Ok(pixels) = image.data.load()
+    {
+        assert_eq!(pixels.rgba().len() as u64, 4 * pixels.size().as_u64vec2().element_product());
+    }
 }
 
 /// Reads a tar as a Unity package, starting from its scene or prefab called `Main`.
