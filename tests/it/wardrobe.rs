@@ -166,6 +166,45 @@ fn editing_the_menu_a_mesh_or_a_material_keeps_the_wearers_choices() {
 }
 
 #[test]
+fn a_looping_clip_plays_at_its_states_speed() {
+    let studio = studio_with_project();
+    let keys = [(0, 0), (1, 100), (2, 0)].map(|(time, value)| {
+        format!(
+            "{{time: {time}, value: {value}, inSlope: {0}, outSlope: {1}}}",
+            100 - 200 * (time / 2),
+            100 - 200 * time.min(1)
+        )
+    });
+    let clip = format!(
+        "m_Name: Breathe\n  m_AnimationClipSettings: {{m_StopTime: 2, m_LoopTime: 1}}\n  m_FloatCurves:
+  - {{curve: {{m_Curve: [{}]}}, attribute: blendShape.blink, path: Body, classID: 137}}",
+        keys.join(", ")
+    );
+    let controller = format!(
+        "%YAML 1.1
+--- !u!91 &9100000
+AnimatorController:
+  m_AnimatorLayers: [{{m_Name: Idle, m_StateMachine: {{fileID: 1}}}}]
+--- !u!1107 &1
+AnimatorStateMachine: {{m_ChildStates: [{{m_State: {{fileID: 2}}}}], m_DefaultState: {{fileID: 2}}}}
+--- !u!1102 &2
+AnimatorState: {{m_Speed: 0.5, m_Motion: {{fileID: 3}}}}
+--- !u!74 &3
+AnimationClip:
+  {clip}
+"
+    );
+    studio.save("Assets/Avatar/Wardrobe/FX.controller", controller);
+    studio.sync(prefab(WAYS[0]), &[]);
+    let visitor = studio.world.join();
+    let after_a_second = || {
+        studio.world.advance(std::time::Duration::from_secs(1));
+        visitor.sees(|world| weights(slot(world, "Body"))[0])
+    };
+    assert_eq!([(); 5].map(|()| after_a_second()), [50.0, 100.0, 50.0, 0.0, 50.0]);
+}
+
+#[test]
 fn eyes_turn_only_if_the_descriptor_says_so_and_still_has_them() {
     let eyes = |change: &dyn Fn(&Studio)| {
         let studio = studio_with_project();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use resobridge_bindings::engine::{
     IField, MultiBoolConditionDriver, MultiBoolConditionDriverCondition, MultiBoolConditionDriverConditionMode,
-    ValueField, ValueUserOverride,
+    Panner1D, ValueField, ValueUserOverride,
 };
 use resobridge_bindings::{Handle, Setting, Target};
 use resobridge_bridge::{
@@ -73,7 +73,11 @@ fn declare(id: &StateId, known: &KnownState, context: &mut Context<'_>) {
     let slot = own.add_slot(&home, &format!("{}/slot", id.1), &name, Transform::IDENTITY);
     own.add_to(&slot, &id.1, generic::<ValueField<f32>, _>(state.held(), [("Value", state.first())]));
     let field: Handle<IField<bool>> = Handle::new(state.field.clone());
-    if known.only_tells_presence() {
+    if let Some((seconds, Ok([min, max, _]))) = known.state.cycle_seconds.map(|own| (own, state.range("cannot cycle")))
+    {
+        let clock = Panner1D::new().target(Handle::<IField<f32>>::new(state.field.clone())).ping_pong(false);
+        state.bench.add("clock", clock.speed((max - min) / seconds).offset(min).repeat(max - min), context);
+    } else if known.only_tells_presence() {
         let inside = |&node| trigger::presence(node, known.state.is_per_user, context);
         let zones = known.presences.iter().map(inside);
         let conditions = zones.map(|zone| MultiBoolConditionDriverCondition::new().field(zone).invert(false));

@@ -15,6 +15,8 @@ pub struct State {
     pub kind: StateKind,
     /// Each user has a value of their own, which is not saved.
     pub is_per_user: bool,
+    /// A number with this runs through its range by itself, again and again, in this many seconds. Nobody can write it.
+    pub cycle_seconds: Option<f32>,
 }
 
 /// What a [`State`] holds.
@@ -39,7 +41,7 @@ pub enum StateKind {
 impl State {
     /// A state that all users share.
     pub fn new(name: impl Into<String>, kind: StateKind) -> Self {
-        Self { name: name.into(), kind, is_per_user: false }
+        Self { name: name.into(), kind, is_per_user: false, cycle_seconds: None }
     }
 
     /// On or off.

@@ -118,10 +118,13 @@ impl Wardrobe<'_> {
         }
         for (fields, machine) in &outline.states {
             let is_timed = fields["m_TimeParameterActive"].flag_or(false);
+            let (motion, speed) =
+                (self.motion(fields["m_Motion"].reference(), library, 0), fields["m_Speed"].float_or(1.0));
+            self.clocks.extend(motion.clock.filter(|_| speed > 0.0).map(|clock| (clock, motion.duration / speed)));
             layer.states.push(State {
-                motion: self.motion(fields["m_Motion"].reference(), library, 0),
+                motion,
                 time: self.parameter(&fields["m_TimeParameter"], scope).filter(|_| is_timed),
-                plays_forwards: fields["m_Speed"].float_or(1.0) > 0.0,
+                plays_forwards: speed > 0.0,
                 transitions: self.transitions(&fields["m_Transitions"], "AnimatorStateTransition", outline, scope),
                 drivers: self.drivers(&fields["m_StateMachineBehaviours"], scope),
                 machine: *machine,

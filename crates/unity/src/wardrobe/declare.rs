@@ -32,6 +32,7 @@ struct Held {
     name: String,
     input: Input,
     default: f32,
+    cycle_seconds: Option<f32>,
 }
 
 struct Plan {
@@ -63,7 +64,11 @@ impl Held {
 
     fn state(&self) -> State {
         match self.value(self.default) {
-            StateValue::Number(value) => State::number(&self.name, value, self.range()),
+            StateValue::Number(value) => {
+                let mut state = State::number(&self.name, value, self.range());
+                state.cycle_seconds = self.cycle_seconds;
+                state
+            }
             StateValue::Bool(is_on) => State::switch(&self.name, is_on),
             StateValue::Option(name) => {
                 let options: Vec<String> = self.input.values.iter().map(f32::to_string).collect();
@@ -258,6 +263,10 @@ impl Wardrobe<'_> {
                 format!("a control may not do all that it did, as {}", MENU_COMBINATIONS.refusal("one property"));
             findings.push((message, control.name()));
         }
+        for &clock in left_out.iter().filter(|own| self.clocks.contains_key(own)) {
+            let message = format!("a loop may stand still, as {}", MENU_COMBINATIONS.refusal("one property"));
+            findings.push((message, self.parameters.name(clock).into()));
+        }
         let is_seen =
             |index: &&usize| self.layers[**index].states.iter().any(|state| !state.motion.properties.is_empty());
         for index in evaluator.restless.iter().filter(is_seen) {
@@ -269,7 +278,8 @@ impl Wardrobe<'_> {
         }
         let defaults: Vec<f32> = evaluator.inputs.keys().map(|parameter| evaluator.default_of(*parameter)).collect();
         let held = |((parameter, input), default): ((Parameter, Input), f32)| {
-            (parameter, Held { name: self.parameters.name(parameter).into(), input, default })
+            let (name, cycle_seconds) = (self.parameters.name(parameter).into(), self.clocks.get(&parameter).copied());
+            (parameter, Held { name, input, default, cycle_seconds })
         };
         let states = evaluator.inputs.into_iter().zip(defaults).map(held).collect();
         findings.iter().for_each(|(message, object)| self.approximated(message, object));

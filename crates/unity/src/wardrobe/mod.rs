@@ -80,6 +80,8 @@ struct Wardrobe<'a> {
     followers: BTreeMap<Property, (Property, Vec<[f32; 2]>)>,
     /// For a node that will move, the nodes that were above it. It shows only while they are active.
     former_parents: BTreeMap<NodeId, Vec<NodeId>>,
+    /// The parameters that say how far looping clips are, each with the seconds that a round takes.
+    clocks: BTreeMap<Parameter, f32>,
     /// The avatar's bone that each of an outfit's is merged into.
     merged: BTreeMap<NodeId, NodeId>,
     /// A material slot's value is an index into these.
@@ -121,6 +123,7 @@ pub(crate) fn dress_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Asset
             controls,
             menu_entries: 0,
             items: BTreeMap::new(),
+            clocks: BTreeMap::new(),
             merged: BTreeMap::new(),
             layers,
             rules,

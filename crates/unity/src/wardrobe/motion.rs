@@ -10,6 +10,7 @@ use resobridge_scene::animation::{Curve, Interpolation, NodeProperty};
 use super::Wardrobe;
 use super::parameters::{Parameter, Scope};
 use super::property::Property;
+use super::table::DIAL_STEPS;
 use crate::assets::clip::ALL_ANIMATION;
 use crate::format::{Reference, Value};
 use crate::limits::BLEND_TREE_NESTING;
@@ -24,7 +25,9 @@ const ANIMATOR_CLASS: i64 = 95;
 pub(super) struct Motion {
     /// What it animates, each with the parameters that weigh it.
     pub properties: BTreeMap<Property, BTreeSet<Parameter>>,
-    duration: f32,
+    pub duration: f32,
+    /// How far it is, if it loops.
+    pub clock: Option<Parameter>,
     /// For a whole value, or for one channel of it.
     curves: BTreeMap<Property, Vec<(Option<usize>, Curve)>>,
     blend: Blend,
@@ -58,12 +61,12 @@ pub(super) struct Library<'s> {
 
 impl Motion {
     /// Calls `found` with the weight and the value of each clip that has the property, until that gives false. `at` is a
-    /// share of a clip's length, and the weight of the whole.
+    /// share of a clip's length, unless it plays by itself, and the weight of the whole.
     pub fn sample(
         &self,
         property: &Property,
         parameters: &[f32],
-        at: (f32, f32),
+        at: (Option<f32>, f32),
         found: &mut dyn FnMut(f32, Vec4) -> bool,
     ) -> bool {
         let (share, weight) = at;
@@ -71,7 +74,7 @@ impl Motion {
             return true;
         }
         if let Some(curves) = self.curves.get(property) {
-            let mut value = Vec4::NAN;
+            let (mut value, share) = (Vec4::NAN, share.or(self.clock.map(|clock| parameters[clock])).unwrap_or(1.0));
             for (channel, curve) in curves {
                 let own = curve.value_at(share * self.duration);
                 match channel {
@@ -88,7 +91,7 @@ impl Motion {
 
     pub fn final_value(&self, property: &Property) -> Vec4 {
         let mut last = Vec4::NAN;
-        self.sample(property, &[], (1.0, 1.0), &mut |_, value| {
+        self.sample(property, &[], (Some(1.0), 1.0), &mut |_, value| {
             last = value;
             true
         });
@@ -248,21 +251,39 @@ impl Wardrobe<'_> {
             bound.extend(found.map(|(node, curve)| (Property::Slot(node, swap.slot), None, curve)));
         }
         let mut motion = Motion { duration: clip.duration, ..Motion::default() };
+        bound.retain(|(property, ..)| self.saved(property).is_some());
+        let loops =
+            |curve: &Curve| clip.loops && curve.times().iter().any(|at| curve.value_at(*at) != curve.value_at(0.0));
+        let looping: Vec<&Curve> = bound.iter().map(|(.., curve)| curve).filter(|curve| loops(curve)).collect();
+        if !looping.iter().all(|curve| is_smooth(curve, clip.duration)) {
+            self.approximated("a looping clip with sudden changes stands still, unless a dial moves it", &clip.name);
+        } else if !looping.is_empty() {
+            let clock = self.parameters.named(&format!("{} (loop of {} s)", clip.name, clip.duration));
+            self.clocks.insert(clock, clip.duration);
+            motion.clock = Some(clock);
+        }
         for (property, channel, curve) in bound {
-            if self.saved(&property).is_none() {
-                continue;
-            }
-            if clip.loops && curve.times().iter().any(|time| curve.value_at(*time) != curve.value_at(0.0)) {
-                self.approximated(
-                    "a looping clip of an avatar's controller stands still, unless a dial moves it",
-                    &clip.name,
-                );
-            }
-            motion.properties.insert(property.clone(), BTreeSet::new());
+            motion.properties.entry(property.clone()).or_default().extend(motion.clock.filter(|_| loops(&curve)));
             motion.curves.entry(property).or_default().push((channel, curve));
         }
         motion
     }
+}
+
+/// Whether the steps of a dial show the whole of a curve.
+fn is_smooth(curve: &Curve, duration: f32) -> bool {
+    /// As a share of how far the curve goes.
+    const TOLERANCE: f32 = 0.25;
+    let step = duration / DIAL_STEPS as f32;
+    let error = |time: f32| {
+        let [before, after] =
+            [(time / step).floor(), (time / step).floor() + 1.0].map(|own| curve.value_at(own * step));
+        before.lerp(after, (time / step).fract()).distance(curve.value_at(time))
+    };
+    let reach =
+        curve.times().iter().map(|time| curve.value_at(*time).distance(curve.value_at(0.0))).fold(0.0, f32::max);
+    let middles = (0..DIAL_STEPS).map(|index| (index as f32 + 0.5) * step);
+    step > 0.0 && curve.times().iter().copied().chain(middles).all(|time| error(time) <= TOLERANCE * reach)
 }
 
 fn float_property(node: NodeId, class: i64, attribute: &str) -> Option<(Property, Option<usize>)> {

@@ -21,7 +21,7 @@ const MOST_DEPTH: usize = 32;
 /// Weighing a blend tree's children counts as this many steps.
 const TREE_STEPS: usize = 16;
 
-/// A parameter that the menu sets.
+/// A parameter that the menu sets, or a clock.
 pub(super) struct Input {
     /// In rising order.
     pub values: Vec<f32>,
@@ -126,6 +126,10 @@ impl<'w> Evaluator<'w> {
                 Kind::Dial(least) => _ = dials.insert(control.parameter, least),
             }
         }
+        for &clock in self.wardrobe.clocks.keys() {
+            values.insert(clock, Vec::new());
+            dials.insert(clock, 0.0);
+        }
         for driver in self.wardrobe.layers.iter().flat_map(|layer| &layer.states).flat_map(|state| &state.drivers) {
             values
                 .get_mut(&driver.target)
@@ -214,7 +218,9 @@ impl<'w> Evaluator<'w> {
                 self.spend(wardrobe.layers[index].states.len());
                 for state in &wardrobe.layers[index].states {
                     let weighing = state.motion.properties.get(&property);
-                    parameters.extend(weighing.into_iter().flat_map(|own| own.iter().chain(&state.time)));
+                    let matters = |own: &&Parameter| state.time.is_none() || !wardrobe.clocks.contains_key(own);
+                    parameters
+                        .extend(weighing.into_iter().flat_map(|own| own.iter().filter(matters).chain(&state.time)));
                 }
             }
             for rule in wardrobe.rules.get(&property).into_iter().flatten() {
@@ -271,7 +277,7 @@ impl<'w> Evaluator<'w> {
             }
             fits
         });
-        inputs.sort_by_key(|own| (self.inputs[own].is_dial, *own));
+        inputs.sort_by_key(|own| (self.inputs[own].is_dial, self.wardrobe.clocks.contains_key(own), *own));
         let value = |mut number: usize| {
             value_with(&mut inputs.iter().rev().map(|own| {
                 let digit = number % size(own);
@@ -327,7 +333,8 @@ impl<'w> Evaluator<'w> {
     fn layered(&self, property: &Property, index: usize, now: &Situation, below: Vec4) -> Vec4 {
         let layer = &self.wardrobe.layers[index];
         let Some(state) = now.states[index].map(|state| &layer.states[state]) else { return below };
-        let share = state.time.map_or(f32::from(state.plays_forwards), |time| now.parameters[time].clamp(0.0, 1.0));
+        let share =
+            state.time.map(|time| now.parameters[time].clamp(0.0, 1.0)).or((!state.plays_forwards).then_some(0.0));
         let (mut sum, mut total, mut heaviest) = (Vec4::ZERO, Vec4::ZERO, (0.0, below));
         state.motion.sample(property, &now.parameters, (share, 1.0), &mut |weight, value| {
             // Each channel is a curve of its own, which a clip may lack.
