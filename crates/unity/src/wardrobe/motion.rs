@@ -20,6 +20,8 @@ const ONE_AXIS: i64 = 0;
 const DIRECT: i64 = 4;
 /// Curves of muscles and of the Animator's own parameters.
 const ANIMATOR_CLASS: i64 = 95;
+/// Less than this is rounding.
+const LEAST_MOVEMENT: f32 = 1e-4;
 
 #[derive(Default)]
 pub(super) struct Motion {
@@ -252,8 +254,7 @@ impl Wardrobe<'_> {
         }
         let mut motion = Motion { duration: clip.duration, ..Motion::default() };
         bound.retain(|(property, ..)| self.saved(property).is_some());
-        let loops =
-            |curve: &Curve| clip.loops && curve.times().iter().any(|at| curve.value_at(*at) != curve.value_at(0.0));
+        let loops = |curve: &Curve| clip.loops && reach(curve) > LEAST_MOVEMENT;
         let looping: Vec<&Curve> = bound.iter().map(|(.., curve)| curve).filter(|curve| loops(curve)).collect();
         if !looping.iter().all(|curve| is_smooth(curve, clip.duration)) {
             self.approximated("a looping clip with sudden changes stands still, unless a dial moves it", &clip.name);
@@ -270,6 +271,11 @@ impl Wardrobe<'_> {
     }
 }
 
+/// How far a curve gets from its start.
+fn reach(curve: &Curve) -> f32 {
+    curve.times().iter().map(|time| curve.value_at(*time).distance(curve.value_at(0.0))).fold(0.0, f32::max)
+}
+
 /// Whether the steps of a dial show the whole of a curve.
 fn is_smooth(curve: &Curve, duration: f32) -> bool {
     /// As a share of how far the curve goes.
@@ -280,10 +286,9 @@ fn is_smooth(curve: &Curve, duration: f32) -> bool {
             [(time / step).floor(), (time / step).floor() + 1.0].map(|own| curve.value_at(own * step));
         before.lerp(after, (time / step).fract()).distance(curve.value_at(time))
     };
-    let reach =
-        curve.times().iter().map(|time| curve.value_at(*time).distance(curve.value_at(0.0))).fold(0.0, f32::max);
+    let allowed = TOLERANCE * reach(curve);
     let middles = (0..DIAL_STEPS).map(|index| (index as f32 + 0.5) * step);
-    step > 0.0 && curve.times().iter().copied().chain(middles).all(|time| error(time) <= TOLERANCE * reach)
+    step > 0.0 && curve.times().iter().copied().chain(middles).all(|time| error(time) <= allowed)
 }
 
 fn float_property(node: NodeId, class: i64, attribute: &str) -> Option<(Property, Option<usize>)> {
