@@ -8,6 +8,7 @@ use resobridge_scene::{Files, Scene};
 
 use crate::error::{Error, Result};
 use crate::hash_cache::HashCache;
+use crate::last_world::LastWorld;
 use crate::origins::Origins;
 use crate::pull::{Claim, WorldCopy};
 use crate::report::{Event, Report, Status};
@@ -17,6 +18,9 @@ use crate::staging::settle_storages;
 use crate::turn::Turn;
 use crate::watch::Watcher;
 use crate::{SceneOptions, Settings, Source};
+
+/// A world that takes longer than this to answer is said to be waited for.
+const SLOW_ANSWER: std::time::Duration = std::time::Duration::from_secs(2);
 
 /// What to do about a scene in the world that may or may not be this one.
 #[doc(hidden)]
@@ -224,6 +228,10 @@ impl Bridge {
         mut watcher: Option<&mut Watcher>,
     ) -> Result<Report> {
         let mut options = self.send_structure(session, request, loaded).await?;
+        if let (Some(home), Some(name), Some(token)) = (&self.settings.home, &self.settings.world_name, session.token())
+        {
+            LastWorld::remember(home, name, self.settings.endpoint.port(), token);
+        }
         let report = loop {
             let Some((done, total)) = session.upload_progress() else {
                 match session.finish(request, loaded, &options).await? {
@@ -356,7 +364,18 @@ impl Bridge {
     }
 
     async fn connect(&mut self) -> Result<Session> {
-        let client = Client::connect(&self.settings.endpoint, &self.settings.timeouts).await?;
+        let (endpoint, timeouts) = (self.settings.endpoint.clone(), self.settings.timeouts.clone());
+        let mut connecting = std::pin::pin!(Client::connect(&endpoint, &timeouts));
+        let client = match tokio::time::timeout(SLOW_ANSWER.min(timeouts.greeting / 2), &mut connecting).await {
+            Ok(client) => client?,
+            Err(_) => {
+                self.tell(Event::WaitingForWorld {
+                    endpoint: &endpoint,
+                    at_most: timeouts.greeting * timeouts.attempts,
+                });
+                connecting.await?
+            }
+        };
         self.tell(Event::Connected { endpoint: client.endpoint(), engine_version: &client.session().resonite_version });
         Ok(Session::new(client, &self.settings.timeouts, self.settings.file_imports))
     }

@@ -10,6 +10,7 @@ mod convert;
 mod error;
 mod hash_cache;
 mod identity;
+mod last_world;
 mod ledger;
 mod lock;
 mod members;
@@ -51,7 +52,7 @@ pub use report::{Action, Counts, Edit, EditKind, Event, PlannedChange, Report, S
 pub use settings::Settings;
 pub use source::{Source, SourceError};
 #[doc(hidden)]
-pub use {bridge::Answer, origins::SourcePath};
+pub use {bridge::Answer, last_world::LastWorld, origins::SourcePath};
 
 #[doc(hidden)]
 pub mod macro_support {

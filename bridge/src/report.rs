@@ -162,6 +162,14 @@ pub enum Event<'a> {
     },
     /// The world is out of reach. Changes wait, and the bridge tries again.
     Disconnected(&'a crate::Error),
+    /// A world is slow to answer.
+    #[non_exhaustive]
+    WaitingForWorld {
+        /// Its address.
+        endpoint: &'a resobridge_link::Endpoint,
+        /// About how long it is given, over all attempts.
+        at_most: std::time::Duration,
+    },
     /// Another process is working on this scene.
     WaitingForLock,
     /// The user is about to be asked a question.

@@ -15,8 +15,8 @@ pub(crate) type Id = Arc<str>;
 /// The world stands still while a batch runs.
 pub(crate) const BATCH_OPERATIONS: usize = 4000;
 
-/// How many levels one read of a subtree takes.
-const SCAN_DEPTH: i32 = 3;
+/// How many slots one read of a scan takes.
+const SCAN_SLOTS: usize = 2000;
 
 /// How many slots one read of a walk takes, with their components.
 const WALK_SLOTS: usize = 256;
@@ -94,26 +94,36 @@ impl World {
         Ok(())
     }
 
-    /// Reads the subtree of `root` a few levels at a time, except that of `skipped`. Slots come without their children,
-    /// after their parents.
+    /// A slot and its children, all with their components' members. It may have any number of them.
+    pub async fn slot_with_children(&self, id: &str) -> Result<Option<Slot>> {
+        let Some(mut slot) = self.slot(id, 0, true).await? else { return Ok(None) };
+        let ids: Vec<Id> = slot.children.drain(..).map(|child| child.id().into()).collect();
+        slot.children = self.slots(&ids, 0, true).await?.into_iter().flatten().collect();
+        Ok(Some(slot))
+    }
+
+    /// Reads the subtree of `root`, except that of `skipped`. Slots come without their children, in the tree's order.
+    ///
+    /// Nothing tells how much lies below a slot before it is read, so each is read alone, a level at a time.
     pub async fn scan(&self, root: &Id, skipped: &str, with_members: bool) -> Result<Vec<Slot>> {
-        // The first read is shallow so that it does not take the skipped subtree along.
-        let (mut found, mut frontier, mut depth) = (Vec::new(), vec![Id::clone(root)], 0);
-        while !frontier.is_empty() {
-            let mut pending: Vec<Slot> =
-                self.slots(&frontier, depth, with_members).await?.into_iter().flatten().collect();
-            pending.reverse();
-            (frontier, depth) = (Vec::new(), SCAN_DEPTH);
-            while let Some(mut slot) = pending.pop() {
-                match slot.id.as_deref() {
-                    Some(id) if id == skipped => {}
-                    Some(id) if slot.is_reference_only => frontier.push(id.into()),
-                    _ => {
-                        pending.extend(std::mem::take(&mut slot.children).into_iter().rev());
-                        found.push(slot);
-                    }
+        let (mut read, mut level) = (Vec::new(), vec![Id::clone(root)]);
+        while !level.is_empty() {
+            let (first_of_next, mut next) = (read.len() + level.len(), Vec::new());
+            for ids in level.chunks(SCAN_SLOTS) {
+                for mut slot in self.slots(ids, 0, with_members).await? {
+                    let start = first_of_next + next.len();
+                    let children = slot.iter_mut().flat_map(|slot| std::mem::take(&mut slot.children));
+                    next.extend(children.filter(|child| child.id() != skipped).map(|child| Id::from(child.id())));
+                    read.push((slot.map(Box::new), start..first_of_next + next.len()));
                 }
             }
+            level = next;
+        }
+        let (mut found, mut pending) = (Vec::with_capacity(read.len()), vec![0]);
+        while let Some(position) = pending.pop() {
+            let (slot, children) = &mut read[position];
+            found.extend(slot.take().map(|slot| *slot));
+            pending.extend(children.clone().rev());
         }
         Ok(found)
     }

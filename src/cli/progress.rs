@@ -63,6 +63,9 @@ impl Progress {
             Event::Disconnected(error) => say(format_args!("{error}; trying again")),
             Event::SourceChanged if self.is_disconnected => say("saved, but still disconnected; changes are waiting"),
             Event::Refused(error) => say(format_args!("error: {error}\nthe next save tries again")),
+            Event::WaitingForWorld { endpoint, at_most, .. } if !self.is_disconnected => {
+                say(format_args!("waiting up to {at_most:.0?} for {endpoint} to answer; is its world running?"))
+            }
             Event::WaitingForLock => say("another resobridge is working on this scene; waiting for it"),
             Event::SourceUnreadable(error) => {
                 say(format_args!("error: {error}\nthe world stays as it is until the next save"))

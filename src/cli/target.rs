@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
-use resobridge_bridge::Settings;
+use resobridge_bridge::{LastWorld, Settings};
 use resobridge_link::{AnnouncedWorld, Discovery, Endpoint};
 use resobridge_sandbox::Sandbox;
 
+use super::access::home;
 use super::output::{print, print_json, say};
 
 const HOW_TO_ENABLE: &str =
@@ -42,7 +43,7 @@ impl Listening {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "World (without these, the one that announces itself)")]
+#[command(next_help_heading = "World (without these, that of the last sync, or else the one that announces itself)")]
 pub struct Target {
     /// The world's address, such as ws://localhost:41234, or only its port.
     #[arg(long, group = "target")]
@@ -65,9 +66,20 @@ impl Target {
         if let Some(url) = self.url.clone() {
             return Ok(self.settings_for(self.engine_port.map_or(url.clone(), |port| url.with_engine_port(port))));
         }
-        let world = choose(self.listening.worlds(self.world.as_deref()).await?, self.world.as_deref())?;
-        let mut settings = self.settings_for(world.endpoint);
-        settings.world_name = Some(world.name);
+        let wanted = self.world.as_deref();
+        let last = match home() {
+            Some(home) => LastWorld::still_open(&home, wanted).await,
+            None => None,
+        };
+        let (endpoint, name) = match last {
+            Some(last) => {
+                say(format_args!("using {:?}, the world of the last sync; --world chooses another", last.name));
+                (Endpoint::local(last.port), last.name)
+            }
+            None => choose(self.listening.worlds(wanted).await?, wanted).map(|world| (world.endpoint, world.name))?,
+        };
+        let mut settings = self.settings_for(endpoint);
+        settings.world_name = Some(name);
         Ok(settings)
     }
 

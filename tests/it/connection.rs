@@ -76,6 +76,56 @@ fn an_announced_world_is_listed_and_chosen() {
 }
 
 #[test]
+fn the_last_world_is_used_at_once_for_as_long_as_it_is_the_same() {
+    let (studio, address) = announcing();
+    Model::saved(&studio);
+    studio.run_offline(&["sync", "room.gltf", "--discovery", &address, "--world", "Workshop"]).ok();
+    // These hear no announcement.
+    let unheard = |arguments: &[&str]| studio.run_offline(&[arguments, &["--listen", "0.1"]].concat());
+    studio.world.reload();
+    assert!(unheard(&["status", "room.gltf"]).ok().stderr.contains("Workshop"));
+    unheard(&["sync", "room.gltf", "--world", "Workshop"]).ok();
+    assert!(unheard(&["sync", "room.gltf", "--world", "Garden"]).stderr.contains("no world announced"));
+    // Without the scene, it cannot be told from another world that got the port.
+    studio.run(&["unload", "room.gltf"]).ok();
+    assert!(unheard(&["sync", "room.gltf"]).stderr.contains("no world announced"));
+}
+
+#[test]
+fn a_world_that_never_answers_is_said_to_be_waited_for() {
+    let (studio, silent) = (Studio::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    Model::saved(&studio);
+    let port = silent.local_addr().unwrap().port().to_string();
+    let stderr = studio.run_offline(&["sync", "room.gltf", "--url", &port, "--timeout", "0.4"]).stderr;
+    assert!(stderr.contains("waiting up to 1s for") && stderr.contains("last of 3 attempts"), "{stderr}");
+}
+
+#[test]
+fn no_reply_grows_with_the_scene() {
+    fn whole_slots(slot: &resobridge::link::Slot) -> usize {
+        usize::from(!slot.is_reference_only) + slot.children.iter().map(whole_slots).sum::<usize>()
+    }
+    let studio = Studio::new();
+    let groups = (0..3).map(|group| serde_json::json!({"children": Vec::from_iter(3 + group * 50..53 + group * 50)}));
+    let nodes: Vec<_> = groups.chain((0..150).map(|leaf| serde_json::json!({"name": leaf.to_string()}))).collect();
+    let gltf = serde_json::json!({"asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1, 2]}], "nodes": nodes});
+    studio.save("crowd.gltf", gltf.to_string());
+    studio.sync("crowd.gltf", &[]);
+    // A batch has a bounded number of reads, so each must be bounded too. The registry comes with its one listing.
+    let most = std::sync::Arc::new(std::sync::atomic::AtomicUsize::new(0));
+    let seen = most.clone();
+    studio.world.rewrite_replies(move |reply| {
+        if let resobridge::link::ReplyBody::SlotData { data, .. } = &reply.body {
+            seen.fetch_max(whole_slots(data), std::sync::atomic::Ordering::Relaxed);
+        }
+    });
+    for command in ["sync", "status", "revert", "unload"] {
+        studio.run(&[command, "crowd.gltf"]).ok();
+    }
+    assert_eq!(most.load(std::sync::atomic::Ordering::Relaxed), 2);
+}
+
+#[test]
 fn without_a_world_the_message_says_what_to_do() {
     let studio = Studio::new();
     Model::saved(&studio);

@@ -55,8 +55,8 @@ impl Account {
             return Ok(Vec::new());
         }
         let markers =
-            world.slot(&ledger.location.ledger, 1, false).await?.map(|slot| slot.children).unwrap_or_default();
-        let ids = markers.iter().filter(|slot| slot.tag().starts_with(ACCOUNT_TAG)).map(|slot| Id::from(slot.id()));
+            world.slot(&ledger.location.ledger, 0, false).await?.map(|slot| slot.children).unwrap_or_default();
+        let ids = markers.iter().filter(|slot| slot.name() == NAME).map(|slot| Id::from(slot.id()));
         let read = |slot: Slot| {
             let account: Self = format::decode(slot.tag().strip_prefix(ACCOUNT_TAG)?).ok()?;
             Some(Self { ids: format::read_list(&slot.components)?.1, slot: Some(slot.id().into()), ..account })

@@ -93,7 +93,7 @@ struct Repairs {
 impl Ledger {
     /// Reads the ledger, and works out in memory what became of a batch that was cut off or partly refused.
     pub async fn load(world: &World, location: Location, failure: Option<&Failure>) -> Result<Option<Self>> {
-        let Some(slot) = world.slot(&location.ledger, 1, true).await? else { return Ok(None) };
+        let Some(slot) = world.slot_with_children(&location.ledger).await? else { return Ok(None) };
         let head = slot.components.iter().find(|component| Head::is_head(component));
         let head = head.ok_or_else(|| Error::DamagedMarkers("were deleted".to_owned()))?;
         let mut ledger = Self::empty(location, Head::read(head)?, head.id.as_deref().unwrap_or_default().into());

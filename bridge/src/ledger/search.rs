@@ -75,7 +75,7 @@ impl Markers {
 
     /// `None` for markers that cannot be used, such as edited ones.
     pub async fn read(world: &World, ledger: &str) -> Result<Option<Self>> {
-        let Some(slot) = world.slot(ledger, 1, true).await? else { return Ok(None) };
+        let Some(slot) = world.slot_with_children(ledger).await? else { return Ok(None) };
         let head = slot.components.iter().find(|component| Head::is_head(component));
         let Some(head) = head.and_then(|head| Head::read(head).ok()) else { return Ok(None) };
         // An avatar's set-up puts a slot between the root and its markers.

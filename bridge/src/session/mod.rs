@@ -191,6 +191,11 @@ impl Session {
         Ok(())
     }
 
+    /// The token of the scene's copy, once that is found or made.
+    pub fn token(&self) -> Option<&str> {
+        self.ledger.as_ref().map(|ledger| ledger.head.token.as_str())
+    }
+
     /// How many assets have arrived, and how many there are. `None` if none is outstanding.
     pub fn upload_progress(&self) -> Option<(usize, usize)> {
         (!self.waiting.is_empty()).then(|| (self.waiting.done, self.waiting.total()))

@@ -71,6 +71,7 @@ pub(super) async fn connect(endpoint: &Endpoint, timeouts: &Timeouts) -> Result<
                 attempt += 1;
             }
             Err(Failure { stage, cause }) => {
+                let cause = if attempt > 1 { format!("{cause}, on the last of {attempt} attempts") } else { cause };
                 return Err(Error::Connect { endpoint: endpoint.clone(), cause, remedy: stage.remedy(endpoint) });
             }
         }
