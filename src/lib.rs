@@ -29,7 +29,7 @@ pub use glam;
 #[doc(inline)]
 pub use resobridge_bindings as bindings;
 pub use resobridge_bridge::{
-    Action, AssetKind, AssetSummary, Bridge, Channel, ComponentChoice, ComponentConverter, Context, ConvertError,
+    Action, AssetKind, AssetSummary, Bridge, Channel, ComponentChoice, ComponentConverter, Context, ConvertError, Cost,
     Counts, Declared, Edit, EditKind, Effect, Error, Event, Flux, FollowUp, Found, Inspection, MaterialChoice,
     MaterialContext, MaterialConverter, MaterialHandle, PartRecipe, PassContext, PassRun, Phase, PlannedChange,
     Precedence, PreparedMaterial, Rank, Registry, Repack, Report, SceneOptions, ScenePass, SceneRoot, Settings, Site,

@@ -40,7 +40,7 @@ pub use convert::{
     MaterialContext, MaterialConverter, MaterialHandle, Precedence, PreparedMaterial, Rank, Registry, SceneRoot, Site,
     Stage, Surface, inspect,
 };
-pub use convert::{Effect, Flux, FollowUp, Found, Lightmapped};
+pub use convert::{Cost, Effect, Flux, FollowUp, Found, Lightmapped};
 #[doc(hidden)]
 pub use convert::{ListedAsset, Provenance, list_assets, provenance};
 pub use error::Error;

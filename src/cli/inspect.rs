@@ -46,9 +46,11 @@ fn print_tables(inspection: &Inspection) {
             format!("{:?} {:?}: {sent} decoded, {kept} of video memory", asset.kind, asset.name)
         }),
     );
-    let memory = HumanBytes(inspection.assets.iter().map(|asset| asset.video_memory_bytes).sum());
+    let (cost, memory) = (&inspection.cost, HumanBytes(inspection.cost.video_memory_bytes));
     let (slots, components) = (count(inspection.slots, "slot"), count(inspection.components, "component"));
     print(format_args!("{slots}, {components}, about {memory} of video memory"));
+    let (elements, calls) = (count(cost.synced_elements, "synced element"), count(cost.draw_calls, "draw call"));
+    print(format_args!("about {elements}, up to {calls}, {} with shadows", count(cost.lights_with_shadows, "light")));
 }
 
 fn section(title: &str, lines: impl ExactSizeIterator<Item = String>) {

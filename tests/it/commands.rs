@@ -178,3 +178,20 @@ fn edits_and_faults_break_no_rule_of_the_reference_world() {
         assert_eq!((reference.get("/tree"), reference.writes() > writes), ("Root\n".to_owned(), true), "{fault} {nth}");
     }
 }
+
+#[test]
+fn inspect_counts_what_a_scene_costs() {
+    let studio = Studio::new();
+    let cost = |nodes: &str| {
+        studio.save("a.scene.toml", format!("version = 1\nnode = [{nodes}]"));
+        studio.run_offline(&["inspect", "a.scene.toml", "--json", "--as", "prop"]).ok().json()["cost"].clone()
+    };
+    let lit = "{ name = 'a', shape = { type = 'box' }, light = { shadows = true } }, \
+               { name = 'b', shape = { type = 'box' }, light = { shadows = false } }";
+    let before = cost(lit);
+    assert_eq!([&before["draw_calls"], &before["lights_with_shadows"]], [2, 1]);
+    // A slot has nine members, and the multiplexer has seven, one of which is a list of two.
+    let after =
+        cost(&format!("{lit}, {{ name = 'c', component = [{{ type = 'ValueMultiplexer<int>', Values = [1, 2] }}] }}"));
+    assert_eq!(after["synced_elements"].as_u64().unwrap() - before["synced_elements"].as_u64().unwrap(), 10 + 8 + 2);
+}

@@ -3,7 +3,7 @@
 use resobridge_scene::{Diagnostic, Scene};
 use serde::Serialize;
 
-use super::{Registry, convert_with};
+use super::{Cost, Registry, convert_with};
 use crate::snapshot::Snapshot;
 use crate::staging::Staged;
 use crate::{AssetKind, PassRun, SceneOptions};
@@ -62,6 +62,8 @@ pub struct Inspection {
     pub slots: usize,
     /// How many components it needs.
     pub components: usize,
+    /// What they cost the world.
+    pub cost: Cost,
     /// The passes that ran, in order.
     pub passes: Vec<PassRun>,
     /// Every source component.
@@ -88,6 +90,7 @@ pub fn inspect(scene: &Scene, registry: &Registry, options: &SceneOptions) -> In
     Inspection {
         slots: indices().filter_map(|index| snapshot.slot(index)).count(),
         components: indices().filter_map(|index| snapshot.component(index)).count(),
+        cost: Cost::of(snapshot),
         passes: staged.passes,
         sources,
         assets: jobs.iter().map(|job| job.summary()).collect(),

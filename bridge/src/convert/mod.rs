@@ -6,6 +6,7 @@ mod asset_list;
 mod builder;
 mod context;
 mod converter;
+mod cost;
 mod drives;
 mod effect;
 mod flux;
@@ -29,6 +30,8 @@ pub use self::context::{Context, Declared};
 pub use self::converter::{
     ComponentConverter, ConvertError, MaterialConverter, MaterialHandle, SceneRoot, Stage, Surface,
 };
+pub use self::cost::Cost;
+pub(crate) use self::cost::video_memory_bytes;
 pub use self::drives::Precedence;
 pub(crate) use self::effect::{Amendment, ForeignComponent, SetUpTerms};
 pub use self::effect::{Effect, FollowUp, Found};

@@ -247,7 +247,7 @@ impl Session {
             report.scene = goal.snapshot.path(ROOT);
             report.converters = goal.snapshot.converters.iter().cloned().collect();
             report.converters.sort();
-            report.video_memory_bytes = assets::jobs(&goal.snapshot).map(|(_, job)| job.video_memory_bytes()).sum();
+            report.video_memory_bytes = convert::video_memory_bytes(&goal.snapshot);
             report.diagnostics.append(&mut goal.diagnostics);
             self.finished = Some(goal);
         }

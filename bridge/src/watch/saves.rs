@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use notify::event::{EventKind, ModifyKind, RenameMode};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 use resobridge_scene::{FileStamp, Files};
 use tokio::sync::Notify;
@@ -14,6 +15,9 @@ use crate::error::{Error, Result};
 
 /// Files must stand still for this long to count as saved.
 const QUIET: Duration = Duration::from_millis(100);
+
+/// A file that was renamed into place is whole. This only lets the other files of the same save follow.
+const QUIET_AFTER_RENAME: Duration = Duration::from_millis(8);
 
 /// Network drives and some containers send no events.
 const POLL: Duration = Duration::from_secs(2);
@@ -26,6 +30,8 @@ pub(crate) struct Watcher {
     stirred: Arc<Notify>,
     /// Tells of edits that are complete, and so are not waited out.
     edits: Arc<Notify>,
+    /// The files that were renamed into place, and not written since.
+    renamed: Arc<Mutex<BTreeSet<PathBuf>>>,
     /// Stamps that differ from the last reading's, and may still be changing.
     unsettled: Option<Stamps>,
     next_look: Instant,
@@ -36,9 +42,13 @@ type Stamps = Vec<Option<FileStamp>>;
 impl Watcher {
     pub fn new(edits: Option<Arc<Notify>>) -> Result<Self> {
         let stirred = Arc::new(Notify::new());
-        let signal = stirred.clone();
+        let renamed = Arc::<Mutex<BTreeSet<PathBuf>>>::default();
+        let (signal, noted) = (stirred.clone(), renamed.clone());
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            if !event.is_ok_and(|event| event.kind.is_access()) {
+            if !event.as_ref().is_ok_and(|event| event.kind.is_access()) {
+                event
+                    .into_iter()
+                    .for_each(|event| note_renames(event, &mut noted.lock().unwrap_or_else(PoisonError::into_inner)));
                 signal.notify_one();
             }
         });
@@ -49,6 +59,7 @@ impl Watcher {
             folders: BTreeSet::new(),
             stirred,
             edits: edits.unwrap_or_default(),
+            renamed,
             unsettled: None,
             next_look: Instant::now(),
         })
@@ -94,11 +105,24 @@ impl Watcher {
             let (paths, seen): (Vec<PathBuf>, Stamps) = files.dependencies().into_iter().unzip();
             let current: Stamps = paths.iter().map(|path| files.current_stamp(path)).collect();
             let is_saved = self.unsettled.take().is_some_and(|previous| previous == current) && current != seen;
+            let mut renamed = self.renamed.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut changed = paths.iter().enumerate().filter(|(index, _)| current[*index] != seen[*index]);
+            let quiet = if changed.all(|(_, path)| renamed.contains(path)) { QUIET_AFTER_RENAME } else { QUIET };
+            if is_saved || current == seen {
+                renamed.clear();
+            }
             self.unsettled = (!is_saved && current != seen).then_some(current);
-            self.next_look = Instant::now() + if self.unsettled.is_some() { QUIET } else { POLL };
+            self.next_look = Instant::now() + if self.unsettled.is_some() { quiet } else { POLL };
             if is_saved {
                 return;
             }
         }
+    }
+}
+
+fn note_renames(mut event: notify::Event, renamed: &mut BTreeSet<PathBuf>) {
+    match event.kind {
+        EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => renamed.extend(event.paths.pop()),
+        _ => event.paths.iter().for_each(|path| _ = renamed.remove(path)),
     }
 }
