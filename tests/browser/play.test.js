@@ -38,6 +38,9 @@ test("a click on the showcase's switch puts its lamp out, and a drag does not", 
   const lit = await light();
   await page.locator("canvas").click();
   await until(async () => (await light()) < 0.99 * lit);
+  await page.getByLabel("Search objects").fill("Bulb");
+  const off = page.getByRole("treeitem", { name: "Bulb", exact: true }).locator(".inactive");
+  await off.waitFor();
 
   // Had the drag pressed it too, the click after it would put the lamp out again.
   const { x, y, width, height } = (await page.locator("canvas").boundingBox()) ?? assert.fail();
@@ -46,8 +49,7 @@ test("a click on the showcase's switch puts its lamp out, and a drag does not", 
   await page.mouse.move(x + width / 2, y + height / 2);
   await page.mouse.up();
   await page.locator("canvas").click();
-  await page.getByLabel("Search objects").fill("Bulb");
-  await page.getByRole("treeitem", { name: "Bulb", exact: true }).locator(".inactive").waitFor({ state: "detached" });
+  await off.waitFor({ state: "detached" });
   assert.deepEqual(errors, []);
 });
 

@@ -63,7 +63,8 @@ export class Clips {
       const [index, seconds] = [get(names, "Index", 0), this.#live.seconds % duration()];
       if (chooser.dataset.index !== String(index)) [chooser.selectedIndex, chooser.dataset.index] = [index, String(index)];
       scrubber.valueAsNumber = seconds / duration() || 0;
-      time.textContent = `${seconds.toFixed(2)} / ${duration().toFixed(2)} s`;
+      scrubber.disabled = !this.#world.runs(clock);
+      time.textContent = scrubber.disabled ? "switched off" : `${seconds.toFixed(2)} / ${duration().toFixed(2)} s`;
     });
     scrubber.addEventListener("input", () => this.refresh());
     return [parts([model, chooser]), parts([scrubber, time])];
