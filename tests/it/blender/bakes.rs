@@ -66,6 +66,7 @@ fn procedural_nodes_tiles_and_the_sky_are_baked() {
 
     let finish = &texture("Glossy", "metallicRoughnessTexture").image;
     assert_eq!((finish.is_baked, finish.data.load().unwrap().rgba()[1]), (false, 255 - 51));
+    assert_eq!(texture("Metal", "metallicRoughnessTexture").image.data.load().unwrap().rgba()[1..3], [51, 255]);
 
     // The sky's colour is the direction in Blender's axes. A panorama has our +Z in its middle, and +X right of that.
     let sky = scene[NodeId::ROOT].component::<Skybox>().unwrap().material.cubemap("_Tex").unwrap();

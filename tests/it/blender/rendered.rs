@@ -91,7 +91,10 @@ fn the_timeline_plays_everything_and_each_action_is_a_clip_of_its_own() {
     assert_eq!(named(&later, "Sun").1.component::<Light>().unwrap().brightness, Brightness::Photometric(3.0));
     let (before, after) = (named(&scene, "Ghost").1, named(&later, "Ghost").1);
     assert!(!before.active && after.active && after.component::<MeshRenderer>().is_some());
-    let color = timeline.tracks.iter().find(|track| matches!(track.target, Target::Material(..))).unwrap();
+    let fading = &named(&scene, "Fade").1.component::<MeshRenderer>().unwrap().materials[0];
+    assert_eq!(fading.text("alphaMode"), Some("BLEND"));
+    let pulses = |target: &Target| matches!(target, Target::Material(material, _) if material.name == "Pulse");
+    let color = timeline.tracks.iter().find(|track| pulses(&track.target)).unwrap();
     assert_eq!([0.0, 1.0].map(|seconds| color.value_at(seconds)), [Vec4::X + Vec4::W, Vec4::Z + Vec4::W]);
 
     let opened = posed(&scene, clip(&scene, "Open"), 1.0);

@@ -105,6 +105,8 @@ def as_rendered() -> None:
 def animated() -> None:
     scene = start()
     scene.frame_end, scene.render.fps = 21, 10
+    output = scene.render.image_settings
+    setattr(output, *(("media_type", "VIDEO") if hasattr(output, "media_type") else ("file_format", "FFMPEG")))
     door = primitive("cube", "Door")
     key(door, "location", {1: (0, 0, 0), 11: (0, 0, 2)})
     door.animation_data.action.name = "Open"
@@ -113,6 +115,8 @@ def animated() -> None:
     key(primitive("cube", "Ghost"), "hide_render", {1: True, 6: False})
     key(lamp("SUN", "Sun", 1).data, "energy", {1: 1, 11: 3})
     key(paint(primitive("cube", "Pulse"))[1].inputs["Base Color"], "default_value", {1: (1, 0, 0, 1), 11: (0, 0, 1, 1)})
+    key(paint(primitive("cube", "Fade"))[1].inputs["Alpha"], "default_value", {1: 1, 11: 0})
+    scene.frame_set(1)
 
 
 def figure() -> list[list[float]]:
@@ -165,6 +169,11 @@ def shaded() -> None:
     gloss.colorspace_settings.name = "Non-Color"
     invert = wire(tree, "ShaderNodeInvert", 0, shader.inputs["Roughness"])
     wire(tree, "ShaderNodeTexImage", "Color", invert.inputs["Color"], image=gloss)
+
+    tree, shader = paint(primitive("plane", "Metal"))
+    shader.inputs["Metallic"].default_value = 1
+    channels = wire(tree, "ShaderNodeSeparateColor", "Green", shader.inputs["Roughness"])
+    wire(tree, "ShaderNodeTexImage", "Color", channels.inputs[0], image=gloss)
 
     scene.world = bpy.data.worlds.new("Sky")
     scene.world.use_nodes = True

@@ -56,6 +56,7 @@ class Export:
         # What moves or can be carried off, and so gets no lightmap.
         self._restless: set[Placed] = set()
         self._shapes: dict[int, Shape] = {}
+        self._patterns: dict[Any, dict[str, Any]] = {}
         self.objects = list(dict.fromkeys(own.item for own in self.placed))
         self.skins = {item: own for item in self.objects if (own := skinning_modifier(item))}
         self.morphs = {item: own for item in self.objects if (own := morphs.morph_blocks(item))}
@@ -253,7 +254,12 @@ class Export:
             self._skip(evaluated, f"what it makes of type {evaluated.type}")
         elif evaluated.data.polygons:
             mesh = evaluated.data
-            self.drawing.draw(Subject(mesh.name, evaluated.original, evaluated, matrix, self._shape(mesh)), node)
+            # All instances of a mesh show the bakes of the first.
+            key = (mesh.as_pointer(), evaluated.original)
+            if key not in self._patterns:
+                subject = Subject(mesh.name, evaluated.original, evaluated, matrix, self._shape(mesh))
+                self.drawing.draw(subject, self._patterns.setdefault(key, {}))
+            node |= self._patterns[key]
 
     def _skin(self, own: Placed, shape: Shape, depsgraph: Any) -> tuple[Skin, list[int]]:
         """The armature itself is the last joint, for the vertices that no bone moves."""

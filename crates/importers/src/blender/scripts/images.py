@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from graphs import image_files
 from opening import Opened
-from terms import Term
+from terms import ONE, ZERO, Term
 
 CHANNELS = ("red", "green", "blue", "alpha")
 
@@ -74,7 +74,10 @@ class Images:
             for own, name in zip(channels, CHANNELS, strict=True)
             if own
         )
-        if len(images) == 1 and is_as_stored and (channels[0] or not is_color):
+        # A value that is the same everywhere needs a full channel, unless nothing reads that.
+        unread = [None, ZERO, ONE] if is_color else [None, ZERO]
+        needs_full = any(term not in unread for term, own in zip(terms, channels, strict=True) if not own)
+        if len(images) == 1 and is_as_stored and not needs_full and (channels[0] or not is_color):
             return self.whole(images[0])
         name = "-".join(os.path.splitext(image.name)[0] for image in (images if is_color else images[::-1]))
         return self.add(ascii(channels), lambda: {"name": name, "source": {"channels": channels}})

@@ -94,7 +94,9 @@ class Layout:
             self.uvs = self._choose_uvs(part, corners, own_uvs, largest)
             depends_on += [shape.key, part, list(shape.uvs), shape.render_uv, self.recipe]
             depends_on += [digest(shape.colors(name)) for name in needs.attributes]
-            depends_on += [np.round(subject.matrix.to_scale(), 2).tolist()] if needs.has_bump else []
+            depends_on += (
+                [np.round(np.log2(np.abs(subject.matrix.to_scale()) + 1e-9) + 0.01).tolist()] if needs.has_bump else []
+            )
         self.key = digest(*depends_on)
 
     def _choose_uvs(self, part: Any, corners: Callable[[], Any], own: Any, image_size: Any) -> Any:

@@ -117,22 +117,27 @@ class Probes:
             causes = [material, *trees_in(material.node_tree)] if material else []
             if not any(map(is_animated, causes)):
                 continue
-            shading = drawing.shadings[material]
-            if shading.baked_slots:
+            if drawing.shadings[material].baked_slots:
                 message = "what is baked of it stays as it is in the current frame"
                 report.lose("animation-loss", material.name, message, "key the shader's own inputs instead")
-            rest = dict(material_values(shading))
+            self._add_material(drawing, drawing.shadings[material], list(variants.values()), causes)
 
-            @functools.lru_cache(maxsize=1)
-            def values_at(_moment: Any, shading: Shading = shading) -> dict[Any, Any]:
-                return dict(material_values(Shading(shading.material.evaluated_get(self.depsgraph), shading.for_eevee)))
+    def _add_material(self, drawing: Drawing, shading: Shading, indices: list[int], causes: list[Any]) -> None:
+        rest = dict(material_values(shading))
 
-            def read(key: Any, values_at: Any = values_at, rest: Any = rest) -> Any:
-                return values_at(self.render.evaluations).get(key, rest[key])
+        @functools.lru_cache(maxsize=1)
+        def values(_evaluation: int) -> dict[Any, Any]:
+            now = Shading(shading.material.evaluated_get(self.depsgraph), shading.for_eevee)
+            # One that fades has to blend, even if it is opaque in the current frame.
+            for index in indices if now.surface.alpha != shading.surface.alpha else []:
+                drawing.materials[index]["properties"].setdefault("alphaMode", "BLEND")
+            return rest | dict(material_values(now))
 
-            for key in rest:
-                targets = [{"material": [index, dict([key])]} for index in variants.values()]
-                self.add(targets, functools.partial(read, key), *causes)
+        def read(key: Any) -> Any:
+            return values(self.render.evaluations)[key]
+
+        for key in rest:
+            self.add([{"material": [index, dict([key])]} for index in indices], functools.partial(read, key), *causes)
 
 
 def material_values(shading: Shading) -> Iterator[tuple[tuple[str, str], list[float]]]:

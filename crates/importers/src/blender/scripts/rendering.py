@@ -7,6 +7,9 @@ from typing import Any
 import bpy
 from curves import all_curves
 
+# Blender refuses to render a film with fewer pixels on a side.
+SMALLEST_FILM = 16
+
 
 @dataclass
 class Render:
@@ -66,7 +69,7 @@ def in_render(scene: Any, layer: Any, read: Callable[[Render], None]) -> None:
     settings = scene.render
     settings.engine, layer.use = Reader.bl_idname, True
     # No picture is wanted. Nodes and drivers may still read the resolution.
-    settings.resolution_percentage = max(1, 400 // min(settings.resolution_x, settings.resolution_y) + 1)
+    settings.resolution_percentage = 100 * SMALLEST_FILM // min(settings.resolution_x, settings.resolution_y) + 1
     scene.camera = scene.camera or bpy.data.objects.new("resobridge", bpy.data.cameras.new("resobridge"))
     bpy.ops.render.render(scene=scene.name, layer=layer.name)
     if not outcomes:
