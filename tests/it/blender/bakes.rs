@@ -133,3 +133,21 @@ fn a_bake_is_made_again_only_when_what_it_shows_changes() {
     studio.sync("made.blend", &[]);
     super::assert_wood(&studio, [0.0, 1.0, 0.0, 1.0]);
 }
+
+#[test]
+#[ignore = "needs Blender"]
+fn noise_from_modifiers_is_no_edit() {
+    let studio = Studio::new();
+    let mut blender = Blender::start(&studio);
+    blender.run(json!(["bevelled"]));
+    blender.run(json!(["save_as", "made.blend"]));
+    studio.sync("made.blend", &["--strict"]);
+    studio.take_writes();
+    studio.sync("made.blend", &[]);
+    assert_eq!(studio.take_writes().0, [""; 0]);
+
+    blender.run(json!(["shift_one_uv", "Head"]));
+    blender.run(json!(["save"]));
+    studio.sync("made.blend", &["--strict"]);
+    assert!(studio.take_writes().0.iter().any(|write| write.starts_with("Import mesh")));
+}

@@ -1,4 +1,4 @@
-"""The scenes that the tests import. Each function starts from an empty file."""
+"""The scenes that the tests import. Those that take no name start from an empty file."""
 
 import os
 from typing import Any
@@ -213,7 +213,20 @@ def furnished() -> None:
         primitive("cube", name, size=8).hide_render = name.startswith("UCX")
 
 
+def bevelled() -> None:
+    """Bevel's UVs differ in their last bits from one evaluation to the next."""
+    start()
+    item = primitive("monkey", "Head", size=0.2)
+    item.modifiers.new("Edges", "BEVEL").segments = 3
+    tree, shader = paint(item)
+    wire(tree, "ShaderNodeTexNoise", "Color", shader.inputs["Base Color"])
+
+
+def shift_one_uv(name: str) -> None:
+    bpy.data.objects[name].data.uv_layers[0].data[0].uv.x += 0.001
+
+
 def add_plain_node(name: str) -> None:
-    """One that has to be baked, and gives one colour. Unlike the others, this keeps the file."""
+    """One that has to be baked, and gives one colour."""
     tree = bpy.data.materials[name].node_tree
     wire(tree, "ShaderNodeBlackbody", 0, tree.nodes["Principled BSDF"].inputs["Base Color"])

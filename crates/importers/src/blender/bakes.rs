@@ -31,9 +31,9 @@ impl Bakery {
     }
 
     pub fn image(self: &Arc<Self>, name: &str, bake: &Bake) -> Image {
-        let (id, bakery, key) =
-            (ContentId::of(b"Blender's bake").and(bake.key.as_bytes()), Arc::clone(self), bake.key.clone());
-        let baked = move || bakery.baked(&key).map_err(AssetError::new);
+        let (id, bakery, own) =
+            (ContentId::of(b"Blender's bake").and(bake.key.as_bytes()), Arc::clone(self), bake.clone());
+        let baked = move || bakery.baked(&own).map_err(AssetError::new);
         let mut image = if bake.is_hdr {
             let load = move || baked()?.hdr.ok_or_else(|| AssetError::new("its bake is damaged"))?.load();
             Image::from_hdr(name, bake.size.into(), Asset::computed(id, load))
@@ -44,13 +44,13 @@ impl Bakery {
         image
     }
 
-    fn baked(&self, key: &str) -> Result<Image, String> {
-        let path = self.folder.as_ref().map(|folder| folder.join(key));
+    fn baked(&self, bake: &Bake) -> Result<Image, String> {
+        let path = self.folder.as_ref().map(|folder| folder.join(&bake.key));
         let kept = path.as_deref().and_then(|path| recall(path).ok()).map(|bytes| images::from_bytes("", bytes));
         if let Some(image) = kept.filter(|image| image.data.content_id().is_ok()) {
             return Ok(image);
         }
-        let bytes = self.job.bake(key)?;
+        let bytes = self.job.bake(bake)?;
         // Cycles reads images as it bakes. The scene's own file was read when the key was checked.
         let mut others = self.inputs.iter().filter(|(input, _)| *input != self.job.source);
         if let Some((changed, _)) = others.find(|(input, stamp)| FileStamp::of(input).ok() != *stamp) {

@@ -101,6 +101,8 @@ pub struct Node {
     pub extras: Option<Value>,
     pub tables: Option<Value>,
     pub mesh: Option<String>,
+    /// What identifies the mesh's data, where that has noise in it.
+    pub content: Option<String>,
     #[serde(default)]
     pub materials: Vec<usize>,
     #[serde(default)]
@@ -214,6 +216,8 @@ pub enum Component {
 pub struct Bake {
     /// A hash of all that the image depends on.
     pub key: String,
+    /// Finds it in the same save of the file, should noise give it another key there.
+    pub place: String,
     pub size: [u32; 2],
     pub is_hdr: bool,
 }

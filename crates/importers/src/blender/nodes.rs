@@ -9,7 +9,7 @@ use resobridge_scene::components::{
     Aim, Baking, Beam, Brightness, Camera, Collider, Generic, Light, Lightmap, MeshColliders, MeshRenderer, Projection,
     ShadowMode, Shape, SkinnedMeshRenderer,
 };
-use resobridge_scene::{Color, Files, Mesh, Node, NodeId, Scene};
+use resobridge_scene::{Asset, Color, ContentId, Diagnostic, Files, Mesh, Node, NodeId, Scene};
 
 use super::description::{self, Collision, Datum, Description, Seen, entry};
 use super::looks::Looks;
@@ -31,10 +31,11 @@ pub fn add_all(
     }
     let has_lightmaps = description.nodes.iter().any(|node| node.lightmap.is_some());
     for (given, &id) in description.nodes.iter().zip(&ids) {
-        let mesh = given.mesh.as_ref().map(|key| mesh(description.datum(key)?, path)).transpose();
+        let mesh =
+            given.mesh.as_ref().map(|key| mesh(description.datum(key)?, given.content.as_deref(), path)).transpose();
         let mesh = mesh.unwrap_or_else(|cause| {
             scene[id].incomplete = true;
-            let warning = resobridge_scene::Diagnostic::warning("mesh-unreadable", cause);
+            let warning = Diagnostic::warning("mesh-unreadable", cause);
             scene.diagnostics.push(warning.about(&given.name));
             None
         });
@@ -51,14 +52,19 @@ pub fn add_all(
     Ok(ids)
 }
 
-fn mesh(datum: &Datum, path: &Path) -> Result<Arc<Mesh>, String> {
+fn mesh(datum: &Datum, content: Option<&str>, path: &Path) -> Result<Arc<Mesh>, String> {
     let read = || {
         let scene = crate::gltf::read(&datum.bytes, path, &Files::default(), &ImportOptions::default());
         let scene = scene.map_err(|failure| failure.to_string())?;
         let renderer = scene.nodes().find_map(|(_, node)| {
             node.component::<MeshRenderer>().or(node.component::<SkinnedMeshRenderer>().map(|skin| &skin.renderer))
         });
-        renderer.map(|renderer| Arc::clone(&renderer.mesh)).ok_or_else(|| "its mesh cannot be read".to_owned())
+        let mut mesh = Mesh::clone(&renderer.ok_or("its mesh cannot be read")?.mesh);
+        if let Some(content) = content {
+            let data = mesh.data;
+            mesh.data = Asset::computed(ContentId::of(b"Blender's mesh").and(content.as_bytes()), move || data.load());
+        }
+        Ok(Arc::new(mesh))
     };
     datum.mesh.get_or_init(read).clone()
 }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Export;
-use super::description::{Datum, Description};
+use super::description::{Bake, Datum, Description};
 use super::worker::Post;
 
 const EXPORT_LIMIT: Duration = Duration::from_secs(600);
@@ -85,10 +85,10 @@ impl Job {
         (Used { inputs, withheld }, error.map_or(Ok(export), Err))
     }
 
-    /// The image file that the description has under this key.
-    pub fn bake(&self, key: &str) -> Result<Bytes, String> {
+    /// Gives an image file.
+    pub fn bake(&self, bake: &Bake) -> Result<Bytes, String> {
         let mut request = self.request("bake");
-        request["key"] = key.into();
+        (request["key"], request["place"]) = (bake.key.as_str().into(), bake.place.as_str().into());
         let (answer, bytes): (Answer, _) = BAKER.ask(&self.blender, &request, BAKE_LIMIT)?;
         answer.error.map_or(Ok(bytes), Err)
     }

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,10 @@ from materials import Shading
 from opening import Opened
 from shapes import Model, Part, Shape, as_glb, digest
 
-# Changes with the way that anything is baked, since worlds and the cache go by the keys.
+# Changes with the way that meshes are written or anything is baked, since worlds and the cache go by the keys.
 RECIPE = 1
+# A hash of the UVs that these give would have their meshes uploaded at every sync.
+NOISY_MODIFIERS = {"BEVEL", "SUBSURF"}
 
 # The results of unwrapping and measuring, by what they depend on. Those of the last export are kept for the next.
 _remembered: dict[Any, Any] = {}
@@ -59,6 +62,7 @@ class Drawing:
         # Each material's places in `materials`.
         self.variants: dict[Any, dict[Any, int]] = {}
         self.bakes: dict[str, Callable[[Path], None]] = {}
+        self._bake_names = Counter[str]()
         self.receivers: list[lightmaps.Receiver] = []
         # The meshes whose shape keys have yet to be evaluated, by key.
         self.unmorphed: dict[str, tuple[Any, Model]] = {}
@@ -111,11 +115,11 @@ class Drawing:
             recipe.append(self._receive_light(subject, node, is_double_sided, lambda: triangles()[0]))
         skin = subject.skin
         rig = (skin.bones, skin.joints, skin.weights, skin.bind_poses) if skin else ()
-        key = digest(
-            (shape.key, subject.name, len(given), self.unit, recipe, subject.morph_key, list(colors)),
-            *colors.values(),
-            *rig,
-        )
+        layout_of_data = (RECIPE, shape.key, len(given), self.unit, recipe, subject.morph_key, list(colors))
+        content = digest(layout_of_data, *colors.values(), *rig)
+        key = digest(content, subject.name)
+        if shape.uvs and any(own.type in NOISY_MODIFIERS for own in subject.item.modifiers):
+            node["content"] = content
         if self.store.lacks(key) and key not in self.unmorphed:
             parts = [Part(corners_of(slot), colors.get(slot)) for slot in used]
             uvs = [*shape.uvs.values(), *subject.added_uvs]
@@ -165,6 +169,10 @@ class Drawing:
 
     def add_bake(self, name: str, key: Any, size: tuple[int, int], is_hdr: bool, run: Callable[[Path], None]) -> int:
         whole = digest(RECIPE, key, size)
-        self.bakes[whole] = run
-        baked = {"key": whole, "size": size, "is_hdr": is_hdr}
+        # The same save of a file gives the same names in the same order.
+        place = f"{self.opened.save} {size} {ascii(name)} {self._bake_names[name]}"
+        if whole not in self.bakes:
+            self._bake_names[name] += 1
+            self.bakes[whole] = self.bakes[place] = run
+        baked = {"key": whole, "place": place, "size": size, "is_hdr": is_hdr}
         return self.images.add(whole, lambda: {"name": name, "source": {"baked": baked}})

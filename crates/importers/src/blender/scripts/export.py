@@ -218,7 +218,7 @@ class Export:
             return
         matrix = own.instancer.world @ evaluated.matrix_world if own.instancer else evaluated.matrix_world.copy()
         subject = Subject(
-            item.data.name, item, evaluated, matrix, self._shape(mesh) if item.type == "MESH" else Shape(mesh)
+            item.data.name, item, evaluated, matrix, self._shape(mesh, item) if item.type == "MESH" else Shape(mesh)
         )
         if item in self.skins:
             subject.skin, node["bones"] = self._skin(own, subject.shape, depsgraph)
@@ -241,10 +241,10 @@ class Export:
         )
         self.drawing.draw(subject, node)
 
-    def _shape(self, mesh: Any) -> Shape:
+    def _shape(self, mesh: Any, item: Any) -> Shape:
         address = mesh.as_pointer()
         if address not in self._shapes:
-            self._shapes[address] = Shape(mesh)
+            self._shapes[address] = Shape(mesh, item.data if item.type == "MESH" and item.modifiers else None)
         return self._shapes[address]
 
     def _fill_instance(self, evaluated: Any, matrix: Any, node: dict[str, Any]) -> None:
@@ -257,7 +257,9 @@ class Export:
             # All instances of a mesh show the bakes of the first.
             key = (mesh.as_pointer(), evaluated.original)
             if key not in self._patterns:
-                subject = Subject(mesh.name, evaluated.original, evaluated, matrix, self._shape(mesh))
+                subject = Subject(
+                    mesh.name, evaluated.original, evaluated, matrix, self._shape(mesh, evaluated.original)
+                )
                 self.drawing.draw(subject, self._patterns.setdefault(key, {}))
             node |= self._patterns[key]
 

@@ -1,5 +1,6 @@
 """Opens a file with its scripts off and its paths checked. It is changed freely in memory, and never saved."""
 
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ class Opened:
     layer: Any
     guard: Guard
     report: Report
+    # Tells this file and those that it uses, as they are now, from any others.
+    save: str = ""
 
 
 def window() -> Any:
@@ -26,7 +29,7 @@ def window() -> Any:
 
 def open_file(guard: Guard, report: Report, for_viewport: bool = False) -> Opened:
     """Unless it is `for_viewport`, an empty scene is made active, so that Blender evaluates nothing yet."""
-    opened = []
+    opened, saved_at = [], os.stat(guard.source).st_mtime_ns
 
     @bpy.app.handlers.persistent
     def before_evaluation(*_: Any) -> None:
@@ -57,6 +60,8 @@ def open_file(guard: Guard, report: Report, for_viewport: bool = False) -> Opene
         report.lose("blender-too-old", Path(guard.source).name, message, "choose that Blender with --blender")
     report.inputs.extend(absolute(library.filepath) for library in bpy.data.libraries if not library.packed_file)
     check_links()
+    times = [os.stat(path).st_mtime_ns for path in filter(os.path.isfile, report.inputs)]
+    opened[0].save = hashlib.sha256(ascii((guard.source, guard.places, saved_at, times)).encode()).hexdigest()
     return opened[0]
 
 

@@ -1,7 +1,9 @@
 """An evaluated mesh as arrays, and those as a small glTF file."""
 
+import functools
 import hashlib
 import json
+import math
 import struct
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +20,7 @@ ATTRIBUTE_FIELDS = {
     "FLOAT": ("value", 1),
 }
 INFLUENCES = 4
+OUTLINE_STEP = 5e-5
 # Vertices are rounded and ordered as this Blender's glTF exporter does, so that worlds know them again.
 ROUNDS_NORMALS = bpy.app.version >= (4, 0)
 
@@ -35,6 +38,18 @@ def digest(*parts: Any) -> str:
     return hasher.hexdigest()
 
 
+@functools.cache
+def _weights(bits: int) -> Any:
+    return np.random.RandomState(0).standard_normal((1 << bits, 3)).astype(np.float32)
+
+
+def outline(values: Any) -> Any:
+    """A few rounded sums, which an edit changes and noise in the values' last bits does not."""
+    flat = values.ravel().astype(float)
+    sums = flat @ _weights(flat.size.bit_length())[: flat.size]
+    return np.round(sums / (OUTLINE_STEP * math.sqrt(flat.size))) + 0.0
+
+
 def corner_normals(mesh: Any) -> Any:
     if hasattr(mesh, "calc_normals_split"):
         mesh.calc_normals_split()
@@ -45,7 +60,8 @@ def corner_normals(mesh: Any) -> Any:
 class Shape:
     """It is only valid for as long as its mesh is."""
 
-    def __init__(self, mesh: Any) -> None:
+    def __init__(self, mesh: Any, unmodified: Any = None) -> None:
+        """`unmodified` is the mesh that modifiers made this one from."""
         self.mesh = mesh
         self.positions = column(mesh.vertices, "co", 3)
         self.corners = column(mesh.loops, "vertex_index", kind=np.int32)
@@ -54,7 +70,11 @@ class Shape:
         self.normals = corner_normals(mesh)
         self.uvs = {layer.name: column(layer.data, "uv", 2) for layer in mesh.uv_layers}
         self.render_uv = next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
-        self.key = digest(self.positions, self.corners, self.starts, self.slots, self.normals, *self.uvs.values())
+        # Normals, and the UVs that modifiers work out, differ in their last bits from one evaluation to the next.
+        uvs = list(self.uvs.values())
+        if unmodified:
+            uvs = [*map(outline, uvs), *(column(layer.data, "uv", 2) for layer in unmodified.uv_layers)]
+        self.key = digest(self.positions, self.corners, self.starts, self.slots, outline(self.normals), *uvs)
 
     def uv_set(self, name: str) -> int:
         names = list(self.uvs)

@@ -27,8 +27,8 @@ from report import Refusal, Report  # noqa: E402
 
 class Worker:
     def __init__(self) -> None:
-        # What can be baked from the open file, by key.
-        self.bakes: dict[str, Any] = {}
+        # What can be baked from the open file, by key and by place.
+        self.bakes: dict[Any, Any] = {}
 
     def serve(self, request: dict[str, Any], report: Report) -> Any:
         if bpy.app.version < OLDEST_BLENDER:
@@ -38,7 +38,8 @@ class Worker:
         from export import Export
 
         guard, key = Guard(request["source"], request["places"], report.withheld), request.get("key")
-        if key not in self.bakes:
+        names = [key, request.get("place")]
+        if not any(name in self.bakes for name in names):
             self.bakes = {}
             opened = open_file(guard, report, for_viewport=request["task"] == "fbx")
             if request["task"] == "fbx":
@@ -47,9 +48,9 @@ class Worker:
             if not key:
                 return export.describe(FOLDER / "data.bin")
             self.bakes = export.prepare_bakes()
-        if key not in self.bakes:
+        if not (bake := next(filter(None, map(self.bakes.get, names)), None)):
             raise Refusal("it was saved again meanwhile")
-        return self.bakes[key](FOLDER / "data.bin")
+        return bake(FOLDER / "data.bin")
 
 
 def explain(error: Exception) -> str:
