@@ -45,6 +45,27 @@ fn a_model_in_an_inner_archive_finds_the_outer_ones_textures() {
 }
 
 #[test]
+fn what_was_unpacked_stays_while_its_record_does() {
+    let (folder, files) = (
+        saved(&[("kit.zip", &zip(&[("a.obj", &obj("Stool")), ("a.mtl", b"newmtl Oak\nmap_Kd gone.png\n")]))]),
+        Files::default(),
+    );
+    let scene = import(&folder.path().join("kit.zip"), &files, &ImportOptions::default()).unwrap();
+    let missing = first_renderer(&scene).materials[0]
+        .texture("baseColorTexture")
+        .unwrap()
+        .image
+        .data
+        .load()
+        .unwrap_err()
+        .to_string();
+    let model = std::path::Path::new(missing.rsplit(": ").next().unwrap()).with_file_name("a.obj");
+    assert!(model.exists());
+    drop(files);
+    assert!(!model.exists());
+}
+
+#[test]
 fn the_best_format_is_taken_and_equals_are_offered() {
     let scene = open(&zip(&[("a.stl", b""), ("a.obj", &obj("Chair"))]), None).unwrap();
     assert_eq!((shown(&scene), codes(&scene)), ("Chair", vec!["model-chosen"]));

@@ -71,6 +71,8 @@ pub struct Files {
     allowed: Arc<Vec<PathBuf>>,
     cache_folder: Option<Arc<Path>>,
     unpacked: Option<Unpacked>,
+    /// They stay as long as the record, for importers that hand a path to another program later.
+    archives: Arc<Mutex<Vec<Unpacked>>>,
 }
 
 impl Files {
@@ -89,7 +91,7 @@ impl Files {
     #[doc(hidden)]
     #[must_use]
     pub fn with_new_record(&self) -> Self {
-        Self { opened: Arc::default(), listed: Arc::default(), ..self.clone() }
+        Self { opened: Arc::default(), listed: Arc::default(), archives: Arc::default(), ..self.clone() }
     }
 
     /// Notes a dependency on `path`, also if it is absent, without reading it yet.

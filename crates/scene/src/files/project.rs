@@ -124,6 +124,7 @@ impl Files {
     /// For the contents of an archive, which are a project of their own in `folder`, and are neither watched nor remembered.
     #[must_use]
     pub fn for_unpacked(&self, folder: &Path, owner: Unpacked) -> Self {
+        lock(&self.archives).push(Arc::clone(&owner));
         let (own_folders, key) = ([absolute(folder), real(folder)], real(folder));
         let project = Project { own_folders, places: vec![key.clone()], key, withheld: Mutex::default() };
         let (allowed, cache_folder) = (Arc::clone(&self.allowed), self.cache_folder.clone());
