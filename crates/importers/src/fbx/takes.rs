@@ -14,6 +14,8 @@ const MAX_SAMPLES_BETWEEN_KEYS: usize = 1024;
 /// A clip being read.
 struct Draft<'a> {
     node_map: NodeMap<'a>,
+    /// Of the take. `ufbx` can trim that off itself, but then takes a parent bone's scale from the wrong time.
+    start: f64,
     /// Of all takes so far. Nodes can share what is animated, and each gets a copy of the keys.
     key_count: usize,
     tracks: Vec<Track>,
@@ -27,7 +29,7 @@ impl Draft<'_> {
         }
         let is_switch = matches!(target, Target::Node(_, NodeProperty::Active));
         let interpolation = if is_switch { Interpolation::Step } else { Interpolation::Linear };
-        let (times, values): (Vec<f32>, _) = keys.map(|(time, value)| (time as f32, value)).unzip();
+        let (times, values): (Vec<f32>, _) = keys.map(|(time, value)| ((time - self.start) as f32, value)).unzip();
         self.key_count += times.len();
         match Curve::new(interpolation, times, values) {
             Ok(curve) => self.tracks.push(Track::new(target, curve)),
@@ -44,7 +46,7 @@ impl Draft<'_> {
             self.key_count += tracks * steps;
             return Vec::new();
         }
-        (0..=steps).map(|step| duration * step as f64 / steps as f64).collect()
+        (0..=steps).map(|step| take.time_begin + duration * step as f64 / steps as f64).collect()
     }
 
     fn add_to_node(&mut self, node: &ufbx::Node, property: NodeProperty, keys: impl Iterator<Item = (f64, Vec4)>) {
@@ -83,7 +85,6 @@ impl Model<'_> {
         let options = ufbx::BakeOpts {
             temp_allocator: limited(),
             result_allocator: limited(),
-            trim_start_time: true,
             resample_rate: SAMPLES_PER_SECOND,
             max_keyframe_segments: MAX_SAMPLES_BETWEEN_KEYS,
             ..Default::default()
@@ -95,7 +96,13 @@ impl Model<'_> {
                 return None;
             }
         };
-        let mut draft = Draft { node_map, key_count: self.key_count, tracks: Vec::new(), losses: Vec::new() };
+        let mut draft = Draft {
+            node_map,
+            start: take.time_begin,
+            key_count: self.key_count,
+            tracks: Vec::new(),
+            losses: Vec::new(),
+        };
         let space = self.space;
         for keys in &baked.nodes {
             let node = &scene.nodes[keys.typed_id as usize];
@@ -120,7 +127,7 @@ impl Model<'_> {
                 let sampled = repeats(take, element, |own| own == name).then(|| {
                     let value = |time| {
                         let ufbx::Vec4 { x, y, z, .. } =
-                            ufbx::evaluate_prop(&take.anim, element, name, take.time_begin + time).value_vec4;
+                            ufbx::evaluate_prop(&take.anim, element, name, time).value_vec4;
                         ufbx::BakedVec3 { time, value: ufbx::Vec3 { x, y, z }, flags: ufbx::BakedKeyFlags::NONE }
                     };
                     draft.sample_times(take, 1).into_iter().map(value).collect::<Vec<_>>()
@@ -143,7 +150,7 @@ impl Model<'_> {
 
     fn add_sampled(&self, draft: &mut Draft<'_>, take: &ufbx::AnimStack, node: &ufbx::Node) {
         let pose_at = |time: f64| {
-            let pose = node.evaluate_transform(&take.anim, take.time_begin + time);
+            let pose = node.evaluate_transform(&take.anim, time);
             (time, self.space.transform(&self.origins.moved(node, pose)))
         };
         let poses: Vec<_> = draft.sample_times(take, 3).into_iter().map(pose_at).collect();

@@ -1,4 +1,4 @@
-//! Subdivision surfaces, point clouds, far-off models and curves that repeat.
+//! Subdivision surfaces, point clouds, far-off models and curves that repeat or start late.
 
 use resobridge_scene::Topology;
 
@@ -44,32 +44,51 @@ fn a_smooth_mesh_is_subdivided_with_its_blendshapes() {
     assert!(first_renderer(&endless).mesh.submeshes[0].index_count <= 3_000_000);
 }
 
-#[test]
-fn a_blendshapes_curve_repeats() {
-    const SECOND: u64 = 46_186_158_000;
-    let (objects, connections) = lift();
+/// The take `Bob` between two seconds, in which the curve node 22 has a curve that runs straight for the first second.
+fn take([start, stop]: [i64; 2], values: &str, beyond: &str) -> String {
+    const SECOND: i64 = 46_186_158_000;
+    let (start, stop) = (start * SECOND, stop * SECOND);
+    let times = format!("{start},{}", start + SECOND);
     let keys = [
-        ("KeyTime", &*format!("0,{SECOND}")),
-        ("KeyValueFloat", "0,100"),
+        ("KeyTime", &*times),
+        ("KeyValueFloat", values),
         ("KeyAttrFlags", "4"),
         ("KeyAttrDataFloat", "0,0,0,0"),
         ("KeyAttrRefCount", "2"),
-    ]
-    .map(|(name, numbers)| array(name, numbers))
-    .concat();
-    let objects = format!(
-        "{objects}AnimationStack: 20, \"AnimStack::Bob\", \"\" {{\nProperties70: {{\nP: \"LocalStart\", \"KTime\", \"Time\", \"\",0\n\
-         P: \"LocalStop\", \"KTime\", \"Time\", \"\",{}\n}}\n}}\nAnimationLayer: 21, \"AnimLayer::\", \"\" {{\n}}\n\
-         AnimationCurveNode: 22, \"AnimCurveNode::\", \"\" {{\n}}\nAnimationCurve: 23, \"AnimCurve::\", \"\" {{\n{keys}\
-         Post-Extrapolation: {{\nType: R\nRepetition: -1\n}}\n}}",
-        4 * SECOND
-    );
-    let connections = format!(
-        "{connections}C: \"OO\",21,20\nC: \"OO\",22,21\nC: \"OP\",22,11, \"DeformPercent\"\nC: \"OP\",23,22, \"d|DeformPercent\""
-    );
+    ];
+    let keys = keys.map(|(name, numbers)| array(name, numbers)).concat();
+    format!(
+        "AnimationStack: 20, \"AnimStack::Bob\", \"\" {{\nProperties70: {{\nP: \"LocalStart\", \"KTime\", \"Time\", \"\",{start}\n\
+         P: \"LocalStop\", \"KTime\", \"Time\", \"\",{stop}\n}}\n}}\nAnimationLayer: 21, \"AnimLayer::\", \"\" {{\n}}\n\
+         AnimationCurveNode: 22, \"AnimCurveNode::\", \"\" {{\n}}\nAnimationCurve: 23, \"AnimCurve::\", \"\" {{\n{keys}{beyond}}}\n"
+    )
+}
+
+const TAKE: &str = "C: \"OO\",21,20\nC: \"OO\",22,21\n";
+
+#[test]
+fn a_blendshapes_curve_repeats() {
+    let (objects, connections) = lift();
+    let objects = objects + &take([0, 4], "0,100", "Post-Extrapolation: {\nType: R\nRepetition: -1\n}\n");
+    let connections =
+        format!("{connections}{TAKE}C: \"OP\",22,11, \"DeformPercent\"\nC: \"OP\",23,22, \"d|DeformPercent\"");
     let scene = import_fbx(&Fbx { objects: &objects, connections: &connections, ..cube("") });
     let track = &scene[NodeId::ROOT].component::<Animation>().unwrap().clips[0].tracks[0];
     assert!((track.value_at(2.25).x - 0.25).abs() < 1e-3);
+}
+
+#[test]
+fn a_stretching_bone_carries_its_child_wherever_the_take_starts() {
+    // A metre from its parent, whose scale moves it but does not stretch it.
+    let child = "Model: 30, \"Model::Tip\", \"Null\" {\nProperties70: {\nP: \"InheritType\", \"enum\", \"\", \"\",2\n\
+                 P: \"Lcl Translation\", \"Lcl Translation\", \"\", \"A\",1,0,0\n}\n}\n";
+    let connections = format!("{TAKE}C: \"OO\",30,1\nC: \"OP\",22,1, \"Lcl Scaling\"\nC: \"OP\",23,22, \"d|X\"");
+    for start in [0, 5, -2] {
+        let objects = take([start, start + 1], "1,3", "") + child;
+        let scene = import_fbx(&Fbx { objects: &objects, connections: &connections, ..Fbx::default() });
+        let halfway = posed(&scene, "Bob", 0.5).root_from_node(id(&scene, "Tip")).translation;
+        assert!((halfway.x + 2.0).abs() < 1e-3, "{start}: {halfway}");
+    }
 }
 
 #[test]
