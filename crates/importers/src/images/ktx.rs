@@ -4,7 +4,7 @@ use std::io::Read;
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use glam::UVec2;
-use ktx2::{Format, SupercompressionScheme};
+use ktx2::{Format, Header, KeyValueDataIterator, LevelIndex, SupercompressionScheme};
 
 use super::texels::{self, Layout, Sample};
 
@@ -34,12 +34,15 @@ fn transcode(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
     Transcoder::new(bytes).map_err(explain)?.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(explain)
 }
 
+/// `ktx2::Reader` would also parse the format's descriptor, and overflows on a damaged one.
 fn decode_plain(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
-    let file = ktx2::Reader::new(bytes).map_err(|_| CUT_SHORT)?;
-    let format = file.header().format.ok_or(CUT_SHORT)?;
+    let section = |start: u64, length: u64| bytes.get(start.try_into().ok()?..)?.get(..length.try_into().ok()?);
+    let (header, rest) = bytes.split_first_chunk().ok_or(CUT_SHORT)?;
+    let header = Header::from_bytes(header).map_err(|_| CUT_SHORT)?;
+    let (format, level) = header.format.zip(rest.first_chunk().map(LevelIndex::from_bytes)).ok_or(CUT_SHORT)?;
     let layout = layout(format).ok_or_else(|| format!("its format, {format:?}, is not read (save it as PNG)"))?;
-    let stored = file.levels().next().ok_or(CUT_SHORT)?.data;
-    let source: Box<dyn Read> = match file.header().supercompression_scheme {
+    let stored = section(level.byte_offset, level.byte_length).ok_or(CUT_SHORT)?;
+    let source: Box<dyn Read> = match header.supercompression_scheme {
         None => Box::new(stored),
         Some(SupercompressionScheme::Zstandard) => {
             Box::new(ruzstd::StreamingDecoder::new(stored).map_err(|_| CUT_SHORT)?)
@@ -50,7 +53,9 @@ fn decode_plain(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
     let mut data = Vec::new();
     source.take(layout.bytes(size) as u64).read_to_end(&mut data).map_err(|_| CUT_SHORT)?;
     let rgba = layout.decode(size, &data).ok_or(CUT_SHORT)?;
-    let is_bottom_up = file.key_value_data().any(|(key, value)| key == "KTXorientation" && value.get(1) == Some(&b'u'));
+    let notes = section(header.index.kvd_byte_offset.into(), header.index.kvd_byte_length.into()).unwrap_or_default();
+    let is_bottom_up =
+        KeyValueDataIterator::new(notes).any(|(key, value)| key == "KTXorientation" && value.get(1) == Some(&b'u'));
     Ok(if is_bottom_up { rgba.rchunks(4 * size.x as usize).flatten().copied().collect() } else { rgba })
 }
 

@@ -133,6 +133,10 @@ fn plain_ktx2_with_and_without_compression() {
     ] {
         assert_eq!(rgba(ktx2(format, scheme, &data)), [255, 0, 0, 255], "{format}");
     }
+    // A descriptor whose numbers overflow is not needed for the pixels.
+    let mut damaged = ktx2(43, 0, &[&[0, 0, 0, 0, 2, 0, 24, 0][..], &[255; 20]].concat());
+    damaged[52] = 28;
+    assert_eq!(rgba(damaged), [0; 4]);
 }
 
 #[test]
