@@ -64,6 +64,8 @@ test("a change in the inspector is an edit that status lists and revert undoes",
     await page.keyboard.press("Enter");
   };
   await inspect(page, "Front");
+  // Each part is typed before the world has the last.
+  await page.route("**/act", (route) => setTimeout(() => route.continue(), 200));
   await type("Position y", "up");
   await type("Position y", "0,25");
   await type("Rotation z", "90");

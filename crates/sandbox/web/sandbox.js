@@ -8,6 +8,7 @@
  * @property {string} [refusal]
  * @property {string | null} [link] An address that the user was asked to open.
  * @property {Body | null} [body] If the world has moved the user.
+ * @property {number} [revision] One that has the edit.
  * @property {MenuItem[]} [items]
  * @property {Origin | null} [origin]
  */

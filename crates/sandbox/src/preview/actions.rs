@@ -88,7 +88,8 @@ pub(crate) fn act(shared: &Shared, action: Action) -> Value {
         Action::Walk { path } => shared.update(|engine| walk(engine, &path)),
         Action::Jump => shared.play(|world| world.jump(HOST).map(|()| json!({ "body": body(world) }))),
         Action::Edit { owner, name, value } => {
-            shared.play(|world| world.edit_value(world.key_of(owner)?, name.as_deref(), &value).map(done))
+            let outcome = shared.play(|world| world.edit_value(world.key_of(owner)?, name.as_deref(), &value));
+            outcome.map(|()| json!({ "revision": shared.lock().changes }))
         }
         Action::Origin { path } => {
             let origins = shared.lock().notices.origins.clone();

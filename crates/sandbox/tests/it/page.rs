@@ -34,7 +34,7 @@ fn only_the_page_can_act() {
     }
     assert_eq!(http_with_body(port, "POST /act", &own, r#"{"action":"click","eye":[0]}"#).0, 400);
     assert_eq!(sandbox.tree(), "Root\n  a\n");
-    assert_eq!(act(&sandbox, rename), json!({}));
+    assert_eq!(act(&sandbox, rename)["revision"], sandbox.changes());
     assert_eq!(sandbox.tree(), "Root\n  b\n");
 }
 
@@ -55,7 +55,7 @@ fn an_edit_must_fit_its_member_and_is_no_violation() {
     {
         assert!(edit(name, value)["refusal"].is_string(), "{name}");
     }
-    assert_eq!(edit("LightType", json!("Spot")), json!({}));
+    assert_eq!(edit("LightType", json!("Spot")).get("refusal"), None);
     assert_eq!(peer.ok(get_component("lamp"))["data"]["members"]["LightType"]["value"], "Spot");
     assert!(act(&sandbox, json!({ "action": "press", "slot": 1_000_000 }))["refusal"].is_string());
     assert_eq!(sandbox.violations(), [""; 0]);

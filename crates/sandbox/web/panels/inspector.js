@@ -39,6 +39,8 @@ const NAMED_USERS = 12;
 const SLOT_LABELS = { name: "Name", isActive: "Active", position: "Position", rotation: "Rotation", scale: "Scale" };
 
 export class Inspector {
+  /** That of the world which the page holds. */
+  revision = 0;
   /** @type {Editor[]} */
   #editors = [];
   /** What the user folded or unfolded. @type {Map<string, boolean>} */
@@ -202,11 +204,17 @@ export class Inspector {
   #leaf(owner, member, { label, key, names }) {
     const { id, name, kind, choices, isDriven, isOutput } = member;
     if (!kind) return this.#reference(member, key);
-    const write = newestOnly(async (value) => {
-      const { refusal } = await act("edit", id === null ? { owner: owner.id, name, value } : { owner: id, value });
+    /** What was last entered, which counts until the world has it. Else a vector's next part would undo this one. */
+    let entered = { value: member.value, untilRevision: -1 };
+    const send = newestOnly(async (/** @type {typeof entered} */ own) => {
+      const address = id === null ? { owner: owner.id, name } : { owner: id };
+      const { refusal, revision } = await act("edit", { ...address, value: own.value });
+      own.untilRevision = revision ?? -1;
       if (refusal) say(`${label} stays as it is: ${refusal}.`);
+      this.refresh();
     });
-    const read = () => (this.#world.place(id)?.member ?? member).value;
+    const write = (/** @type {unknown} */ value) => send((entered = { value, untilRevision: Infinity }));
+    const read = () => (this.revision < entered.untilRevision ? entered : (this.#world.place(id)?.member ?? member)).value;
     const isFixed = Boolean(isDriven || isOutput || (id ?? owner.id) === null);
     const editor = editorFor({ label, key, kind, choices, isFixed, isShare: Boolean(names), read, write });
     if (isDriven) Object.assign(editor.node, { className: "parts driven", title: "Something in the world drives this" });
