@@ -58,7 +58,9 @@ pub fn export_as_unity(path: &Path, files: &Files, options: &ImportOptions) -> R
 /// Applies the custom properties `resobridge`, each of which is a table or its text. The crate that reads scene files
 /// registers it, since that depends on this one.
 #[doc(hidden)]
-pub struct TableReader(pub fn(Scene, &[(NodeId, &Value)], &Path, &Files, &ImportOptions) -> Result<Scene, String>);
+pub struct TableReader(pub ReadTables);
+
+type ReadTables = fn(Scene, &[(NodeId, &Value)], &Path, &Files, &ImportOptions) -> Result<Scene, String>;
 
 inventory::collect!(TableReader);
 

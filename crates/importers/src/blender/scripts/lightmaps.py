@@ -17,6 +17,10 @@ MOST_PAGES = 16
 SAMPLES = (16, 64)
 # Keeps the surface that is baked off the one that it stands for.
 LIFT_METRES = 0.001
+SMOOTHING_PASSES = 2
+# How far light is carried into the black inside other meshes, and into the gaps between charts.
+RIM_TEXELS = 2
+GAP_TEXELS = 12
 RAYS = 20_000
 RAY_KINDS = ("diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 
@@ -104,15 +108,19 @@ def smoothed(pixels: Any) -> Any:
     def around(values: Any) -> Any:
         padded = np.pad(values, ((1, 1), (1, 1), (0, 0)))
         rows = padded[:-2] + 2 * padded[1:-1] + padded[2:]
-        return rows[:, :-2] + 2 * rows[:, 1:-1] + rows[:, 2:]
+        sums = rows[:, :-2] + 2 * rows[:, 1:-1] + rows[:, 2:]
+        return sums / np.maximum(sums[..., 3:], 1e-9)
 
     # Texels inside other meshes are black, and would show around those as a dark rim.
     is_covered = (pixels[..., 3:] > 0) & (pixels[..., :3].max(axis=2, keepdims=True) > 0)
+    is_on_a_face = pixels[..., 3:] > 0
     pixels = np.where(is_covered, pixels, 0)
-    for is_spreading in (False, False, True, True):
-        sums = around(pixels)
-        is_changed = (pixels[..., 3:] == 0) & (sums[..., 3:] > 0) if is_spreading else is_covered
-        pixels = np.where(is_changed, sums / np.maximum(sums[..., 3:], 1e-9), pixels)
+    for _ in range(SMOOTHING_PASSES):
+        pixels = np.where(is_covered, around(pixels), 0)
+    for step in range(GAP_TEXELS):
+        if step == RIM_TEXELS:
+            pixels[..., 3:][is_on_a_face] = 1
+        pixels = np.where(pixels[..., 3:] == 0, around(pixels), pixels)
     pixels[..., 3] = 1
     return pixels
 
