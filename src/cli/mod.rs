@@ -59,7 +59,7 @@ struct Cli {
 enum Command {
     /// Put a scene into a world, or update the copy that is there.
     #[command(after_help = examples!("sync chair.glb --sandbox", "sync chair.glb --watch --url 41234", "sync chair.glb --as prop --at 0,1,2 --url 41234"))]
-    Sync(sync::Sync),
+    Sync(Box<sync::Sync>),
     /// List what was edited in the world, and what the next sync would do.
     #[command(after_help = examples!("status chair.glb --url 41234"))]
     Status(edits::Status),

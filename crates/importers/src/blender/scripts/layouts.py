@@ -148,7 +148,9 @@ class Layout:
     def bake(self, slot: str) -> dict[str, Any]:
         drawing, shading = self.drawing, self.shading
         if self.missing:
-            # This has the image reported, and leaves what the world has.
+            message = f"it cannot be baked without its image {self.missing.name!r}"
+            drawing.opened.report.lose("texture-missing", shading.name, message, "use Find Missing Files in Blender")
+            # An image that cannot be read leaves what the world has.
             return materials.texture(drawing.images.whole(self.missing), self.mapping, self.uv_set)
         if drawing.is_baking and not (shading.needs.flat or self.canvas.mesh):
             self.canvas.mesh = self._copy_mesh()

@@ -30,6 +30,8 @@ def sky(drawing: Drawing, gain: float) -> Any:
     nodes = [wire.node for wire in Wire(output_of(world).inputs["Surface"]).upstream()]
     images = [node.image for node in nodes if getattr(node, "image", None)]
     if missing := next(filter(drawing.images.is_missing, images), None):
+        message = f"it cannot be baked without its image {missing.name!r}"
+        drawing.opened.report.note("texture-missing", world.name, message, "use Find Missing Files in Blender")
         return {"name": world.name, "look": {"image": drawing.images.whole(missing)}}
     key = world_key(world)
     width = drawing.remember(key, lambda: power_of_two(max((own.size[0] for own in images), default=0), *SKY_WIDTHS))
