@@ -41,14 +41,6 @@ pub const MENU_STEPS: Limit = Limit::new(100_000_000, "steps");
 /// Into which the polygons that toggles delete divide a mesh.
 pub const CUT_PIECES: Limit = Limit::new(256, "submeshes");
 
-pub const PACKAGE_ENTRIES: Limit = Limit::new(1_000_000, "entries");
-pub const PACKAGE: Limit = Limit::bytes(16 << 30);
-/// A file is read whole when it is used.
-pub const PACKED_FILE: Limit = Limit::bytes(1 << 30);
-/// A package may unpack to this many times its size, plus [`PACKAGE_FREE_BYTES`].
-pub const PACKAGE_RATIO: u64 = 100;
-pub const PACKAGE_FREE_BYTES: u64 = 512 << 20;
-
 /// What is left of a limit on a total.
 pub struct Budget {
     limit: Limit,

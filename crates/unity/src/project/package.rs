@@ -10,11 +10,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytes::Bytes;
 use flate2::bufread::MultiGzDecoder;
 use indexmap::IndexMap;
+use resobridge_scene::limits::{PACKAGE_ENTRIES, PACKED_FILE, check_package};
 use resobridge_scene::{Asset, AssetError, SourceFile};
 use tempfile::SpooledTempFile;
 
 use crate::format::Guid;
-use crate::limits::{PACKAGE, PACKAGE_ENTRIES, PACKAGE_FREE_BYTES, PACKAGE_RATIO, PACKED_FILE};
 
 /// A package that unpacks to less needs no temporary file.
 const IN_MEMORY_BYTES: usize = 64 << 20;
@@ -73,14 +73,14 @@ pub(super) fn unpack(package: &SourceFile) -> Result<IndexMap<Guid, Packed>, Str
             Ok(())
         },
     });
-    let check = |total| check_expansion(total, packed_bytes.get());
+    let check = |total| check_package(total, packed_bytes.get());
     let mut archive = tar::Archive::new(Counted { inner: MultiGzDecoder::new(packed), total: 0, check });
     let store = Arc::new(Mutex::new(SpooledTempFile::new(IN_MEMORY_BYTES)));
     let (mut assets, mut start) = (IndexMap::<Guid, Packed>::new(), 0);
     // Otherwise a long name is read into memory, however long it is. Those that matter here are short.
     for (count, entry) in archive.entries().map_err(failed)?.raw(true).enumerate() {
         let mut entry = entry.map_err(failed)?;
-        check_expansion(entry.raw_file_position().saturating_add(entry.size()), package.size())?;
+        check_package(entry.raw_file_position().saturating_add(entry.size()), package.size())?;
         if count as u64 >= PACKAGE_ENTRIES.most() {
             return Err(PACKAGE_ENTRIES.refusal("the package"));
         }
@@ -106,14 +106,6 @@ pub(super) fn unpack(package: &SourceFile) -> Result<IndexMap<Guid, Packed>, Str
     package.check_unchanged().map_err(|error| error.to_string())?;
     assets.sort_by(|_, a, _, b| a.path.cmp(&b.path));
     Ok(assets)
-}
-
-fn check_expansion(unpacked: u64, packed: u64) -> Result<(), String> {
-    if unpacked > PACKAGE_FREE_BYTES + PACKAGE_RATIO * packed {
-        let free = PACKAGE_FREE_BYTES >> 20;
-        return Err(format!("the package unpacks to over the limit of {free} MiB plus {PACKAGE_RATIO} times its size"));
-    }
-    PACKAGE.check("the unpacked package", unpacked)
 }
 
 /// Shows `check` how much has been read so far.
