@@ -255,7 +255,7 @@ fn pack(project: &Studio, pick: impl Fn(&str) -> bool) -> Vec<u8> {
     for entry in walkdir::WalkDir::new(project.path("Assets")).into_iter().flatten() {
         let name = entry.path().strip_prefix(project.path("")).unwrap().to_str().unwrap();
         let (Ok(asset), Ok(meta), true) =
-            (std::fs::read(entry.path()), std::fs::read_to_string(project.path(format!("{name}.meta"))), pick(name))
+            (std::fs::read(entry.path()), std::fs::read_to_string(project.path(&format!("{name}.meta"))), pick(name))
         else {
             continue;
         };

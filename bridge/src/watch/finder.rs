@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use resobridge_link::{AnnouncedWorld, Discovery, Endpoint};
+use resobridge_link::{AnnouncedWorld, Client, Discovery, Endpoint, Request};
 
 use crate::Settings;
 
@@ -25,7 +25,7 @@ impl Finder {
     }
 
     /// Listens until the world in use is announced on another port, and returns its new address.
-    pub async fn moved(&mut self, settings: &Settings, is_connected: bool) -> Endpoint {
+    pub async fn moved(&mut self, settings: &Settings, client: Option<&Client>, is_connected: bool) -> Endpoint {
         while let Some(discovery) = &mut self.discovery
             && discovery.heard().await.is_ok()
         {
@@ -39,7 +39,11 @@ impl Finder {
             // A namesake that was open beside ours is another world.
             let mut namesakes = elsewhere.iter().filter(|world| Some(&world.name) == name);
             if is_connected {
-                self.others.extend(elsewhere.iter().map(|world| world.session_id.clone()));
+                // Word of our world's return can overtake that of its end, so it has to answer first.
+                let is_news = elsewhere.iter().any(|world| !self.others.contains(&world.session_id));
+                if is_news && answers(client).await {
+                    self.others.extend(elsewhere.iter().map(|world| world.session_id.clone()));
+                }
             } else if let Some(world) =
                 same_session.or_else(|| namesakes.find(|world| !self.others.contains(&world.session_id)))
             {
@@ -48,4 +52,10 @@ impl Finder {
         }
         std::future::pending().await
     }
+}
+
+/// Without a client, nothing says that the world has ended.
+async fn answers(client: Option<&Client>) -> bool {
+    let Some(client) = client else { return true };
+    client.request("checking the connection", Request::SessionData).await.is_ok()
 }

@@ -70,7 +70,7 @@ impl Bridge {
                     (self.session, is_behind, is_disconnected) = (None, true, true);
                     self.tell(Event::Disconnected(&error.into()));
                 }
-                endpoint = finder.moved(&self.settings, !is_disconnected) => self.settings.endpoint = endpoint,
+                endpoint = finder.moved(&self.settings, client.as_ref(), !is_disconnected) => self.settings.endpoint = endpoint,
                 () = sleep(RECONNECT), if is_disconnected => started = Instant::now(),
             }
         }
