@@ -324,7 +324,7 @@ fn a_body_wears_an_outfit_from_other_packages_or_from_its_project() {
     for (studio, file, flags) in sources {
         studio.sync(file, &[flags, &["--wear", "cap"]].concat());
         let wearer = studio.world.join();
-        wearer.wear(&"Doll/Doll").unwrap();
+        wearer.wear("Doll/Doll").unwrap();
         wearer.sees(|world| {
             let material = slot(world, "b_Head/Cap").component("MeshRenderer").unwrap().member("Materials").unwrap();
             assert_eq!(material.elements()[0].target().unwrap().slot().name(), "Material: Red");
