@@ -333,7 +333,8 @@ fn vrchat_avatars() {
     assert_eq!((avatar.count(["GameObject", "SkinnedMeshRenderer"]), avatar.scripts(DESCRIPTOR)), ([183, 1], 1));
     avatar.is_at("Armature/Hips/Spine/Chest/Neck/Head", vec3(0.0, 1.1097, -0.015));
     let inner = open("HumanoidInner");
-    assert_eq!((inner.scripts(PHYS_BONE), inner.scripts(DESCRIPTOR), inner.human_bones()), (1, 1, 53));
+    // Its descriptor has eye look off, which leaves the two eyes out.
+    assert_eq!((inner.scripts(PHYS_BONE), inner.scripts(DESCRIPTOR), inner.human_bones()), (1, 1, 53 - 2));
     let names =
         ["HumanoidInner", "_Ignored", "_PBBlocker", "HumanoidTip", "AvatarDescription", "VHA_shapell", "Toggle"];
     assert_eq!(names.map(|name| open(name).count(["GameObject"])[0]), [189, 189, 189, 190, 366, 186, 12]);

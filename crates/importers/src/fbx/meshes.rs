@@ -113,9 +113,11 @@ impl Model<'_> {
     fn report_losses(&mut self, mesh: &ufbx::Mesh) {
         use ufbx::SkinningMethod::{BlendedDqLinear, DualQuaternion};
         let skin_has = |fault: fn(&ufbx::SkinDeformer) -> bool| skin(mesh).is_some_and(fault);
+        // Unity draws nothing of a mesh without faces either.
+        let is_only_loose = self.is_standalone && mesh.num_triangles == 0 && mesh.num_vertices > 0;
         let losses = [
             (
-                mesh.num_point_faces + mesh.num_line_faces > 0 || mesh.num_triangles == 0 && mesh.num_vertices > 0,
+                mesh.num_point_faces + mesh.num_line_faces > 0 || is_only_loose,
                 "its loose points and lines are left out",
             ),
             (mesh.uv_sets.len() > MAX_UV_SETS, "only its first four UV sets are kept"),
