@@ -86,7 +86,7 @@ fn files_that_break_leave_the_world_as_it_was() {
 fn every_sample_syncs_into_the_reference_world_once() {
     let scenes = scenes_below(&shared("scenes/unity"));
     assert!(!scenes.is_empty());
-    for scene in scenes {
+    let check = |scene: &std::path::PathBuf| {
         let (studio, world) = (Studio::new(), ReferenceWorld::start(&[]));
         let sync = || {
             studio.run_offline(&["sync", scene.to_str().unwrap(), "--environment", "--url", &world.url]).ok();
@@ -94,7 +94,15 @@ fn every_sample_syncs_into_the_reference_world_once() {
         };
         let first = sync();
         assert!(first > 0 && sync() == first, "{}", scene.display());
-    }
+    };
+    // Most of the time goes into waiting for avatars' set-ups, which the reference world never ends.
+    const AT_ONCE: usize = 4;
+    std::thread::scope(|scope| {
+        for first in 0..AT_ONCE {
+            let share = scenes.iter().skip(first).step_by(AT_ONCE);
+            scope.spawn(move || share.for_each(check));
+        }
+    });
 }
 
 #[test]
