@@ -3,6 +3,7 @@
 //! `cargo bench --bench sync -- [nodes] [assets] [scaling] [memory]` runs some of the cases. Memory is read from
 //! `/proc`, so those figures need Linux.
 
+#[expect(dead_code, reason = "the other benchmark uses the rest")]
 mod processes;
 mod references;
 mod scenes;

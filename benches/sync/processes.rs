@@ -12,7 +12,25 @@ use serde_json::Value;
 /// About a frame of the engine.
 pub const REPLY_DELAY: Duration = Duration::from_millis(8);
 pub const IMPORT_DELAY: Duration = Duration::from_millis(50);
-const CLOCK_TICKS_PER_SECOND: f64 = 100.0;
+/// A process that has had nothing to run for this long has finished its work.
+const IDLE: Duration = Duration::from_millis(40);
+
+/// The CPU time of all of a process's threads, those that have ended too.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "`/proc` has it only in ticks of 10 ms, or without the threads that have ended")]
+pub fn cpu_seconds_of(process: u32) -> Result<f64> {
+    let (process, mut clock, mut time) = (process.try_into()?, 0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    // SAFETY: each call only writes to the variable that it is given.
+    let is_read =
+        unsafe { libc::clock_getcpuclockid(process, &mut clock) == 0 && libc::clock_gettime(clock, &mut time) == 0 };
+    ensure!(is_read, "the process has no CPU clock");
+    Ok(time.tv_sec as f64 + time.tv_nsec as f64 / 1e9)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn cpu_seconds_of(_: u32) -> Result<f64> {
+    anyhow::bail!("measuring CPU time needs Linux")
+}
 
 struct Process {
     child: Child,
@@ -32,6 +50,13 @@ impl Process {
     fn proc_file(&self, name: &str) -> Result<String> {
         Ok(std::fs::read_to_string(format!("/proc/{}/{name}", self.child.id()))?)
     }
+
+    /// Whether a thread is running, or waiting for a core.
+    fn is_busy(&self) -> Result<bool> {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.child.id()))?.flatten();
+        let mut states = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("stat")).ok());
+        Ok(states.any(|state| state.contains(") R ")))
+    }
 }
 
 impl Drop for Process {
@@ -48,7 +73,11 @@ pub struct Server {
 
 impl Server {
     pub fn start() -> Result<Self> {
-        let [reply, import] = [REPLY_DELAY, IMPORT_DELAY].map(|delay| delay.as_millis().to_string());
+        Self::with_delays(REPLY_DELAY, IMPORT_DELAY)
+    }
+
+    pub fn with_delays(reply: Duration, import: Duration) -> Result<Self> {
+        let [reply, import] = [reply, import].map(|delay| delay.as_millis().to_string());
         let arguments = ["sandbox", "--discard-assets", "--reply-ms", &reply, "--import-ms", &import];
         let mut process = Process::start(Command::new(env!("CARGO_BIN_EXE_resobridge")).args(arguments))?;
         Ok(Self { url: process.line()?, process })
@@ -73,9 +102,7 @@ impl Server {
     }
 
     pub fn cpu_seconds(&self) -> Result<f64> {
-        let stat = self.process.proc_file("stat")?;
-        let user_and_system = stat.split_whitespace().skip(13).take(2).map(str::parse::<f64>);
-        Ok(user_and_system.sum::<Result<f64, _>>()? / CLOCK_TICKS_PER_SECOND)
+        cpu_seconds_of(self.process.child.id())
     }
 }
 
@@ -110,6 +137,17 @@ impl Watch {
     /// Seconds from starting to read the source to the last acknowledgement.
     pub fn next_sync(&mut self) -> Result<f64> {
         serde_json::from_str::<Value>(&self.0.line()?)?["seconds"].as_f64().context("no time")
+    }
+
+    /// Its CPU time so far. It goes on freeing memory after a report, so this waits for that.
+    pub fn cpu_seconds_once_idle(&self) -> Result<f64> {
+        loop {
+            let before = cpu_seconds_of(self.0.child.id())?;
+            std::thread::sleep(IDLE);
+            if !self.0.is_busy()? && cpu_seconds_of(self.0.child.id())? == before {
+                return Ok(before);
+            }
+        }
     }
 
     pub fn peak_megabytes(&self) -> Result<f64> {

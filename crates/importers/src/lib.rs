@@ -58,6 +58,8 @@ mod surface;
 mod textures;
 
 pub use fbx::{EmbeddedModel, ModelLayout};
+#[doc(hidden)]
+pub use gltf::parses as parses_gltf;
 pub use importer::{ImportError, ImportFailure, ImportOptions, Importer, import, importers};
 #[doc(hidden)]
 pub use importer::{Registration, import_by_others, project_files};

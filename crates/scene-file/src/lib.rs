@@ -29,3 +29,9 @@ pub use importer::is_scene_file;
 
 /// Describes every key of a scene file, for editors.
 pub const JSON_SCHEMA: &str = include_str!("../scene.schema.json");
+
+/// Parses a file and does nothing else. The benchmark compares a save with this.
+#[doc(hidden)]
+pub fn parses(bytes: Vec<u8>) -> bool {
+    String::from_utf8(bytes).is_ok_and(|text| format::parse(&place::Text::new(Default::default(), text)).is_ok())
+}

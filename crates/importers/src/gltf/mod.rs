@@ -67,6 +67,11 @@ impl Importer for Gltf {
     }
 }
 
+/// Parses a file and does nothing else. The benchmark compares a save with this.
+pub fn parses(bytes: Vec<u8>) -> bool {
+    container::parse(&bytes.into(), &mut OddValues::default()).is_ok()
+}
+
 /// Reads `bytes` as if they were the file at `path`.
 pub(crate) fn read(
     bytes: &Bytes,
