@@ -1,8 +1,8 @@
 //! The node hierarchy.
 
-use std::collections::BTreeSet;
+use std::any::{Any, TypeId};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Quat, Vec3};
 
@@ -172,12 +172,29 @@ pub struct Scene {
     /// The names of the material variants that the source has, so that any other is refused. `None` if that is not known.
     pub variants: Option<Vec<String>>,
     pub(crate) nodes: Vec<Node>,
+    kinds: Kinds,
+}
+
+/// The types of a scene's components. They are listed when first asked for, and forgotten when a node may change.
+#[derive(Clone, Default)]
+struct Kinds(OnceLock<Vec<TypeId>>);
+
+impl std::fmt::Debug for Kinds {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Kinds").finish_non_exhaustive()
+    }
 }
 
 impl Scene {
     /// A scene whose root has this name.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { id: None, diagnostics: Vec::new(), variants: None, nodes: vec![Node::new(name)] }
+        Self {
+            id: None,
+            diagnostics: Vec::new(),
+            variants: None,
+            nodes: vec![Node::new(name)],
+            kinds: Kinds::default(),
+        }
     }
 
     /// Adds `node` as the last child of `parent`.
@@ -204,6 +221,27 @@ impl Scene {
         self.nodes.len()
     }
 
+    /// Whether any node carries a `T`. Only the first question after a change walks the scene.
+    pub fn has<T: SourceComponent>(&self) -> bool {
+        let list = || {
+            let mut kinds = Vec::new();
+            for component in self.nodes.iter().flat_map(|node| &node.components) {
+                let kind = (component.as_ref() as &dyn Any).type_id();
+                if !kinds.contains(&kind) {
+                    kinds.push(kind);
+                }
+            }
+            kinds
+        };
+        self.kinds.0.get_or_init(list).contains(&TypeId::of::<T>())
+    }
+
+    /// Makes room for this many further nodes.
+    #[doc(hidden)]
+    pub fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+    }
+
     /// Every node, parents before their children.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node)> + ExactSizeIterator {
         self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index as u32), node))
@@ -221,7 +259,7 @@ impl Scene {
 
     /// The files that its nodes come from, each once, in the order of their first nodes.
     pub fn sources(&self) -> Vec<&Path> {
-        let (mut seen, mut last) = (BTreeSet::new(), None);
+        let (mut seen, mut last) = (foldhash::HashSet::default(), None);
         let sources = self.nodes.iter().filter_map(|node| node.source.as_deref());
         let changes = sources.filter(|&source| last.replace(source).is_none_or(|last| !std::ptr::eq(last, source)));
         changes.filter(|&source| seen.insert(source)).collect()
@@ -263,6 +301,7 @@ impl std::ops::Index<NodeId> for Scene {
 
 impl std::ops::IndexMut<NodeId> for Scene {
     fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        self.kinds.0.take();
         &mut self.nodes[id.index()]
     }
 }

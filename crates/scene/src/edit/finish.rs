@@ -37,8 +37,11 @@ impl Editor<'_> {
             let new_ids = former_ids.iter().copied().map(Some).collect();
             return Edited { scene: self.scene.into_owned(), former_ids, new_ids };
         }
-        let fates = self.fates();
         let mut former_ids = self.scene.subtree(NodeId::ROOT);
+        if self.removed.is_empty() && former_ids.iter().map(|id| id.index()).eq(0..self.node_count()) {
+            return self.finish_in_place(former_ids);
+        }
+        let fates = self.fates();
         former_ids.retain(|id| fates[id.index()] != Fate::Gone);
         let mut new_ids = vec![None; fates.len()];
         for (index, former) in former_ids.iter().enumerate() {
@@ -64,6 +67,18 @@ impl Editor<'_> {
         };
         scene.nodes = former_ids.iter().map(renumbered).collect();
         Edited { scene, former_ids, new_ids }
+    }
+
+    /// For nodes that are in order already. Only links that lead nowhere change.
+    fn finish_in_place(self, ids: Vec<NodeId>) -> Edited {
+        let (mut scene, exists) = (self.scene.into_owned(), |id: &NodeId| id.index() < ids.len());
+        for node in &mut scene.nodes {
+            node.visit_links(|link| match link {
+                LinkMut::OptionalNode(target) => *target = target.filter(exists),
+                link => link.map_node(|target| Some(target).filter(exists).unwrap_or(NodeId::ROOT)),
+            });
+        }
+        Edited { scene, new_ids: ids.iter().copied().map(Some).collect(), former_ids: ids }
     }
 
     fn fates(&mut self) -> Vec<Fate> {

@@ -48,11 +48,13 @@ impl Editor<'_> {
         originals: &[NodeId],
         scope: Option<&str>,
     ) -> BTreeMap<NodeId, NodeId> {
-        let mut copies = BTreeMap::new();
+        // Each original comes right before its descendants, so its parent is on the way down to the one before it.
+        let (mut copies, mut way_down) = (Vec::with_capacity(originals.len()), Vec::<(NodeId, NodeId)>::new());
         for &id in originals {
             let (from, removed) = other.map_or((&*self.scene, &self.removed), |other| (&other.scene, &other.removed));
             let (mut node, is_removed) = (from[id].clone(), removed.contains(&id));
-            let parent = node.parent.and_then(|parent| copies.get(&parent).copied());
+            while way_down.pop_if(|(above, _)| Some(*above) != node.parent).is_some() {}
+            let parent = way_down.last().map(|(_, copy)| *copy);
             node.stable_id =
                 scope.zip(node.stable_id).filter(|_| parent.is_some()).map(|(scope, inner)| format!("{scope}/{inner}"));
             let copy = match parent {
@@ -65,8 +67,10 @@ impl Editor<'_> {
             if is_removed {
                 self.remove(copy);
             }
-            copies.insert(id, copy);
+            copies.push((id, copy));
+            way_down.push((id, copy));
         }
+        let copies = BTreeMap::from_iter(copies);
         for &copy in copies.values() {
             self[copy].visit_links(|link| link.map_node(|id| copies.get(&id).copied().unwrap_or(id)));
         }

@@ -3,9 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::Editor;
 use crate::animation::{Animation, Clip, Target, Track};
-use crate::{Link, LinkMut, Material, NodeId};
+use crate::components::MeshRenderer;
+use crate::{Link, LinkMut, Material, Node, NodeId};
 
 impl Editor<'_> {
     /// Puts `new` wherever a component has `old`: in renderers, particles, skies, animation tracks and all the rest.
@@ -17,17 +20,17 @@ impl Editor<'_> {
     ///
     /// Clips that play on, below or above `top` animate the new material as they did the old.
     pub fn replace_materials(&mut self, top: NodeId, mut replace: impl FnMut(&Arc<Material>) -> Option<Arc<Material>>) {
-        let (mut answers, mut replaced) = (BTreeMap::new(), Vec::new());
+        let (mut answers, mut replaced) = (HashMap::default(), Vec::new());
         for id in self.subtree(top) {
             let mut is_changed = false;
-            for old in self[id].linked_materials() {
-                let (_, new) = answers.entry(Arc::as_ptr(&old)).or_insert_with(|| {
-                    let new = replace(&old);
-                    replaced.extend(new.clone().map(|new| (Arc::clone(&old), Some(new))));
-                    (old, new)
+            for_each_material(&self[id], |old| {
+                let (_, new) = answers.entry(Arc::as_ptr(old)).or_insert_with(|| {
+                    let new = replace(old);
+                    replaced.extend(new.clone().map(|new| (Arc::clone(old), Some(new))));
+                    (Arc::clone(old), new)
                 });
                 is_changed |= new.is_some();
-            }
+            });
             if is_changed {
                 self[id].visit_links(|link| {
                     if let LinkMut::Material(material) = link
@@ -47,7 +50,15 @@ impl Editor<'_> {
     /// an old material and the new one that is to be animated like it, if any. The old one's tracks stay as long as
     /// something on or below the animator has it.
     #[doc(hidden)]
-    pub fn follow_replacements(&mut self, animators: Vec<NodeId>, replaced: &[(Arc<Material>, Option<Arc<Material>>)]) {
+    pub fn follow_replacements(
+        &mut self,
+        mut animators: Vec<NodeId>,
+        replaced: &[(Arc<Material>, Option<Arc<Material>>)],
+    ) {
+        animators.retain(|&id| self[id].component::<Animation>().is_some());
+        if animators.is_empty() {
+            return;
+        }
         let mut successors = BTreeMap::<*const Material, BTreeMap<usize, &Arc<Material>>>::new();
         for (order, (old, new)) in replaced.iter().enumerate() {
             let known = successors.entry(Arc::as_ptr(old)).or_default();
@@ -80,6 +91,21 @@ impl Editor<'_> {
         let components = self.subtree(top).into_iter().flat_map(|id| &self[id].components);
         let links = components.filter(|user| user.downcast::<Animation>().is_none()).flat_map(|user| user.links());
         links.filter_map(|link| if let Link::Material(used) = link { Some(Arc::as_ptr(&used)) } else { None }).collect()
+    }
+}
+
+/// Asking a component for its links copies it, which the commonest kind is spared.
+fn for_each_material(node: &Node, mut visit: impl FnMut(&Arc<Material>)) {
+    for component in &node.components {
+        if let Some(renderer) = component.downcast::<MeshRenderer>() {
+            renderer.materials.iter().for_each(&mut visit);
+            continue;
+        }
+        for link in component.links() {
+            if let Link::Material(material) = link {
+                visit(&material);
+            }
+        }
     }
 }
 

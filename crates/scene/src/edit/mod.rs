@@ -83,6 +83,9 @@ impl<'a> Editor<'a> {
 
     /// The nodes that carry a `T`, each before its descendants.
     pub fn nodes_with<T: SourceComponent>(&self) -> Vec<NodeId> {
+        if !self.has::<T>() {
+            return Vec::new();
+        }
         self.nodes().filter(|(_, node)| node.component::<T>().is_some()).map(|(id, _)| id).collect()
     }
 
