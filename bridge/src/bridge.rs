@@ -43,7 +43,7 @@ pub struct Bridge {
     pub(crate) settings: Settings,
     observer: Box<dyn FnMut(Event<'_>) + Send>,
     ask: Option<Ask>,
-    hashes: HashCache,
+    pub(crate) hashes: HashCache,
     /// What the last reading of the source opened.
     pub(crate) files: Files,
     /// Taken while a command runs, so that one that fails or is dropped leaves no half-updated mirror behind.

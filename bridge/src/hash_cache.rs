@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use resobridge_scene::{FileHashes, Files};
+use resobridge_scene::{FileHashes, Files, ImportCache};
 
 /// The hashes of a scene's files, so that a restart need not read them.
 pub(crate) struct HashCache {
@@ -12,6 +12,8 @@ pub(crate) struct HashCache {
     path: Option<PathBuf>,
     hashes: FileHashes,
     saved: Vec<u8>,
+    /// Only in memory, and only for a scene that is going to be read again.
+    imports: Option<ImportCache>,
 }
 
 impl HashCache {
@@ -19,19 +21,26 @@ impl HashCache {
     pub fn open(home: Option<&Path>, source_key: &str) -> Self {
         let path = home.map(|home| Self::path(home, source_key));
         let saved = path.as_ref().and_then(|path| fs::read(path).ok()).unwrap_or_default();
-        Self { home: home.map(Path::to_owned), path, hashes: serde_json::from_slice(&saved).unwrap_or_default(), saved }
+        let hashes = serde_json::from_slice(&saved).unwrap_or_default();
+        Self { home: home.map(Path::to_owned), path, hashes, saved, imports: None }
     }
 
     pub fn path(home: &Path, source_key: &str) -> PathBuf {
         home.join("file-hashes-1").join(format!("{source_key}.json"))
     }
 
+    /// From now on, what importers make of each file is kept for the next reading.
+    pub fn keep_imports(&mut self) {
+        self.imports.get_or_insert_default();
+    }
+
     pub fn files(&self) -> Files {
-        Files::with_hashes(self.hashes.clone(), self.home.as_deref())
+        self.imports.iter().fold(Files::with_hashes(self.hashes.clone(), self.home.as_deref()), Files::with_cache)
     }
 
     /// Keeps the hashes of the files in use. Failing to only makes the next start slower.
     pub fn save(&mut self, in_use: &Files) {
+        in_use.trim_cache();
         let dependencies = in_use.dependencies();
         self.hashes.retain(|path| dependencies.contains_key(path));
         let json = serde_json::to_vec(&self.hashes).unwrap_or_default();

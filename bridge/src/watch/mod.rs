@@ -24,6 +24,7 @@ impl Bridge {
     /// Each sync is reported to the observer as [`Event::Synced`]. Only an error that waiting cannot cure ends it.
     pub async fn watch(&mut self) -> Result<Infallible> {
         let (mut watcher, mut finder) = (Watcher::new(self.source.edits())?, Finder::new(&self.settings));
+        self.hashes.keep_imports();
         let mut started = Instant::now();
         let first = match self.load(self.settings.options.clone()).await {
             Err(mistake @ Error::BadTarget(_)) => return Err(mistake),

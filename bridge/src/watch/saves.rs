@@ -67,8 +67,11 @@ impl Watcher {
 
     /// A folder that cannot be watched is still polled.
     pub fn follow(&mut self, files: &Files) {
-        let folder_of = |path: &Path| path.ancestors().skip(1).find(|folder| folder.is_dir()).map(Path::to_owned);
-        let folders: BTreeSet<PathBuf> = files.dependencies().keys().filter_map(|path| folder_of(path)).collect();
+        let paths = files.dependencies();
+        let mut parents: Vec<&Path> = paths.keys().filter_map(|path| path.parent()).collect();
+        parents.dedup_by_key(|parent| parent.as_os_str());
+        let nearest = |parent: &Path| parent.ancestors().find(|folder| folder.is_dir()).map(Path::to_owned);
+        let folders: BTreeSet<PathBuf> = parents.into_iter().filter_map(nearest).collect();
         self.folders.difference(&folders).for_each(|folder| _ = self.watcher.unwatch(folder));
         folders
             .difference(&self.folders)

@@ -2,7 +2,6 @@
 //!
 //! Only the header is read here. A clip that is missing or broken is [`AudioClip::unavailable`].
 
-use std::fs::File;
 use std::io::{Cursor, ErrorKind};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -49,7 +48,7 @@ impl Stored {
     fn read<T>(&self, work: impl FnOnce(Stream) -> Result<T, String>) -> Result<T, AssetError> {
         let open = || -> Result<Box<dyn MediaSource>, String> {
             Ok(match self {
-                Self::File(file) => Box::new(File::open(file.path()).map_err(|error| error.to_string())?),
+                Self::File(file) => Box::new(file.reader().map_err(|error| error.to_string())?.into_inner()),
                 Self::Embedded { bytes, .. } => Box::new(Cursor::new(bytes.clone())),
             })
         };

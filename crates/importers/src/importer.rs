@@ -193,6 +193,10 @@ pub fn project_files(path: &Path, files: &Files) -> Files {
 
 /// What holds for every format.
 fn run(importer: &dyn Importer, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {
+    // Other importers have made no promise to depend on nothing but their files.
+    if inventory::iter::<Registration>().any(|entry| !entry.built_in && entry.importer.name() == importer.name()) {
+        files.forbid_caching();
+    }
     let own_files = files.for_project(path, &importer.project_folder(path));
     let mut scene = importer.import(path, own_files.as_ref().unwrap_or(files), options)?;
     limits::check_scene(&scene).map_err(ImportFailure::Broken)?;

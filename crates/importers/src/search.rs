@@ -33,7 +33,9 @@ pub fn find(paths: &[&str], folders: &[PathBuf], subfolders: &[&str], files: &Fi
     let mut absolute = paths.iter().map(PathBuf::from).filter(|path| path.is_absolute());
     candidates()
         .find_map(|(folder, place)| below(folder, place, files))
-        .or_else(|| absolute.find(|path| files.check_local(path).is_ok() && path.is_file()))
+        .or_else(|| {
+            absolute.find(|path| files.check_local(path).is_ok() && files.observe(path, |_, path| path.is_file()))
+        })
         .ok_or_else(|| candidates().next().map(|(folder, place)| folder.join(place)).unwrap_or_default())
 }
 
@@ -45,7 +47,11 @@ pub(crate) fn is_relative(path: &str) -> bool {
 /// The file at the relative path `place`, in any letter case. The place as written is watched.
 pub fn below(folder: &Path, place: &str, files: &Files) -> Option<PathBuf> {
     let exact = folder.join(place);
-    if files.open(&exact).is_ok() { Some(exact) } else { in_any_case(folder, place, files) }
+    if files.open(&exact).is_ok() {
+        return Some(exact);
+    }
+    let place = place.to_owned();
+    files.observe(folder, move |files, folder| in_any_case(folder, &place, files))
 }
 
 fn in_any_case(folder: &Path, place: &str, files: &Files) -> Option<PathBuf> {

@@ -32,6 +32,7 @@ mod graph;
 pub mod grouping;
 mod hdr;
 mod image;
+mod likeness;
 pub mod limits;
 mod link;
 mod material;
@@ -46,7 +47,7 @@ pub use cubemap::{Cubemap, CubemapLayout};
 pub use diagnostic::{Diagnostic, Impact, Severity};
 pub use edit::{EditError, Edited, Editor};
 #[doc(hidden)]
-pub use files::{FileHashes, FileStamp, Withheld, as_typed, is_remote, is_texture_folder};
+pub use files::{FileHashes, FileStamp, ImportCache, Withheld, as_typed, is_remote, is_texture_folder};
 pub use files::{Files, SourceFile};
 pub use graph::{Node, NodeId, Scene, Transform};
 pub use hdr::HdrPixels;

@@ -119,6 +119,8 @@ fn build(
 }
 
 fn job(path: &Path, files: &Files, options: &ImportOptions, format: Format) -> Result<Job, ImportFailure> {
+    // What Blender makes of a file has a cache of its own, which knows which Blender that was.
+    files.forbid_caching();
     let file = files.open(path)?;
     crate::lfs::refuse_stub(&file.start()?).map_err(ImportFailure::Broken)?;
     let blender = locate::blender(options.blender.as_deref()).map_err(ImportFailure::Broken)?;

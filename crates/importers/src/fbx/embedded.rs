@@ -13,7 +13,7 @@ use super::{Model, Source, Space};
 use crate::ImportFailure;
 
 /// The ways in which engines differ when they read a model. The default is what the importers of FBX and OBJ do.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ModelLayout {
     /// Multiplies lengths.

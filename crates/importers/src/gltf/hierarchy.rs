@@ -21,6 +21,7 @@ impl Import<'_> {
             self.warn("root-has-parent", &object, "it is both a root of the scene and a child, and is shown once");
             roots.sort_by_key(|&root| self.parents[root].is_some());
         }
+        self.scene.reserve(self.document.nodes.len());
         let mut added = Vec::with_capacity(self.document.nodes.len());
         let mut pending: Vec<(usize, NodeId)> = roots.into_iter().rev().map(|root| (root, NodeId::ROOT)).collect();
         while let Some((index, parent)) = pending.pop() {

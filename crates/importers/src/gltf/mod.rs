@@ -31,11 +31,11 @@ mod textures;
 mod uri;
 mod vrm;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use foldhash::HashMap;
 use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, NodeId, Scene, limits};
 
 use crate::textures::TextureFiles;
@@ -97,8 +97,8 @@ pub(crate) fn read(
         materials: vec![None; document.materials.len()],
         default_material: materials::default_material(),
         images: vec![None; document.images.len()],
-        sounds: HashMap::new(),
-        renderers: HashMap::new(),
+        sounds: HashMap::default(),
+        renderers: HashMap::default(),
         variant: None,
     };
     import.run(options).map_err(ImportFailure::Broken)

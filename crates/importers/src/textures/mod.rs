@@ -21,7 +21,7 @@ pub struct TextureFiles<'a> {
     files: &'a Files,
     /// Where its paths start.
     folders: Vec<PathBuf>,
-    nearby: OnceCell<Nearby>,
+    nearby: OnceCell<Arc<Nearby>>,
     images: HashMap<PathBuf, Arc<Image>>,
     /// By the address of the image that may be one of their tiles.
     tile_sets: HashMap<*const Image, TileSet>,
@@ -39,7 +39,9 @@ impl<'a> TextureFiles<'a> {
 
     /// The image at `path`, or if nothing is there, the one that `written` means.
     pub fn open_or_find(&mut self, path: &Path, written: &str) -> Arc<Image> {
-        let is_absent = self.files.watch(path).is_err() && self.files.check_local(path).is_ok() && !path.is_symlink();
+        let is_absent = self.files.watch(path).is_err()
+            && self.files.check_local(path).is_ok()
+            && !self.files.observe(path, |_, path| path.is_symlink());
         let found = is_absent.then(|| self.locate(&[written]).ok()).flatten();
         self.open(found.unwrap_or_else(|| path.into()), &[written])
     }
@@ -51,7 +53,8 @@ impl<'a> TextureFiles<'a> {
     }
 
     fn open(&mut self, path: PathBuf, written: &[&str]) -> Arc<Image> {
-        let read = || Arc::new(images::from_file(&path, self.files));
+        let read =
+            || self.files.cached(&path, self.model.to_owned(), |files| Arc::new(images::from_file(&path, files)));
         let image = Arc::clone(self.images.entry(path.clone()).or_insert_with(read));
         if let Some(set) = TileSet::around(&path, written.iter().any(|path| tiles::has_token(path))) {
             self.tile_sets.entry(Arc::as_ptr(&image)).or_insert(set);
@@ -66,8 +69,7 @@ impl<'a> TextureFiles<'a> {
         let unpacked = format!("{}.fbm", self.model.file_stem().unwrap_or_default().to_string_lossy());
         let subfolders = [&[unpacked.as_str()][..], &search::TEXTURE_FOLDERS].concat();
         search::find(&paths, &self.folders, &subfolders, self.files).or_else(|expected| {
-            let nearby = self.nearby.get_or_init(|| Nearby::list(self.model, &self.folders, self.files));
-            let (name, found) = nearby.closest(written, &self.folders, self.files).ok_or(expected)?;
+            let (name, found) = self.closest(written).ok_or(expected)?;
             let own_name = found.file_name().unwrap_or_default().to_string_lossy();
             if own_name.to_lowercase() != name.to_lowercase() && !tiles::has_token(&name) {
                 let message = "a texture is not there under its name, so one of a like name is used";
@@ -76,6 +78,16 @@ impl<'a> TextureFiles<'a> {
             }
             Ok(found)
         })
+    }
+
+    /// See [`Nearby::closest`].
+    fn closest(&self, written: &[&str]) -> Option<(String, PathBuf)> {
+        let nearby = Arc::clone(self.nearby.get_or_init(|| {
+            let folders = self.folders.clone();
+            self.files.observe(self.model, move |files, model| Arc::new(Nearby::list(model, &folders, files)))
+        }));
+        let (written, folders) = (Vec::from_iter(written.iter().map(ToString::to_string)), self.folders.clone());
+        self.files.observe(self.model, move |files, _| nearby.closest(&written, &folders, files))
     }
 
     /// If the texture is one of a set of UDIM tiles, it becomes one image of those that its material shows. `uvs` gives

@@ -19,7 +19,7 @@ const DEPTH_IN_TEXTURE_FOLDERS: usize = 3;
 const MOST_ENTRIES: usize = 50_000;
 
 /// By their names' [`key`], the nearest first.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Nearby(HashMap<String, Vec<PathBuf>>);
 
 impl Nearby {
@@ -55,8 +55,8 @@ impl Nearby {
     }
 
     /// The file name that was asked for, and the image that comes closest to it.
-    pub fn closest(&self, written: &[&str], folders: &[PathBuf], files: &Files) -> Option<(String, PathBuf)> {
-        let spellings = written.iter().flat_map(|&path| [path.into(), percent_decode_str(path).decode_utf8_lossy()]);
+    pub fn closest(&self, written: &[String], folders: &[PathBuf], files: &Files) -> Option<(String, PathBuf)> {
+        let spellings = written.iter().flat_map(|path| [path.into(), percent_decode_str(path).decode_utf8_lossy()]);
         spellings.map(|path| path.replace('\\', "/")).find_map(|path| {
             let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
             let mut own = Self::default();

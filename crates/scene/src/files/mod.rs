@@ -1,6 +1,8 @@
 //! File access that records what a scene depends on, so that a watcher knows what to follow.
 
 mod bounds;
+mod cache;
+mod links;
 mod project;
 mod shares;
 mod source;
@@ -15,6 +17,8 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 pub use self::bounds::is_texture_folder;
+pub use self::cache::ImportCache;
+use self::cache::{Journal, Reading};
 use self::project::Project;
 pub use self::project::{Withheld, as_typed};
 pub use self::shares::is_remote;
@@ -73,6 +77,9 @@ pub struct Files {
     unpacked: Option<Unpacked>,
     /// They stay as long as the record, for importers that hand a path to another program later.
     archives: Arc<Mutex<Vec<Unpacked>>>,
+    reading: Option<Reading>,
+    /// Set within work whose result is to be cached.
+    journal: Option<Arc<Journal>>,
 }
 
 impl Files {
@@ -99,14 +106,23 @@ impl Files {
         let (path, stamp) = self.watch(path)?;
         self.check_allowed(&path)?;
         limits::FILE.check("it", stamp.length).map_err(|cause| unreadable(&path, &cause))?;
-        Ok(SourceFile { path, stamp, hashes: self.hashes.clone(), _unpacked: self.unpacked.clone() })
+        let spoiled = self.journal.as_ref().map(|journal| journal.spoiled.clone());
+        Ok(SourceFile { path, stamp, hashes: self.hashes.clone(), _unpacked: self.unpacked.clone(), spoiled })
     }
 
     /// Notes a dependency on a file that may not be needed. Gives its absolute path and its stamp if it is there.
     #[doc(hidden)]
     pub fn watch(&self, path: &Path) -> Result<(PathBuf, FileStamp), AssetError> {
+        let (path, stamp) = self.observe(path, Self::record_stamp)?;
+        if self.journal.is_some() && !self.can_cache_by(&stamp) {
+            self.forbid_caching();
+        }
+        Ok((path, stamp))
+    }
+
+    fn record_stamp(&self, path: &Path) -> Result<(PathBuf, FileStamp), AssetError> {
         let path = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
-        self.check_local(&path)?;
+        self.refuse_remote(&path)?;
         let stamp = FileStamp::of(&path);
         lock(&self.opened).entry(path.clone()).or_insert(stamp.as_ref().ok().copied());
         let stamp = stamp.map_err(|error| unreadable(&path, &error))?;
@@ -121,7 +137,12 @@ impl Files {
     /// The files in `folder` with this extension in any letter case, sorted, without hidden ones. Notes a dependency on
     /// which there are. An absent folder is an empty one.
     pub fn list(&self, folder: &Path, extension: &str) -> Result<Vec<PathBuf>, AssetError> {
-        self.check_local(folder)?;
+        let extension = extension.to_owned();
+        self.observe(folder, move |files, folder| files.record_listing(folder, &extension))
+    }
+
+    fn record_listing(&self, folder: &Path, extension: &str) -> Result<Vec<PathBuf>, AssetError> {
+        self.refuse_remote(folder)?;
         let failed =
             |error: io::Error| AssetError::new(format!("cannot read the folder: {error}: {}", folder.display()));
         let pattern = std::path::absolute(folder).map_err(failed)?.join(format!("*.{extension}"));

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::bounds::{Bounds, is_too_wide};
+use super::links::{Links, absolute, real};
 use super::{Files, Unpacked, lock, shares, unreadable};
 use crate::{AssetError, Diagnostic};
 
@@ -19,6 +20,7 @@ pub(super) struct Project {
     places: Vec<PathBuf>,
     /// By folder, the names of the files that were asked for.
     withheld: Mutex<BTreeMap<PathBuf, BTreeSet<PathBuf>>>,
+    links: Links,
 }
 
 /// A folder outside the project, from which a scene asked for something and did not get it.
@@ -83,21 +85,11 @@ fn remedy(folder: &Path) -> String {
     format!("if everyone in the world may have it, give --allow-folder {argument}")
 }
 
-fn absolute(path: &Path) -> PathBuf {
-    std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into())
-}
-
-/// With links followed, as far as the path exists.
-fn real(path: &Path) -> PathBuf {
-    let path = absolute(path);
-    let resolved = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
-    path.ancestors().find_map(resolved).unwrap_or_else(|| path.clone()).components().collect()
-}
-
 impl Files {
     /// Lets scenes also read what is in and below `folder`, as `--allow-folder` does. The record stays shared.
     #[must_use]
     pub fn allowing(mut self, folder: impl AsRef<Path>) -> Self {
+        self.forbid_caching();
         Arc::make_mut(&mut self.allowed).push(real(folder.as_ref()));
         self
     }
@@ -109,6 +101,7 @@ impl Files {
     /// this already serves a scene, as when one includes another.
     pub fn for_project(&self, scene: &Path, folder: &Path) -> Option<Self> {
         self.project.is_none().then(|| {
+            self.forbid_caching();
             let (real_scene, real_folder) = (real(scene), real(folder));
             let Bounds { key, mut places } = Bounds::around(&real_scene, &real_folder);
             // The user named a link to the scene, whose own files lie where the link leads.
@@ -116,7 +109,7 @@ impl Files {
                 places.extend(Bounds::around(&real_scene, folder).places);
             }
             let own_folders = [absolute(folder), real_folder];
-            let project = Project { own_folders, key, places, withheld: Mutex::default() };
+            let project = Project { own_folders, key, places, withheld: Mutex::default(), links: Links::default() };
             Self { project: Some(Arc::new(project)), ..self.clone() }
         })
     }
@@ -124,9 +117,16 @@ impl Files {
     /// For the contents of an archive, which are a project of their own in `folder`, and are neither watched nor remembered.
     #[must_use]
     pub fn for_unpacked(&self, folder: &Path, owner: Unpacked) -> Self {
+        self.forbid_caching();
         lock(&self.archives).push(Arc::clone(&owner));
         let (own_folders, key) = ([absolute(folder), real(folder)], real(folder));
-        let project = Project { own_folders, places: vec![key.clone()], key, withheld: Mutex::default() };
+        let project = Project {
+            own_folders,
+            places: vec![key.clone()],
+            key,
+            withheld: Mutex::default(),
+            links: Links::default(),
+        };
         let (allowed, cache_folder) = (Arc::clone(&self.allowed), self.cache_folder.clone());
         Self { project: Some(Arc::new(project)), allowed, cache_folder, unpacked: Some(owner), ..Self::default() }
     }
@@ -135,6 +135,7 @@ impl Files {
     /// link since allows nothing.
     #[must_use]
     pub fn allowing_places(mut self, places: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.forbid_caching();
         Arc::make_mut(&mut self.allowed).extend(places);
         self
     }
@@ -146,24 +147,33 @@ impl Files {
 
     /// Every file and folder that may be read, with links followed. `None` if anything may.
     pub fn readable_places(&self) -> Option<Vec<PathBuf>> {
+        self.forbid_caching();
         Some([self.project.as_ref()?.places.as_slice(), &self.allowed].concat())
     }
 
     /// Fails if `path` leads to another computer or a device. Ask before touching a scene's path in any other way.
     pub fn check_local(&self, path: &Path) -> Result<(), AssetError> {
+        self.observe(path, Self::refuse_remote)
+    }
+
+    pub(super) fn refuse_remote(&self, path: &Path) -> Result<(), AssetError> {
         let Some(project) = &self.project else { return Ok(()) };
         let absolute = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
-        let own = [project.own_folders.as_slice(), &self.allowed].concat();
-        shares::check_local(&absolute, &own).map_err(|cause| unreadable(path, &cause))
+        let own: Vec<&Path> = project.own_folders.iter().chain(self.allowed.iter()).map(PathBuf::as_path).collect();
+        shares::check_local(&absolute, &own, &project.links).map_err(|cause| unreadable(path, &cause))
     }
 
     /// Whether a file or folder is in the project or allowed. Nothing is reported.
     pub fn may_read(&self, path: &Path) -> bool {
-        self.check_local(path).is_ok() && self.outside(path).is_none()
+        self.observe(path, |files, path| files.refuse_remote(path).is_ok() && files.outside(path).is_none())
     }
 
     /// Fails unless a file or folder is in the project or allowed, and then has it reported.
     pub fn check_allowed(&self, path: &Path) -> Result<(), AssetError> {
+        self.observe(path, Self::refuse_outside)
+    }
+
+    fn refuse_outside(&self, path: &Path) -> Result<(), AssetError> {
         let Some((project, real)) = self.outside(path) else { return Ok(()) };
         let (folder, name) = match real.parent().zip(real.file_name()) {
             Some((folder, name)) if !real.is_dir() => (folder, Some(name.into())),
@@ -175,9 +185,12 @@ impl Files {
 
     /// Where `path` really leads, if that may not be read.
     fn outside(&self, path: &Path) -> Option<(&Project, PathBuf)> {
-        let (project, real) = (self.project.as_ref()?, real(path));
-        let is_inside = project.places.iter().chain(self.allowed.iter()).any(|place| real.starts_with(place));
-        (!is_inside).then_some((project, real))
+        let project = self.project.as_ref()?;
+        let is_inside = |real: &Path| project.places.iter().chain(self.allowed.iter()).any(|own| real.starts_with(own));
+        if project.links.real_folder_of(path).is_some_and(|folder| is_inside(&folder)) {
+            return None;
+        }
+        Some(real(path)).filter(|real| !is_inside(real)).map(|real| (&**project, real))
     }
 
     /// What has been refused so far.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
+use super::cache::Spoiled;
 use super::{FileHashes, FileStamp, Unpacked, lock, unreadable};
 use crate::{AssetError, ContentId};
 
@@ -35,6 +36,8 @@ pub struct SourceFile {
     pub(super) stamp: FileStamp,
     pub(super) hashes: FileHashes,
     pub(super) _unpacked: Option<Unpacked>,
+    /// Of the cached result that it belongs to.
+    pub(super) spoiled: Option<Spoiled>,
 }
 
 impl SourceFile {
@@ -52,16 +55,27 @@ impl SourceFile {
     pub fn check_unchanged(&self) -> Result<(), AssetError> {
         match FileStamp::of(&self.path) {
             Ok(stamp) if stamp == self.stamp => Ok(()),
-            Ok(_) => Err(unreadable(&self.path, &"it changed while being read")),
-            Err(error) => Err(unreadable(&self.path, &error)),
+            Ok(_) => Err(self.failure(&"it changed while being read")),
+            Err(error) => Err(self.failure(&error)),
         }
+    }
+
+    fn failure(&self, cause: &dyn std::fmt::Display) -> AssetError {
+        self.note_failure();
+        unreadable(&self.path, cause)
+    }
+
+    /// The cause may pass without a change of the stamp, so nothing that was made of the file is used again.
+    #[doc(hidden)]
+    pub fn note_failure(&self) {
+        self.spoiled.iter().for_each(Spoiled::set);
     }
 
     /// For a file too large to read at once. Call [`check_unchanged`](Self::check_unchanged) afterwards.
     ///
     /// Ends at [`size`](Self::size), since some of the system's files claim to be empty and never end.
     pub fn reader(&self) -> io::Result<Take<File>> {
-        Ok(open_when_free(&self.path)?.take(self.size()))
+        Ok(open_when_free(&self.path).inspect_err(|_| self.note_failure())?.take(self.size()))
     }
 
     /// The first 64 bytes, which say what kind of file it is.
@@ -82,7 +96,7 @@ impl SourceFile {
             self.reader()?.take(length).read_to_end(&mut bytes)?;
             Ok(bytes)
         };
-        read().map_err(|error| unreadable(&self.path, &error))
+        read().map_err(|error| self.failure(&error))
     }
 
     /// The whole file.
@@ -99,9 +113,7 @@ impl SourceFile {
         }
         let settled = self.stamp.is_settled();
         let mut hasher = blake3::Hasher::new();
-        self.reader()
-            .and_then(|file| hasher.update_reader(file).map(drop))
-            .map_err(|error| unreadable(&self.path, &error))?;
+        self.reader().and_then(|file| hasher.update_reader(file).map(drop)).map_err(|error| self.failure(&error))?;
         self.check_unchanged()?;
         let id = ContentId::from_hasher(&hasher);
         if settled {

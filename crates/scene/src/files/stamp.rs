@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::ContentId;
 
 /// A file younger than this could be written again without its time changing, so its hash is not remembered.
-const CLOCK_RESOLUTION: Duration = Duration::from_secs(2);
+pub(super) const CLOCK_RESOLUTION: Duration = Duration::from_secs(2);
 
 /// What the file system says about a file. A save changes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,11 +23,15 @@ pub struct FileStamp {
 impl FileStamp {
     /// The stamp of the regular file at `path`.
     pub fn of(path: &Path) -> io::Result<Self> {
-        let metadata = fs::metadata(path)?;
+        Self::from_metadata(&fs::metadata(path)?)
+    }
+
+    /// Fails unless it describes a regular file.
+    pub fn from_metadata(metadata: &fs::Metadata) -> io::Result<Self> {
         if !metadata.is_file() {
             return Err(io::Error::other("not a regular file"));
         }
-        Ok(Self { length: metadata.len(), modified: metadata.modified().ok(), changed: change_time(&metadata) })
+        Ok(Self { length: metadata.len(), modified: metadata.modified().ok(), changed: change_time(metadata) })
     }
 
     /// A hash of the names stands in for the length.
@@ -37,7 +41,11 @@ impl FileStamp {
     }
 
     pub(super) fn is_settled(&self) -> bool {
-        self.modified.max(self.changed).and_then(|time| time.elapsed().ok()).is_some_and(|age| age > CLOCK_RESOLUTION)
+        self.is_older_than(CLOCK_RESOLUTION)
+    }
+
+    pub(super) fn is_older_than(&self, least: Duration) -> bool {
+        self.modified.max(self.changed).and_then(|time| time.elapsed().ok()).is_some_and(|age| age > least)
     }
 }
 
