@@ -29,7 +29,8 @@ pub(super) struct PoolKeys<'a> {
 impl<'a> PoolKeys<'a> {
     pub fn new(scene: &Scene, homes: &'a mut Homes) -> Self {
         let mut present = BTreeSet::new();
-        for (id, _) in scene.nodes().filter(|(_, node)| node.component::<Prototype>().is_some()) {
+        let nodes = scene.has::<Prototype>().then(|| scene.nodes()).into_iter().flatten();
+        for (id, _) in nodes.filter(|(_, node)| node.component::<Prototype>().is_some()) {
             if !is_in_instance(scene, id) {
                 present.insert(address(scene, id, &present));
             }

@@ -47,7 +47,7 @@ impl ScenePass for SeatInstances {
         let memory = &mut *context.memory;
         let mut homes = std::mem::take(&mut memory.pool_homes);
         let keys = PoolKeys::new(scene, &mut homes);
-        if Scene::nodes(scene).any(|(_, node)| node.component::<Prototype>().is_some()) {
+        if scene.has::<Prototype>() {
             let pools = seat_instances(scene, keys, memory);
             memory.pools.extend(pools);
         }

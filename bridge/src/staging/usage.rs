@@ -4,7 +4,7 @@ use glam::Affine3A;
 use resobridge_scene::avatar::Avatar;
 use resobridge_scene::behaviour::Teleporter;
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer, SpawnPoint, Terrain};
-use resobridge_scene::{Bounds, Diagnostic, Node, NodeId, Scene, SourceComponent};
+use resobridge_scene::{Bounds, Diagnostic, Node, NodeId, Scene};
 use serde::{Deserialize, Serialize};
 
 use super::sent::SentNodes;
@@ -44,24 +44,27 @@ pub(super) fn settle(options: &mut SceneOptions, scene: &Scene, sent: &SentNodes
             return None;
         }
         // That release went by size alone, so a choice that does not fit what it sent was the user's.
-        let was_large = extent(scene, |node| sent.has(node)) * scale > LARGEST_PROP_METRES;
+        let was_large = extent(scene, |node| sent.has(node), f32::INFINITY) * scale > LARGEST_PROP_METRES;
         let by_size = if was_large && !is_avatar(scene) { Usage::World } else { Usage::Prop };
         options.usage_chosen_by = if options.usage == Some(by_size) { Chooser::Scene } else { Chooser::User };
     }
     if options.usage.is_some() && options.usage_chosen_by == Chooser::User {
         return None;
     }
-    let metres = extent(scene, |_| true) * scale;
+    // How large a world is only matters to the note, which one that was a world before does not get.
+    let is_world = options.usage == Some(Usage::World);
+    let enough = if is_world && !is_avatar(scene) { LARGEST_PROP_METRES / scale * 2.0 } else { f32::INFINITY };
+    let metres = extent(scene, |_| true, enough) * scale;
     let size = || Some(format!("is {metres:.1} m across"));
-    let (usage, reason) = if has::<SpawnPoint>(scene) {
+    let (usage, reason) = if scene.has::<SpawnPoint>() {
         (Usage::World, Some("has a spawn point".to_owned()))
-    } else if has::<Terrain>(scene) {
+    } else if scene.has::<Terrain>() {
         (Usage::World, Some("has a terrain".to_owned()))
-    } else if has::<Teleporter>(scene) {
+    } else if scene.has::<Teleporter>() {
         (Usage::World, Some("has a teleporter".to_owned()))
     } else if metres > LARGEST_PROP_METRES && !is_avatar(scene) {
         (Usage::World, size())
-    } else if has::<Avatar>(scene) && !(options.usage.is_some() && is_incomplete()) {
+    } else if scene.has::<Avatar>() && !(options.usage.is_some() && is_incomplete()) {
         (Usage::Prop, None)
     } else if metres == 0.0 || is_incomplete() {
         return None;
@@ -78,18 +81,16 @@ pub(super) fn settle(options: &mut SceneOptions, scene: &Scene, sent: &SentNodes
     Some(Diagnostic::note("usage-chosen", message).remedy(other))
 }
 
-fn has<T: SourceComponent>(scene: &Scene) -> bool {
-    scene.nodes().any(|(_, node)| node.component::<T>().is_some())
-}
-
 fn is_avatar(scene: &Scene) -> bool {
     scene[NodeId::ROOT].component::<Avatar>().is_some()
 }
 
 /// The longest side of the box around everything that is drawn, but for what is on or below a node that does not count.
-fn extent(scene: &Scene, counts: impl Fn(&Node) -> bool) -> f32 {
+/// It stops measuring at more than `enough`.
+fn extent(scene: &Scene, counts: impl Fn(&Node) -> bool, enough: f32) -> f32 {
     let mut root_from_node: Vec<Option<Affine3A>> = Vec::with_capacity(scene.node_count());
-    let mut boxes = Vec::new();
+    let mut all: Option<Bounds> = None;
+    let longest = |all: Option<Bounds>| all.map_or(0.0, |bounds| bounds.size().max_element());
     for (_, node) in scene.nodes() {
         let matrix = match node.parent() {
             Some(parent) => {
@@ -100,7 +101,11 @@ fn extent(scene: &Scene, counts: impl Fn(&Node) -> bool) -> f32 {
         root_from_node.push(matrix);
         let skinned = node.components_of::<SkinnedMeshRenderer>().map(|skinned| &skinned.renderer);
         let renderers = node.components_of::<MeshRenderer>().chain(skinned);
-        boxes.extend(renderers.filter_map(|renderer| Some(renderer.mesh.bounds?.transformed(matrix?))));
+        let boxes = renderers.filter_map(|renderer| Some(renderer.mesh.bounds?.transformed(matrix?)));
+        all = all.into_iter().chain(boxes).reduce(Bounds::union);
+        if longest(all) > enough {
+            break;
+        }
     }
-    boxes.into_iter().reduce(Bounds::union).map_or(0.0, |bounds| bounds.size().max_element())
+    longest(all)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use resobridge_bridge::{ConvertError, PassContext, Phase, Rank, ScenePass, register_scene_pass};
 use resobridge_scene::components::{Collider, MeshColliders};
@@ -44,7 +45,12 @@ impl ScenePass for ChooseColliders {
 
 /// The nodes with a mesh whose own mark does not say what is decided. For the converter, no mark means on.
 fn corrections(scene: &Scene) -> Vec<(NodeId, MeshColliders)> {
+    if !scene.has::<Collider>() && !scene.has::<MeshColliders>() {
+        return Vec::new();
+    }
     let (equipped, grips) = (sources_with_colliders(scene), survey(scene));
+    // Comparing paths is slow, and neighbours mostly have one source.
+    let mut last: Option<(&Node, bool)> = None;
     let (mut wishes, mut corrections) = (Vec::<Wish>::with_capacity(scene.node_count()), Vec::new());
     for (id, node) in scene.nodes() {
         let mark = node.component::<MeshColliders>().copied();
@@ -62,13 +68,20 @@ fn corrections(scene: &Scene) -> Vec<(NodeId, MeshColliders)> {
             // Without one, nobody could pick it up.
             _ if grips.holders_grip(id) == Some(Grip::Mesh) => true,
             Wish::Covered => false,
-            Wish::Nothing => !equipped.contains(&node.source.as_deref()),
+            Wish::Nothing => {
+                last.take_if(|(other, _)| !have_one_source(other, node));
+                !last.get_or_insert_with(|| (node, equipped.contains(&node.source.as_deref()))).1
+            }
         };
         if gets_one == (mark == Some(MeshColliders::Off)) {
             corrections.push((id, if gets_one { MeshColliders::On } else { MeshColliders::Off }));
         }
     }
     corrections
+}
+
+fn have_one_source(first: &Node, second: &Node) -> bool {
+    first.source.as_ref().map(Arc::as_ptr) == second.source.as_ref().map(Arc::as_ptr) || first.source == second.source
 }
 
 fn solid(node: &Node) -> impl Iterator<Item = &Collider> {
@@ -79,13 +92,16 @@ fn solid(node: &Node) -> impl Iterator<Item = &Collider> {
 /// or keeping it as a prototype changes nothing in that.
 fn sources_with_colliders(scene: &Scene) -> BTreeSet<Option<&Path>> {
     let (mut is_on, mut sources) = (Vec::<bool>::with_capacity(scene.node_count()), BTreeSet::new());
+    let mut last = None;
     for (_, node) in scene.nodes() {
-        let parent = node.parent().filter(|&parent| scene[parent].source == node.source);
+        let parent = node.parent().filter(|&parent| have_one_source(&scene[parent], node));
         let is_active = node.active || node.component::<Prototype>().is_some();
         let is_node_on = parent.is_none_or(|parent| is_active && is_on[parent.index()]);
         is_on.push(is_node_on);
-        if is_node_on && solid(node).any(|collider| collider.enabled && !collider.is_added) {
+        let is_known = last.is_some_and(|last| have_one_source(last, node));
+        if is_node_on && !is_known && solid(node).any(|collider| collider.enabled && !collider.is_added) {
             sources.insert(node.source.as_deref());
+            last = Some(node);
         }
     }
     sources

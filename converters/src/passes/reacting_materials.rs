@@ -22,7 +22,7 @@ impl ScenePass for SeparateReactingMaterials {
     }
 
     fn run(&self, scene: &mut Editor<'_>, _: &mut PassContext<'_>) -> Result<(), ConvertError> {
-        let reactions = scene.nodes().flat_map(|(_, node)| node.components_of::<Reaction>());
+        let reactions = scene.nodes_with::<Reaction>().into_iter().flat_map(|id| scene[id].components_of::<Reaction>());
         let changed = reactions.flat_map(|reaction| &reaction.changes).filter_map(|change| match change {
             Change::Member { node, address, .. } if address.contains("->") => Some(*node),
             _ => None,

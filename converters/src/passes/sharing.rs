@@ -2,17 +2,17 @@
 //!
 //! Those that one source keeps apart stay apart, since its maker may mean to change one of them.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
+use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use resobridge_bridge::{ConvertError, PassContext, Phase, Rank, ScenePass, register_scene_pass};
 use resobridge_scene::animation::{Animation, Target};
 use resobridge_scene::behaviour::program::Program;
 use resobridge_scene::behaviour::{Change, Reaction};
-use resobridge_scene::components::OwnMaterials;
-use resobridge_scene::{Asset, Editor, Image, Link, LinkMut, Material, NodeId, Property, Scene};
+use resobridge_scene::components::{MeshRenderer, OwnMaterials};
+use resobridge_scene::{Asset, Editor, Image, Link, LinkMut, Material, Node, NodeId, Property, Scene};
 
 struct ShareAssets;
 
@@ -28,22 +28,27 @@ impl ScenePass for ShareAssets {
     }
 
     fn run(&self, scene: &mut Editor<'_>, _: &mut PassContext<'_>) -> Result<(), ConvertError> {
-        if scene.sources().len() > 1 {
-            share_images(scene);
-            let materials =
-                Survey::of(scene).materials.stand_ins(|material| material.is_available.then(|| describe(material)));
-            if !materials.is_empty() {
-                scene.replace_materials(NodeId::ROOT, |material| materials.get(&Arc::as_ptr(material)).cloned());
-            }
+        if scene.sources().len() < 2 {
+            return Ok(());
+        }
+        let Survey { mut materials, images } = Survey::of(scene);
+        let images = equal_images(images);
+        if !images.is_empty() {
+            replace_images(scene, &images);
+            materials = Survey::of(scene).materials;
+        }
+        // The name counts too, since a converter may pick by it.
+        let materials = materials.stand_ins(|material| material.is_available.then(|| material.likeness()));
+        if !materials.is_empty() {
+            scene.replace_materials(NodeId::ROOT, |material| materials.get(&Arc::as_ptr(material)).cloned());
         }
         Ok(())
     }
 }
 
-fn share_images(scene: &mut Editor<'_>) {
-    let mut found = Survey::of(scene).images;
+fn equal_images(mut found: Found<Image>) -> HashMap<*const Image, Arc<Image>> {
     // Reading a file for its hash is only worth it if another source has an image of that size.
-    let mut sources_by_size = BTreeMap::<_, BTreeSet<_>>::new();
+    let mut sources_by_size = HashMap::<_, HashSet<_>>::default();
     for (image, source) in &found.in_order {
         sources_by_size.entry(image.size.to_array()).or_default().insert(*source);
     }
@@ -54,13 +59,13 @@ fn share_images(scene: &mut Editor<'_>) {
             scope.spawn(move || share.iter().for_each(|(image, _)| drop(image.data.content_id())));
         }
     });
-    let images = found.stand_ins(|image| {
+    found.stand_ins(|image| {
         let hdr = image.hdr.as_ref().map(Asset::content_id).transpose().ok()?;
         Some((image.data.content_id().ok()?, hdr))
-    });
-    if images.is_empty() {
-        return;
-    }
+    })
+}
+
+fn replace_images(scene: &mut Editor<'_>, images: &HashMap<*const Image, Arc<Image>>) {
     let replace = |image: &mut Arc<Image>| {
         if let Some(first) = images.get(&Arc::as_ptr(image)) {
             *image = Arc::clone(first);
@@ -92,48 +97,41 @@ fn images_of(material: &Material) -> impl Iterator<Item = &Arc<Image>> {
     })
 }
 
-/// Equal for materials that every converter takes for the same. That includes the name, by which one may pick.
-fn describe(material: &Material) -> String {
-    let mut text = format!("{material:?}");
-    for property in material.properties.values() {
-        _ = match property {
-            Property::Texture(texture) => write!(text, " {:p}", texture.image),
-            Property::Cubemap(cubemap) => write!(text, " {:p}", *cubemap),
-            _ => Ok(()),
-        };
-    }
-    text
-}
-
-/// Images or materials, each with the source of its first user.
-struct Found<'a, T> {
-    in_order: Vec<(Arc<T>, Option<&'a Path>)>,
-    seen: BTreeSet<*const T>,
+/// Images or materials, each with the number of its first user's source.
+struct Found<T> {
+    in_order: Vec<(Arc<T>, usize)>,
+    seen: HashSet<*const T>,
     /// Those that are changed for some of their users, and so can stand for no other.
-    kept_apart: BTreeSet<*const T>,
+    kept_apart: HashSet<*const T>,
 }
 
-impl<'a, T> Found<'a, T> {
+impl<T> Found<T> {
     fn new() -> Self {
-        Self { in_order: Vec::new(), seen: BTreeSet::new(), kept_apart: BTreeSet::new() }
+        Self { in_order: Vec::new(), seen: HashSet::default(), kept_apart: HashSet::default() }
     }
 
-    fn add(&mut self, asset: &Arc<T>, source: Option<&'a Path>, is_kept_apart: bool) {
-        if self.seen.insert(Arc::as_ptr(asset)) {
+    /// Returns whether it is new.
+    fn add(&mut self, asset: &Arc<T>, source: usize, is_kept_apart: bool) -> bool {
+        let is_new = self.seen.insert(Arc::as_ptr(asset));
+        if is_new {
             self.in_order.push((Arc::clone(asset), source));
         }
         self.kept_apart.extend(is_kept_apart.then_some(Arc::as_ptr(asset)));
+        is_new
     }
 
     /// For each that an earlier source has too, that one's. A source's second of a kind goes with another's second.
-    fn stand_ins<K: Ord + Clone>(&self, content: impl Fn(&T) -> Option<K>) -> BTreeMap<*const T, Arc<T>> {
-        let (mut counts, mut firsts, mut stand_ins) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    fn stand_ins<K: Eq + Hash>(&self, content: impl Fn(&T) -> Option<K>) -> HashMap<*const T, Arc<T>> {
+        let (mut kinds, mut counts) = (HashMap::default(), HashMap::default());
+        let (mut firsts, mut stand_ins) = (HashMap::default(), HashMap::default());
         for (asset, source) in self.in_order.iter().filter(|(asset, _)| !self.kept_apart.contains(&Arc::as_ptr(asset)))
         {
             let Some(content) = content(asset) else { continue };
-            let count: &mut usize = counts.entry((content.clone(), *source)).or_default();
+            let new_kind = kinds.len();
+            let kind = *kinds.entry(content).or_insert(new_kind);
+            let count: &mut usize = counts.entry((kind, *source)).or_default();
             *count += 1;
-            let first = *firsts.entry((content, *count)).or_insert(asset);
+            let first = *firsts.entry((kind, *count)).or_insert(asset);
             if !Arc::ptr_eq(first, asset) {
                 stand_ins.insert(Arc::as_ptr(asset), Arc::clone(first));
             }
@@ -142,36 +140,53 @@ impl<'a, T> Found<'a, T> {
     }
 }
 
-struct Survey<'a> {
-    materials: Found<'a, Material>,
-    images: Found<'a, Image>,
+struct Survey {
+    materials: Found<Material>,
+    images: Found<Image>,
 }
 
-impl<'a> Survey<'a> {
-    fn of(scene: &'a Scene) -> Self {
-        let (mut materials, mut images) = (Found::new(), Found::new());
+impl Survey {
+    fn of(scene: &Scene) -> Self {
+        let mut survey = Self { materials: Found::new(), images: Found::new() };
+        let (mut numbers, mut last) = (HashMap::<Option<&Path>, usize>::default(), None);
         for (_, node) in scene.nodes() {
-            let (source, own) = (node.source.as_deref(), node.component::<OwnMaterials>());
-            let has_own_images = node.components_of::<OwnMaterials>().any(|own| own.with_images);
-            for link in node.links() {
-                match link {
-                    Link::Material(material) => {
-                        materials.add(&material, source, own.is_some());
-                        images_of(&material).for_each(|image| images.add(image, source, has_own_images));
-                    }
-                    Link::Image(image) => images.add(&image, source, has_own_images),
-                    _ => {}
-                }
-            }
-            let animated = node.components_of::<Animation>().flat_map(Animation::materials);
-            let changes = node.components_of::<Reaction>().flat_map(|reaction| &reaction.changes);
-            let reacting = changes.filter_map(|change| match change {
-                Change::Value(Target::Material(material, _), _) => Some(material),
-                _ => None,
-            });
-            let written = node.components_of::<Program>().flat_map(Program::materials);
-            animated.chain(reacting).chain(written).for_each(|material| materials.add(material, source, true));
+            // Hashing a path is slow, and neighbours mostly share theirs.
+            let (address, new_number) = (node.source.as_ref().map(Arc::as_ptr), numbers.len());
+            last.take_if(|(other, _)| *other != address);
+            let number = || (address, *numbers.entry(node.source.as_deref()).or_insert(new_number));
+            survey.add_node(node, last.get_or_insert_with(number).1);
         }
-        Self { materials, images }
+        survey
+    }
+
+    fn add_node(&mut self, node: &Node, source: usize) {
+        if let [only] = &*node.components
+            && let Some(renderer) = only.downcast::<MeshRenderer>()
+        {
+            return renderer.materials.iter().for_each(|material| self.add_material(material, source, false, false));
+        }
+        let has_own = node.component::<OwnMaterials>().is_some();
+        let has_own_images = node.components_of::<OwnMaterials>().any(|own| own.with_images);
+        for link in node.links() {
+            match link {
+                Link::Material(material) => self.add_material(&material, source, has_own, has_own_images),
+                Link::Image(image) => _ = self.images.add(&image, source, has_own_images),
+                _ => {}
+            }
+        }
+        let animated = node.components_of::<Animation>().flat_map(Animation::materials);
+        let changes = node.components_of::<Reaction>().flat_map(|reaction| &reaction.changes);
+        let reacting = changes.filter_map(|change| match change {
+            Change::Value(Target::Material(material, _), _) => Some(material),
+            _ => None,
+        });
+        let written = node.components_of::<Program>().flat_map(Program::materials);
+        animated.chain(reacting).chain(written).for_each(|material| self.add_material(material, source, true, false));
+    }
+
+    fn add_material(&mut self, material: &Arc<Material>, source: usize, is_own: bool, has_own_images: bool) {
+        if self.materials.add(material, source, is_own) || has_own_images {
+            images_of(material).for_each(|image| _ = self.images.add(image, source, has_own_images));
+        }
     }
 }
