@@ -61,6 +61,8 @@ impl Importer for Unity {
     }
 
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {
+        // Which file has a GUID is not asked of `files`, so only what is made of single files can be cached.
+        files.forbid_caching();
         if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("unitypackage")) {
             let mut project = Project::empty(files);
             project.add_package(&files.open(path)?).map_err(ImportFailure::Broken)?;

@@ -26,8 +26,8 @@ impl Assets {
                 }),
                 _ => Ok(built_in(reference.map_or(DEFAULT_MATERIAL, |reference| reference.id))),
             };
-            let entry = material.map_or_else(|(m, problem)| (Arc::new(m), Some(problem)), |m| (Arc::new(m), None));
-            self.materials.insert(reference, entry);
+            let (material, problem) = material.map_or_else(|(own, problem)| (own, Some(problem)), |own| (own, None));
+            self.materials.insert(reference, (self.project.files.cached_material(material), problem));
         }
         let (material, problem) = &self.materials[&reference];
         problem.iter().for_each(|problem| self.report.problem("material", problem, &user()));

@@ -55,21 +55,22 @@ impl Assets {
         if reference.is_built_in() {
             let unknown =
                 || Problem::Broken(format!("built-in mesh {}", reference.id), "its shape is not known".into());
-            return primitives::built_in(reference.id).map(Arc::new).ok_or_else(unknown);
+            let build = |_: &_| primitives::built_in(reference.id).map(Arc::new);
+            return self.project.files.cached("built-in mesh", reference.id, build).ok_or_else(unknown);
         }
         let file = self.file_of(reference)?;
         if let Some(model) = &file.model {
             return model.meshes.get(&reference.id).cloned().ok_or_else(|| self.lacks(file.key, "Mesh"));
         }
         let fields = self.fields(reference, "Mesh")?;
-        let mesh = serialized(&fields).map_err(|cause| self.project.broken(file.key, cause))?;
+        let mesh = self.cached_object(&file, reference.id, || serialized(&fields).map(Arc::new))?;
         if fields["m_SubMeshes"].items().iter().any(|submesh| matches!(submesh["topology"].int(), Some(3 | 4))) {
             self.report.approximated("the lines of a mesh become points", &mesh.name);
         }
         if fields["m_Shapes"]["channels"].items().iter().any(|channel| channel["frameCount"].size() > 1) {
             self.report.approximated("in-between blendshapes are left out", &mesh.name);
         }
-        Ok(Arc::new(mesh))
+        Ok(mesh)
     }
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod clip;
 mod compressed;
 pub(crate) mod controller;
+mod file;
 mod material;
 pub(crate) mod mesh;
 mod pixels;
@@ -11,17 +12,19 @@ pub(crate) mod pro_builder;
 pub(crate) mod sprite;
 mod texture;
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use resobridge_importers::audio;
 use resobridge_scene::limits::{ANIMATION_KEYS, NODES};
 use resobridge_scene::{AssetError, AudioClip, Diagnostic, Material, Mesh, Texture};
 
-use crate::format::{self, Damage, Document, FileKey, Guid, Reference, Target, Value};
+pub(crate) use self::file::AssetFile;
+use self::file::Contents;
+use crate::format::{self, Damage, FileKey, Guid, Reference, Target, Value};
 use crate::limits::{Budget, SERIALIZED_FILE};
-use crate::model::{self, Model};
+use crate::model;
 use crate::project::{Problem, Project};
 use crate::report::Report;
 use crate::settings::ProjectSettings;
@@ -32,30 +35,6 @@ use crate::terrain::Ground;
 pub(crate) const MAIN_TEXTURE: i64 = 2_800_000;
 /// The ID of the material in a material file.
 pub(crate) const MAIN_MATERIAL: i64 = 2_100_000;
-
-/// A serialized file, or a model in the form of one.
-pub(crate) struct AssetFile {
-    pub key: FileKey,
-    pub documents: Vec<Document>,
-    pub is_damaged: bool,
-    /// Its hierarchy refers to objects that it does not hold, as when Unity is still writing it.
-    pub is_cut_short: bool,
-    pub model: Option<Model>,
-    by_id: HashMap<i64, usize>,
-}
-
-impl AssetFile {
-    pub fn document(&self, id: i64) -> Option<&Document> {
-        self.by_id.get(&id).map(|index| &self.documents[*index])
-    }
-
-    /// The name of a document, or of the GameObject that it is on.
-    fn name_of(&self, id: i64) -> Option<&str> {
-        let fields = &self.document(id)?.fields;
-        let owner = fields["m_GameObject"].reference().and_then(|owner| self.document(owner.id));
-        Some(owner.map_or(fields, |owner| &owner.fields)["m_Name"].text()).filter(|name| !name.is_empty())
-    }
-}
 
 pub(crate) struct Assets {
     pub project: Project,
@@ -82,7 +61,7 @@ pub(crate) struct Assets {
     pub sprite_materials: HashMap<(*const Material, *const resobridge_scene::Image), Arc<Material>>,
     pub programs: HashMap<Reference, Rc<crate::udon::Program>>,
     sounds: HashMap<Reference, (Arc<AudioClip>, Option<Problem>)>,
-    pub shaders: HashMap<Guid, Result<Rc<Shader>, Problem>>,
+    pub shaders: HashMap<Guid, Result<Arc<Shader>, Problem>>,
     pub grounds: HashMap<Reference, Result<Rc<Ground>, Problem>>,
     clips: HashMap<Reference, Result<Rc<clip::Motion>, Problem>>,
 }
@@ -96,21 +75,21 @@ impl Assets {
             options: Default::default(),
             keys: Budget::new(ANIMATION_KEYS),
             terrain_nodes: Budget::new(NODES),
-            files: HashMap::new(),
-            meshes: HashMap::new(),
+            files: HashMap::default(),
+            meshes: HashMap::default(),
             lightmapped_cube: Default::default(),
-            materials: HashMap::new(),
-            textures: HashMap::new(),
-            spellings: HashMap::new(),
-            stored_sizes: HashMap::new(),
-            sprites: HashMap::new(),
-            built_meshes: HashMap::new(),
-            sprite_materials: HashMap::new(),
-            programs: HashMap::new(),
-            sounds: HashMap::new(),
-            shaders: HashMap::new(),
-            grounds: HashMap::new(),
-            clips: HashMap::new(),
+            materials: HashMap::default(),
+            textures: HashMap::default(),
+            spellings: HashMap::default(),
+            stored_sizes: HashMap::default(),
+            sprites: HashMap::default(),
+            built_meshes: HashMap::default(),
+            sprite_materials: HashMap::default(),
+            programs: HashMap::default(),
+            sounds: HashMap::default(),
+            shaders: HashMap::default(),
+            grounds: HashMap::default(),
+            clips: HashMap::default(),
         };
         assets.project_settings = ProjectSettings::read(&mut assets);
         assets
@@ -158,22 +137,20 @@ impl Assets {
     }
 
     fn read_file(&mut self, key: FileKey) -> Result<AssetFile, Problem> {
-        let (documents, damage, model) = if model::EXTENSIONS.contains(&self.project.extension(key).as_str()) {
+        if model::EXTENSIONS.contains(&self.project.extension(key).as_str()) {
             let (documents, model) = model::read(self, key)?;
-            (documents, Vec::new(), Some(model))
-        } else {
-            let bytes = self.project.read_within(key, SERIALIZED_FILE)?;
-            let parsed = format::parse(&bytes, key).map_err(|cause| self.project.broken(key, cause))?;
-            (parsed.documents, parsed.damage, None)
-        };
-        let by_id = documents.iter().enumerate().map(|(index, document)| (document.id, index)).collect();
-        let is_cut_short = model.is_none() && lacks_objects(&documents, &by_id);
-        let file = AssetFile { key, documents, is_damaged: !damage.is_empty(), is_cut_short, model, by_id };
-        if is_cut_short {
+            return Ok(AssetFile { key, model: Some(model), contents: Arc::new(Contents::of_model(documents)) });
+        }
+        let contents = self.project.cached(key, (), |file| {
+            let parsed = format::parse(&file.read_within(SERIALIZED_FILE)?, key).map_err(|cause| file.broken(cause))?;
+            Ok(Arc::new(Contents::parsed(parsed.documents, parsed.damage)))
+        })?;
+        let file = AssetFile { key, model: None, contents };
+        if file.is_cut_short {
             self.report.add(crate::hierarchy::cut_short(), self.project.label(key), None);
         }
-        for damage in damage {
-            self.report_damage(key, damage.id.and_then(|id| file.name_of(id)), damage);
+        for damage in &file.damage {
+            self.report_damage(key, damage.id.and_then(|id| file.name_of(id)), damage.clone());
         }
         Ok(file)
     }
@@ -196,14 +173,28 @@ impl Assets {
         document.map(|document| document.fields.clone()).ok_or_else(|| self.lacks(file.key, class))
     }
 
+    /// What `work` makes of one object's fields and nothing else, perhaps from an earlier import.
+    fn cached_object<T: Clone + Send + Sync + 'static>(
+        &self,
+        file: &AssetFile,
+        id: i64,
+        work: impl FnOnce() -> Result<T, String>,
+    ) -> Result<T, Problem> {
+        let name = format!("{}#{id}", self.project.label(file.key));
+        self.project
+            .files
+            .cached(name, file.version(), |_| work())
+            .map_err(|cause| self.project.broken(file.key, cause))
+    }
+
     fn lacks(&self, file: FileKey, class: &str) -> Problem {
         self.project.broken(file, format!("the file does not hold the {class} that is asked for"))
     }
 
     /// The settings under `importer` in the file's `.meta`. Without them, Unity's defaults apply.
     pub fn settings(&mut self, file: FileKey, importer: &str) -> Value {
-        let Some(bytes) = self.project.read_meta(file) else { return Value::Null };
-        let (meta, damage) = match bytes.and_then(|bytes| format::parse_meta(&bytes, file)) {
+        let Some(read) = self.project.read_meta(file) else { return Value::Null };
+        let (meta, damage) = match read {
             Ok((meta, is_conflict)) => (meta, is_conflict.then(|| ("there is a merge conflict".into(), true))),
             Err(cause) => (Value::Null, Some((cause, false))),
         };
@@ -216,7 +207,7 @@ impl Assets {
     pub fn sound(&mut self, reference: Reference, user: &dyn Fn() -> String) -> Arc<AudioClip> {
         if !self.sounds.contains_key(&reference) {
             let sound = match self.read_sound(reference) {
-                Ok(sound) => (Arc::new(sound), None),
+                Ok(sound) => (sound, None),
                 Err(problem) => {
                     (Arc::new(AudioClip::unavailable(self.name(reference), error(&problem))), Some(problem))
                 }
@@ -228,18 +219,18 @@ impl Assets {
         Arc::clone(sound)
     }
 
-    fn read_sound(&mut self, reference: Reference) -> Result<AudioClip, Problem> {
+    fn read_sound(&mut self, reference: Reference) -> Result<Arc<AudioClip>, Problem> {
         let file = self.locate(reference)?;
         self.project.check(file)?;
         if let Some(path) = self.project.disk_path(file) {
-            return Ok(audio::from_file(path, &self.project.files));
+            return self.project.cached(file, (), |file| Ok(Arc::new(audio::from_file(path, file.files))));
         }
         let name = self.project.file_name(file).to_owned();
         let mut sound = audio::from_bytes(&name, self.project.read(file)?);
         if let Some(stored) = self.project.stored(file) {
             sound.data = stored.release(&sound.data, move |bytes| audio::from_bytes(&name, bytes).data);
         }
-        Ok(sound)
+        Ok(Arc::new(sound))
     }
 
     /// The name of the file that a reference points into, or else its GUID.
@@ -249,18 +240,6 @@ impl Assets {
             Err(_) => reference.guid().map(|guid| guid.to_string()).unwrap_or_default(),
         }
     }
-}
-
-fn lacks_objects(documents: &[Document], by_id: &HashMap<i64, usize>) -> bool {
-    let is_lost = |pointer: &Value| {
-        pointer.reference().is_some_and(|own| matches!(own.target, Target::Local(_)) && !by_id.contains_key(&own.id))
-    };
-    documents.iter().any(|Document { fields, .. }| {
-        let components = fields["m_Component"].items().iter().flat_map(Value::fields).map(|(_, pointer)| pointer);
-        let listed = fields["m_Children"].items().iter().chain(fields["m_Roots"].items());
-        let above = [&fields["m_Father"], &fields["m_GameObject"], &fields["m_Modification"]["m_TransformParent"]];
-        components.chain(listed).chain(above).any(is_lost)
-    })
 }
 
 /// For an asset whose problem is in the grouped report.

@@ -65,12 +65,15 @@ impl Assets {
         }
         *sampling = sampler(wraps, &stored["filterMode"], settings["mipmaps"]["enableMipMap"].flag_or(true));
         self.project.check(file)?;
-        let image = match self.project.disk_path(file) {
-            Some(path) => images::from_file(path, &self.project.files),
-            None => self.packed_image(file)?,
-        };
-        self.stored_sizes.extend((image.size.min_element() > 0).then_some((file, image.size)));
-        Ok(Texture::new(Arc::new(imported(image, &settings))))
+        let (stored_size, image) = self.project.cached(file, settings.clone(), |reader| {
+            let image = match self.project.disk_path(file) {
+                Some(path) => images::from_file(path, reader.files),
+                None => self.packed_image(file)?,
+            };
+            Ok((image.size, Arc::new(imported(image, &settings))))
+        })?;
+        self.stored_sizes.extend((stored_size.min_element() > 0).then_some((file, stored_size)));
+        Ok(Texture::new(image))
     }
 
     fn packed_image(&self, file: FileKey) -> Result<Image, Problem> {
@@ -86,13 +89,15 @@ impl Assets {
         let file = self.file(key)?;
         let document = file.document(id).ok_or_else(|| self.lacks(key, "texture"))?;
         let fields = &document.fields;
-        let pixels = match document.class.as_str() {
-            "Texture2D" => serialized_pixels(fields, 1),
-            "Cubemap" => serialized_pixels(fields, 6),
-            class => Err(format!("a {class} holds no picture to convert")),
-        };
-        let pixels = pixels.map_err(|cause| self.project.broken(key, cause))?;
-        let mut texture = Texture::new(Arc::new(Image::from_pixels(fields["m_Name"].text(), pixels)));
+        let image = self.cached_object(&file, id, || {
+            let pixels = match document.class.as_str() {
+                "Texture2D" => serialized_pixels(fields, 1),
+                "Cubemap" => serialized_pixels(fields, 6),
+                class => Err(format!("a {class} holds no picture to convert")),
+            };
+            Ok(Arc::new(Image::from_pixels(fields["m_Name"].text(), pixels?)))
+        })?;
+        let mut texture = Texture::new(image);
         let sampling = &fields["m_TextureSettings"];
         let wraps = ["m_WrapU", "m_WrapV"].map(|axis| sampling[axis].or(&sampling["m_WrapMode"]));
         texture.sampler = sampler(wraps, &sampling["m_FilterMode"], fields["m_MipCount"].size() > 1);

@@ -34,7 +34,7 @@ impl fmt::Display for Guid {
     }
 }
 
-/// A file of the project, for the length of one import.
+/// A file of the project. Parsed files hold these and are cached, so a file has the same one in each import.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FileKey(pub usize);
 

@@ -1,5 +1,7 @@
 //! glTF and VRM files, which a package imports for Unity. IDs are glTFast's, the one of Unity's own.
 
+use std::sync::Arc;
+
 use resobridge_importers::{ImportOptions, import};
 use resobridge_scene::{NodeId, Scene};
 use serde_json::Value as Json;
@@ -14,15 +16,18 @@ const WHEN_MULTIPLE_ROOTS: i64 = 2;
 const GLB_JSON_START: usize = 20;
 
 /// The file's nodes, the one that becomes the root object, and that one's path in IDs.
-pub(super) fn read(assets: &Assets, file: FileKey, settings: &Value) -> Result<(Scene, NodeId, String), Problem> {
+pub(super) fn read(assets: &Assets, file: FileKey, settings: &Value) -> Result<(Arc<Scene>, NodeId, String), Problem> {
     let project = &assets.project;
     let path = project.disk_path(file).ok_or_else(|| project.broken(file, "it must be a file (unpack the package)"))?;
-    let scene = import(path, &project.files, &ImportOptions::default()).map_err(|cause| project.broken(file, cause))?;
+    let (scene, scene_name) = project.cached(file, (), |file| {
+        let scene = import(path, file.files, &ImportOptions::default()).map_err(|cause| file.broken(cause))?;
+        Ok((Arc::new(scene), scene_name(&file.read()?)))
+    })?;
     let folds = settings["instantiationSettings"]["sceneObjectCreation"].int() == Some(WHEN_MULTIPLE_ROOTS)
         || settings["_removeEmptyRootObjects"].flag_or(false);
     let (root, name) = match scene[NodeId::ROOT].children() {
         [only] if folds => (*only, scene[*only].name.clone()),
-        _ => (NodeId::ROOT, scene_name(&project.read(file)?).unwrap_or_else(|| "Scene".into())),
+        _ => (NodeId::ROOT, scene_name.unwrap_or_else(|| "Scene".into())),
     };
     Ok((scene, root, format!("scenes/{name}/{name}")))
 }

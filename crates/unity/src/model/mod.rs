@@ -38,7 +38,7 @@ pub(crate) struct Model {
     pub is_scripted: bool,
     /// The take and its settings, by clip ID.
     clips: HashMap<i64, (String, Value)>,
-    source: Option<(EmbeddedModel, NodeId)>,
+    source: Option<(Arc<EmbeddedModel>, NodeId)>,
 }
 
 pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>, Model), Problem> {
@@ -59,8 +59,10 @@ pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>,
         }
         "dae" => {
             let (scale, uses_unit) = (meshes["globalScale"].float_or(1.0), meshes["useFileScale"].flag_or(true));
-            let scene = collada::read(&assets.project.read_within(file, SERIALIZED_FILE)?, scale, uses_unit);
-            let scene = scene.map_err(|cause| assets.project.broken(file, cause))?;
+            let scene = assets.project.cached(file, (scale, uses_unit), |file| {
+                let scene = collada::read(&file.read_within(SERIALIZED_FILE)?, scale, uses_unit);
+                scene.map(Arc::new).map_err(|cause| file.broken(cause))
+            })?;
             objects::build(assets, file, &scene, (root_of(&scene), ids::ROOT_PATH), &mut ids, &mut model)
         }
         _ => {
@@ -75,23 +77,27 @@ pub(crate) fn read(assets: &mut Assets, file: FileKey) -> Result<(Vec<Document>,
     Ok((documents, model))
 }
 
-fn read_with_ufbx(assets: &mut Assets, file: FileKey, settings: &Value) -> Result<EmbeddedModel, Problem> {
+fn read_with_ufbx(assets: &mut Assets, file: FileKey, settings: &Value) -> Result<Arc<EmbeddedModel>, Problem> {
     let (project, meshes, extension) = (&assets.project, &settings["meshes"], assets.project.extension(file));
     let label = project.label(file).to_owned();
-    let path = project.disk_path(file);
-    let (bytes, export_findings) = match (extension.as_str(), path) {
-        ("fbx" | "obj", _) => (project.read(file)?, Vec::new()),
-        ("blend", Some(path)) => {
-            let export = export_as_unity(path, &project.files, &assets.options);
-            export.map(|export| (export.bytes, export.diagnostics)).map_err(|cause| project.broken(file, cause))?
-        }
-        ("blend", None) => return Err(project.broken(file, "Blender needs it as a file (unpack the package)")),
-        _ => return Err(project.broken(file, format!("models in .{extension} files are not read (export it as FBX)"))),
-    };
-    let (files, layout) = (path.map(|_| &project.files), layout(meshes, &assets.project_settings));
-    let source = EmbeddedModel::read(&bytes, path.unwrap_or(Path::new(&label)), files, layout);
-    let mut source = source.map_err(|cause| project.broken(file, cause))?;
-    if extension == "obj" && !name_groups(&mut source.scene) {
+    let (path, layout) = (project.disk_path(file), layout(meshes, &assets.project_settings));
+    let (source, has_namesakes) = project.cached(file, layout, |file| {
+        let (bytes, export_findings) = match (extension.as_str(), path) {
+            ("fbx" | "obj", _) => (file.read()?, Vec::new()),
+            ("blend", Some(path)) => {
+                let export = export_as_unity(path, file.files, &assets.options);
+                export.map(|export| (export.bytes, export.diagnostics)).map_err(|cause| file.broken(cause))?
+            }
+            ("blend", None) => return Err(file.broken("Blender needs it as a file (unpack the package)")),
+            _ => return Err(file.broken(format!("models in .{extension} files are not read (export it as FBX)"))),
+        };
+        let source = EmbeddedModel::read(&bytes, path.unwrap_or(Path::new(&label)), path.map(|_| file.files), layout);
+        let mut source = source.map_err(|cause| file.broken(cause))?;
+        let has_namesakes = extension == "obj" && !name_groups(&mut source.scene);
+        source.scene.diagnostics.extend(export_findings);
+        Ok((Arc::new(source), has_namesakes))
+    })?;
+    if has_namesakes {
         assets.report.approximated("groups of one name stay separate meshes, which Unity may join", &label);
     }
     if source.has_odd_axes {
@@ -100,7 +106,6 @@ fn read_with_ufbx(assets: &mut Assets, file: FileKey, settings: &Value) -> Resul
     if meshes["swapUVChannels"].flag_or(false) || settings["tangentSpace"]["normalImportMode"].int_or(0) != 0 {
         assets.report.approximated("the model keeps its own normals and order of UV sets", &label);
     }
-    source.scene.diagnostics.extend(export_findings);
     Ok(source)
 }
 

@@ -1,11 +1,13 @@
 //! Walking a file's prefab instances.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
 use resobridge_scene::Diagnostic;
+use smol_str::SmolStr;
 
 use super::measure::{self, Cycles};
+use super::outline::origin;
 use super::overrides::Overrides;
 use super::{Expanded, Object, ObjectId, Scope, placeholder, stock};
 use crate::assets::{AssetFile, Assets};
@@ -15,10 +17,11 @@ use crate::project::Problem;
 
 /// Fails only past a limit. Whatever cannot be read is reported and left out.
 pub(crate) fn expand(assets: &mut Assets, file: &Rc<AssetFile>) -> Result<Expanded, String> {
-    let cycles = measure::check(assets, file)?;
+    let (cycles, objects) = measure::check(assets, file)?;
     let mut expander = Expander { assets, out: Expanded::default(), cycles, overrides: Overrides::new() };
+    expander.out.objects.reserve(objects);
     expander.add_file(file, None, String::new())?;
-    (expander.out.damaged, expander.out.is_cut_short) = (file.is_damaged, file.is_cut_short);
+    (expander.out.damaged, expander.out.is_cut_short) = (file.is_damaged(), file.is_cut_short);
     Ok(expander.out)
 }
 
@@ -31,7 +34,7 @@ pub(crate) fn add_below(
 ) -> Result<Expanded, String> {
     /// No file gives an object this ID.
     const PARENT_ID: i64 = i64::MIN;
-    let (cycles, path) = (measure::check(assets, file)?, format!("worn {}", assets.project.stem(file.key)));
+    let ((cycles, _), path) = (measure::check(assets, file)?, format!("worn {}", assets.project.stem(file.key)));
     let mut expander = Expander { assets, out, cycles, overrides: Overrides::new() };
     let instance = expander.add_source(file, 0, path)?.map_err(|problem| problem.to_string())?;
     expander.out.scopes[instance.scope].ids.insert(PARENT_ID, parent);
@@ -55,18 +58,6 @@ struct Instance {
     root: ObjectId,
 }
 
-pub(super) fn is_instance(document: &Document) -> bool {
-    let is_asset = document.fields["m_IsPrefabParent"].or(&document.fields["m_IsPrefabAsset"]).flag_or(false);
-    matches!(document.class.as_str(), "PrefabInstance" | "Prefab") && !is_asset && !document.stripped
-}
-
-/// The instance that a document belongs to, and the object of the prefab that it stands for.
-fn origin(document: &Document) -> Option<(i64, i64)> {
-    let fields = &document.fields;
-    let source = fields["m_CorrespondingSourceObject"].or(&fields["m_PrefabParentObject"]).reference()?;
-    Some((fields["m_PrefabInstance"].or(&fields["m_PrefabInternal"]).reference()?.id, source.id))
-}
-
 /// The prefab or model that an instance names.
 pub(super) fn source(assets: &mut Assets, instance: &Document) -> Option<Result<Rc<AssetFile>, Problem>> {
     let source = instance.fields["m_SourcePrefab"].or(&instance.fields["m_ParentPrefab"]).reference()?;
@@ -75,11 +66,11 @@ pub(super) fn source(assets: &mut Assets, instance: &Document) -> Option<Result<
 
 impl Expander<'_> {
     fn add_scope(&mut self, file: FileKey, parent: Option<usize>, path: String, has_gaps: bool) -> usize {
-        self.out.scopes.push(Scope { file, parent, path, ids: HashMap::new(), gone: HashSet::new(), has_gaps });
+        self.out.scopes.push(Scope { file, parent, path, ids: HashMap::default(), gone: HashSet::default(), has_gaps });
         self.out.scopes.len() - 1
     }
 
-    fn add_object(&mut self, scope: usize, class: &str, id: i64, fields: Value) -> ObjectId {
+    fn add_object(&mut self, scope: usize, class: impl Into<SmolStr>, id: i64, fields: Value) -> ObjectId {
         let (class, index) = (class.into(), self.out.objects.len());
         let (removed, incomplete, unreliable) = (false, false, false);
         self.out.objects.push(Object {
@@ -98,13 +89,11 @@ impl Expander<'_> {
     }
 
     fn add_file(&mut self, file: &AssetFile, parent: Option<usize>, path: String) -> Result<usize, String> {
-        let scope = self.add_scope(file.key, parent, path, file.is_damaged);
+        let scope = self.add_scope(file.key, parent, path, file.is_damaged());
         self.out.scopes[scope].ids.reserve(file.documents.len());
-        // Very old scenes hold a full copy of each instance.
-        let mut copied = HashSet::new();
-        for document in file.documents.iter().filter(|document| !document.stripped && !is_instance(document)) {
-            self.add_object(scope, &document.class, document.id, document.fields.clone());
-            copied.extend(origin(document).filter(|_| document.class == "GameObject").map(|(instance, _)| instance));
+        let (outline, at) = (&file.outline, |place: &usize| &file.documents[*place]);
+        for document in outline.own.iter().map(at) {
+            self.add_object(scope, document.class.clone(), document.id, document.fields.clone());
         }
         for (alias, id) in file.model.iter().flat_map(|model| &model.aliases) {
             let ids = &mut self.out.scopes[scope].ids;
@@ -113,12 +102,12 @@ impl Expander<'_> {
             }
         }
 
-        let documents = || file.documents.iter().filter(|doc| is_instance(doc) && !copied.contains(&doc.id));
-        let mut instances = HashMap::new();
+        let documents = || outline.instances.iter().map(at).filter(|document| !outline.copied.contains(&document.id));
+        let mut instances = HashMap::default();
         for document in documents() {
             instances.insert(document.id, self.add_instance(file, scope, document)?);
         }
-        for document in file.documents.iter().filter(|document| document.stripped) {
+        for document in outline.stripped.iter().map(at) {
             if let Some((instance, source)) = origin(document)
                 && let Some(&instance) = instances.get(&instance)
                 && let Some(object) = self.alias(instance, source, document)
@@ -230,7 +219,7 @@ impl Expander<'_> {
             self.out.objects.truncate(first);
             return Ok(Err(self.broken(file, "it has no root object")));
         };
-        self.out.objects[game_object].incomplete |= file.is_damaged;
+        self.out.objects[game_object].incomplete |= file.is_damaged();
         self.out.objects[game_object].unreliable |=
             file.is_cut_short || file.model.as_ref().is_some_and(Model::ends_early);
         Ok(Ok(Instance { scope, root }))

@@ -1,10 +1,9 @@
 //! Counts what an expansion would make, so that a few files that multiply each other are refused at once.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use resobridge_scene::limits::NODES;
 
-use super::expand::{is_instance, source};
+use super::expand::source;
 use crate::assets::{AssetFile, Assets};
 use crate::format::{Document, FileKey, Value};
 use crate::limits::{COPIED_FIELDS, EXPANSION, OBJECTS, PREFAB_NESTING};
@@ -13,7 +12,7 @@ use crate::limits::{COPIED_FIELDS, EXPANSION, OBJECTS, PREFAB_NESTING};
 pub(super) type Cycles = HashSet<(FileKey, i64)>;
 
 #[derive(Clone, Copy, Default)]
-struct Size {
+pub(super) struct Size {
     nodes: usize,
     objects: usize,
     steps: usize,
@@ -21,9 +20,10 @@ struct Size {
     nesting: usize,
 }
 
-pub(super) fn check(assets: &mut Assets, file: &AssetFile) -> Result<Cycles, String> {
-    let mut measurer = Measurer { assets, sizes: HashMap::new(), cycles: Cycles::new() };
-    measurer.measure(file, 0).map(|_| measurer.cycles)
+/// Also gives the number of objects.
+pub(super) fn check(assets: &mut Assets, file: &AssetFile) -> Result<(Cycles, usize), String> {
+    let mut measurer = Measurer { assets, sizes: HashMap::default(), cycles: Cycles::default() };
+    measurer.measure(file, 0).map(|size| (measurer.cycles, size.objects))
 }
 
 struct Measurer<'a> {
@@ -37,8 +37,8 @@ impl Measurer<'_> {
     fn measure(&mut self, file: &AssetFile, depth: usize) -> Result<Size, String> {
         Size { nesting: depth, ..Size::default() }.check()?;
         self.sizes.insert(file.key, None);
-        let mut size = Size::of(&file.documents);
-        for instance in file.documents.iter().filter(|document| is_instance(document)) {
+        let mut size = file.outline.size;
+        for instance in file.outline.instances.iter().map(|place| &file.documents[*place]) {
             size.check()?;
             let inner = match source(self.assets, instance) {
                 Some(Ok(source)) => match self.sizes.get(&source.key) {
@@ -58,21 +58,21 @@ impl Measurer<'_> {
 }
 
 impl Size {
-    /// A file's own part.
-    fn of(documents: &[Document]) -> Self {
-        let mut size = Self { objects: documents.len(), ..Self::default() };
-        for document in documents.iter().filter(|document| !document.stripped) {
-            let fields = &document.fields;
-            size.nodes += usize::from(matches!(document.class.as_str(), "Transform" | "RectTransform"));
-            let changes = fields["m_Modification"].fields().iter().flat_map(|(_, list)| list.items());
-            size.steps += changes.clone().count();
-            size.copied_bytes += changes.map(|change| bytes(&change["value"])).sum::<usize>();
-            size.copied_bytes += match document.class.as_str() {
-                "MonoBehaviour" | "LODGroup" => bytes(fields),
-                _ => fields.fields().iter().map(|(_, value)| value.text().len() + 8 * value.items().len()).sum(),
-            };
+    /// Counts one of a file's own documents.
+    pub fn add_own(&mut self, document: &Document) {
+        self.objects += 1;
+        if document.stripped {
+            return;
         }
-        size
+        let fields = &document.fields;
+        self.nodes += usize::from(matches!(document.class.as_str(), "Transform" | "RectTransform"));
+        let changes = fields["m_Modification"].fields().iter().flat_map(|(_, list)| list.items());
+        self.steps += changes.clone().count();
+        self.copied_bytes += changes.map(|change| bytes(&change["value"])).sum::<usize>();
+        self.copied_bytes += match document.class.as_str() {
+            "MonoBehaviour" | "LODGroup" => bytes(fields),
+            _ => fields.fields().iter().map(|(_, value)| value.text().len() + 8 * value.items().len()).sum(),
+        };
     }
 
     fn add(&mut self, instance: Self) {

@@ -5,16 +5,17 @@
 
 mod expand;
 mod measure;
+mod outline;
 mod overrides;
 mod placeholder;
 mod stock;
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 
 use crate::format::{FileKey, Reference, Target, Value};
 pub(crate) use expand::{add_below, expand};
+pub(crate) use outline::Outline;
 
 /// An index into [`Expanded::objects`].
 pub(crate) type ObjectId = usize;

@@ -2,19 +2,24 @@
 
 mod index;
 mod package;
+mod reader;
 mod remembered;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use resobridge_scene::limits::Limit;
 use resobridge_scene::{Files, SourceFile};
 
-use crate::format::{FileKey, Guid};
+use crate::format::{FileKey, Guid, Value, parse_meta};
 use crate::limits::SERIALIZED_FILE;
 use index::Index;
 use package::Stored;
+pub(crate) use reader::Reader;
 use remembered::{Remembered, lacks_meta};
 
 /// Why a file cannot be used. Findings with equal causes are reported together.
@@ -55,7 +60,7 @@ pub(crate) struct Project {
     pub files: Files,
     /// `None` for a package.
     folder: Option<(PathBuf, Index)>,
-    known: Vec<ProjectFile>,
+    known: IndexMap<FileKey, ProjectFile, RandomState>,
     by_guid: HashMap<Guid, FileKey>,
     by_label: HashMap<String, FileKey>,
     /// Files that were passed over because another has their GUID.
@@ -105,9 +110,13 @@ impl Project {
     }
 
     fn add(&mut self, label: String, content: Content) -> FileKey {
-        let key = FileKey(self.known.len());
+        // The highest key is left for what lies in no file.
+        let mut key = FileKey(xxhash_rust::xxh64::xxh64(label.as_bytes(), 0) as usize >> 1);
+        while self.known.contains_key(&key) {
+            key.0 += 1;
+        }
         self.by_label.insert(label.clone(), key);
-        self.known.push(ProjectFile { label, content });
+        self.known.insert(key, ProjectFile { label, content });
         key
     }
 
@@ -162,7 +171,9 @@ impl Project {
                 paths.extend(self.remembered.find(has_name));
                 paths.iter().map(|path| self.label_of(path)).collect()
             }
-            None => self.known.iter().map(|file| file.label.clone()).filter(|label| has_name(label.as_ref())).collect(),
+            None => {
+                self.known.values().map(|file| file.label.clone()).filter(|label| has_name(label.as_ref())).collect()
+            }
         };
         let shared = |label: &str| Path::new(label).iter().zip(&here).take_while(|(a, b)| a == b).count();
         if labels.is_empty() {
@@ -170,7 +181,7 @@ impl Project {
         }
         let nearest = labels.into_iter().min_by_key(|label| (std::cmp::Reverse(shared(label)), label.clone()))?;
         let file = self.find_path(&nearest)?;
-        if let Content::Disk(path) = &self.known[file.0].content {
+        if let Content::Disk(path) = &self.known[&file].content {
             self.remembered.note(path);
             self.without_meta.extend(lacks_meta(path).then_some(nearest));
         }
@@ -191,11 +202,11 @@ impl Project {
 
     /// The files met so far, which for a package is all of them.
     pub fn keys(&self) -> impl Iterator<Item = FileKey> + use<> {
-        (0..self.known.len()).map(FileKey)
+        Vec::from_iter(self.known.keys().copied()).into_iter()
     }
 
     pub fn label(&self, file: FileKey) -> &str {
-        &self.known[file.0].label
+        &self.known[&file].label
     }
 
     pub fn file_name(&self, file: FileKey) -> &str {
@@ -214,12 +225,12 @@ impl Project {
 
     /// `None` for a file in a package.
     pub fn disk_path(&self, file: FileKey) -> Option<&Path> {
-        if let Content::Disk(path) = &self.known[file.0].content { Some(path) } else { None }
+        if let Content::Disk(path) = &self.known[&file].content { Some(path) } else { None }
     }
 
     /// `None` for a file in a folder.
     pub fn stored(&self, file: FileKey) -> Option<&Stored> {
-        if let Content::Packed { asset, .. } = &self.known[file.0].content { Some(asset) } else { None }
+        if let Content::Packed { asset, .. } = &self.known[&file].content { Some(asset) } else { None }
     }
 
     pub fn broken(&self, file: FileKey, cause: impl ToString) -> Problem {
@@ -228,49 +239,58 @@ impl Project {
 
     /// Fails if the file is absent or a stub, without reading a large one.
     pub fn check(&self, file: FileKey) -> Result<(), Problem> {
-        if self.size(file).is_some_and(|size| size > 1024) { Ok(()) } else { self.read(file).map(drop) }
-    }
-
-    fn size(&self, file: FileKey) -> Option<u64> {
-        match &self.known[file.0].content {
-            Content::Packed { asset, .. } => Some(asset.size),
-            Content::Disk(path) => self.files.open(path).ok().map(|opened| opened.size()),
-        }
+        let is_large = |file: Reader<'_>| file.size().is_some_and(|size| size > 1024);
+        self.cached(file, (), |file| if is_large(file) { Ok(()) } else { file.read().map(drop) })
     }
 
     pub fn read_within(&self, file: FileKey, limit: Limit) -> Result<Bytes, Problem> {
-        limit.check("the file", self.size(file).unwrap_or(0)).map_err(|cause| self.broken(file, cause))?;
-        self.read(file)
+        Reader { file: &self.known[&file], files: &self.files }.read_within(limit)
     }
 
     pub fn read(&self, file: FileKey) -> Result<Bytes, Problem> {
-        let bytes = match &self.known[file.0].content {
-            Content::Packed { asset, .. } => asset.read().map_err(|error| self.broken(file, error))?,
-            Content::Disk(path) => {
-                self.files.read(path).map_err(|error| match self.files.check_local(path).is_err() || path.exists() {
-                    true => self.broken(file, error),
-                    false => Problem::Absent(self.label(file).into()),
-                })?
-            }
-        };
-        if resobridge_importers::is_lfs_stub(&bytes) {
-            return Err(Problem::LfsStub(self.label(file).into()));
-        }
-        Ok(bytes)
+        Reader { file: &self.known[&file], files: &self.files }.read()
     }
 
-    /// `None` if there is none.
-    pub fn read_meta(&mut self, file: FileKey) -> Option<Result<Bytes, String>> {
+    /// What `work` makes of the file, perhaps from an earlier import. It may go by the file's key and label too.
+    pub fn cached<S, T>(
+        &self,
+        key: FileKey,
+        settings: S,
+        work: impl FnOnce(Reader<'_>) -> Result<T, Problem>,
+    ) -> Result<T, Problem>
+    where
+        S: PartialEq + Send + Sync + 'static,
+        T: Clone + Send + Sync + 'static,
+    {
+        let file = &self.known[&key];
+        let Content::Disk(path) = &file.content else { return work(Reader { file, files: &self.files }) };
+        self.files.cached(path, (key, file.label.clone(), settings), |files| {
+            // A failure may pass without a change to the file.
+            work(Reader { file, files }).inspect_err(|_| files.forbid_caching())
+        })
+    }
+
+    /// The file's `.meta` and whether it has a merge conflict, or `None` if there is none.
+    pub fn read_meta(&mut self, file: FileKey) -> Option<Result<(Value, bool), String>> {
         let within = |size| SERIALIZED_FILE.check("the file", size);
-        let read = match &self.known[file.0].content {
-            Content::Packed { meta, .. } => meta.as_ref().map(|meta| within(meta.size).map(|()| meta.read()))?,
-            Content::Disk(path) => {
-                let Some(meta) = self.files.open(&index::meta_path(path)).ok().filter(|meta| meta.size() > 0) else {
-                    return self.remembered.text(path).map(|text| Ok(text.into()));
-                };
-                within(meta.size()).map(|()| meta.read().inspect(|text| self.remembered.note_text(path, text)))
+        let path = match &self.known[&file].content {
+            Content::Disk(path) => path,
+            Content::Packed { meta, .. } => {
+                let meta = meta.as_ref()?;
+                let text = within(meta.size).and_then(|()| meta.read().map_err(|error| error.to_string()));
+                return Some(text.and_then(|text| parse_meta(&text, file)));
             }
         };
-        Some(read.and_then(|read| read.map_err(|error| error.to_string())))
+        let meta_path = index::meta_path(path);
+        let read = self.files.cached(&meta_path, file, |files| {
+            let meta = files.open(&meta_path).ok().filter(|meta| meta.size() > 0)?;
+            let text = within(meta.size()).and_then(|()| meta.read().map_err(|error| error.to_string()));
+            Some(text.map(|text| (parse_meta(&text, file), text)))
+        });
+        let Some(read) = read else { return self.remembered.text(path).map(|text| parse_meta(text.as_bytes(), file)) };
+        Some(read.and_then(|(parsed, text)| {
+            self.remembered.note_text(path, &text);
+            parsed
+        }))
     }
 }

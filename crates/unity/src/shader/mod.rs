@@ -7,7 +7,7 @@ pub(crate) mod names;
 mod pass;
 mod program;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::Vec4;
 use indexmap::IndexMap;
@@ -16,7 +16,7 @@ use resobridge_scene::{Color, Material, Property};
 use crate::assets::Assets;
 use crate::format::{FileKey, Reference};
 use crate::limits::SHADER_FILE;
-use crate::project::Problem;
+use crate::project::{Problem, Reader};
 
 pub(crate) struct Shader {
     /// Its GUID if the name cannot be found out.
@@ -155,14 +155,14 @@ impl Source {
 }
 
 impl Shader {
-    pub fn named(name: impl Into<String>) -> Rc<Self> {
-        Rc::new(Self { name: name.into(), source: None })
+    pub fn named(name: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), source: None })
     }
 }
 
 impl Assets {
     /// Fails if the shader is in the project and cannot be read, as while it is being saved.
-    pub fn shader(&mut self, shader: Option<Reference>, material: &str) -> Result<Rc<Shader>, Problem> {
+    pub fn shader(&mut self, shader: Option<Reference>, material: &str) -> Result<Arc<Shader>, Problem> {
         let Some((shader, guid)) = shader.and_then(|shader| Some((shader, shader.guid()?))) else {
             return Ok(Shader::named("Hidden/InternalErrorShader"));
         };
@@ -173,8 +173,9 @@ impl Assets {
             return Ok(Shader::named(name));
         }
         if !self.shaders.contains_key(&guid) {
-            let read = self.locate(shader).and_then(|file| self.read_shader(file));
-            self.shaders.insert(guid, read.map(Rc::new));
+            let read = self.locate(shader);
+            let read = read.and_then(|file| self.project.cached(file, (), |reader| self.read_shader(file, reader)));
+            self.shaders.insert(guid, read);
         }
         match self.shaders[&guid].clone() {
             Err(problem) if !matches!(problem, Problem::Broken(..)) => {
@@ -185,8 +186,8 @@ impl Assets {
         }
     }
 
-    fn read_shader(&self, file: FileKey) -> Result<Shader, Problem> {
-        let bytes = self.project.read_within(file, SHADER_FILE)?;
+    fn read_shader(&self, file: FileKey, reader: Reader<'_>) -> Result<Arc<Shader>, Problem> {
+        let bytes = reader.read_within(SHADER_FILE)?;
         let text = String::from_utf8_lossy(&bytes);
         let text = text.trim_start_matches('\u{feff}');
         let read = match self.project.extension(file).as_str() {
@@ -196,6 +197,6 @@ impl Assets {
             // Tools make shaders from files of their own, which only begin like ShaderLab.
             _ => lab::name(text).map(|name| Shader { name, source: None }),
         };
-        read.map_err(|cause| self.project.broken(file, cause))
+        read.map(Arc::new).map_err(|cause| reader.broken(cause))
     }
 }
