@@ -26,7 +26,6 @@ impl Importer for SceneFileImporter {
     }
 
     fn import(&self, path: &Path, files: &Files, options: &ImportOptions) -> Result<Scene, ImportFailure> {
-        let composed = Expander::new(files, options).compose(path);
-        composed.map(|composed| composed.scene).map_err(|error| ImportFailure::Broken(error.to_string()))
+        Expander::new(files, options).scene(path).map_err(|error| ImportFailure::Broken(error.to_string()))
     }
 }

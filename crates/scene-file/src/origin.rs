@@ -52,21 +52,15 @@ impl SourceComponent for Origin {
     }
 }
 
-/// Makes `onto` the instance that `table` asks for: a copy of `top` in `source`, or else in `tree`. Returns the copies.
-///
-/// `scope` keeps their stable IDs apart from those of other copies. Without one they have none, since an ID built on
-/// the instance's name would not survive a rename.
-pub fn copy_for_table(
+/// Notes that `table` has asked for these copies of `top` and what is below it, in `source` or else in `tree`.
+pub fn note_copies(
     tree: &mut Tree,
-    onto: NodeId,
+    copies: &BTreeMap<NodeId, NodeId>,
     (source, top): (Option<&Arc<Tree>>, NodeId),
     table: &Place,
-    scope: Option<&str>,
-) -> BTreeMap<NodeId, NodeId> {
-    let copies = tree.copy_onto(onto, source.map(Arc::as_ref), top, scope);
-    for (&node, &copy) in &copies {
+) {
+    for (&node, &copy) in copies {
         tree[copy].take::<Origin>();
         tree[copy].add(Origin { table: table.clone(), copy_of: Some(Original { source: source.cloned(), top, node }) });
     }
-    copies
 }

@@ -2,6 +2,7 @@
 //!
 //! In an override, what a table leaves out stays as the source has it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
@@ -13,9 +14,9 @@ use resobridge_scene::components::{
 };
 use resobridge_scene::{Cubemap, Material, NodeId, Primitive, Property, SourceComponent, Texture};
 
+use super::Mentioned;
 use super::components::{or, put, refuse_unused};
 use super::nodes::FileExpansion;
-use super::{Mentioned, identity};
 use crate::error::Result;
 use crate::format::content::{self as tables, EmitterType, Horizontal, ShapeType, Vertical};
 use crate::format::v1;
@@ -35,7 +36,8 @@ impl FileExpansion<'_, '_> {
     pub fn add_content(&mut self, id: NodeId, table: &v1::Node, place: &Place) -> Result<()> {
         if let Some(table) = &table.shape {
             let shape = primitive(table, &place.key("shape"))?;
-            let mesh = self.expander.shapes.entry(format!("{shape:?}")).or_insert_with(|| Arc::new(shape.mesh()));
+            let build = |name: &String| self.expander.files.cached(name, (), |_| Arc::new(shape.mesh()));
+            let mesh = self.expander.shapes.entry(format!("{shape:?}")).or_insert_with_key(build);
             let (mesh, node) = (Arc::clone(mesh), &mut self.tree[id]);
             let old = node.component::<MeshRenderer>().and_then(|old| old.materials.first());
             let material = Arc::clone(old.unwrap_or(&self.expander.plain_material));
@@ -117,9 +119,9 @@ impl FileExpansion<'_, '_> {
         refuse_unused(place, "`audio`", &[("url", table.url.is_some()), ("screen", table.screen.is_some())])?;
         let mut source = old.unwrap_or_else(|| AudioSource::new(None));
         if let Some(file) = &table.file {
-            let (path, files) = (identity(&self.expander.file_at(&place.key("file"), file)), self.expander.files);
-            let clip =
-                self.expander.clips.entry(path).or_insert_with_key(|path| Arc::new(audio::from_file(path, files)));
+            let (path, files) = (self.expander.file_at(&place.key("file"), file), self.expander.files);
+            let read = |path: &PathBuf| files.cached(path, (), |files| Arc::new(audio::from_file(path, files)));
+            let clip = self.expander.clips.entry(self.expander.locations.identity(&path)).or_insert_with_key(read);
             source.clip = Some(Arc::clone(clip));
         }
         play(table, &mut source.playback, &mut source.speaker);

@@ -4,7 +4,7 @@ use resobridge_bindings::Setting;
 use resobridge_link::{self as link, Field};
 use resobridge_scene::animation::Animation;
 use resobridge_scene::behaviour::{Button, Reaction};
-use resobridge_scene::components::{Generic, LodGroup, Particles, SkinnedMeshRenderer, Text};
+use resobridge_scene::components::{Generic, LodGroup, MeshRenderer, Particles, SkinnedMeshRenderer, Text};
 use resobridge_scene::limits::{Limit, NODES};
 use resobridge_scene::{NodeId, Scene};
 use serde_json::Value;
@@ -30,6 +30,10 @@ pub(super) struct Copies {
 }
 
 impl Copies {
+    pub fn node_count(&self) -> usize {
+        self.nodes
+    }
+
     /// Counts `times` copies of these nodes.
     pub fn add(&mut self, tree: &Tree, nodes: &[NodeId], times: usize, place: &Place) -> Result<()> {
         let bytes: usize = nodes.iter().map(|id| node_bytes(tree, *id)).sum();
@@ -57,7 +61,8 @@ impl Expander<'_> {
     pub(super) fn count_sources(&mut self, tables: &mut dyn Iterator<Item = (Place, &v1::Node)>) -> Result<()> {
         for (place, table) in tables {
             if let Some(written) = &table.source {
-                match (self.source(&place.text.resolve(written, self.files), table.variant.as_ref()), &table.part) {
+                let path = self.locations.resolve(&place.text, written, self.files);
+                match (self.source(&path, table.variant.as_ref()), &table.part) {
                     (Ok(source), None) => {
                         self.copies.add(&source, &Scene::subtree(&source, NodeId::ROOT), 1, &place)?
                     }
@@ -91,6 +96,12 @@ pub(super) fn below<'t>(
 
 fn node_bytes(tree: &Tree, id: NodeId) -> usize {
     let node = &tree[id];
+    let names = node.name.len() + node.stable_id.as_ref().map_or(0, String::len);
+    if let [only] = &*node.components
+        && only.downcast::<MeshRenderer>().is_some()
+    {
+        return names + COMPONENT_BYTES + only.kind().len();
+    }
     let tracks = node.components_of::<Animation>().flat_map(|animation| &animation.clips).flat_map(|clip| &clip.tracks);
     let levels = node.components_of::<LodGroup>().flat_map(|group| &group.levels);
     let parts = (node.components.iter().map(|component| COMPONENT_BYTES + component.kind().len()))
@@ -105,7 +116,7 @@ fn node_bytes(tree: &Tree, id: NodeId) -> usize {
         .chain(node.components_of::<Reaction>().map(|own| COMPONENT_BYTES * (own.when.len() + own.changes.len())))
         .chain(node.components_of::<Button>().map(|button| COMPONENT_BYTES * button.actions.len()))
         .chain(crate::engine::written(&tree[id]).map(written_bytes));
-    node.name.len() + node.stable_id.as_ref().map_or(0, String::len) + parts.sum::<usize>()
+    names + parts.sum::<usize>()
 }
 
 fn written_bytes(written: &Written) -> usize {

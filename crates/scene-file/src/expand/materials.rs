@@ -6,7 +6,9 @@ use std::sync::Arc;
 use glam::{Affine2, Vec2, Vec4};
 use resobridge_scene::animation::{Animation, MaterialProperty, Target};
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
-use resobridge_scene::{Diagnostic, Filter, LinkMut, Material, NodeId, Property, SourceComponent, Texture, Wrap};
+use resobridge_scene::{
+    Diagnostic, Files, Filter, LinkMut, Material, NodeId, Property, SourceComponent, Texture, Wrap,
+};
 use resobridge_schema::nearest;
 
 use super::Expander;
@@ -44,6 +46,7 @@ struct Declared {
 }
 
 pub(super) struct Palette {
+    files: Files,
     declared: BTreeMap<String, Declared>,
     rules: Vec<(v1::Rule, Properties)>,
     /// By the declared name and the replaced material's address, which the entry keeps from being reused.
@@ -52,14 +55,20 @@ pub(super) struct Palette {
 
 impl Palette {
     pub fn read(expander: &mut Expander<'_>, file: &v1::File, top: &Place) -> Result<Self> {
-        let mut palette = Self { declared: BTreeMap::new(), rules: Vec::new(), blends: BTreeMap::new() };
+        let mut palette = Self {
+            files: expander.files.clone(),
+            declared: BTreeMap::new(),
+            rules: Vec::new(),
+            blends: BTreeMap::new(),
+        };
         for (name, table) in &file.material {
             let mut material = Material::new(name, table.shader.as_deref().unwrap_or(DEFAULT_SHADER));
             material.properties =
                 properties(expander, &material.shader, &table.properties, &top.key("material").key(name))?;
-            palette
-                .declared
-                .insert(name.clone(), Declared { material: Arc::new(material), is_partial: table.shader.is_none() });
+            palette.declared.insert(
+                name.clone(),
+                Declared { material: expander.files.cached_material(material), is_partial: table.shader.is_none() },
+            );
         }
         for (index, rule) in file.rule.iter().enumerate() {
             let place = top.key("rule").index(index).key("set");
@@ -82,7 +91,7 @@ impl Palette {
             let mut blend = Material::clone(old);
             name.clone_into(&mut blend.name);
             blend.change(declared.material.properties.clone());
-            [Arc::clone(old), Arc::new(blend)]
+            [Arc::clone(old), self.files.cached_material(blend)]
         });
         Ok(Arc::clone(blend))
     }
@@ -108,7 +117,9 @@ impl Palette {
                         MaterialChoice::BySubmesh(names) => names.get(index),
                         MaterialChoice::ByName(names) => names.get(&material.name),
                     };
-                    old_names.insert(material.name.clone());
+                    if matches!(choice, MaterialChoice::ByName(_)) && !old_names.contains(&material.name) {
+                        old_names.insert(material.name.clone());
+                    }
                     index += 1;
                     let Some(name) = name else { return };
                     let Ok(new) = self.get(name, Some(material), place) else { return };
@@ -171,7 +182,7 @@ impl Palette {
         new.changed.clone_from(&old.changed);
         new.properties.extend(renamed);
         new.change(set.clone());
-        Some((rule, Arc::new(new)))
+        Some((rule, self.files.cached_material(new)))
     }
 }
 

@@ -5,32 +5,36 @@ mod colliders;
 mod components;
 mod content;
 mod copies;
+mod locations;
 mod materials;
 mod nodes;
 mod overrides;
 mod properties;
 mod settle;
+mod sources;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use resobridge_importers::{ImportError, ImportOptions, images, import, import_by_others};
+use foldhash::{HashMap, HashSet};
+use resobridge_importers::{ImportOptions, images, import_by_others};
 use resobridge_scene::limits::{DEPTH, Limit};
-use resobridge_scene::{
-    AudioClip, Diagnostic, Edited, Files, Image, Material, Mesh, NodeId, Property, Scene, is_remote,
-};
+use resobridge_scene::{AudioClip, Diagnostic, Edited, Files, Image, Material, Mesh, NodeId, Property, Scene};
 
 use self::copies::Copies;
+use self::locations::Locations;
+pub use self::locations::identity;
 use self::nodes::FileExpansion;
+use self::sources::{Model, Parsed};
 use crate::error::{Error, Result};
 use crate::origin::{Origin, Tree};
-use crate::place::{Place, Text};
-use crate::{engine, format, is_scene_file};
+use crate::place::Place;
+use crate::{engine, is_scene_file};
 
 /// The longest chain of scene files that name each other.
 const NESTING: Limit = Limit::new(32, "levels of scene files");
-const TEXT: Limit = Limit::bytes(16 << 20);
 
 /// A composed scene, and how it came about.
 pub struct Composed {
@@ -65,11 +69,15 @@ pub struct Expander<'a> {
     options: &'a ImportOptions,
     /// Stands in for what files hold, so that an edit can be tried before it is saved.
     unsaved: BTreeMap<PathBuf, String>,
-    sources: BTreeMap<(PathBuf, Option<String>), Result<Arc<Tree>>>,
-    images: BTreeMap<PathBuf, Arc<Image>>,
+    /// Whether mentions are noted, and every node gets its [`Origin`].
+    is_for_edits: bool,
+    locations: Locations,
+    source_names: HashSet<OsString>,
+    sources: HashMap<(OsString, Option<String>), Result<Arc<Tree>>>,
+    images: HashMap<OsString, Arc<Image>>,
     clips: BTreeMap<PathBuf, Arc<AudioClip>>,
     /// By the shape's description.
-    shapes: BTreeMap<String, Arc<Mesh>>,
+    shapes: HashMap<String, Arc<Mesh>>,
     /// What shapes are drawn with unless the file says.
     plain_material: Arc<Material>,
     /// The scene files being expanded, outermost first.
@@ -89,11 +97,14 @@ impl<'a> Expander<'a> {
             files,
             options,
             unsaved,
+            is_for_edits: true,
+            locations: Locations::default(),
+            source_names: HashSet::default(),
             sources,
             images,
             clips,
             shapes,
-            plain_material: Arc::new(plain),
+            plain_material: files.cached_material(plain),
             chain,
             diagnostics,
             variants: Some(Vec::new()),
@@ -109,31 +120,52 @@ impl<'a> Expander<'a> {
 
     pub fn compose(mut self, path: &Path) -> Result<Composed> {
         let tree = self.source(path, None)?;
-        self.finish(tree)
+        let mentions = std::mem::take(&mut self.mentions);
+        let Edited { scene, former_ids: tree_ids, .. } = self.finish(Tree::clone(&tree))?;
+        Ok(Composed { scene, tree, tree_ids, mentions })
     }
 
-    fn finish(mut self, tree: Arc<Tree>) -> Result<Composed> {
+    /// As [`compose`](Self::compose), without what only an edit of the files needs.
+    pub fn scene(mut self, path: &Path) -> Result<Scene> {
+        self.is_for_edits = false;
+        let tree = self.source(path, None)?;
+        self.sources.clear();
+        Ok(self.finish(Arc::unwrap_or_clone(tree))?.scene)
+    }
+
+    fn finish(mut self, tree: Tree) -> Result<Edited> {
         if depth(&tree) as u64 > DEPTH.most() {
             return Err(Error::new(DEPTH.refusal("the nesting of its nodes")));
         }
-        let Edited { mut scene, former_ids: tree_ids, .. } = Tree::clone(&tree).finish();
-        for id in scene.subtree(NodeId::ROOT) {
-            scene[id].take::<Origin>();
-            engine::finish(&mut scene, id);
+        let mut edited = tree.finish();
+        let scene = &mut edited.scene;
+        if scene.has::<Origin>() || scene.has::<engine::Tables>() {
+            for id in scene.subtree(NodeId::ROOT) {
+                scene[id].take::<Origin>();
+                engine::finish(scene, id);
+            }
         }
         let mut seen = BTreeSet::new();
         self.diagnostics.retain(|diagnostic| seen.insert(diagnostic.to_string()));
         (scene.diagnostics, scene.variants) = (self.diagnostics, self.variants);
-        Ok(Composed { scene, tree, tree_ids, mentions: self.mentions })
+        Ok(edited)
     }
 
     fn source(&mut self, path: &Path, variant: Option<&String>) -> Result<Arc<Tree>> {
+        // Which file a path means is not asked of `files`, so what this file is part of cannot be cached.
+        self.files.forbid_caching();
+        let identity = self.locations.identity(path);
         // Opened under each name that it goes by, so that a watcher follows links too.
-        let opened = self.files.open(path).or_else(|_| self.files.open(&identity(path)));
-        let key = (identity(path), variant.cloned());
+        let is_new_name = self.source_names.insert(path.into());
+        let is_there = !is_new_name || self.files.open(path).is_ok();
+        if !is_there {
+            _ = self.files.open(&identity);
+        }
+        let key = (identity.into(), variant.cloned());
         if let Some(known) = self.sources.get(&key) {
             return known.clone();
         }
+        let identity = Path::new(&key.0);
         let mut options = self.options.clone();
         options.variant = variant.cloned();
         // An entry is meant for a package, and would cut each Unity scene beside that down to one object.
@@ -142,29 +174,31 @@ impl<'a> Expander<'a> {
         // A user's importer comes first here too.
         let by_others = is_scene_file(path).then(|| import_by_others(path, self.files, &options)).flatten();
         let tree = if let Some(imported) = by_others {
-            self.model(path, imported)
+            Model::new(path, imported).map(|model| self.add_model(model))
         } else if is_scene_file(path) {
-            let content = match self.unsaved.get(&key.0) {
-                Some(unsaved) => Ok(unsaved.clone()),
-                None => opened.map_err(Error::new).and_then(|file| read_text(&file)),
+            let parsed = match self.unsaved.get(identity) {
+                Some(unsaved) => Ok(Parsed::new(identity, unsaved.clone())),
+                None => Parsed::read(path, identity, self.files),
             };
-            content.and_then(|content| self.scene_file(&Text::new(key.0.clone(), content), variant))
+            parsed.and_then(|parsed| self.scene_file(parsed, variant)).map(Arc::new)
         } else {
-            let path = if self.files.check_local(path).is_err() || path.exists() { path } else { &key.0 };
-            self.model(path, import(path, self.files, &options))
+            let is_as_written = is_new_name && is_there || self.files.check_local(path).is_err() || path.exists();
+            Model::read(if is_as_written { path } else { identity }, self.files, options).map(|own| self.add_model(own))
         };
-        self.sources.entry(key).or_insert(tree.map(Arc::new)).clone()
+        self.sources.entry(key).or_insert(tree).clone()
     }
 
-    fn model(&mut self, path: &Path, imported: std::result::Result<Scene, ImportError>) -> Result<Tree> {
-        let mut scene = imported.map_err(Error::new)?;
-        self.variants = self.variants.take().zip(scene.variants.take()).map(|(known, own)| [known, own].concat());
-        let file = path.file_name().unwrap_or_default().display();
-        self.diagnostics.extend(std::mem::take(&mut scene.diagnostics).into_iter().map(|found| found.within(&file)));
-        Ok(Tree::new(scene))
+    fn add_model(&mut self, model: Model) -> Arc<Tree> {
+        match (&mut self.variants, model.variants) {
+            (Some(known), Some(own)) => known.extend(own),
+            (known, _) => *known = None,
+        }
+        self.diagnostics.extend(model.diagnostics);
+        model.tree
     }
 
-    fn scene_file(&mut self, text: &Arc<Text>, variant: Option<&String>) -> Result<Tree> {
+    fn scene_file(&mut self, Parsed { text, file }: Parsed, variant: Option<&String>) -> Result<Tree> {
+        let text = &text;
         if let Some(start) = self.chain.iter().position(|outer| *outer == text.path) {
             let cycle = self.chain[start..].iter().chain([&text.path]);
             let names: Vec<_> = cycle.map(|path| path.file_name().unwrap_or_default().to_string_lossy()).collect();
@@ -173,7 +207,7 @@ impl<'a> Expander<'a> {
         if self.chain.len() as u64 >= NESTING.most() {
             return Err(Place::top(text).error(NESTING.refusal("the nesting of sources")).fatal());
         }
-        let file = format::parse(text)?;
+        let file = file?;
         let tables = file.node.len() + file.overrides.len() + file.state.len() + file.material.len() + file.rule.len();
         if file.base.is_none() && tables == 0 && !self.chain.is_empty() {
             return Err(Place::top(text).error("the file has nothing in it"));
@@ -186,20 +220,23 @@ impl<'a> Expander<'a> {
     }
 
     fn mention(&mut self, place: &Place, of: Mentioned) {
-        self.mentions.push(Mention { place: place.clone(), of });
+        if self.is_for_edits {
+            self.mentions.push(Mention { place: place.clone(), of });
+        }
     }
 
     /// The file that `place` names.
     fn file_at(&mut self, place: &Place, written: &str) -> PathBuf {
-        let path = place.text.resolve(written, self.files);
+        let path = self.locations.resolve(&place.text, written, self.files);
         self.mention(place, Mentioned::File(path.clone()));
         path
     }
 
     fn image(&mut self, place: &Place, written: &str) -> Arc<Image> {
         let path = self.file_at(place, written);
-        let read = || Arc::new(images::from_file(&identity(&path), self.files));
-        Arc::clone(self.images.entry(identity(&path)).or_insert_with(read))
+        let path = self.locations.identity(&path);
+        let read = || self.files.cached(&path, (), |files| Arc::new(images::from_file(&path, files)));
+        Arc::clone(self.images.entry(path.clone().into()).or_insert_with(read))
     }
 }
 
@@ -207,29 +244,4 @@ impl<'a> Expander<'a> {
 fn depth(tree: &Tree) -> usize {
     let below = |level: &Vec<NodeId>| Some(level.iter().flat_map(|id| tree.children(*id)).collect());
     std::iter::successors(Some(vec![NodeId::ROOT]), below).take_while(|level| !level.is_empty()).count() - 1
-}
-
-/// One spelling for all the ways to name a file.
-pub fn identity(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    // The file, or a folder on the way, may not exist yet. Merely looking at a share makes Windows log in to it.
-    absolute.components().fold(PathBuf::new(), |mut known, part| {
-        if part == std::path::Component::ParentDir {
-            known.pop();
-        } else {
-            known.push(part);
-        }
-        if part == std::path::Component::RootDir || !known.has_root() || is_remote(&absolute) {
-            known
-        } else {
-            dunce::canonicalize(&known).unwrap_or(known)
-        }
-    })
-}
-
-fn read_text(file: &resobridge_scene::SourceFile) -> Result<String> {
-    let name = file.path().file_name().unwrap_or_default().display();
-    TEXT.check("the file", file.size()).map_err(|cause| Error::new(format_args!("{name}: {cause}")))?;
-    String::from_utf8(file.read().map_err(Error::new)?.into())
-        .map_err(|_| Error::new(format_args!("{name}: the text is not UTF-8; save it as UTF-8")))
 }

@@ -18,7 +18,7 @@ use super::{Expander, Mentioned};
 use crate::engine::{Tables, Written, WrittenFlux};
 use crate::error::Result;
 use crate::format::v1;
-use crate::origin::{Origin, Tree, copy_for_table};
+use crate::origin::{Origin, Tree, note_copies};
 use crate::path::Paths;
 use crate::place::{Place, Text};
 
@@ -40,6 +40,8 @@ pub(super) struct FileExpansion<'a, 'b> {
     pub unsettled: Unsettled<'a>,
     pub followed: Followed,
     ids: BTreeSet<&'a str>,
+    /// Whether its nodes get an [`Origin`]. An import needs those only for the marks of this file or an outer one.
+    has_origins: bool,
     /// How many instances each prototype has of each name.
     pub namesakes: BTreeMap<(NodeId, String), usize>,
 }
@@ -48,7 +50,9 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
     pub fn new(expander: &'a mut Expander<'b>, scene: Scene, file: &v1::File, top: &Place) -> Result<Self> {
         let (palette, source) = (Palette::read(expander, file, top)?, top.text.path.as_path().into());
         let (unsettled, followed, ids, namesakes) = Default::default();
-        Ok(Self { expander, tree: Tree::new(scene), source, palette, unsettled, followed, ids, namesakes })
+        let has_origins = expander.is_for_edits || expander.chain.len() > 1 || has_marks(&file.node, &file.overrides);
+        let tree = Tree::new(scene);
+        Ok(Self { expander, tree, source, palette, unsettled, followed, ids, has_origins, namesakes })
     }
 
     pub fn run(
@@ -60,19 +64,22 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         let top = Place::top(text);
         let mut this = Self::new(expander, Scene::new(""), file, &top)?;
         this.tree[NodeId::ROOT].source = Some(Arc::clone(&this.source));
-        this.tree[NodeId::ROOT].add(Origin::of_table(&top));
+        this.note_origin(NodeId::ROOT, &top);
         if let Some(base) = &file.base {
             let place = top.key("base");
             let path = this.expander.file_at(&place, base);
             let source = this.expander.source(&path, variant.or(file.variant.as_ref()));
             let source = source.map_err(|error| if error.is_fatal { error } else { place.error(error) })?;
             this.expander.copies.add(&source, &Scene::subtree(&source, NodeId::ROOT), 1, &place)?;
-            copy_for_table(&mut this.tree, NodeId::ROOT, (Some(&source), NodeId::ROOT), &top, Some(""));
+            this.copy_for_table(NodeId::ROOT, (Some(&source), NodeId::ROOT), &top, Some(""));
         }
         let file_name = || text.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         this.tree[NodeId::ROOT].name = file.name.clone().unwrap_or_else(file_name);
         this.tree.id.clone_from(&file.id);
         this.expander.count_sources(&mut below(&top, &file.node, &file.overrides))?;
+        if this.expander.chain.len() == 1 {
+            this.tree.reserve(this.expander.copies.node_count());
+        }
         this.wait_with(NodeId::ROOT, behaviour::Tables { state: file.state.clone(), ..Default::default() }, &top);
         this.fill(NodeId::ROOT, &file.node, &file.overrides, &top)?;
         this.settle()?;
@@ -117,7 +124,8 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
     }
 
     fn add_node(&mut self, parent: NodeId, table: &'a v1::Node, place: &Place) -> Result<()> {
-        let id = self.tree.add(parent, Node::new("").with(Origin::of_table(place)));
+        let id = self.tree.add(parent, Node::new(""));
+        self.note_origin(id, place);
         self.tree[id].source = Some(Arc::clone(&self.source));
         let source = table.source.as_ref().map(|source| self.expander.file_at(&place.key("source"), source));
         let name = match (&table.name, &source) {
@@ -140,9 +148,34 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         self.apply(id, table, place, Role::Node)
     }
 
+    fn note_origin(&mut self, id: NodeId, table: &Place) {
+        if self.has_origins {
+            self.tree[id].add(Origin::of_table(table));
+        }
+    }
+
+    /// Makes `onto` the instance that `table` asks for: a copy of `top` in `source`, or else in this tree. Returns the
+    /// copies.
+    ///
+    /// `scope` keeps their stable IDs apart from those of other copies. Without one they have none, since an ID built on
+    /// the instance's name would not survive a rename.
+    pub fn copy_for_table(
+        &mut self,
+        onto: NodeId,
+        (source, top): (Option<&Arc<Tree>>, NodeId),
+        table: &Place,
+        scope: Option<&str>,
+    ) -> BTreeMap<NodeId, NodeId> {
+        let copies = self.tree.copy_onto(onto, source.map(Arc::as_ref), top, scope);
+        if self.has_origins {
+            note_copies(&mut self.tree, &copies, (source, top), table);
+        }
+        copies
+    }
+
     fn instantiate(&mut self, id: NodeId, source: &Arc<Tree>, table: &v1::Node, place: &Place) -> Result<()> {
         let Some(path) = &table.part else {
-            copy_for_table(&mut self.tree, id, (Some(source), NodeId::ROOT), place, table.id.as_deref());
+            self.copy_for_table(id, (Some(source), NodeId::ROOT), place, table.id.as_deref());
             return Ok(());
         };
         if table.source.as_ref().is_some_and(|source| crate::is_scene_file(source.as_ref())) {
@@ -235,6 +268,15 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
     pub fn warn(&mut self, place: &Place, code: &'static str, message: String) {
         self.expander.diagnostics.push(place.warning(code, message));
     }
+}
+
+/// Whether any of these tables, or of those inside them, has `follows`.
+fn has_marks(children: &[v1::Node], overrides: &IndexMap<String, v1::Node>) -> bool {
+    children.iter().chain(overrides.values()).any(|table| {
+        table.follows.is_some()
+            || has_marks(&table.node, &table.overrides)
+            || has_marks(&table.instance, &IndexMap::new())
+    })
 }
 
 fn check_keys(table: &v1::Node, place: &Place, role: Role, is_root: bool) -> Result<()> {

@@ -3,7 +3,6 @@
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use resobridge_importers::ImportOptions;
 use resobridge_importers::blender::TableReader;
@@ -94,7 +93,7 @@ fn apply(mut scene: Scene, held: &[Held<'_>], top: &Place, mut expander: Expande
     }
     this.settle()?;
     this.palette.apply_rules(&mut this.tree);
-    let tree = Arc::new(this.tree);
+    let tree = this.tree;
     let mut scene = expander.finish(tree)?.scene;
     scene.id = id;
     Ok(scene)

@@ -11,7 +11,7 @@ use super::nodes::{FileExpansion, Role};
 use crate::engine::{GRAPH_LEFT_OUT, MEMBER_NOT_SET, Tables, WrittenFlux};
 use crate::error::Result;
 use crate::format::v1;
-use crate::origin::{Tree, copy_for_table};
+use crate::origin::Tree;
 use crate::path::{Paths, is_relative};
 use crate::place::Place;
 
@@ -196,7 +196,7 @@ impl<'a> FileExpansion<'a, '_> {
         });
         let parent = self.tree[prototype].parent().unwrap_or(NodeId::ROOT);
         let id = self.tree.add(parent, Node::new(""));
-        let copies = copy_for_table(&mut self.tree, id, (None, prototype), place, None);
+        let copies = self.copy_for_table(id, (None, prototype), place, None);
         for waiting in [&mut self.unsettled.referring, &mut self.unsettled.behaving] {
             waiting.extend(waiting.iter().filter_map(|id| copies.get(id).copied()).collect::<Vec<_>>());
         }
