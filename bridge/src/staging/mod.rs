@@ -116,21 +116,25 @@ impl<'a> Staged<'a> {
             diagnostics: &mut self.diagnostics,
             memory: &mut self.memory,
         };
+        // A failure ends the staging, so all passes can share one copy of the source.
+        let mut editor = Editor::of(std::mem::replace(&mut self.scene, Cow::Borrowed(self.source)));
         let edit = || {
-            let mut editor = Editor::on_copy_of(&self.scene);
             pass.run(&mut editor, &mut context)?;
-            let edited = editor.has_own_scene().then(|| editor.finish());
-            edited.iter().try_for_each(|edited| limits::check_scene(&edited.scene)).map_err(ConvertError::new)?;
-            Ok(edited)
+            if !editor.has_own_scene() {
+                return Ok((editor.into_unchanged(), None));
+            }
+            let Edited { scene, former_ids, .. } = editor.finish();
+            limits::check_scene(&scene).map_err(ConvertError::new)?;
+            Ok((Cow::Owned(scene), Some(former_ids)))
         };
-        let edited = catch_unwind(AssertUnwindSafe(edit))
+        let (scene, former_ids) = catch_unwind(AssertUnwindSafe(edit))
             .unwrap_or_else(|_| Err(ConvertError::new("it panicked")))
             .map_err(|cause| Error::Source(format!("the pass {:?} failed: {cause}", pass.name()).into()))?;
-        self.passes.push(PassRun { name: pass.name().to_owned(), phase: pass.phase(), edited: edited.is_some() });
-        if let Some(Edited { scene, former_ids, .. }) = edited {
+        self.passes.push(PassRun { name: pass.name().to_owned(), phase: pass.phase(), edited: former_ids.is_some() });
+        if let Some(former_ids) = former_ids {
             self.source_ids = Some(former_ids.into_iter().map(|former| self.source_id(former)).collect());
-            self.scene = Cow::Owned(scene);
         }
+        self.scene = scene;
         Ok(())
     }
 

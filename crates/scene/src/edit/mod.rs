@@ -48,6 +48,7 @@ pub enum EditError {
 #[derive(Clone, Debug)]
 pub struct Editor<'a> {
     scene: Cow<'a, Scene>,
+    has_own_scene: bool,
     first_added: usize,
     has_moves: bool,
     /// Only the tops of removed subtrees.
@@ -58,7 +59,7 @@ pub struct Editor<'a> {
 impl<'a> Editor<'a> {
     /// Edits this scene.
     pub fn new(scene: Scene) -> Self {
-        Self::of(Cow::Owned(scene))
+        Self { has_own_scene: true, ..Self::of(Cow::Owned(scene)) }
     }
 
     /// Edits a copy of this scene, which is only made on the first change.
@@ -66,14 +67,22 @@ impl<'a> Editor<'a> {
         Self::of(Cow::Borrowed(scene))
     }
 
-    fn of(scene: Cow<'a, Scene>) -> Self {
+    /// As [`on_copy_of`](Self::on_copy_of), but an owned scene serves as that copy.
+    #[doc(hidden)]
+    pub fn of(scene: Cow<'a, Scene>) -> Self {
         let (removed, lifted) = Default::default();
-        Self { first_added: scene.node_count(), scene, has_moves: false, removed, lifted }
+        Self { first_added: scene.node_count(), scene, has_own_scene: false, has_moves: false, removed, lifted }
+    }
+
+    /// Gives back what [`of`](Self::of) took. Only for an editor without a scene of its own.
+    #[doc(hidden)]
+    pub fn into_unchanged(self) -> Cow<'a, Scene> {
+        self.scene
     }
 
     /// Whether it has a scene of its own, which it may have changed.
     pub fn has_own_scene(&self) -> bool {
-        matches!(self.scene, Cow::Owned(_))
+        self.has_own_scene
     }
 
     /// Every node that has not been removed, each right before its descendants.
@@ -109,7 +118,7 @@ impl<'a> Editor<'a> {
     /// A node that a remaining component needs, such as a bone, stays: empty and inactive.
     pub fn remove(&mut self, node: NodeId) {
         if node != NodeId::ROOT {
-            self.scene.to_mut();
+            self.deref_mut();
             self.removed.insert(node);
         }
     }
@@ -158,6 +167,7 @@ impl Deref for Editor<'_> {
 
 impl DerefMut for Editor<'_> {
     fn deref_mut(&mut self) -> &mut Scene {
+        self.has_own_scene = true;
         self.scene.to_mut()
     }
 }
