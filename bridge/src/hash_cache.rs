@@ -41,8 +41,7 @@ impl HashCache {
     /// Keeps the hashes of the files in use. Failing to only makes the next start slower.
     pub fn save(&mut self, in_use: &Files) {
         in_use.trim_cache();
-        let dependencies = in_use.dependencies();
-        self.hashes.retain(|path| dependencies.contains_key(path));
+        self.hashes.retain(|path| in_use.recorded_stamp(path).is_some());
         let json = serde_json::to_vec(&self.hashes).unwrap_or_default();
         if let Some(path) = self.path.as_ref().filter(|_| json != self.saved) {
             match replace_file(path, &json) {

@@ -1,6 +1,6 @@
 //! Notices when a scene's files are saved.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -37,7 +37,7 @@ pub(crate) struct Watcher {
     next_look: Instant,
 }
 
-type Stamps = Vec<Option<FileStamp>>;
+type Stamps = BTreeMap<PathBuf, Option<FileStamp>>;
 
 impl Watcher {
     pub fn new(edits: Option<Arc<Notify>>) -> Result<Self> {
@@ -67,17 +67,17 @@ impl Watcher {
 
     /// A folder that cannot be watched is still polled.
     pub fn follow(&mut self, files: &Files) {
-        let paths = files.dependencies();
-        let mut parents: Vec<&Path> = paths.keys().filter_map(|path| path.parent()).collect();
-        parents.dedup_by_key(|parent| parent.as_os_str());
-        let nearest = |parent: &Path| parent.ancestors().find(|folder| folder.is_dir()).map(Path::to_owned);
-        let folders: BTreeSet<PathBuf> = parents.into_iter().filter_map(nearest).collect();
+        let nearest = |wanted: &PathBuf| wanted.ancestors().find(|folder| folder.is_dir()).map(Path::to_owned);
+        let folders: BTreeSet<PathBuf> = files.folders().iter().filter_map(nearest).collect();
         self.folders.difference(&folders).for_each(|folder| _ = self.watcher.unwatch(folder));
         folders
             .difference(&self.folders)
             .for_each(|folder| _ = self.watcher.watch(folder, RecursiveMode::NonRecursive));
+        // A save during the import sent no event if its folder is new here.
+        if !folders.is_subset(&self.folders) {
+            self.stirred.notify_one();
+        }
         self.folders = folders;
-        self.stirred.notify_one();
     }
 
     /// Waits until a file differs from what `files` saw, and has stopped changing. Gives `None` at once without a watcher.
@@ -105,21 +105,32 @@ impl Watcher {
                 {
                 }
             }
-            let (paths, seen): (Vec<PathBuf>, Stamps) = files.dependencies().into_iter().unzip();
-            let current: Stamps = paths.iter().map(|path| files.current_stamp(path)).collect();
-            let is_saved = self.unsettled.take().is_some_and(|previous| previous == current) && current != seen;
+            let previous = self.unsettled.take();
+            // The look that ends a wait takes in every file, so the one that starts it need not.
+            let first_sign = previous.is_none().then(|| self.changes_by_rename(files)).filter(|own| !own.is_empty());
+            let changes = first_sign.unwrap_or_else(|| files.changes());
+            let is_saved = previous.is_some_and(|previous| previous == changes);
             let mut renamed = self.renamed.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut changed = paths.iter().enumerate().filter(|(index, _)| current[*index] != seen[*index]);
-            let quiet = if changed.all(|(_, path)| renamed.contains(path)) { QUIET_AFTER_RENAME } else { QUIET };
-            if is_saved || current == seen {
+            let quiet = if changes.keys().all(|path| renamed.contains(path)) { QUIET_AFTER_RENAME } else { QUIET };
+            if is_saved || changes.is_empty() {
                 renamed.clear();
+            } else {
+                self.unsettled = Some(changes);
             }
-            self.unsettled = (!is_saved && current != seen).then_some(current);
             self.next_look = Instant::now() + if self.unsettled.is_some() { quiet } else { POLL };
             if is_saved {
                 return;
             }
         }
+    }
+
+    fn changes_by_rename(&self, files: &Files) -> Stamps {
+        let change = |path: PathBuf| {
+            let (seen, now) = (files.recorded_stamp(&path)?, files.current_stamp(&path));
+            (seen != now).then_some((path, now))
+        };
+        let renamed = self.renamed.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        renamed.into_iter().filter_map(change).collect()
     }
 }
 

@@ -9,11 +9,13 @@ mod source;
 mod stamp;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
 use bytes::Bytes;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 pub use self::bounds::is_texture_folder;
@@ -65,9 +67,10 @@ type Unpacked = Arc<dyn std::fmt::Debug + Send + Sync + std::panic::RefUnwindSaf
 /// and reported unless its folder is [allowed](Self::allowing). So is a path to another computer or to a device.
 #[derive(Clone, Debug, Default)]
 pub struct Files {
-    opened: Arc<Mutex<BTreeMap<PathBuf, Option<FileStamp>>>>,
+    /// By absolute paths, as strings since those are quicker to compare.
+    opened: Arc<Mutex<HashMap<OsString, Option<FileStamp>>>>,
     /// Those of `opened` that stand for a listing, as `folder/*.extension`.
-    listed: Arc<Mutex<BTreeSet<PathBuf>>>,
+    listed: Arc<Mutex<HashSet<OsString>>>,
     hashes: FileHashes,
     /// Set for the paths that a scene asks for, as against those that the user gives.
     project: Option<Arc<Project>>,
@@ -124,7 +127,7 @@ impl Files {
         let path = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
         self.refuse_remote(&path)?;
         let stamp = FileStamp::of(&path);
-        lock(&self.opened).entry(path.clone()).or_insert(stamp.as_ref().ok().copied());
+        lock(&self.opened).entry(path.clone().into()).or_insert(stamp.as_ref().ok().copied());
         let stamp = stamp.map_err(|error| unreadable(&path, &error))?;
         Ok((path, stamp))
     }
@@ -147,15 +150,15 @@ impl Files {
             |error: io::Error| AssetError::new(format!("cannot read the folder: {error}: {}", folder.display()));
         let pattern = std::path::absolute(folder).map_err(failed)?.join(format!("*.{extension}"));
         let paths = matching(&pattern);
-        lock(&self.listed).insert(pattern.clone());
-        lock(&self.opened).entry(pattern).or_insert(paths.as_deref().ok().map(FileStamp::of_listing));
+        lock(&self.listed).insert(pattern.clone().into());
+        lock(&self.opened).entry(pattern.into()).or_insert(paths.as_deref().ok().map(FileStamp::of_listing));
         paths.map_err(failed)
     }
 
     /// The stamp that one of the [`dependencies`](Self::dependencies) has now.
     #[doc(hidden)]
     pub fn current_stamp(&self, path: &Path) -> Option<FileStamp> {
-        let is_listing = lock(&self.listed).contains(path);
+        let is_listing = lock(&self.listed).contains(path.as_os_str());
         if is_listing { matching(path).as_deref().ok().map(FileStamp::of_listing) } else { FileStamp::of(path).ok() }
     }
 
@@ -163,7 +166,29 @@ impl Files {
     /// `folder/*.extension`.
     #[doc(hidden)]
     pub fn dependencies(&self) -> BTreeMap<PathBuf, Option<FileStamp>> {
-        lock(&self.opened).clone()
+        lock(&self.opened).iter().map(|(path, stamp)| (path.into(), *stamp)).collect()
+    }
+
+    /// The stamp that `path` had, if it is one of the [`dependencies`](Self::dependencies) and spelt as that is.
+    #[doc(hidden)]
+    pub fn recorded_stamp(&self, path: &Path) -> Option<Option<FileStamp>> {
+        lock(&self.opened).get(path.as_os_str()).copied()
+    }
+
+    /// The dependencies that have changed, with the stamps that they have now.
+    #[doc(hidden)]
+    pub fn changes(&self) -> BTreeMap<PathBuf, Option<FileStamp>> {
+        let opened = lock(&self.opened);
+        let stamps = opened.iter().map(|(path, seen)| (path, *seen, self.current_stamp(path.as_ref())));
+        stamps.filter(|(_, seen, now)| seen != now).map(|(path, _, now)| (path.into(), now)).collect()
+    }
+
+    /// The folders that the dependencies are in, or would be in.
+    #[doc(hidden)]
+    pub fn folders(&self) -> BTreeSet<PathBuf> {
+        let opened = lock(&self.opened);
+        let folders = opened.keys().filter_map(|path| Path::new(path).parent());
+        folders.map(Path::as_os_str).collect::<HashSet<_>>().into_iter().map(PathBuf::from).collect()
     }
 }
 
