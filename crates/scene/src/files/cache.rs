@@ -3,7 +3,7 @@
 //! While a piece of work runs, each question that it puts to [`Files`] is noted with its answer. Its result is used again
 //! if the same questions get the same answers. Asking them also fills the new record, as the work would have.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,6 +21,8 @@ use crate::Material;
 #[derive(Clone)]
 pub struct ImportCache {
     entries: Arc<Mutex<EntriesByName>>,
+    /// See [`Files::kept`].
+    kept: Arc<Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>>,
     readings: Arc<AtomicU64>,
     clock_resolution: Duration,
 }
@@ -69,7 +71,7 @@ impl Default for ImportCache {
 impl ImportCache {
     /// For a file system whose stamps are known to differ for writes this far apart.
     pub fn with_clock_resolution(clock_resolution: Duration) -> Self {
-        Self { entries: Arc::default(), readings: Arc::default(), clock_resolution }
+        Self { entries: Arc::default(), kept: Arc::default(), readings: Arc::default(), clock_resolution }
     }
 }
 
@@ -193,6 +195,12 @@ impl Files {
         lock(&reading.cache.entries).entry(name.into()).or_default().push(Arc::clone(&entry));
         self.note(|| Check::Part(entry));
         result
+    }
+
+    /// The one `T` that all readings share, for an importer that checks by itself what still holds. `None` without a cache.
+    pub fn kept<T: Any + Default + Send + Sync>(&self) -> Option<Arc<T>> {
+        let mut kept = lock(&self.reading.as_ref()?.cache.kept);
+        Arc::clone(kept.entry(TypeId::of::<T>()).or_insert_with(|| Arc::<T>::default())).downcast().ok()
     }
 
     /// Says that the work under way depends on something that these `Files` cannot ask about again.

@@ -1,13 +1,13 @@
 //! Finding a file by its GUID. Folders are searched only until the GUID turns up, and anew for each import.
 
-use std::collections::{HashMap, VecDeque};
-use std::fs::{self, File};
-use std::io::Read;
+use std::collections::VecDeque;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
+use foldhash::HashMap;
 use resobridge_scene::Files;
 
+use super::guids;
 use crate::format::Guid;
 
 /// Symbolic links are followed, as Unity follows them, but not from inside more than this many others.
@@ -69,7 +69,7 @@ impl Index {
             vec![vec![root.to_owned()]]
         };
         Self {
-            found: HashMap::new(),
+            found: HashMap::default(),
             pending: pending.into(),
             unwatched: Vec::new(),
             package_cache,
@@ -102,14 +102,14 @@ impl Index {
     }
 
     fn search_next(&mut self) {
-        let Listing { mut metas, searched, hidden, outside } =
-            list_metas(self.pending.pop_front().unwrap_or_default(), &self.files);
+        let folders = self.pending.pop_front().unwrap_or_default();
+        let Listing { mut metas, searched, hidden, outside } = list_metas(folders.clone(), &self.files);
         self.outside.extend(outside);
         self.unwatched.extend(searched.into_iter().filter(|folder| !folder.starts_with(&self.package_cache)));
         self.pending.extend((!hidden.is_empty()).then_some(hidden));
         metas.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        let mut found: HashMap<Guid, Vec<PathBuf>> = HashMap::new();
-        for (guid, meta) in read_guids(&metas).into_iter().zip(metas) {
+        let mut found: HashMap<Guid, Vec<PathBuf>> = HashMap::default();
+        for (guid, meta) in guids::read_all(&metas, folders, &self.files).into_iter().zip(metas) {
             if let Some(guid) = guid.filter(|guid| !self.found.contains_key(guid)) {
                 found.entry(guid).or_default().push(meta.with_extension(""));
             }
@@ -168,23 +168,4 @@ fn list_metas(folders: Vec<PathBuf>, files: &Files) -> Listing {
         searched.push(folder);
     }
     Listing { metas, searched, hidden, outside }
-}
-
-fn read_guids(metas: &[PathBuf]) -> Vec<Option<Guid>> {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let share = metas.len().div_ceil(threads).max(256);
-    let mut guids = vec![None; metas.len()];
-    std::thread::scope(|scope| {
-        for (metas, guids) in metas.chunks(share).zip(guids.chunks_mut(share)) {
-            scope.spawn(move || metas.iter().zip(guids).for_each(|(meta, guid)| *guid = read_guid(meta)));
-        }
-    });
-    guids
-}
-
-fn read_guid(meta: &Path) -> Option<Guid> {
-    let mut start = [0; 256];
-    let length = File::open(meta).ok()?.read(&mut start).ok()?;
-    let value = &start[memmem::find(&start[..length], b"guid:")? + 5..];
-    Guid::parse(value.trim_ascii_start().get(..32)?)
 }

@@ -1,5 +1,6 @@
 //! The files of a project, whether they lie in a folder or in a package.
 
+mod guids;
 mod index;
 mod package;
 mod reader;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::index::meta_path;
 use crate::format::Guid;
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Meta {
     guid: Option<String>,
     /// Only for a file whose import settings matter.
@@ -22,8 +22,8 @@ struct Meta {
 pub(super) struct Remembered {
     path: Option<PathBuf>,
     /// By the asset's path.
-    metas: BTreeMap<PathBuf, Meta>,
-    saved: BTreeMap<PathBuf, Meta>,
+    metas: BTreeMap<String, Meta>,
+    has_news: bool,
 }
 
 impl Remembered {
@@ -31,38 +31,56 @@ impl Remembered {
         let hash = u128::from_be_bytes(*ContentId::of(entry.as_os_str().as_encoded_bytes()).as_bytes());
         let path = files.cache_folder().map(|folder| folder.join("unity-metas-1").join(format!("{hash:032x}.json")));
         let json = path.as_ref().and_then(|path| fs::read(path).ok()).unwrap_or_default();
-        let saved: BTreeMap<PathBuf, Meta> = serde_json::from_slice(&json).unwrap_or_default();
-        Self { path, metas: saved.clone(), saved }
+        Self { path, metas: serde_json::from_slice(&json).unwrap_or_default(), has_news: false }
     }
 
     pub fn note_guid(&mut self, asset: &Path, guid: Guid) {
-        self.metas.entry(asset.into()).or_default().guid = Some(guid.to_string());
+        if self.of(asset).and_then(|meta| Guid::parse(meta.guid.as_ref()?)) != Some(guid) {
+            self.change(asset).guid = Some(guid.to_string());
+        }
     }
 
     pub fn note_text(&mut self, asset: &Path, text: &[u8]) {
-        self.metas.entry(asset.into()).or_default().text = Some(String::from_utf8_lossy(text).into());
+        let text = String::from_utf8_lossy(text);
+        if self.of(asset).and_then(|meta| meta.text.as_deref()) != Some(&text) {
+            self.change(asset).text = Some(text.into());
+        }
     }
 
     pub fn note(&mut self, asset: &Path) {
-        self.metas.entry(asset.into()).or_default();
+        if self.of(asset).is_none() {
+            self.change(asset);
+        }
+    }
+
+    fn of(&self, asset: &Path) -> Option<&Meta> {
+        self.metas.get(&*asset.to_string_lossy())
+    }
+
+    fn change(&mut self, asset: &Path) -> &mut Meta {
+        self.has_news = true;
+        self.metas.entry(asset.to_string_lossy().into()).or_default()
     }
 
     pub fn with_guid(&self, guid: Guid) -> Option<PathBuf> {
         let guid = Some(guid.to_string());
-        self.metas.iter().find(|(path, meta)| meta.guid == guid && lacks_meta(path)).map(|(path, _)| path.clone())
+        self.metas
+            .iter()
+            .find(|(path, meta)| meta.guid == guid && lacks_meta(path.as_ref()))
+            .map(|(path, _)| path.into())
     }
 
     pub fn find(&self, fits: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-        self.metas.keys().filter(|path| fits(path) && lacks_meta(path)).cloned().collect()
+        self.metas.keys().map(Path::new).filter(|path| fits(path) && lacks_meta(path)).map(Path::to_owned).collect()
     }
 
     pub fn text(&self, asset: &Path) -> Option<String> {
-        self.metas.get(asset)?.text.clone()
+        self.of(asset)?.text.clone()
     }
 
     /// Failing to only means that a later gap is not bridged.
     pub fn save(&self) {
-        let Some(path) = self.path.as_ref().filter(|_| self.metas != self.saved) else { return };
+        let Some(path) = self.path.as_ref().filter(|_| self.has_news) else { return };
         if let Ok(json) = serde_json::to_vec(&self.metas) {
             let _ = fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| fs::write(path, json));
         }

@@ -1,0 +1,66 @@
+//! Reading the GUIDs of many `.meta` files. A watch opens only those that have changed.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::HashMap;
+use memchr::memmem;
+use resobridge_scene::{FileStamp, Files};
+
+use crate::format::Guid;
+
+/// Fewer files are not worth a thread.
+const LEAST_SHARE: usize = 256;
+
+type Known = HashMap<OsString, (FileStamp, Guid)>;
+
+/// What the last search of each group of folders found.
+#[derive(Default)]
+struct Searches(Mutex<HashMap<Vec<PathBuf>, Known>>);
+
+/// The GUID in each of `metas`, which are all that lie below `folders`.
+pub(super) fn read_all(metas: &[PathBuf], folders: Vec<PathBuf>, files: &Files) -> Vec<Option<Guid>> {
+    let Some(searches) = files.kept::<Searches>() else { return on_all_cores(metas, read) };
+    let mut searches = searches.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = searches.entry(folders).or_default();
+    // Each comes with its stamp if it is news, and that stamp can be trusted.
+    let found = on_all_cores(metas, |meta| {
+        let stamp = FileStamp::of(meta).ok();
+        match known.get(meta.as_os_str()) {
+            Some((seen, guid)) if Some(*seen) == stamp => (Some(*guid), None),
+            _ => {
+                let trusted = stamp.filter(|stamp| files.can_cache_by(stamp));
+                (read(meta), trusted)
+            }
+        }
+    });
+    for (meta, (guid, stamp)) in metas.iter().zip(&found) {
+        known.extend(stamp.zip(*guid).map(|entry| (meta.into(), entry)));
+    }
+    if known.len() > metas.len() {
+        *known = metas.iter().filter_map(|meta| known.remove_entry(meta.as_os_str())).collect();
+    }
+    found.into_iter().map(|(guid, _)| guid).collect()
+}
+
+fn on_all_cores<T: Clone + Default + Send>(metas: &[PathBuf], work: impl Fn(&Path) -> T + Sync) -> Vec<T> {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = metas.len().div_ceil(threads).max(LEAST_SHARE);
+    let (mut results, work) = (vec![T::default(); metas.len()], &work);
+    std::thread::scope(|scope| {
+        for (metas, results) in metas.chunks(share).zip(results.chunks_mut(share)) {
+            scope.spawn(move || metas.iter().zip(results).for_each(|(meta, result)| *result = work(meta)));
+        }
+    });
+    results
+}
+
+fn read(meta: &Path) -> Option<Guid> {
+    let mut start = [0; 256];
+    let length = File::open(meta).ok()?.read(&mut start).ok()?;
+    let value = &start[memmem::find(&start[..length], b"guid:")? + 5..];
+    Guid::parse(value.trim_ascii_start().get(..32)?)
+}
