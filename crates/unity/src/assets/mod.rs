@@ -36,6 +36,9 @@ pub(crate) const MAIN_TEXTURE: i64 = 2_800_000;
 /// The ID of the material in a material file.
 pub(crate) const MAIN_MATERIAL: i64 = 2_100_000;
 
+/// A file's objects take several times its size, and cached ones would stay in memory beside the converted scene.
+const LARGEST_CACHED_BYTES: usize = 64 << 20;
+
 pub(crate) struct Assets {
     pub project: Project,
     pub report: Report,
@@ -142,7 +145,11 @@ impl Assets {
             return Ok(AssetFile { key, model: Some(model), contents: Arc::new(Contents::of_model(documents)) });
         }
         let contents = self.project.cached(key, (), |file| {
-            let parsed = format::parse(&file.read_within(SERIALIZED_FILE)?, key).map_err(|cause| file.broken(cause))?;
+            let bytes = file.read_within(SERIALIZED_FILE)?;
+            if bytes.len() > LARGEST_CACHED_BYTES {
+                file.files.forbid_caching();
+            }
+            let parsed = format::parse(&bytes, key).map_err(|cause| file.broken(cause))?;
             Ok(Arc::new(Contents::parsed(parsed.documents, parsed.damage)))
         })?;
         let file = AssetFile { key, model: None, contents };
