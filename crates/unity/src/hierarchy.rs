@@ -1,7 +1,6 @@
 //! The tree of GameObjects, in Unity's order.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use glam::Vec3;
 use resobridge_scene::components::Rectangle;
 use resobridge_scene::limits::DEPTH;
@@ -30,16 +29,17 @@ pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Res
     let (scene, node_of) = (Scene::new(name), vec![None; objects.len()]);
     let (components, rect_transforms, rectangles, layers) = Default::default();
     let mut tree = Tree { scene, node_of, components, rect_transforms, rectangles, layers };
-    let mut children = vec![Vec::new(); objects.len()];
+    let mut children = HashMap::<ObjectId, Vec<ObjectId>>::default();
     let (mut roots, mut unplaced) = (Vec::new(), 0);
     for (id, object) in objects.iter().enumerate().filter(|(_, object)| object.is_transform()) {
         unplaced += 1;
         match object.fields.get("m_Father").map(|father| (father.reference(), expanded.follow_relative(id, father))) {
             Some((None, _)) => roots.push(id),
-            Some((_, Some(father))) => children[father].push(id),
+            Some((_, Some(father))) => children.entry(father).or_default().push(id),
             _ => {}
         }
     }
+    tree.scene.reserve(unplaced);
     let root_list = objects.iter().position(|object| object.class == "SceneRoots");
     let (roots, mut has_gaps) = match root_list {
         Some(list) => in_order(expanded, list, &objects[list].fields["m_Roots"], roots),
@@ -53,7 +53,8 @@ pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Res
         }
         unplaced -= 1;
         let listed = &objects[transform].fields["m_Children"];
-        let (below, lacks_children) = in_order(expanded, transform, listed, std::mem::take(&mut children[transform]));
+        let (below, lacks_children) =
+            in_order(expanded, transform, listed, children.remove(&transform).unwrap_or_default());
         let owner = expanded.owner(transform);
         has_gaps |= owner.is_none();
         let is_kept = |&owner: &ObjectId| {
@@ -94,11 +95,11 @@ fn is_dangling(expanded: &Expanded, holder: ObjectId, pointer: &Value) -> bool {
 fn in_order(expanded: &Expanded, holder: ObjectId, listed: &Value, siblings: Vec<ObjectId>) -> (Vec<ObjectId>, bool) {
     let listed = listed.items().iter();
     let has_gaps = listed.clone().any(|pointer| is_dangling(expanded, holder, pointer));
-    if siblings.len() < 2 {
+    let listed = listed.filter_map(|item| expanded.follow_relative(holder, item));
+    if siblings.len() < 2 || listed.clone().eq(siblings.iter().copied()) {
         return (siblings, has_gaps);
     }
-    let places: HashMap<ObjectId, usize> =
-        listed.filter_map(|item| expanded.follow_relative(holder, item)).zip(0..).collect();
+    let places: HashMap<ObjectId, usize> = listed.zip(0..).collect();
     let (mut ordered, mut added): (Vec<_>, Vec<_>) = siblings.into_iter().partition(|id| places.contains_key(id));
     ordered.sort_by_cached_key(|id| places[id]);
     added.sort_by_cached_key(|&id| {
@@ -128,14 +129,15 @@ impl Tree {
             self.rect_transforms.push((id, pose.clone()));
         }
         self.layers.extend(Some((id, object.fields["m_Layer"].size())).filter(|(_, layer)| *layer != 0));
-        self.node_of[game_object] = Some(id);
+        (self.node_of[game_object], self.node_of[transform]) = (Some(id), Some(id));
         id
     }
 
     fn attach_components(&mut self, expanded: &Expanded) {
         self.components = vec![Vec::new(); self.scene.node_count()];
         for (id, object) in expanded.objects.iter().enumerate() {
-            if object.class != "GameObject"
+            if self.node_of[id].is_none()
+                && object.class != "GameObject"
                 && !object.removed
                 && let Some(node) = expanded.owner(id).and_then(|owner| self.node_of[owner])
             {

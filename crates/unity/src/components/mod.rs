@@ -33,7 +33,7 @@ use crate::assets::Assets;
 use crate::format::Value;
 use crate::hierarchy::Tree;
 use crate::limits::Budget;
-use crate::prefab::{Expanded, ObjectId};
+use crate::prefab::{Expanded, Object, ObjectId};
 use crate::project::Problem;
 use stage::Stage;
 
@@ -227,6 +227,13 @@ impl<'a> Component<'a> {
     }
 }
 
+impl Object {
+    /// Most objects are no scripts, and their class says so sooner than their fields.
+    fn well_known_script(&self) -> Option<&'static str> {
+        (self.class == "MonoBehaviour").then(|| scripts::well_known(&self.fields)).flatten()
+    }
+}
+
 impl Tree {
     /// By a path of names, as clips have them.
     pub(crate) fn descendant(&self, top: NodeId, path: &str) -> Option<NodeId> {
@@ -253,7 +260,7 @@ impl Tree {
         node: NodeId,
     ) -> impl Iterator<Item = (&'static str, ObjectId)> {
         let all = self.components.get(node.index()).into_iter().flatten();
-        all.filter_map(|id| Some((scripts::well_known(&expanded.objects[*id].fields)?, *id)))
+        all.filter_map(|id| Some((expanded.objects[*id].well_known_script()?, *id)))
     }
 
     /// The node's first enabled script of this well-known name.

@@ -17,7 +17,9 @@ impl Component<'_> {
     }
 
     pub(super) fn mesh_renderer(&mut self) {
-        let is_text = |(class, fields): (&str, &Value)| class == "TextMesh" || scripts::is_text(fields);
+        let is_text = |(class, fields): (&str, &Value)| {
+            class == "TextMesh" || class == "MonoBehaviour" && scripts::is_text(fields)
+        };
         if !self.components_on(self.node).any(is_text)
             && let Some(renderer) = self.sibling("MeshFilter").and_then(|filter| self.renderer(&filter["m_Mesh"]))
         {

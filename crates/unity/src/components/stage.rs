@@ -2,7 +2,6 @@
 
 use resobridge_scene::NodeId;
 
-use super::scripts;
 use crate::hierarchy::Tree;
 use crate::prefab::Expanded;
 use crate::settings::ProjectSettings;
@@ -38,7 +37,7 @@ impl Stage {
                 || objects().any(|object| object.class == "Animator");
             is_animated.push(animated);
             for object in objects() {
-                let (class, script) = (object.class.as_str(), scripts::well_known(&object.fields));
+                let (class, script) = (object.class.as_str(), object.well_known_script());
                 has_descriptor |= script == Some("VRCSceneDescriptor");
                 has_avatar |= script == Some("VRCAvatarDescriptor");
                 has_terrain |= class == "Terrain";

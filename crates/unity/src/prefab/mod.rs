@@ -11,7 +11,7 @@ mod placeholder;
 mod stock;
 
 use foldhash::{HashMap, HashSet};
-use smol_str::SmolStr;
+use smol_str::{SmolStr, ToSmolStr};
 
 use crate::format::{FileKey, Reference, Target, Value};
 pub(crate) use expand::{add_below, expand};
@@ -103,7 +103,7 @@ impl Expanded {
         match (object.root_of, self.scopes[object.scope].path.as_str()) {
             (Some(scope), _) => self.scopes[scope].path.clone(),
             (None, "") => object.id.to_string(),
-            (None, path) => format!("{path}/{}", object.id),
+            (None, path) => [path, "/", &object.id.to_smolstr()].concat(),
         }
     }
 
