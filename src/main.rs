@@ -1,8 +1,6 @@
 //! The `resobridge` command.
 
-/// A large scene is rebuilt from many small allocations on every save.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+mod allocator;
 
 fn main() -> std::process::ExitCode {
     resobridge::run()

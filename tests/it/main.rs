@@ -21,6 +21,8 @@ mod first_importer;
 mod gltf_behaviour;
 mod identity;
 mod interactivity;
+#[cfg(target_os = "linux")]
+mod large_assets;
 mod leaks;
 mod letting_go;
 mod limits;

@@ -37,6 +37,14 @@ def gltf_seed(path: Path) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode() + b"\0" + binary
 
 
+def old_lzw_seed() -> bytes:
+    """A TIFF file of four grey pixels, in LZW with the lowest bit first."""
+    strip = sum(code << 9 * place for place, code in enumerate([256, 7, 9, 258, 257])).to_bytes(6, "little")
+    tags = [(256, 2), (257, 2), (258, 8), (259, 5), (262, 1), (273, 8), (278, 2), (279, len(strip))]
+    entries = b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags)
+    return b"II*\0" + struct.pack("<I", 8 + len(strip)) + strip + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
 def psd_seed() -> bytes:
     """A triangle whose texture is a run-length coded Photoshop file of two pixels."""
     picture = b"8BPS" + struct.pack(">H6xHIIHH12xHHH", 1, 2, 1, 2, 8, 1, 1, 2, 3) + bytes([255, 8, 1, 10, 20])
@@ -96,7 +104,7 @@ def seeds(paths: list[Path]) -> Iterator[tuple[str, bytes]]:
         elif path.suffix == ".obj":
             library = path.with_suffix(".mtl")
             yield "obj", content + b"\0" + (library.read_bytes() if library.exists() else b"")
-        elif path.suffix in {".dds", ".ktx2", ".psd", ".tif", ".tiff"}:
+        elif path.suffix in {".dds", ".ktx2", ".png", ".psd", ".tif", ".tiff"}:
             yield "image", content
         elif path.name.endswith(".scene.toml"):
             yield "scene_file", content
@@ -112,6 +120,7 @@ def seeds(paths: list[Path]) -> Iterator[tuple[str, bytes]]:
                 b"".join(f"\f{g}{name}\n".encode() + text for g, name, text in files if b"\f" not in text),
             )
     yield "gltf", psd_seed()
+    yield "image", old_lzw_seed()
     yield "marker", bytes([2, 0, 9, 0x11, 0])
     yield from (("type_name", name) for name in [b"ValueCopy<float3>", b"referencelist<Slot>", b"ValueField<int?>"])
     header, *blocks = next((ROOT / "crates/bindings").glob("*.schema")).read_text(encoding="utf-8").split("\n\n")

@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use bytes::Bytes;
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use resobridge_link::{ColorProfile, Import};
-use resobridge_scene::{AssetError, ContentId, Cubemap};
+use resobridge_scene::{AssetError, ContentId, Cubemap, memory};
 
 use super::picture::{Picture, encode, resample};
 
@@ -81,44 +81,57 @@ pub(super) fn payload_bytes(cubemap: &Cubemap, max_size: Option<u32>) -> u64 {
 }
 
 pub(super) fn load(cubemap: &Cubemap, max_size: Option<u32>) -> Result<(Import, Bytes), AssetError> {
-    let is_hdr = is_hdr(cubemap);
-    let pictures: Vec<Picture> =
-        cubemap.images().iter().map(|image| Picture::load(image, is_hdr)).collect::<Result<_, _>>()?;
-    let (layout, full) = layout(&pictures.iter().map(Picture::size).collect::<Vec<_>>())?;
+    let (is_hdr, images) = (is_hdr(cubemap), cubemap.images());
+    // Separate faces are decoded one at a time, since each may be as large as any image.
+    let whole = if let [image] = images { Some(Picture::load(image, is_hdr)?) } else { None };
+    let sizes: Vec<_> = images.iter().map(|image| whole.as_ref().map_or(image.size, Picture::size)).collect();
+    let (layout, full) = layout(&sizes)?;
     let size = sent_side(full, is_hdr, max_size)?;
-    let mut levels = vec![Vec::new(); size.ilog2() as usize + 1];
-    for face in SENT_ORDER {
-        let (mut pixels, mut side) = (face_pixels(&pictures, layout, face, full, size), size);
-        for level in &mut levels {
-            encode(&pixels, is_hdr, level);
-            let half = UVec2::splat((side / 2).max(1));
-            pixels = resample(UVec2::splat(side), half, |place| pixels[(place.y * side + place.x) as usize]);
-            side = half.x;
-        }
-    }
     let import = if is_hdr {
         Import::CubemapRawDataHdr { size, mip_maps: true }
     } else {
         Import::CubemapRawData { size, mip_maps: true, color_profile: ColorProfile::Srgb }
     };
-    Ok((import, levels.concat().into()))
+    let mut payload = memory::zeroed(import.payload_len().unwrap_or(0) as usize)?;
+    for (place, face) in SENT_ORDER.into_iter().enumerate() {
+        let mut pixels = match &whole {
+            Some(picture) => face_pixels(picture, layout, face, full, size)?,
+            None => face_pixels(&Picture::load(&images[face], is_hdr)?, layout, face, full, size)?,
+        };
+        // Each level holds all six faces.
+        let mut level_start = 0;
+        for side in (0..=size.ilog2()).map(|level| size >> level) {
+            let length = pixels.len() * if is_hdr { 16 } else { 4 };
+            encode(pixels.iter().copied(), is_hdr, &mut payload[level_start + place * length..]);
+            level_start += SENT_ORDER.len() * length;
+            pixels = square(UVec2::splat(side), (side / 2).max(1), |at| pixels[(at.y * side + at.x) as usize])?;
+        }
+    }
+    Ok((import, payload.into()))
+}
+
+/// A picture of `from` pixels with sides of `side`.
+fn square(from: UVec2, side: u32, pixel: impl Fn(UVec2) -> Vec4) -> Result<Vec<Vec4>, AssetError> {
+    let mut pixels = memory::reserved((side as usize).pow(2))?;
+    pixels.extend(resample(from, UVec2::splat(side), pixel));
+    Ok(pixels)
 }
 
 /// One face, which is `full` pixels wide in the source, at `size`.
-fn face_pixels(pictures: &[Picture], layout: Layout, face: usize, full: u32, size: u32) -> Vec<Vec4> {
-    let (from, to) = (UVec2::splat(full), UVec2::splat(size));
+fn face_pixels(picture: &Picture, layout: Layout, face: usize, full: u32, size: u32) -> Result<Vec<Vec4>, AssetError> {
+    let from = UVec2::splat(full);
     let cell = match layout {
-        Layout::Separate => return resample(pictures[face].size(), to, |place| pictures[face].pixel(place)),
-        Layout::Panorama => return resample(from, to, |place| look_up(&pictures[0], face, place, full)),
+        Layout::Separate => return square(picture.size(), size, |place| picture.pixel(place)),
+        Layout::Panorama => return square(from, size, |place| look_up(picture, face, place, full)),
         Layout::TallCross if face == 5 => {
             // Unfolded downwards, the back is upside down.
-            return resample(from, to, |place| pictures[0].pixel(UVec2::new(2, 4) * full - 1 - place));
+            return square(from, size, |place| picture.pixel(UVec2::new(2, 4) * full - 1 - place));
         }
         Layout::WideCross | Layout::TallCross => [[2, 1], [0, 1], [1, 0], [1, 2], [1, 1], [3, 1]][face],
         Layout::Row => [face as u32, 0],
         Layout::Column => [0, face as u32],
     };
-    resample(from, to, |place| pictures[0].pixel(UVec2::from(cell) * full + place))
+    square(from, size, |place| picture.pixel(UVec2::from(cell) * full + place))
 }
 
 fn look_up(panorama: &Picture, face: usize, place: UVec2, side: u32) -> Vec4 {

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use resobridge_link::Import;
-use resobridge_scene::{AssetError, AudioClip, ContentId, Cubemap, Diagnostic, Image, Mesh, SourceFile};
+use resobridge_scene::{AssetError, AudioClip, ContentId, Cubemap, Diagnostic, Image, Mesh, SourceFile, memory};
 use serde::Serialize;
 
 pub use self::recipe::{PartRecipe, UvSource};
@@ -115,9 +115,9 @@ impl AssetJob {
         match self {
             // The decoded parts, the work of splitting their vertices, and the payload.
             Self::Mesh { .. } => self.payload_bytes().saturating_mul(3),
-            // The floats as decoded, as resampled and as sent.
-            Self::Texture { image, .. } if image.hdr.is_some() => texture::rgba_bytes(image.size).saturating_mul(12),
-            // The decoder's own layout or the reduced copy, beside the RGBA.
+            // The floats as decoded, and the decoder's own or the reduced ones.
+            Self::Texture { image, .. } if image.hdr.is_some() => texture::rgba_bytes(image.size).saturating_mul(8),
+            // The RGBA, and what some decoders and all combined images hold beside it.
             Self::Texture { image, .. } => texture::rgba_bytes(image.size).saturating_mul(2),
             Self::Cubemap { cubemap, .. } => {
                 let depth = if cubemap::is_hdr(cubemap) { 4 } else { 1 };
@@ -175,7 +175,13 @@ impl AssetJob {
     /// Decodes and prepares the data, and adds to `repairs`. This is slow, so it belongs on a worker thread.
     pub fn load(&self, repairs: &mut Vec<String>) -> Result<(Import, Bytes), AssetError> {
         without_panic(|| match self {
-            Self::Mesh { mesh, recipes } => mesh::load(mesh, recipes, repairs),
+            Self::Mesh { mesh, recipes } => {
+                // A mesh is read into many lists, none of which can fail. One that is unreadable says why instead.
+                if mesh.data.content_id().is_ok() {
+                    memory::check(self.decoded_bytes().try_into().unwrap_or(usize::MAX))?;
+                }
+                mesh::load(mesh, recipes, repairs)
+            }
             Self::Texture { image, role, max_size, .. } => texture::load(image, *role, *max_size),
             Self::Cubemap { cubemap, max_size } => cubemap::load(cubemap, *max_size),
             Self::Audio(clip) => load_audio(clip),
@@ -196,8 +202,18 @@ fn load_audio(clip: &AudioClip) -> Result<(Import, Bytes), AssetError> {
     let (sample_rate, channel_count) = (samples.rate(), samples.channels());
     let frames = samples.values().len() / channel_count as usize;
     let sample_count = u32::try_from(frames).map_err(|_| AssetError::new("the sound is too long"))?;
-    let payload: Vec<u8> = samples.values().iter().flat_map(|value| value.to_le_bytes()).collect();
-    Ok((Import::AudioClipRawData { sample_count, sample_rate, channel_count }, payload.into()))
+    Ok((Import::AudioClipRawData { sample_count, sample_rate, channel_count }, float_payload(samples.into_values())))
+}
+
+/// The values' own bytes, without a copy.
+fn float_payload(values: Vec<f32>) -> Bytes {
+    struct Floats(Vec<f32>);
+    impl AsRef<[u8]> for Floats {
+        fn as_ref(&self) -> &[u8] {
+            bytemuck::cast_slice(&self.0)
+        }
+    }
+    Bytes::from_owner(Floats(values))
 }
 
 /// Sources can be anyone's code, and one bad asset must not stop the rest.

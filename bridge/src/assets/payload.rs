@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use bytes::Bytes;
 use glam::{Vec2, Vec3, Vec4};
 use resobridge_link::{Blendshape, BlendshapeFrame, Bone, Import, RawMesh, Submesh};
-use resobridge_scene::{AssetError, BlendShapeDeltas, Influence, Mesh, MeshData, MeshPart, Topology, limits};
+use resobridge_scene::{AssetError, BlendShapeDeltas, Influence, Mesh, MeshData, MeshPart, Topology, limits, memory};
 
 /// For a vertex of a skin that no bone moves.
 const FIRST_BONE: Influence = [(0, 1.0), (0, 0.0), (0, 0.0), (0, 0.0)];
@@ -16,7 +16,7 @@ pub(super) fn write(mesh: &Mesh, data: &MeshData) -> Result<(Import, Bytes), Ass
     let import = Import::MeshRawData(header.clone());
     let length = import.payload_len().filter(|&length| length < limits::MESH.most());
     let length = length.ok_or_else(|| AssetError::new(limits::MESH.refusal("the mesh") + " (split it)"))?;
-    let mut blocks = Blocks { parts: &data.parts, bytes: Vec::with_capacity(length as usize) };
+    let mut blocks = Blocks { parts: &data.parts, bytes: memory::reserved(length as usize)? };
     blocks.attribute(Vec3::ZERO, |part| Some(&part.positions));
     blocks.attribute(Vec3::Y, |part| Some(&part.normals));
     if header.has_tangents {

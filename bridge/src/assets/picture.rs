@@ -50,22 +50,22 @@ impl Picture {
 }
 
 /// A picture of `from` pixels at the size `to`, row by row. Each pixel is the mean of those that it covers.
-pub(super) fn resample(from: UVec2, to: UVec2, pixel: impl Fn(UVec2) -> Vec4) -> Vec<Vec4> {
-    let edge = |place: UVec2| (place.as_u64vec2() * from.as_u64vec2() / to.as_u64vec2()).as_uvec2();
-    let mean = |place: UVec2| {
+pub(super) fn resample(from: UVec2, to: UVec2, pixel: impl Fn(UVec2) -> Vec4) -> impl Iterator<Item = Vec4> {
+    let edge = move |place: UVec2| (place.as_u64vec2() * from.as_u64vec2() / to.as_u64vec2()).as_uvec2();
+    let mean = move |place: UVec2| {
         let (start, end) = (edge(place), edge(place + 1).max(edge(place) + 1));
         let covered = (start.y..end.y).flat_map(|y| (start.x..end.x).map(move |x| UVec2::new(x, y)));
         covered.map(&pixel).sum::<Vec4>() / (end - start).element_product() as f32
     };
-    (0..to.y).flat_map(|y| (0..to.x).map(move |x| UVec2::new(x, y))).map(mean).collect()
+    (0..to.y).flat_map(move |y| (0..to.x).map(move |x| UVec2::new(x, y))).map(mean)
 }
 
-/// Appends `pixels` as the link wants them: floats, or else bytes.
-pub(super) fn encode(pixels: &[Vec4], as_floats: bool, payload: &mut Vec<u8>) {
-    let values: &[f32] = bytemuck::cast_slice(pixels);
+/// Writes `pixels` to the start of `payload` as the link wants them: floats, or else bytes.
+pub(super) fn encode(pixels: impl Iterator<Item = Vec4>, as_floats: bool, payload: &mut [u8]) {
     if as_floats {
-        payload.extend(values.iter().flat_map(|value| value.to_le_bytes()));
+        pixels.zip(payload.as_chunks_mut::<16>().0).for_each(|(pixel, place)| *place = bytemuck::cast(pixel));
     } else {
-        payload.extend(values.iter().map(|value| (value * 255.0).round() as u8));
+        let bytes = |pixel: Vec4| (pixel * 255.0).round().as_u8vec4().to_array();
+        pixels.zip(payload.as_chunks_mut().0).for_each(|(pixel, place)| *place = bytes(pixel));
     }
 }

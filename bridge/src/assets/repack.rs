@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use glam::UVec2;
-use resobridge_scene::{Asset, AssetError, AssetSource, Color, ContentId, Image, Pixels};
+use resobridge_scene::{Asset, AssetError, AssetSource, Color, ContentId, Image, Pixels, memory};
 
 /// One channel of a [`Repack`]: a constant, or `scale` x an image's channel + `offset`, with values from 0 to 1.
 #[derive(Clone, Debug)]
@@ -55,6 +55,11 @@ impl Channel {
     /// Whether no image has a say in it.
     pub fn is_constant(&self) -> bool {
         self.source.is_none()
+    }
+
+    /// Which channel of `image` it follows, if any.
+    fn index_in(&self, image: &Arc<Image>) -> Option<usize> {
+        self.source.as_ref().filter(|(source, _)| Arc::ptr_eq(source, image)).map(|(_, index)| *index)
     }
 
     fn apply(&self, stored: u8) -> u8 {
@@ -159,50 +164,83 @@ impl AssetSource<Pixels> for Repacked {
     }
 
     fn load(&self) -> Result<Pixels, AssetError> {
-        match self.recipe.inputs().as_slice() {
-            [] => Pixels::new(UVec2::ONE, self.recipe.without_inputs().to_vec()),
-            [only] => self.in_place(only.data.load()?),
-            several => self.combine(several),
+        // Only one input is held whole. The largest comes last, so that it can become the result.
+        let mut inputs = self.recipe.inputs();
+        inputs.sort_by_key(|image| image.size.as_u64vec2().element_product());
+        let (mut planes, mut last) = (Vec::new(), None);
+        for image in inputs {
+            if let Some((image, pixels)) = last.take() {
+                planes.extend(self.planes(image, &pixels)?);
+            }
+            last = match image.data.load() {
+                Err(_) if self.skips_unreadable => None,
+                pixels => Some((image, pixels?)),
+            };
         }
+        let size = planes.iter().map(|plane| plane.size).fold(UVec2::ONE, UVec2::max);
+        let (size, mut rgba) = match last {
+            Some((image, pixels)) if pixels.size().cmpge(size).all() => (pixels.size(), self.in_place(image, pixels)),
+            last => {
+                let size = last.as_ref().map_or(size, |(_, pixels)| size.max(pixels.size()));
+                planes.extend(last.map_or(Ok(Vec::new()), |(image, pixels)| self.planes(image, &pixels))?);
+                let plain = self.recipe.without_inputs();
+                (size, Pixels::try_from_fn(size, |_, _| plain)?.into_rgba())
+            }
+        };
+        planes.iter().for_each(|plane| self.stretch(plane, size, rgba.as_chunks_mut().0));
+        Pixels::new(size, rgba)
     }
 }
 
+/// One channel of an input.
+struct Plane<'a> {
+    image: &'a Arc<Image>,
+    index: usize,
+    size: UVec2,
+    values: Vec<u8>,
+}
+
 impl Repacked {
-    fn in_place(&self, pixels: Pixels) -> Result<Pixels, AssetError> {
-        let [r, g, b, a] = self.recipe.channels.each_ref().map(Channel::table);
-        let from =
-            self.recipe.channels.each_ref().map(|channel| channel.source.as_ref().map_or(0, |(_, index)| *index));
-        let (size, mut rgba) = (pixels.size(), pixels.into_rgba());
+    /// The channels of `image` that the recipe uses.
+    fn planes<'a>(&self, image: &'a Arc<Image>, pixels: &Pixels) -> Result<Vec<Plane<'a>>, AssetError> {
+        let is_used = |index: &usize| self.recipe.channels.iter().any(|own| own.index_in(image) == Some(*index));
+        let plane = |index: usize| {
+            let mut values = memory::reserved(pixels.rgba().len() / 4)?;
+            values.extend(pixels.rgba().as_chunks::<4>().0.iter().map(|pixel| pixel[index]));
+            Ok(Plane { image, index, size: pixels.size(), values })
+        };
+        (0..4).filter(is_used).map(plane).collect()
+    }
+
+    /// The result as it is if `image` is the only input that can be read.
+    fn in_place(&self, image: &Arc<Image>, pixels: Pixels) -> Vec<u8> {
+        let from = self.recipe.channels.each_ref().map(|channel| channel.index_in(image));
+        let [r, g, b, a] = std::array::from_fn(|output| match from[output] {
+            Some(_) => self.recipe.channels[output].table(),
+            None => [self.recipe.without_inputs()[output]; 256],
+        });
+        let (from, mut rgba) = (from.map(Option::unwrap_or_default), pixels.into_rgba());
         for pixel in rgba.as_chunks_mut::<4>().0 {
             let stored = |output: usize| usize::from(pixel[from[output]]);
             *pixel = [r[stored(0)], g[stored(1)], b[stored(2)], a[stored(3)]];
         }
-        Pixels::new(size, rgba)
+        rgba
     }
 
-    fn combine(&self, images: &[&Arc<Image>]) -> Result<Pixels, AssetError> {
-        let loaded = images.iter().map(|image| Ok((image, image.data.load()?)));
-        let inputs: Vec<_> =
-            loaded.filter(|input| input.is_ok() || !self.skips_unreadable).collect::<Result<_, AssetError>>()?;
-        let size = inputs.iter().map(|(_, pixels)| pixels.size()).fold(UVec2::ONE, UVec2::max);
+    /// Fills the channels of `output` that come from `plane`.
+    fn stretch(&self, plane: &Plane<'_>, size: UVec2, output: &mut [[u8; 4]]) {
         let (width, height) = (size.x as usize, size.y as usize);
-        let mut output = vec![self.recipe.without_inputs(); width * height];
-        for (image, input) in &inputs {
-            let (input_width, input_height) = (input.size().x as usize, input.size().y as usize);
-            let columns: Vec<usize> = (0..width).map(|x| x * input_width / width).collect();
-            for (place, channel) in self.recipe.channels.iter().enumerate() {
-                let Some((_, index)) = channel.source.as_ref().filter(|(source, _)| Arc::ptr_eq(source, image)) else {
-                    continue;
-                };
-                let table = channel.table();
-                for (y, row) in output.chunks_exact_mut(width).enumerate() {
-                    let input_row = &input.rgba().as_chunks::<4>().0[y * input_height / height * input_width..];
-                    for (pixel, &x) in row.iter_mut().zip(&columns) {
-                        pixel[place] = table[usize::from(input_row[x][*index])];
-                    }
+        let (input_width, input_height) = (plane.size.x as usize, plane.size.y as usize);
+        let columns: Vec<usize> = (0..width).map(|x| x * input_width / width).collect();
+        let channels = self.recipe.channels.iter().enumerate();
+        for (place, channel) in channels.filter(|(_, channel)| channel.index_in(plane.image) == Some(plane.index)) {
+            let table = channel.table();
+            for (y, row) in output.chunks_exact_mut(width).enumerate() {
+                let input_row = &plane.values[y * input_height / height * input_width..];
+                for (pixel, &x) in row.iter_mut().zip(&columns) {
+                    pixel[place] = table[usize::from(input_row[x])];
                 }
             }
         }
-        Pixels::new(size, output.into_flattened())
     }
 }

@@ -2,10 +2,11 @@
 
 use bytes::Bytes;
 use glam::UVec2;
-use image::{ImageDecoder, ImageReader, RgbaImage, imageops};
+use image::{ImageDecoder, ImageReader};
 use resobridge_link::{ColorProfile, Import};
-use resobridge_scene::{AssetError, ContentId, Image, Pixels, SourceFile};
+use resobridge_scene::{AssetError, ContentId, Image, Pixels, SourceFile, memory};
 
+use super::float_payload;
 use super::picture::{Picture, encode, resample};
 
 /// What an image's numbers mean, which decides how the engine decodes and compresses it.
@@ -71,12 +72,8 @@ pub(super) fn load(image: &Image, role: TextureRole, max_size: Option<u32>) -> R
         return load_linear(image, role, max_size);
     }
     let pixels = image.data.load()?;
-    let (full, size) = (pixels.size(), fit(pixels.size(), max_size));
-    let mut rgba = pixels.into_rgba();
-    if size != full {
-        let original = RgbaImage::from_raw(full.x, full.y, rgba).ok_or_else(|| AssetError::new("it is too large"))?;
-        rgba = imageops::thumbnail(&original, size.x, size.y).into_raw();
-    }
+    let size = fit(pixels.size(), max_size);
+    let mut rgba = pixels.reduced(size).into_rgba();
     if role == TextureRole::Normal {
         // The renderer multiplies a normal map's red by its alpha.
         rgba.as_chunks_mut::<4>().0.iter_mut().for_each(|pixel| pixel[3] = u8::MAX);
@@ -87,16 +84,23 @@ pub(super) fn load(image: &Image, role: TextureRole, max_size: Option<u32>) -> R
 
 /// An HDR image's plain pixels are sRGB, which suits neither bright colours nor data.
 fn load_linear(image: &Image, role: TextureRole, max_size: Option<u32>) -> Result<(Import, Bytes), AssetError> {
-    let (picture, mut payload) = (Picture::load(image, true)?, Vec::new());
+    let picture = Picture::load(image, true)?;
     let size = fit(picture.size(), max_size);
-    let pixel =
-        |place| if role == TextureRole::Normal { picture.pixel(place).with_w(1.0) } else { picture.pixel(place) };
-    encode(&resample(picture.size(), size, pixel), is_hdr(image, role), &mut payload);
     let import = if is_hdr(image, role) {
         Import::Texture2DRawDataHdr { width: size.x, height: size.y }
     } else {
         Import::Texture2DRawData { width: size.x, height: size.y, color_profile: ColorProfile::Linear }
     };
+    if is_hdr(image, role)
+        && size == picture.size()
+        && let Picture::Hdr(pixels) = picture
+    {
+        return Ok((import, float_payload(pixels.into_rgba())));
+    }
+    let pixel =
+        |place| if role == TextureRole::Normal { picture.pixel(place).with_w(1.0) } else { picture.pixel(place) };
+    let mut payload = memory::zeroed(import.payload_len().unwrap_or(0) as usize)?;
+    encode(resample(picture.size(), size, pixel), is_hdr(image, role), &mut payload);
     Ok((import, payload.into()))
 }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use resobridge_link::{Bytes, Client, Import, Timeouts};
-use resobridge_scene::{AssetError, ContentId, SourceFile};
+use resobridge_scene::{AssetError, ContentId, SourceFile, memory};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tokio::sync::{OnceCell, Semaphore, mpsc};
 use tokio::task::JoinSet;
@@ -223,7 +223,9 @@ impl Shared {
         let _core = self.cores.acquire_many(u32::from(!job.is_baked())).await;
         let decoded = tokio::task::spawn_blocking(move || {
             let mut repairs = Vec::new();
-            Ok((job.load(&mut repairs)?, repairs))
+            let mut load = || job.load(&mut repairs);
+            let loaded = if job.is_baked() { load() } else { memory::taking_turns(load) };
+            Ok((loaded?, repairs))
         })
         .await;
         decoded.unwrap_or_else(|_| Err(AssetError::new("its decoder panicked")))

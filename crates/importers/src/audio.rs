@@ -8,7 +8,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 use resobridge_scene::limits::SAMPLES;
-use resobridge_scene::{Asset, AssetError, AssetSource, AudioClip, ContentId, Files, Samples, SourceFile};
+use resobridge_scene::{Asset, AssetError, AssetSource, AudioClip, ContentId, Files, Samples, SourceFile, memory};
 use symphonia::core::codecs::audio::AudioDecoder;
 use symphonia::core::errors::Error;
 use symphonia::core::formats::well_known::{FORMAT_ID_FLAC, FORMAT_ID_MP3, FORMAT_ID_OGG, FORMAT_ID_WAVE};
@@ -160,15 +160,18 @@ impl Stream {
     fn decode(mut self) -> Result<Samples, String> {
         let (rate, channels) = (self.rate, self.channels);
         SAMPLES.check("it", self.claimed_samples()).map_err(too_long)?;
-        let (mut values, mut block) = (Vec::new(), Vec::<f32>::new());
+        let mut values = memory::reserved(self.claimed_samples() as usize).map_err(|error| error.to_string())?;
+        let mut block = Vec::<f32>::new();
         self.each_packet(|decoder, packet| {
             let decoded = decoder.decode(packet).map_err(explain)?;
             if (decoded.spec().rate(), decoded.num_planes()) != (rate, channels as usize) {
                 return Err("its sample rate or channels change part of the way through".into());
             }
             decoded.copy_to_vec_interleaved(&mut block);
+            SAMPLES.check("it", values.len() + block.len()).map_err(|_| too_long(SAMPLES.refusal("it")))?;
+            values.try_reserve(block.len()).map_err(|_| memory::refusal().to_string())?;
             values.extend(block.iter().map(|value| if value.is_nan() { 0.0 } else { value.clamp(-1.0, 1.0) }));
-            SAMPLES.check("it", values.len()).map_err(|_| too_long(SAMPLES.refusal("it")))
+            Ok(())
         })?;
         Samples::new(rate, channels, values).map_err(|error| error.to_string())
     }

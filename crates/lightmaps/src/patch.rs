@@ -20,7 +20,9 @@ impl Atlas {
         }
         let pixels = image.data.load()?;
         let linear = |rgba: &[u8; 4]| Color::Srgb(Vec4::from(rgba.map(f32::from)) / 255.0).to_linear().to_array();
-        HdrPixels::new(pixels.size(), pixels.rgba().as_chunks().0.iter().flat_map(linear).collect()).map(Self)
+        let mut values = resobridge_scene::memory::reserved(pixels.rgba().len())?;
+        values.extend(pixels.rgba().as_chunks().0.iter().flat_map(linear));
+        HdrPixels::new(pixels.size(), values).map(Self)
     }
 
     pub fn size(&self) -> Vec2 {

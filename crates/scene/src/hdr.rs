@@ -42,8 +42,8 @@ impl HdrPixels {
     }
 
     /// The same picture in sRGB bytes, cut off at white.
-    pub(crate) fn to_srgb(&self) -> Pixels {
-        Pixels::from_fn(self.size, |x, y| {
+    pub(crate) fn to_srgb(&self) -> Result<Pixels, AssetError> {
+        Pixels::try_from_fn(self.size, |x, y| {
             let [red, green, blue, alpha] = self.rgba.as_chunks().0[y as usize * self.size.x as usize + x as usize];
             let [red, green, blue] = [red, green, blue].map(Color::srgb_from_linear);
             [red, green, blue, alpha].map(|value| (value * 255.0).round() as u8)

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use glam::{Affine2, UVec2};
+use glam::{Affine2, U64Vec4, UVec2};
 
-use crate::{Asset, AssetError, AssetSource, ContentId, HdrPixels};
+use crate::{Asset, AssetError, AssetSource, ContentId, HdrPixels, memory};
 
 /// Decoded RGBA bytes with straight alpha, top row first.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +27,46 @@ impl Pixels {
         let size = size.max(UVec2::ONE);
         let places = (0..size.y).flat_map(|y| (0..size.x).map(move |x| (x, y)));
         Self { size, rgba: places.flat_map(|(x, y)| pixel(x, y)).collect() }
+    }
+
+    /// Like [`from_fn`](Self::from_fn), for a size that a file decides: fails if there is not enough memory.
+    pub fn try_from_fn(size: UVec2, pixel: impl Fn(u32, u32) -> [u8; 4]) -> Result<Self, AssetError> {
+        let size = size.max(UVec2::ONE);
+        let mut pixels = memory::reserved(size.x as usize * size.y as usize)?;
+        (0..size.y).for_each(|y| pixels.extend((0..size.x).map(|x| pixel(x, y))));
+        Ok(Self { size, rgba: pixels.into_flattened() })
+    }
+
+    /// The picture at no more than `size`, in the same memory. Each pixel is the mean of those that it covers.
+    #[must_use]
+    pub fn reduced(mut self, size: UVec2) -> Self {
+        let (from, to) = (self.size, size.clamp(UVec2::ONE, self.size));
+        if to == from {
+            return self;
+        }
+        let edges = |from: u32, to: u32| -> Vec<usize> {
+            (0..=u64::from(to)).map(|place| (place * u64::from(from)).div_ceil(to.into()) as usize).collect()
+        };
+        let (columns, pixels) = (edges(from.x, to.x), self.rgba.as_chunks_mut::<4>().0);
+        let mut sums = vec![U64Vec4::ZERO; to.x as usize];
+        for (y, rows) in edges(from.y, to.y).windows(2).enumerate() {
+            for row in pixels.chunks_exact(from.x as usize).take(rows[1]).skip(rows[0]) {
+                for (sum, span) in sums.iter_mut().zip(columns.windows(2)) {
+                    row[span[0]..span[1]].iter().for_each(|pixel| *sum += U64Vec4::from(pixel.map(u64::from)));
+                }
+            }
+            // This row lies before every row that is still to be read.
+            for ((pixel, sum), span) in pixels[y * to.x as usize..].iter_mut().zip(&mut sums).zip(columns.windows(2)) {
+                let count = ((span[1] - span[0]) * (rows[1] - rows[0])) as u64;
+                *pixel = ((std::mem::take(sum) + count / 2) / count).as_u8vec4().to_array();
+            }
+        }
+        self.rgba.truncate(to.x as usize * to.y as usize * 4);
+        // Shrinking may copy, so it is only done where that takes little.
+        if self.rgba.len() <= self.rgba.capacity() / 4 && memory::check(self.rgba.len()).is_ok() {
+            self.rgba.shrink_to_fit();
+        }
+        Self { size: to, ..self }
     }
 
     /// Width and height.
@@ -92,7 +132,7 @@ impl AssetSource<Pixels> for CutOff {
     }
 
     fn load(&self) -> Result<Pixels, AssetError> {
-        Ok(self.0.load()?.to_srgb())
+        self.0.load()?.to_srgb()
     }
 }
 

@@ -36,6 +36,8 @@ mod likeness;
 pub mod limits;
 mod link;
 mod material;
+#[doc(hidden)]
+pub mod memory;
 mod mesh;
 mod primitive;
 

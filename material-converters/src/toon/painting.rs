@@ -121,7 +121,7 @@ impl AssetSource<Pixels> for Painting {
         };
         let steps: Vec<_> = self.steps.iter().map(opened).collect::<Result<_, AssetError>>()?;
         let size = self.size();
-        Ok(Pixels::from_fn(size, |x, y| {
+        Pixels::try_from_fn(size, |x, y| {
             let uv = (UVec2::new(x, size.y - 1 - y).as_vec2() + 0.5) / size.as_vec2();
             let read = |picture: &Option<Picture>, uv| picture.as_ref().map_or(Vec4::ONE, |own| own.at(uv));
             let paint = |below, (stroke, [picture, mask]): &(Stroke, [Option<Picture>; 2])| {
@@ -130,7 +130,7 @@ impl AssetSource<Pixels> for Painting {
             };
             let color = steps.iter().fold(read(&base, uv), paint);
             (color.xyz().map(Color::srgb_from_linear).extend(color.w) * 255.0).round().as_u8vec4().to_array()
-        }))
+        })
     }
 }
 

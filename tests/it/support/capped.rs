@@ -14,8 +14,14 @@ impl Studio {
     /// Give `--url` to reach the test's world.
     #[track_caller]
     pub fn run_capped(&self, arguments: &[&str]) -> Run {
+        self.run_capped_at(CAP_KIB, arguments)
+    }
+
+    /// Like [`run_capped`](Self::run_capped), with another cap.
+    #[track_caller]
+    pub fn run_capped_at(&self, cap_kib: u64, arguments: &[&str]) -> Run {
         let plain = self.command(arguments);
-        let mut command = if cfg!(target_os = "linux") { capped(&plain) } else { plain };
+        let mut command = if cfg!(target_os = "linux") { capped(&plain, cap_kib) } else { plain };
         let started = Instant::now();
         let run = Run::from(command.output().unwrap());
         assert!(started.elapsed() < SLOWEST, "it took {:?}: {}", started.elapsed(), run.stderr);
@@ -24,9 +30,9 @@ impl Studio {
     }
 }
 
-fn capped(plain: &Command) -> Command {
+fn capped(plain: &Command, cap_kib: u64) -> Command {
     let mut shell = Command::new("sh");
-    shell.args(["-c", &format!("ulimit -d {CAP_KIB} && exec \"$@\""), "sh"]);
+    shell.args(["-c", &format!("ulimit -d {cap_kib} && exec \"$@\""), "sh"]);
     shell.arg(plain.get_program()).args(plain.get_args()).current_dir(plain.get_current_dir().unwrap());
     shell.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
     shell

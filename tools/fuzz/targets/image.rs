@@ -1,4 +1,4 @@
-//! A picture in any format. DDS, KTX2, TIFF and PSD go through code of our own.
+//! A picture in any format. DDS, KTX2, TIFF, PSD and the rows of a PNG go through code of our own.
 
 #![no_main]
 

@@ -4,7 +4,7 @@ use std::array;
 use std::sync::Arc;
 
 use glam::{UVec2, Vec3};
-use image::{RgbaImage, imageops};
+use image::RgbaImage;
 use resobridge_scene::{Asset, AssetError, AssetSource, Color, ContentId, Diagnostic, Image, Pixels};
 
 use super::description::{Channel, Component, entry};
@@ -51,7 +51,7 @@ impl AssetSource<Pixels> for Combined {
     }
 
     fn load(&self) -> Result<Pixels, AssetError> {
-        let mut rgba = vec![u8::MAX; self.size.element_product() as usize * 4];
+        let mut rgba = Pixels::try_from_fn(self.size, |_, _| [u8::MAX; 4])?.into_rgba();
         let mut last: Option<(usize, RgbaImage)> = None;
         for (index, own) in self.channels.iter().enumerate() {
             let Some((channel, image)) = own else { continue };
@@ -68,11 +68,7 @@ impl AssetSource<Pixels> for Combined {
 
 impl Combined {
     fn stretched(&self, image: &Image) -> Result<RgbaImage, AssetError> {
-        let pixels = image.data.load()?;
-        let size = pixels.size();
-        let own = RgbaImage::from_raw(size.x, size.y, pixels.into_rgba())
-            .ok_or_else(|| AssetError::new("it is too large"))?;
-        Ok(if size == self.size { own } else { imageops::resize(&own, self.size.x, self.size.y, imageops::Triangle) })
+        crate::images::resized(image.data.load()?, self.size)
     }
 }
 

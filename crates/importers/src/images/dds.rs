@@ -1,7 +1,10 @@
 //! DirectDraw Surface files, as games keep their textures. The first image is read at its full size.
 
+use std::io::Read;
+
 use glam::UVec2;
 
+use super::Reader;
 use super::texels::{self, Layout, Sample};
 
 pub const SIGNATURE: &[u8] = b"DDS ";
@@ -93,9 +96,10 @@ fn dxgi_layout(format: u32) -> Option<Layout> {
     })
 }
 
-/// The size must have been checked against the limits.
-pub fn decode(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {
-    let size = size(bytes).ok_or(CUT_SHORT)?;
-    let (layout, start) = layout(bytes).ok_or("its kind of DDS is not read (save it as BC1 to BC7, or as PNG)")?;
-    Ok((size, bytes.get(start..).and_then(|data| layout.decode(size, data)).ok_or(CUT_SHORT)?))
+pub fn decode(mut reader: Reader) -> Result<(UVec2, Vec<u8>), String> {
+    let mut header = Vec::new();
+    reader.by_ref().take((HEADER_BYTES + EXTENSION_BYTES) as u64).read_to_end(&mut header).map_err(|_| CUT_SHORT)?;
+    let size = size(&header).ok_or(CUT_SHORT)?;
+    let (layout, start) = layout(&header).ok_or("its kind of DDS is not read (save it as BC1 to BC7, or as PNG)")?;
+    Ok((size, layout.decode(size, &mut header.get(start..).ok_or(CUT_SHORT)?.chain(reader))?))
 }

@@ -1,17 +1,17 @@
 //! Telling image formats apart, and decoding them.
 
-use std::io::{BufRead, Cursor, Read, Seek, SeekFrom};
+use std::io::{BufRead, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use glam::UVec2;
-use image::{ImageFormat, ImageReader, Limits};
+use image::{ImageFormat, ImageReader};
 use resobridge_scene::limits::{HDR_PIXELS, IMAGE_SIDE};
 use resobridge_scene::{HdrPixels, Pixels};
 
-use super::{dds, ktx, psd, tiff};
+use super::raster::{self, JPEG_END};
+use super::{Reader, dds, ktx, png, psd, tiff};
 
 const PNG_END: &[u8] = b"IEND\xAE\x42\x60\x82";
-const JPEG_END: &[u8] = b"\xFF\xD9";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
@@ -98,10 +98,10 @@ impl Format {
         matches!(self, Self::Raster(ImageFormat::Hdr | ImageFormat::OpenExr))
     }
 
-    pub(super) fn decode_hdr(self, bytes: &[u8]) -> Result<HdrPixels, String> {
+    pub(super) fn decode_hdr(self, reader: Reader) -> Result<HdrPixels, String> {
         let Self::Raster(format) = self else { return Err("it is not an HDR image".into()) };
-        let image = decode_raster(bytes, format).map_err(|error| error.to_string())?.into_rgba32f();
-        HdrPixels::new(image.dimensions().into(), image.into_raw()).map_err(|error| error.to_string())
+        let (size, rgba) = raster::decode_floats(reader, format)?;
+        HdrPixels::new(size, rgba).map_err(|error| error.to_string())
     }
 
     /// How a complete file ends, if the engine would open one of this format under this name.
@@ -113,40 +113,15 @@ impl Format {
         }
     }
 
-    pub(super) fn decode(self, bytes: &[u8]) -> Result<Pixels, String> {
+    pub(super) fn decode(self, reader: Reader) -> Result<Pixels, String> {
         let (size, rgba) = match self {
-            // The decoder would fill the rest with grey and say nothing.
-            Self::Raster(ImageFormat::Jpeg) if is_cut_short_jpeg(bytes) => return Err("it is cut short".into()),
-            Self::Raster(format) => {
-                let image = decode_raster(bytes, format).map_err(|error| error.to_string())?.into_rgba8();
-                (image.dimensions().into(), image.into_raw())
-            }
-            Self::Tiff => tiff::decode(bytes)?,
-            Self::Ktx2 => ktx::decode(bytes)?,
-            Self::Psd => psd::decode(bytes)?,
-            Self::Dds => dds::decode(bytes)?,
-        };
+            Self::Raster(ImageFormat::Png) => png::decode(reader),
+            Self::Raster(format) => raster::decode(reader, format),
+            Self::Tiff => tiff::decode(reader),
+            Self::Ktx2 => ktx::decode(reader),
+            Self::Psd => psd::decode(reader),
+            Self::Dds => dds::decode(reader),
+        }?;
         Pixels::new(size, rgba).map_err(|error| error.to_string())
     }
-}
-
-fn decode_raster(bytes: &[u8], format: ImageFormat) -> image::ImageResult<image::DynamicImage> {
-    let mut limits = Limits::default();
-    limits.max_image_width = Some(IMAGE_SIDE.most() as u32);
-    limits.max_image_height = Some(IMAGE_SIDE.most() as u32);
-    limits.max_alloc = Some(IMAGE_SIDE.most().pow(2) * 8);
-    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
-    reader.limits(limits);
-    reader.decode()
-}
-
-/// Looks for the end marker after the first scan: a thumbnail before it has its own, and cameras append data after it.
-fn is_cut_short_jpeg(bytes: &[u8]) -> bool {
-    let mut rest = bytes.get(2..).unwrap_or_default();
-    while let [0xFF, marker @ ..=0xFE, high, low, ..] = *rest
-        && marker != 0xDA
-    {
-        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
-    }
-    !rest.windows(2).rev().any(|pair| pair == JPEG_END)
 }

@@ -1,12 +1,13 @@
 //! KTX2 files, plain or with Basis Universal data. The first picture is read at its full size.
 
-use std::io::Read;
+use std::io::{Read, Seek, SeekFrom};
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use glam::UVec2;
 use ktx2::{Format, Header, KeyValueDataIterator, LevelIndex, SupercompressionScheme};
 
 use super::texels::{self, Layout, Sample};
+use super::{Reader, read_whole, rgba};
 
 pub const SIGNATURE: &[u8] = b"\xABKTX 20\xBB\r\n\x1A\n";
 const INFLATED_LENGTH_OFFSET: usize = 96;
@@ -17,32 +18,37 @@ pub fn size(start: &[u8]) -> Option<UVec2> {
     Some([*width, *height].map(u32::from_le_bytes).into())
 }
 
-/// The size must have been checked against the limits.
-pub fn decode(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {
-    let size = size(bytes).ok_or(CUT_SHORT)?;
-    let has_no_format = bytes[SIGNATURE.len()..].starts_with(&[0; 4]);
-    Ok((size, if has_no_format { transcode(bytes, size)? } else { decode_plain(bytes, size)? }))
+pub fn decode(mut reader: Reader) -> Result<(UVec2, Vec<u8>), String> {
+    let mut start = [0; Header::LENGTH + LevelIndex::LENGTH];
+    reader.read_exact(&mut start).map_err(|_| CUT_SHORT)?;
+    let size = size(&start).ok_or(CUT_SHORT)?;
+    let has_no_format = start[SIGNATURE.len()..].starts_with(&[0; 4]);
+    Ok((size, if has_no_format { transcode(&read_whole(reader)?, size)? } else { decode_plain(reader, &start, size)? }))
 }
 
 fn transcode(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
     let explain = |error: basisu::Error| format!("its Basis Universal data is damaged ({error:?})");
+    let length = rgba::length(size)?;
     // The transcoder allocates whatever size the first level claims to inflate to.
     let claimed = bytes.get(INFLATED_LENGTH_OFFSET..).and_then(<[u8]>::first_chunk).ok_or(CUT_SHORT)?;
     if u64::from_le_bytes(*claimed) > u64::from(size.x + 3) * u64::from(size.y + 3) * 4 {
         return Err("it is damaged, or holds more than one picture".into());
     }
-    Transcoder::new(bytes).map_err(explain)?.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(explain)
+    let transcoder = Transcoder::new(bytes).map_err(explain)?;
+    rgba::check_room(length + u64::from_le_bytes(*claimed) as usize)?;
+    transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(explain)
 }
 
 /// `ktx2::Reader` would also parse the format's descriptor, and overflows on a damaged one.
-fn decode_plain(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
-    let section = |start: u64, length: u64| bytes.get(start.try_into().ok()?..)?.get(..length.try_into().ok()?);
-    let (header, rest) = bytes.split_first_chunk().ok_or(CUT_SHORT)?;
+fn decode_plain(mut reader: Reader, start: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
+    let (header, rest) = start.split_first_chunk().ok_or(CUT_SHORT)?;
     let header = Header::from_bytes(header).map_err(|_| CUT_SHORT)?;
     let (format, level) = header.format.zip(rest.first_chunk().map(LevelIndex::from_bytes)).ok_or(CUT_SHORT)?;
     let layout = layout(format).ok_or_else(|| format!("its format, {format:?}, is not read (save it as PNG)"))?;
-    let stored = section(level.byte_offset, level.byte_length).ok_or(CUT_SHORT)?;
-    let source: Box<dyn Read> = match header.supercompression_scheme {
+    let is_bottom_up = is_bottom_up(&mut reader, &header).unwrap_or(false);
+    reader.seek(SeekFrom::Start(level.byte_offset)).map_err(|_| CUT_SHORT)?;
+    let stored = reader.take(level.byte_length);
+    let mut source: Box<dyn Read> = match header.supercompression_scheme {
         None => Box::new(stored),
         Some(SupercompressionScheme::Zstandard) => {
             Box::new(ruzstd::StreamingDecoder::new(stored).map_err(|_| CUT_SHORT)?)
@@ -50,13 +56,19 @@ fn decode_plain(bytes: &[u8], size: UVec2) -> Result<Vec<u8>, String> {
         Some(SupercompressionScheme::ZLIB) => Box::new(flate2::bufread::ZlibDecoder::new(stored)),
         Some(other) => return Err(format!("its compression, {other:?}, is not read (save it as PNG)")),
     };
-    let mut data = Vec::new();
-    source.take(layout.bytes(size) as u64).read_to_end(&mut data).map_err(|_| CUT_SHORT)?;
-    let rgba = layout.decode(size, &data).ok_or(CUT_SHORT)?;
-    let notes = section(header.index.kvd_byte_offset.into(), header.index.kvd_byte_length.into()).unwrap_or_default();
-    let is_bottom_up =
-        KeyValueDataIterator::new(notes).any(|(key, value)| key == "KTXorientation" && value.get(1) == Some(&b'u'));
-    Ok(if is_bottom_up { rgba.rchunks(4 * size.x as usize).flatten().copied().collect() } else { rgba })
+    let (mut pixels, stride) = (layout.decode(size, &mut source)?, 4 * size.x as usize);
+    if is_bottom_up {
+        let (upper, lower) = pixels.split_at_mut(size.y as usize / 2 * stride);
+        upper.chunks_mut(stride).zip(lower.rchunks_mut(stride)).for_each(|(high, low)| high.swap_with_slice(low));
+    }
+    Ok(pixels)
+}
+
+fn is_bottom_up(reader: &mut Reader, header: &Header) -> std::io::Result<bool> {
+    let mut notes = Vec::new();
+    reader.seek(SeekFrom::Start(header.index.kvd_byte_offset.into()))?;
+    reader.take(header.index.kvd_byte_length.into()).read_to_end(&mut notes)?;
+    Ok(KeyValueDataIterator::new(&notes).any(|(key, value)| key == "KTXorientation" && value.get(1) == Some(&b'u')))
 }
 
 fn layout(format: Format) -> Option<Layout> {

@@ -6,7 +6,10 @@ pub(crate) mod bump;
 mod dds;
 mod format;
 mod ktx;
+mod png;
 mod psd;
+mod raster;
+mod rgba;
 pub(crate) mod survey;
 mod texels;
 mod tiff;
@@ -16,9 +19,31 @@ use std::path::Path;
 
 use bytes::Bytes;
 use glam::UVec2;
-use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Files, HdrPixels, Image, Pixels, SourceFile};
+use image::{RgbaImage, imageops};
+use resobridge_scene::{
+    Asset, AssetError, AssetSource, ContentId, Files, HdrPixels, Image, Pixels, SourceFile, memory,
+};
 
 use format::Format;
+
+/// Decoders read a file as they go, since it can be as large as its pixels.
+type Reader = BufReader<Box<dyn Stored>>;
+
+trait Stored: Read + Seek {}
+
+impl<T: Read + Seek> Stored for T {}
+
+fn reader(stored: impl Stored + 'static) -> Reader {
+    BufReader::with_capacity(64 << 10, Box::new(stored))
+}
+
+/// For a decoder that needs all of the file at once.
+fn read_whole(mut reader: Reader) -> Result<Vec<u8>, String> {
+    let length = reader.seek(SeekFrom::End(0)).map_err(|error| error.to_string())?;
+    let mut bytes = memory::reserved(length as usize).map_err(|error| error.to_string())?;
+    reader.rewind().and_then(|()| reader.read_to_end(&mut bytes)).map_err(|error| error.to_string())?;
+    Ok(bytes)
+}
 
 /// The image in the file at `path`, named after the file.
 pub fn from_file(path: &Path, files: &Files) -> Image {
@@ -46,6 +71,19 @@ pub fn from_bytes(name: &str, bytes: Bytes) -> Image {
     }
 }
 
+/// `pixels` at `size`, smoothly.
+pub(crate) fn resized(pixels: Pixels, size: UVec2) -> Result<RgbaImage, AssetError> {
+    // The filter works in floats, at four times the memory, so it only enlarges.
+    let pixels = pixels.reduced(size);
+    let own = pixels.size();
+    let picture = RgbaImage::from_raw(own.x, own.y, pixels.into_rgba()).unwrap_or_default();
+    if own == size {
+        return Ok(picture);
+    }
+    memory::check((16 * own.x as usize + 4 * size.x as usize) * size.y as usize)?;
+    Ok(imageops::resize(&picture, size.x, size.y, imageops::Triangle))
+}
+
 /// Exporters name an embedded image by its path on their machine, which is not for the world to see.
 fn without_folders(name: &str) -> &str {
     let is_path = name.starts_with(['/', '\\']) || matches!(name.get(1..3), Some(":/" | ":\\"));
@@ -68,6 +106,14 @@ impl FileImage {
             format.end_marker(path).is_some_and(|marker| ends_with(&mut reader, marker).unwrap_or(false));
         Ok((size, Self { file, format, engine_can_open }))
     }
+
+    fn decode<T>(&self, decode: fn(Format, Reader) -> Result<T, String>) -> Result<T, AssetError> {
+        self.file.check_unchanged()?;
+        let opened = self.file.reader().map_err(|error| error.to_string());
+        let decoded = opened.and_then(|file| decode(self.format, reader(file)));
+        self.file.check_unchanged()?;
+        decoded.map_err(|cause| broken_file(&cause, self.file.path()))
+    }
 }
 
 impl AssetSource<Pixels> for FileImage {
@@ -76,7 +122,7 @@ impl AssetSource<Pixels> for FileImage {
     }
 
     fn load(&self) -> Result<Pixels, AssetError> {
-        self.format.decode(&self.file.read()?).map_err(|cause| broken_file(&cause, self.file.path()))
+        self.decode(Format::decode)
     }
 
     fn file(&self) -> Option<&SourceFile> {
@@ -90,7 +136,7 @@ impl AssetSource<HdrPixels> for FileImage {
     }
 
     fn load(&self) -> Result<HdrPixels, AssetError> {
-        self.format.decode_hdr(&self.file.read()?).map_err(|cause| broken_file(&cause, self.file.path()))
+        self.decode(Format::decode_hdr)
     }
 }
 
@@ -106,7 +152,7 @@ impl AssetSource<Pixels> for EmbeddedImage {
     }
 
     fn load(&self) -> Result<Pixels, AssetError> {
-        self.format.decode(&self.bytes).map_err(|cause| broken_embedded(&cause, &self.name))
+        self.format.decode(reader(Cursor::new(self.bytes.clone()))).map_err(|cause| broken_embedded(&cause, &self.name))
     }
 }
 
@@ -116,7 +162,9 @@ impl AssetSource<HdrPixels> for EmbeddedImage {
     }
 
     fn load(&self) -> Result<HdrPixels, AssetError> {
-        self.format.decode_hdr(&self.bytes).map_err(|cause| broken_embedded(&cause, &self.name))
+        self.format
+            .decode_hdr(reader(Cursor::new(self.bytes.clone())))
+            .map_err(|cause| broken_embedded(&cause, &self.name))
     }
 }
 

@@ -1,8 +1,12 @@
 //! Pixels as graphics cards store them, which is what DDS and KTX2 files hold.
 
+use std::io::Read;
+
 use glam::UVec2;
 use half::f16;
 use resobridge_scene::Color;
+
+use super::rgba;
 
 #[derive(Clone, Copy)]
 pub enum Layout {
@@ -70,7 +74,7 @@ impl Sample {
     /// Floating-point colours are linear light.
     fn read(self, bytes: &[u8], is_color: bool) -> u8 {
         let number = match (self, bytes) {
-            (Self::Short, &[low, high]) => return ((u32::from(u16::from_le_bytes([low, high])) + 128) / 257) as u8,
+            (Self::Short, &[low, high]) => return rgba::byte_from_short(u16::from_le_bytes([low, high])),
             (Self::Half, &[low, high]) => f16::from_le_bytes([low, high]).to_f32(),
             (Self::Float, &[a, b, c, d]) => f32::from_le_bytes([a, b, c, d]),
             _ => return bytes[0],
@@ -80,8 +84,7 @@ impl Sample {
 }
 
 impl Layout {
-    pub fn bytes(self, size: UVec2) -> usize {
-        let (width, height) = (size.x as usize, size.y as usize);
+    fn bytes(self, width: usize, height: usize) -> usize {
         match self {
             Self::Blocks(step, ..) => width.div_ceil(4) * height.div_ceil(4) * step,
             Self::Masked(step, _) => width * height * step,
@@ -89,35 +92,45 @@ impl Layout {
         }
     }
 
-    /// RGBA, or `None` if `data` is too short. The size must have been checked against the limits.
-    pub fn decode(self, size: UVec2, data: &[u8]) -> Option<Vec<u8>> {
-        let (width, height, data) = (size.x as usize, size.y as usize, data.get(..self.bytes(size))?);
-        Some(match self {
-            Self::Masked(step, masks) => data.chunks(step).flat_map(|own| unmask(own, masks)).collect(),
+    /// RGBA.
+    pub fn decode(self, size: UVec2, source: &mut dyn Read) -> Result<Vec<u8>, String> {
+        let (width, mut pixels, mut data) = (size.x as usize, rgba::blank(size)?, Vec::new());
+        for band in pixels.as_chunks_mut().0.chunks_mut(4 * width.max(1)) {
+            data.resize(self.bytes(width, band.len() / width), 0);
+            source.read_exact(&mut data).map_err(|_| "it is damaged or cut short")?;
+            self.decode_band(&data, width, band);
+        }
+        Ok(pixels)
+    }
+
+    /// Fills up to four rows.
+    fn decode_band(self, data: &[u8], width: usize, band: &mut [[u8; 4]]) {
+        match self {
+            Self::Masked(step, masks) => {
+                band.iter_mut().zip(data.chunks(step)).for_each(|(pixel, stored)| *pixel = unmask(stored, masks));
+            }
             Self::Channels(count, sample) => {
-                let pixel = |stored: &[u8]| {
+                for (pixel, stored) in band.iter_mut().zip(data.chunks(count * sample.bytes())) {
                     let mut channels = [0; 4];
                     for (index, bytes) in stored.chunks(sample.bytes()).enumerate() {
                         channels[index] = sample.read(bytes, count >= 3 && index < 3);
                     }
-                    widen(&channels[..count])
-                };
-                data.chunks(count * sample.bytes()).flat_map(pixel).collect()
+                    *pixel = widen(&channels[..count]);
+                }
             }
             Self::Blocks(step, channels, decode_block) => {
-                let (across, mut rgba, mut decoded) = (width.div_ceil(4), vec![[0; 4]; width * height], [0; 64]);
+                let mut decoded = [0; 64];
                 for (index, block) in data.chunks(step).enumerate() {
                     decode_block(block, &mut decoded, 4 * channels);
-                    for (place, pixel) in decoded.chunks(channels).take(16).enumerate() {
-                        let (x, y) = (index % across * 4 + place % 4, index / across * 4 + place / 4);
-                        if x < width && y < height {
-                            rgba[y * width + x] = widen(pixel);
+                    for (place, stored) in decoded.chunks(channels).take(16).enumerate() {
+                        let (x, y) = (index * 4 + place % 4, place / 4);
+                        if let Some(pixel) = band.get_mut(y * width + x).filter(|_| x < width) {
+                            *pixel = widen(stored);
                         }
                     }
                 }
-                rgba.into_flattened()
             }
-        })
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{Affine2, UVec2, Vec2};
-use image::{RgbaImage, imageops};
+use image::imageops;
 use resobridge_scene::limits::IMAGE_SIDE;
 use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Diagnostic, Files, Image, Pixels, Texture};
 
@@ -201,14 +201,9 @@ impl AssetSource<Pixels> for Joined {
 
     fn load(&self) -> Result<Pixels, AssetError> {
         let size = self.tile_size * self.cells;
-        let mut whole = RgbaImage::from_pixel(size.x, size.y, [128, 128, 128, 255].into());
+        let mut whole = images::resized(Pixels::try_from_fn(size, |_, _| [128, 128, 128, 255])?, size)?;
         for (place, tile) in &self.tiles {
-            let pixels = tile.data.load()?;
-            let own_size = pixels.size();
-            let mut picture = RgbaImage::from_raw(own_size.x, own_size.y, pixels.into_rgba()).unwrap_or_default();
-            if own_size != self.tile_size {
-                picture = imageops::resize(&picture, self.tile_size.x, self.tile_size.y, imageops::Triangle);
-            }
+            let picture = images::resized(tile.data.load()?, self.tile_size)?;
             let corner = *place * self.tile_size;
             imageops::replace(&mut whole, &picture, corner.x.into(), corner.y.into());
         }

@@ -169,3 +169,64 @@ fn tiffs_of_rarer_kinds() {
     let floats = words(&[0.2_f32.to_bits(), 7.0_f32.to_bits()]);
     assert_eq!(rgba(tiff(&[(258, 32), (262, 1), (339, 3)], &floats)), [51, 51, 51, 255, 255, 255, 255, 255]);
 }
+
+#[test]
+fn pngs_of_every_depth_and_kind() {
+    use image::DynamicImage;
+    let mut random = fastrand::Rng::with_seed(2);
+    let noise =
+        DynamicImage::from(image::ImageBuffer::from_fn(7, 5, |_, _| image::Rgba([0; 4].map(|_| random.u16(..)))));
+    let narrow =
+        [noise.to_luma8().into(), noise.to_luma_alpha8().into(), noise.to_rgb8().into(), noise.to_rgba8().into()];
+    let wide = [noise.to_luma16().into(), noise.to_luma_alpha16().into(), noise.to_rgb16().into(), noise];
+    for picture in [narrow, wide].iter().flatten() {
+        let mut bytes = Cursor::new(Vec::new());
+        picture.write_to(&mut bytes, ImageFormat::Png).unwrap();
+        assert_eq!(rgba(bytes.into_inner()), picture.to_rgba8().into_raw(), "{:?}", picture.color());
+    }
+}
+
+#[test]
+fn an_interlaced_png_with_a_palette() {
+    use std::io::Write;
+    // Adam7 stores 2 x 2 pixels as the top left one, the top right one, and the lower row. Each index has two bits.
+    let mut rows = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    rows.write_all(&[0, 0b0000_0000, 0, 0b0100_0000, 0, 0b1011_0000]).unwrap();
+    let mut bytes = b"\x89PNG\r\n\x1A\n".to_vec();
+    let data = [&b"IDAT"[..], &rows.finish().unwrap()].concat();
+    for chunk in [&b"IHDR\0\0\0\x02\0\0\0\x02\x02\x03\0\0\x01"[..], b"PLTEabcdefghijkl", b"tRNSxy", &data, b"IEND"] {
+        let mut crc = flate2::Crc::new();
+        crc.update(chunk);
+        bytes.extend([&(chunk.len() as u32 - 4).to_be_bytes(), chunk, &crc.sum().to_be_bytes()].concat());
+    }
+    assert_eq!(rgba(bytes), b"abcxdefyghi\xFFjkl\xFF");
+}
+
+/// Two rows of grey, each a strip with a 9-bit code for each byte, lowest bit first. After 255 codes the table has 512
+/// entries, and they take 10 bits: one code later than in TIFF 5.
+fn old_lzw_tiff(rows: [&[u8]; 2]) -> Vec<u8> {
+    let [first, second] = rows.map(|row| {
+        let codes = [256].into_iter().chain(row.iter().map(|&byte| u16::from(byte))).chain([257]).enumerate();
+        let bits = codes.flat_map(|(place, code)| (0..9 + u16::from(place > 255)).map(move |bit| code >> bit & 1));
+        let byte = |bits: &[u16]| bits.iter().rfold(0, |byte, &bit| byte << 1 | bit as u8);
+        Vec::from_iter(Vec::from_iter(bits).chunks(8).map(byte))
+    });
+    let (width, length) = (rows[0].len() as u32, first.len() as u32);
+    let (offsets, lengths) = (8 | (8 + length) << 16, length | length << 16);
+    let tags = [(256, width), (257, 2), (258, 8), (259, 5), (262, 1), (273, offsets), (278, 1), (279, lengths)];
+    let entries = tags.map(|(tag, values)| words(&[tag | 3 << 16, 1 + u32::from(values > 0xFFFF), values])).concat();
+    [b"II*\0", &words(&[8 + 2 * length])[..], &first, &second, &[8, 0], &entries, &[0; 4]].concat()
+}
+
+#[test]
+fn lzw_from_before_tiff_5() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let greys: Vec<u8> = (0..600).map(|_| random.u8(..)).collect();
+    let file = old_lzw_tiff([&greys[..300], &greys[300..]]);
+    assert_eq!(rgba(file.clone()), Vec::from_iter(greys.iter().flat_map(|&grey| [grey, grey, grey, 255])));
+    for (place, byte) in (0..file.len()).flat_map(|place| [(place, 0), (place, 0xFF)]) {
+        let mut damaged = file.clone();
+        damaged[place] = byte;
+        drop(images::from_bytes("", damaged.into()).data.load());
+    }
+}

@@ -62,12 +62,15 @@ pub(crate) fn hollow(mut texture: Texture, picture: &Picture) -> Texture {
     let (inner, Ok(id)) = (picture.region.part(inner), source.content_id()) else { return texture };
     let data = Asset::computed(id.and(format!("without {inner:?}").as_bytes()), move || {
         let pixels = source.load()?;
-        let size = pixels.size();
-        Ok(Pixels::from_fn(size, |x, y| {
+        let (size, mut rgba) = (pixels.size(), pixels.into_rgba());
+        let places = (0..size.y).flat_map(|y| (0..size.x).map(move |x| (x, y)));
+        for ((x, y), [.., alpha]) in places.zip(rgba.as_chunks_mut::<4>().0) {
             let at = (UVec2::new(x, size.y - 1 - y).as_vec2() + 0.5) / size.as_vec2();
-            let [red, green, blue, alpha] = pixels.rgba().as_chunks().0[y as usize * size.x as usize + x as usize];
-            [red, green, blue, if at.cmpge(inner.min).all() && at.cmple(inner.max()).all() { 0 } else { alpha }]
-        }))
+            if at.cmpge(inner.min).all() && at.cmple(inner.max()).all() {
+                *alpha = 0;
+            }
+        }
+        Pixels::new(size, rgba)
     });
     texture.image = Arc::new(Image::new(format!("{} (border)", texture.image.name), texture.image.size, data));
     texture

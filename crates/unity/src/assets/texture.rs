@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{UVec2, Vec2, Vec3};
-use image::{RgbaImage, imageops};
+use image::RgbaImage;
 use resobridge_importers::images;
 use resobridge_scene::{Asset, AssetError, AssetSource, ContentId, Filter, Image, Pixels, Sampler, Texture, Wrap};
 
@@ -166,11 +166,10 @@ impl AssetSource<Pixels> for Changed {
 
     fn load(&self) -> Result<Pixels, AssetError> {
         let (pixels, changes) = (self.source.load()?, self.changes);
+        let pixels = if let Some(size) = changes.size { pixels.reduced(size) } else { pixels };
         let mut image = RgbaImage::from_raw(pixels.size().x, pixels.size().y, pixels.into_rgba()).unwrap_or_default();
-        if let Some(size) = changes.size {
-            image = imageops::thumbnail(&image, size.x, size.y);
-        }
         if let Some(bumpiness) = changes.bumpiness {
+            resobridge_scene::memory::check(image.len())?;
             image = normals_from_heights(&image, bumpiness);
         }
         for pixel in image.as_chunks_mut::<4>().0 {

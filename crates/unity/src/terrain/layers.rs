@@ -150,12 +150,12 @@ impl AssetSource<Pixels> for Control {
 
     fn load(&self) -> Result<Pixels, AssetError> {
         let Self(weights, layers) = self;
-        Ok(Pixels::from_fn(weights.size(), |x, y| {
+        Pixels::try_from_fn(weights.size(), |x, y| {
             let pixel = y as usize * weights.size().x as usize + x as usize;
             let shares = [0, 1, 2, 3].map(|channel| layers.get(channel).map_or(0, |layer| weights.at(*layer, pixel)));
             // The shader divides by their sum.
             if shares == [0; 4] { [255, 0, 0, 0] } else { shares }
-        }))
+        })
     }
 }
 

@@ -1,18 +1,20 @@
 //! TIFF files. The `tiff` crate gives their samples, of which `image` would turn only the commonest kinds into pixels.
 
+mod directory;
+mod old_lzw;
 mod palette;
 
 use std::io::{Cursor, Read, Seek};
 
 use glam::{UVec2, Vec3, Vec4};
-use image::metadata::Orientation;
-use image::{DynamicImage, RgbaImage};
 use resobridge_scene::limits::IMAGE_SIDE;
-use tiff::decoder::{BufferLayoutPreference, Decoder, DecodingResult, Limits};
+use tiff::decoder::{BufferLayoutPreference, Decoder, DecodingResult, Limits, TiffCodingUnit};
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 
-use palette::Paletted;
+use super::{Reader, read_whole, rgba};
+use directory::Directory;
+use palette::{PALETTE, Palette};
 
 pub const SIGNATURES: [&[u8]; 4] = [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"];
 /// In `ExtraSamples`: alpha that the colours have been multiplied by, and alpha that they have not.
@@ -20,35 +22,72 @@ const PREMULTIPLIED: u16 = 1;
 const STRAIGHT: u16 = 2;
 const CUT_SHORT: &str = "it is damaged or cut short";
 
-fn orientation(decoder: &mut Decoder<impl Read + Seek>) -> Orientation {
-    decoder
-        .get_tag_unsigned(Tag::Orientation)
-        .ok()
-        .and_then(Orientation::from_exif)
-        .unwrap_or(Orientation::NoTransforms)
+/// Where the stored pixels go in the picture.
+struct Placement {
+    stored_size: UVec2,
+    /// As Exif numbers them. From 5 on, rows are columns.
+    orientation: u32,
+}
+
+impl Placement {
+    fn of(decoder: &mut Decoder<impl Read + Seek>) -> Result<Self, TiffError> {
+        let orientation = decoder.get_tag_u32(Tag::Orientation).ok().filter(|kind| *kind <= 8).unwrap_or(1);
+        Ok(Self { stored_size: decoder.dimensions()?.into(), orientation })
+    }
+
+    fn size(&self) -> UVec2 {
+        if self.orientation < 5 { self.stored_size } else { UVec2::new(self.stored_size.y, self.stored_size.x) }
+    }
+
+    /// `None` for padding.
+    fn index(&self, x: u32, y: u32) -> Option<usize> {
+        let (from_right, from_bottom) =
+            (self.stored_size.x.checked_sub(x + 1)?, self.stored_size.y.checked_sub(y + 1)?);
+        let (column, row) = match self.orientation {
+            2 => (from_right, y),
+            3 => (from_right, from_bottom),
+            4 => (x, from_bottom),
+            5 => (y, x),
+            6 => (from_bottom, x),
+            7 => (from_bottom, from_right),
+            8 => (y, from_right),
+            _ => (x, y),
+        };
+        Some(row as usize * self.size().x as usize + column as usize)
+    }
 }
 
 pub fn size(reader: impl Read + Seek) -> Option<UVec2> {
-    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
-    let mut decoder = Decoder::new(reader).ok()?;
-    let (width, height) = decoder.dimensions().ok()?;
-    let is_turned = matches!(orientation(&mut decoder), Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH);
-    Some(if is_turned { UVec2::new(height, width) } else { UVec2::new(width, height) })
+    Some(Placement::of(&mut Decoder::new(reader).ok()?).ok()?.size())
 }
 
-/// The size must have been checked against the limits.
-pub fn decode(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {
-    let orientation = orientation(&mut Decoder::new(Cursor::new(bytes)).map_err(explain)?);
-    let (size, rgba) = match Paletted::of(bytes) {
-        Some(file) => {
-            let indices: Vec<u8> = decode_as_stored(&file.as_grey())?.1.into_iter().step_by(4).collect();
-            (file.size, file.colors(&indices).ok_or("its palette is missing or cut short")?)
+pub fn decode(mut reader: Reader) -> Result<(UVec2, Vec<u8>), String> {
+    let length = reader.seek(std::io::SeekFrom::End(0)).and_then(|length| reader.rewind().map(|()| length));
+    let most_bytes = crate::expansion::most_bytes(16 * length.map_err(|_| CUT_SHORT)? as usize);
+    let most_bytes = most_bytes.min(IMAGE_SIDE.most().pow(2) as usize * 8);
+    let mut decoder = Decoder::new(&mut reader).map_err(explain)?;
+    let (placement, is_old_lzw) = (Placement::of(&mut decoder).map_err(explain)?, old_lzw::is_used(&mut decoder));
+    let mut palette = None;
+    if is_old_lzw || decoder.get_tag_u32(Tag::PhotometricInterpretation).is_ok_and(|kind| kind == PALETTE) {
+        let mut file = Directory { bytes: read_whole(reader)? };
+        if is_old_lzw {
+            old_lzw::unpack(&mut file, most_bytes)?;
         }
-        None => decode_as_stored(bytes)?,
+        palette = Palette::take(&mut file).transpose()?;
+        reader = super::reader(Cursor::new(file.bytes));
+    }
+    reader.rewind().map_err(|_| CUT_SHORT)?;
+    let mut pixels = rgba::blank(placement.size())?;
+    let mut put = |x: u32, y: u32, pixel: [u8; 4]| {
+        if let Some(index) = placement.index(x, y) {
+            pixels.as_chunks_mut().0[index] = pixel;
+        }
     };
-    let mut image = DynamicImage::from(RgbaImage::from_raw(size.x, size.y, rgba).ok_or(CUT_SHORT)?);
-    image.apply_orientation(orientation);
-    Ok((UVec2::new(image.width(), image.height()), image.into_bytes()))
+    read_pixels(reader, most_bytes, |x, y, pixel| match &palette {
+        Some(palette) => palette.pixels(x, pixel[0]).for_each(|(x, color)| put(x, y, color)),
+        None => put(x, y, pixel),
+    })?;
+    Ok((placement.size(), pixels))
 }
 
 fn explain(error: TiffError) -> String {
@@ -58,12 +97,11 @@ fn explain(error: TiffError) -> String {
     }
 }
 
-fn decode_as_stored(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {
+/// Calls `put` with each pixel's stored column and row, holding one strip or tile at a time.
+fn read_pixels(reader: Reader, most_bytes: usize, mut put: impl FnMut(u32, u32, [u8; 4])) -> Result<(), String> {
     let mut limits = Limits::default();
-    limits.decoding_buffer_size =
-        crate::expansion::most_bytes(16 * bytes.len()).min(IMAGE_SIDE.most().pow(2) as usize * 8);
-    limits.intermediate_buffer_size = limits.decoding_buffer_size;
-    let mut decoder = Decoder::new(Cursor::new(bytes)).map_err(explain)?.with_limits(limits);
+    (limits.decoding_buffer_size, limits.intermediate_buffer_size) = (most_bytes, most_bytes);
+    let mut decoder = Decoder::new(reader).map_err(explain)?.with_limits(limits.clone());
     let (size, kind) = (UVec2::from(decoder.dimensions().map_err(explain)?), decoder.colortype().map_err(explain)?);
     let extra = decoder.get_tag_u16_vec(Tag::ExtraSamples).ok().and_then(|kinds| kinds.first().copied());
     let (colors, color): (usize, fn(Vec4) -> Vec3) = match kind {
@@ -75,20 +113,34 @@ fn decode_as_stored(bytes: &[u8]) -> Result<(UVec2, Vec<u8>), String> {
     };
     let channels = usize::from(kind.num_samples());
     let has_alpha = channels > colors && (colors > 1 || matches!(extra, Some(PREMULTIPLIED | STRAIGHT)));
-    let mut data = DecodingResult::U8(Vec::new());
-    let layout = decoder.read_image_to_buffer(&mut data).map_err(explain)?;
-    let samples = Samples { data, layout, channels, bits: kind.bit_depth().into() };
-    let mut rgba = Vec::with_capacity(size.x as usize * size.y as usize * 4);
-    for (x, y) in (0..size.y as usize).flat_map(|y| (0..size.x as usize).map(move |x| (x, y))) {
-        let (mut stored, sample) = (Vec4::ZERO, |channel| samples.at(x, y, channel).ok_or(CUT_SHORT));
-        for channel in 0..colors {
-            stored[channel] = sample(channel)?;
-        }
-        let alpha = if has_alpha { sample(colors)? } else { 1.0 };
-        let factor = if extra == Some(PREMULTIPLIED) && alpha > 0.0 { alpha } else { 1.0 };
-        rgba.extend(((color(stored) / factor).extend(alpha) * 255.0).round().to_array().map(|value| value as u8));
+    if decoder.image_buffer_layout().map_err(explain)?.complete_len > most_bytes {
+        return Err(explain(TiffError::LimitsExceeded));
     }
-    Ok((size, rgba))
+    let step = UVec2::from(decoder.chunk_dimensions()).max(UVec2::ONE);
+    let corners = (0..size.y)
+        .step_by(step.y as usize)
+        .flat_map(|top| (0..size.x).step_by(step.x as usize).map(move |left| (left, top)));
+    for (index, (left, top)) in (0..).zip(corners) {
+        let layout = decoder.image_coding_unit_layout(TiffCodingUnit(index)).map_err(explain)?;
+        rgba::check_room(layout.complete_len)?;
+        let mut data = DecodingResult::U8(Vec::new());
+        data.resize_to(&layout, &limits).map_err(explain)?;
+        decoder.read_coding_unit_bytes(TiffCodingUnit(index), data.as_buffer(0).as_bytes_mut()).map_err(explain)?;
+        let samples = Samples { data, layout, channels, bits: kind.bit_depth().into() };
+        let (width, height) = decoder.chunk_data_dimensions(index);
+        for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
+            let sample = |channel| samples.at(x as usize, y as usize, channel).ok_or(CUT_SHORT);
+            let mut stored = [0.0; 4];
+            for (channel, value) in stored.iter_mut().enumerate().take(colors) {
+                *value = sample(channel)?;
+            }
+            let alpha = if has_alpha { sample(colors)? } else { 1.0 };
+            let factor = if extra == Some(PREMULTIPLIED) && alpha > 0.0 { alpha } else { 1.0 };
+            let pixel = (color(stored.into()) / factor).extend(alpha) * 255.0 + 0.5;
+            put(left + x, top + y, pixel.as_u8vec4().to_array());
+        }
+    }
+    Ok(())
 }
 
 /// As JPEG defines it.
