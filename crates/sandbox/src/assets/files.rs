@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use hyper::body::Bytes;
-use image::{ImageReader, ImageResult};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageReader};
+use resobridge_scene::limits::IMAGE_SIDE;
+use resobridge_scene::memory;
 
-use super::Texture;
+use super::{NO_MEMORY, Texture};
 use crate::Options;
 use crate::error::{Error, Result, require};
 
@@ -29,13 +31,16 @@ pub(super) fn check_audio(path: &str, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn decode(path: &str, with_pixels: bool) -> ImageResult<(u32, u32, Bytes)> {
-    let reader = ImageReader::open(path)?.with_guessed_format()?;
+fn decode(path: &str, with_pixels: bool) -> Result<(u32, u32, Bytes), Box<dyn std::error::Error>> {
+    let decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    let (width, height) = decoder.dimensions();
     if !with_pixels {
-        return reader.into_dimensions().map(|(width, height)| (width, height, Bytes::new()));
+        return Ok((width, height, Bytes::new()));
     }
-    let image = reader.decode()?.into_rgba8();
-    Ok((image.width(), image.height(), image.into_raw().into()))
+    IMAGE_SIDE.check("it", width.max(height))?;
+    let converted = if decoder.color_type() == ColorType::Rgba8 { 0 } else { width as usize * height as usize * 4 };
+    memory::check(decoder.total_bytes() as usize + converted).map_err(|_| NO_MEMORY)?;
+    Ok((width, height, DynamicImage::from_decoder(decoder)?.into_rgba8().into_raw().into()))
 }
 
 /// In lower case. Fails unless the engine can open the file.

@@ -14,6 +14,8 @@ use crate::error::{Error, Result, require};
 pub use mesh::{Deltas, Mesh};
 pub use procedural::provided_mesh;
 
+const NO_MEMORY: &str = "the sandbox has not enough memory to hold it";
+
 /// Something that was imported. It displays as a summary.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -65,6 +67,14 @@ impl Texture {
     }
 }
 
+/// The binary message that follows an import.
+#[derive(Clone, Default)]
+pub(crate) struct Payload {
+    pub length: u64,
+    /// Empty if it was not wanted, or there was no memory for it.
+    pub data: Bytes,
+}
+
 impl Asset {
     pub(crate) const PROVIDERS: [&str; 4] = ["StaticMesh", "StaticTexture2D", "StaticCubemap", "StaticAudioClip"];
 
@@ -88,12 +98,24 @@ impl Asset {
         }
     }
 
+    /// Whether importing it takes the payload's data, and not only its length.
+    pub(crate) fn reads_payload(import: &Import, options: &Options) -> bool {
+        match import {
+            Import::MeshRawData(_) => true,
+            Import::AudioClipRawData { .. } => false,
+            _ => options.keep_assets,
+        }
+    }
+
     /// Blocks while it reads files.
-    pub(crate) fn import(import: &Import, payload: &Bytes, options: &Options) -> Result<Self> {
+    pub(crate) fn import(import: &Import, payload: &Payload, options: &Options) -> Result<Self> {
+        let (given, payload) = (payload.length, &payload.data);
         if let Some(expected) = import.payload_len() {
-            let given = payload.len() as u64;
             require!(expected > 0, "the asset is empty");
             require!(given == expected, "the payload has {given} bytes, expected {expected}");
+            if payload.is_empty() && Self::reads_payload(import, options) {
+                return Err(Error::failure(NO_MEMORY));
+            }
         }
         let texture = |width: u32, height: u32, profile: Option<ColorProfile>, index: usize| {
             require!(profile != Some(ColorProfile::SrgbAlpha), "colorProfile must be sRGB or Linear");

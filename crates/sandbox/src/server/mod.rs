@@ -2,6 +2,8 @@
 
 mod announce;
 mod http;
+mod inbox;
+mod pieces;
 mod socket;
 
 use std::io;

@@ -4,25 +4,19 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use futures_util::stream::SplitStream;
-use futures_util::{SinkExt, StreamExt};
-use hyper::body::Bytes;
+use futures_util::SinkExt;
 use resobridge_link::{Envelope, Import, Invalid, Received, Reply, Request};
 use serde::Serialize;
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
-use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
-use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
+use super::inbox::Inbox;
+use crate::assets::Payload;
 use crate::engine::Shared;
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result};
 use crate::{Asset, Objection, Quirk, Recorded};
 
-/// The largest array that .NET can hold.
-const MAX_MESSAGE_BYTES: usize = i32::MAX as usize;
-
-type Inbox = SplitStream<WebSocketStream<TcpStream>>;
 type Outbox = mpsc::UnboundedSender<Message>;
 
 pub(super) struct Connection {
@@ -52,10 +46,7 @@ impl Connection {
     }
 
     pub async fn run(self, stream: TcpStream, already_read: Vec<u8>) {
-        let limit = Some(MAX_MESSAGE_BYTES);
-        let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
-        let socket = WebSocketStream::from_partially_read(stream, already_read, Role::Server, Some(config)).await;
-        let (mut sink, inbox) = socket.split();
+        let (inbox, mut sink) = Inbox::open(stream, already_read).await;
         let (outbox, mut replies) = mpsc::unbounded_channel();
         let write = async {
             while let Some(reply) = replies.recv().await
@@ -76,7 +67,7 @@ impl Connection {
 
     /// Returns when the connection is to end.
     async fn read(&self, mut inbox: Inbox, outbox: Outbox) -> Result<()> {
-        while let Some(message) = next_message(&mut inbox).await {
+        while let Some(message) = inbox.next().await {
             let Message::Text(text) = message else {
                 return Err(Error::violation("a binary message arrived without its request"));
             };
@@ -94,16 +85,19 @@ impl Connection {
             let overlaps = self.imports_in_flight.load(Ordering::Relaxed) > 0;
             let mut payload = None;
             if has_payload {
-                let Some(message) = next_message(&mut inbox).await else { break };
-                require!(message.is_binary(), "a request arrived between an import and its payload");
-                payload = Some(message.into_data());
+                let options = &self.shared.options;
+                let wanted = import.filter(|import| options.record || Asset::reads_payload(import, options));
+                let Some(read) = inbox.payload(wanted.and_then(Import::payload_len)).await? else { break };
+                payload = Some(read);
             }
             let imported = match import {
                 Some(_) if overlaps => Some(Err(Error::violation("two imports in flight on one connection"))),
                 Some(import) => Some(self.import(import, payload.clone().unwrap_or_default()).await),
                 None => None,
             };
-            match self.judge(Recorded { connection: self.number, text, payload }, &received, imported) {
+            let payload_bytes = payload.as_ref().map_or(0, |payload| payload.length);
+            let message = Recorded { connection: self.number, text, payload: payload.map(|payload| payload.data) };
+            match self.judge(message, payload_bytes, &received, imported) {
                 Verdict::Answer(reply) => self.send(&reply, import.is_some(), &outbox),
                 Verdict::Ignore => {}
                 Verdict::Cut => break,
@@ -136,7 +130,7 @@ impl Connection {
         }
     }
 
-    async fn import(&self, import: &Import, payload: Bytes) -> Result<Asset> {
+    async fn import(&self, import: &Import, payload: Payload) -> Result<Asset> {
         if import.payload_len().is_some() {
             return Asset::import(import, &payload, &self.shared.options);
         }
@@ -145,7 +139,13 @@ impl Connection {
         reading.await.map_err(Error::failure)?
     }
 
-    fn judge(&self, message: Recorded, received: &Received, imported: Option<Result<Asset>>) -> Verdict {
+    fn judge(
+        &self,
+        message: Recorded,
+        payload_bytes: u64,
+        received: &Received,
+        imported: Option<Result<Asset>>,
+    ) -> Verdict {
         self.shared.update(|engine| {
             // What was already buffered at a cut must not reach a reloaded world.
             if *self.shared.cuts.borrow() != self.cuts || engine.faults.cut_before.strikes() {
@@ -153,7 +153,7 @@ impl Connection {
             }
             engine.counts.messages += 1;
             engine.counts.text_bytes += message.text.len() as u64;
-            engine.counts.payload_bytes += message.payload().map_or(0, <[u8]>::len) as u64;
+            engine.counts.payload_bytes += payload_bytes;
             if let Some(recording) = &mut engine.recording {
                 recording.push(message);
             }
@@ -185,16 +185,6 @@ impl Connection {
             in_flight.fetch_sub(is_import.into(), Ordering::Relaxed);
             drop(outbox.send(message));
         });
-    }
-}
-
-/// The next text or binary message. Reading on past a close lets its answer out.
-async fn next_message(inbox: &mut Inbox) -> Option<Message> {
-    loop {
-        let message = inbox.next().await?.ok()?;
-        if message.is_text() || message.is_binary() {
-            return Some(message);
-        }
     }
 }
 
