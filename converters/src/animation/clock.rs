@@ -26,6 +26,11 @@ impl Lane {
         Self { start: index as f32 / count as f32, width: fill / count as f32 }
     }
 
+    /// The share of the clip by which a point or the clock may be off, as 32-bit numbers.
+    pub fn rounding(&self) -> f32 {
+        f32::EPSILON * self.position(1.0) / self.width
+    }
+
     /// Where the clock stands when this share of the clip has played.
     pub fn position(&self, share: f32) -> f32 {
         self.start + self.width * share

@@ -8,6 +8,7 @@ use resobridge_bindings::{Binding, Handle, Setting, Target};
 use resobridge_bridge::Context;
 use resobridge_scene::animation::{Animation, Clip};
 
+use super::budget::{MAX_POINTS, TooManyPoints};
 use super::clock::{Lane, PROGRESS_KEY, duration};
 use super::field::{Field, Kind};
 use super::sampling;
@@ -21,18 +22,26 @@ pub struct Gradient {
 }
 
 /// `None` if every clip leaves the field at rest.
-pub fn gradient(field: &Field<'_>, clips: &[&Clip]) -> Option<Gradient> {
+pub fn gradient(field: &Field<'_>, clips: &[&Clip]) -> Result<Option<Gradient>, TooManyPoints> {
     let is_stepped = sampling::is_stepped(field);
-    let sample = if is_stepped { sampling::steps } else { sampling::lines };
+    let rest = field.rest();
     let mut points: Vec<(f32, Vec4)> = Vec::new();
     for (index, clip) in clips.iter().enumerate() {
         let lane = Lane::of(index, clips.len());
-        let samples = sample(field, index, duration(clip));
+        let samples = if is_stepped {
+            sampling::steps(field, index, duration(clip))
+        } else {
+            let before = points.last().map_or(rest, |(_, value)| *value);
+            sampling::lines(field, index, duration(clip), &lane, before)?
+        };
         points.extend(samples.iter().map(|sample| (lane.position(sample.time / duration(clip)), sample.value)));
+        // So that clip after clip cannot fill the memory.
+        if points.len() > 2 * MAX_POINTS {
+            return Err(TooManyPoints);
+        }
     }
-    let rest = field.rest();
     if points.iter().all(|(_, value)| sampling::is_near(field, *value, rest)) {
-        return None;
+        return Ok(None);
     }
     drop_repeats(&mut points);
     // Should rounding have brought two points together, the later one keeps its place.
@@ -44,9 +53,9 @@ pub fn gradient(field: &Field<'_>, clips: &[&Clip]) -> Option<Gradient> {
         points.push((1.0, value));
     }
     if field.kind == Kind::Rotation {
-        take_the_short_way(&mut points);
+        sampling::take_the_short_way(points.iter_mut().map(|(_, value)| value));
     }
-    Some(Gradient { is_stepped, points })
+    Ok(Some(Gradient { is_stepped, points }))
 }
 
 /// Drops each point between two of the same value, as where clip after clip leaves a field at rest.
@@ -54,16 +63,6 @@ fn drop_repeats(points: &mut Vec<(f32, Vec4)>) {
     let value = |index: usize| points.get(index).map(|point| point.1);
     let is_needed = |&index: &usize| index == 0 || value(index - 1) != value(index) || value(index + 1) != value(index);
     *points = (0..points.len()).filter(is_needed).map(|index| points[index]).collect();
-}
-
-fn take_the_short_way(points: &mut [(f32, Vec4)]) {
-    let mut previous = Vec4::ZERO;
-    for (_, rotation) in points {
-        if rotation.dot(previous) < 0.0 {
-            *rotation = -*rotation;
-        }
-        previous = *rotation;
-    }
 }
 
 /// Returns the driver's `Progress`.

@@ -3,6 +3,7 @@
 //! One clock runs through a timeline on which the clips lie side by side. Each animated field has one driver that
 //! holds its keys for all of them, since a field accepts only one.
 
+mod budget;
 mod clock;
 mod drivers;
 mod field;
@@ -10,6 +11,7 @@ mod materials;
 mod nodes;
 mod sampling;
 pub mod selection;
+mod thinning;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -21,14 +23,12 @@ use resobridge_bridge::{
 use resobridge_scene::animation::{Animation, Clip, Curve, Interpolation, Target, Track};
 use resobridge_scene::{Diagnostic, NodeId};
 
+pub use self::budget::{MAX_POINTS, fit};
 pub use self::clock::{Lane, duration};
-pub use self::drivers::{binding as gradient_driver, declare as declare_driver, drivers_by_field, gradient};
+pub use self::drivers::{binding as gradient_driver, declare as declare_driver, drivers_by_field};
 use self::field::Tracks;
 pub use self::field::{Field, Kind as FieldKind};
 
-/// Each point is an object that the engine synchronises, so more than this make a world slow to join and to save.
-const POINT_BUDGET: usize = 20_000;
-pub const MAX_POINTS: usize = 1_000_000;
 const LOSSES_NAMED: usize = 20;
 
 /// Plays the chosen clips of an [`Animation`].
@@ -54,26 +54,25 @@ impl ComponentConverter for AnimationConverter {
     fn convert(&self, animation: &Animation, context: &mut Context<'_>) -> Result<(), ConvertError> {
         let clips = selection::choose(animation, context);
         let mut losses: Vec<String> = clips.iter().flat_map(|clip| clip.losses.clone()).collect();
-        let fields = fields(&clips, context, &mut losses);
-        let (mut progress_fields, mut point_count) = (Vec::new(), 0);
-        for field in &fields {
-            let Some(gradient) = drivers::gradient(field, &clips) else { continue };
+        let courses = fields(&clips, context, &mut losses).into_iter().map(|field| (field, clips.clone())).collect();
+        let fitted = fit(courses, MAX_POINTS).map_err(|_| {
+            ConvertError::new(format!(
+                "the clips need over {MAX_POINTS} points, which is the limit (choose fewer with --clip)"
+            ))
+        })?;
+        let mut progress_fields = Vec::new();
+        for (field, gradient) in fitted.gradients {
             if context.declared(field.owner, &field.key).is_some() {
                 losses.push(format!("{:?}, which another animation already moves", context.scene().path(field.owner)));
                 continue;
             }
-            point_count += gradient.points.len();
-            if point_count > MAX_POINTS {
-                let message =
-                    format!("the clips need over {MAX_POINTS} points, which is the limit (choose fewer with --clip)");
-                return Err(ConvertError::new(message));
-            }
-            progress_fields.push(drivers::declare(field, &gradient, context));
+            progress_fields.push(drivers::declare(&field, &gradient, context));
         }
         if !progress_fields.is_empty() {
             clock::declare(&clips, &progress_fields, context);
         }
-        report(losses, point_count, context);
+        report(losses, context);
+        fitted.cost.report(context);
         Ok(())
     }
 }
@@ -122,7 +121,7 @@ pub fn fields_of(values: &[(Target, Vec4)], context: &mut Context<'_>) -> Vec<(F
     fields(&[&pose], context, &mut Vec::new()).into_iter().map(settled).collect()
 }
 
-pub fn report(mut losses: Vec<String>, point_count: usize, context: &mut Context<'_>) {
+pub fn report(mut losses: Vec<String>, context: &mut Context<'_>) {
     losses.sort();
     losses.dedup();
     if !losses.is_empty() {
@@ -131,10 +130,5 @@ pub fn report(mut losses: Vec<String>, point_count: usize, context: &mut Context
         losses.extend((others > 0).then(|| format!("and {others} more")));
         let message = format!("these cannot be animated, and stay at rest: {}", losses.join(", "));
         context.report(Diagnostic::warning("animation-loss", message));
-    }
-    if point_count > POINT_BUDGET {
-        let message =
-            format!("the clips need {point_count} points; over {POINT_BUDGET} make a world slow to join and save");
-        context.report(Diagnostic::warning("animation-over-budget", message).remedy("choose fewer with --clip"));
     }
 }

@@ -194,14 +194,14 @@ impl Stacks {
         context: &mut Context<'_>,
     ) {
         let (progress, conditions) = control.course(clip, bench, context);
-        let (mut losses, mut point_count) = (Vec::new(), 0);
-        for field in changes::clip_fields(clip, &mut context.shared_on(model), &mut losses) {
-            let Some(gradient) = animation::gradient(&field, &[clip]) else { continue };
-            point_count += gradient.points.len();
-            if self.point_count + point_count > animation::MAX_POINTS {
-                losses.push(format!("whatever of {:?} is past {} points", clip.name, animation::MAX_POINTS));
-                break;
-            }
+        let mut losses = Vec::new();
+        let fields = changes::clip_fields(clip, &mut context.shared_on(model), &mut losses);
+        let courses = fields.into_iter().map(|field| (field, vec![clip])).collect();
+        let Ok(fitted) = animation::fit(courses, animation::MAX_POINTS - self.point_count) else {
+            losses.push(format!("{:?}, which is past {} points", clip.name, animation::MAX_POINTS));
+            return animation::report(losses, &mut context.shared_on(model));
+        };
+        for (field, gradient) in fitted.gradients {
             let member = field.member.target();
             // Until it starts, a clip leaves the field to whatever else has it.
             let is_shared = self.indices.contains_key(member)
@@ -214,8 +214,9 @@ impl Stacks {
             let layer = Layer::Course { points, is_stepped: gradient.is_stepped, progress: progress.clone(), gate };
             self.push(changes::governed(&field, context), layer, context);
         }
-        self.point_count += point_count;
-        animation::report(losses, point_count, &mut context.shared_on(model));
+        self.point_count += fitted.cost.points;
+        animation::report(losses, &mut context.shared_on(model));
+        fitted.cost.report(&mut context.shared_on(model));
     }
 
     fn push(&mut self, field: Governed, layer: Layer, context: &Context<'_>) {

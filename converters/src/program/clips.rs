@@ -22,22 +22,26 @@ impl Graph<'_, '_, '_> {
         let clips = clips.ok_or_else(|| left_out("a clip that it plays is missing"))?;
         let mut losses: Vec<String> = clips.iter().flat_map(|clip| clip.losses.clone()).collect();
         let (fields, at_rest) = (animation::fields(&clips, context, &mut losses), Clip::new("", Vec::new()));
-        let (mut groups, mut driven, mut point_count) = (BTreeMap::<Vec<usize>, Vec<_>>::new(), BTreeSet::new(), 0);
+        let (mut courses, mut clips_of) = (Vec::new(), BTreeMap::new());
         for field in fields {
             let own: Vec<usize> = (0..clips.len()).filter(|&clip| field.tracks(clip).next().is_some()).collect();
             let lanes: Vec<&Clip> = [&at_rest].into_iter().chain(own.iter().map(|&clip| clips[clip])).collect();
             let inputs =
                 field.inputs.iter().map(|all| [None].into_iter().chain(own.iter().map(|&clip| all[clip])).collect());
             let field = Field { inputs: inputs.collect(), key: format!("program/{}", field.key), ..field };
-            let Some(gradient) = animation::gradient(&field, &lanes) else { continue };
-            point_count += gradient.points.len();
-            if point_count > MAX_POINTS {
-                return Err(left_out(format!("its clips need over {MAX_POINTS} points, which is the limit")));
-            }
+            clips_of.insert((field.owner, field.key.clone()), own);
+            courses.push((field, lanes));
+        }
+        let fitted = animation::fit(courses, MAX_POINTS)
+            .map_err(|_| left_out(format!("its clips need over {MAX_POINTS} points, which is the limit")))?;
+        let (mut groups, mut driven) = (BTreeMap::<Vec<usize>, Vec<_>>::new(), BTreeSet::new());
+        for (field, gradient) in fitted.gradients {
+            let own = clips_of[&(field.owner, field.key.clone())].clone();
             groups.entry(own).or_default().push(animation::declare_driver(&field, &gradient, context));
             driven.insert(field.member.into_target());
         }
-        animation::report(losses, point_count, context);
+        animation::report(losses, context);
+        fitted.cost.report(context);
         self.check_not_written(&driven)?;
         for (own, progress_fields) in groups {
             let fan_out = self.flux.add(ValueMultiDriver::<f32>::new().drives(&progress_fields));

@@ -5,6 +5,7 @@ mod fbx;
 mod playback;
 mod samples;
 mod source;
+mod thinning;
 
 use std::path::Path;
 

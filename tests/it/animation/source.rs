@@ -51,41 +51,66 @@ impl Gltf {
         samplers.iter().flat_map(|sampler| self.floats(&sampler["input"])).fold(0.0, f64::max)
     }
 
-    /// A node's `translation`, `rotation`, `scale` or `weights` in glTF's axes, if the clip has such a channel.
-    pub fn animated(&self, clip: &Value, node: usize, path: &str, time: f64) -> Option<Vec<f64>> {
+    /// A node's `translation`, `rotation`, `scale` or `weights`, if the clip has such a channel.
+    pub fn channel(&self, clip: &Value, node: usize, path: &str) -> Option<Channel> {
         let mut channels = clip["channels"].as_array().unwrap().iter();
         let channel =
             channels.find(|channel| channel["target"]["node"] == node && channel["target"]["path"] == path)?;
         let sampler = &clip["samplers"][index(&channel["sampler"])];
-        let (times, numbers) = (self.floats(&sampler["input"]), self.floats(&sampler["output"]));
-        let is_cubic = sampler["interpolation"] == "CUBICSPLINE";
-        let rows: Vec<&[f64]> = numbers.chunks(numbers.len() / times.len() / if is_cubic { 3 } else { 1 }).collect();
-        let value = |key: usize| rows[if is_cubic { 3 * key + 1 } else { key }];
-        let k = times.iter().rposition(|&key_time| key_time <= time).unwrap_or(0);
-        if time < times[0] || k + 1 == times.len() || sampler["interpolation"] == "STEP" {
-            return Some(value(k).to_vec());
+        Some(Channel {
+            times: self.floats(&sampler["input"]),
+            numbers: self.floats(&sampler["output"]),
+            is_cubic: sampler["interpolation"] == "CUBICSPLINE",
+            is_stepped: sampler["interpolation"] == "STEP",
+            is_rotation: path == "rotation",
+        })
+    }
+
+    pub fn animated(&self, clip: &Value, node: usize, path: &str, time: f64) -> Option<Vec<f64>> {
+        Some(self.channel(clip, node, path)?.at(time))
+    }
+}
+
+pub struct Channel {
+    pub times: Vec<f64>,
+    numbers: Vec<f64>,
+    is_cubic: bool,
+    is_stepped: bool,
+    is_rotation: bool,
+}
+
+impl Channel {
+    /// In glTF's axes.
+    pub fn at(&self, time: f64) -> Vec<f64> {
+        let &Self { ref times, ref numbers, is_cubic, is_stepped, is_rotation } = self;
+        let width = numbers.len() / times.len() / if is_cubic { 3 } else { 1 };
+        let row = |row: usize| &numbers[row * width..][..width];
+        let value = |key: usize| row(if is_cubic { 3 * key + 1 } else { key });
+        let k = times.partition_point(|&key_time| key_time <= time).saturating_sub(1);
+        if time < times[0] || k + 1 == times.len() || is_stepped {
+            return value(k).to_vec();
         }
         let span = times[k + 1] - times[k];
         let t = (time - times[k]) / span;
-        if path == "rotation" && !is_cubic {
-            return Some(slerp(DVec4::from_slice(value(k)), DVec4::from_slice(value(k + 1)), t).to_array().into());
+        if is_rotation && !is_cubic {
+            return slerp(DVec4::from_slice(value(k)), DVec4::from_slice(value(k + 1)), t).to_array().into();
         }
         let (t2, t3) = (t * t, t * t * t);
         let number = |i: usize| match is_cubic {
             false => (1.0 - t) * value(k)[i] + t * value(k + 1)[i],
             true => {
                 (2.0 * t3 - 3.0 * t2 + 1.0) * value(k)[i]
-                    + span * (t3 - 2.0 * t2 + t) * rows[3 * k + 2][i]
+                    + span * (t3 - 2.0 * t2 + t) * row(3 * k + 2)[i]
                     + (-2.0 * t3 + 3.0 * t2) * value(k + 1)[i]
-                    + span * (t3 - t2) * rows[3 * k + 3][i]
+                    + span * (t3 - t2) * row(3 * k + 3)[i]
             }
         };
-        Some((0..value(k).len()).map(number).collect())
+        (0..width).map(number).collect()
     }
 }
 
 /// As the glTF specification gives it.
-fn slerp(from: DVec4, to: DVec4, share: f64) -> DVec4 {
+pub fn slerp(from: DVec4, to: DVec4, share: f64) -> DVec4 {
     let (from, to) = (from.normalize(), to.normalize());
     let (angle, sign) = (from.dot(to).abs().min(1.0).acos(), from.dot(to).signum());
     if angle < 1e-6 {
