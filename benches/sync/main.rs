@@ -1,9 +1,8 @@
 //! Times syncs of generated scenes against a sandbox in its own process, beside a floor and a baseline.
 //!
-//! `cargo bench --bench sync -- [nodes] [assets] [scaling] [memory]` runs some of the cases. Memory is read from
+//! `cargo bench --bench sync -- [nodes] [assets] [scaling] [memory] [clips]` runs some of the cases. Memory is read from
 //! `/proc`, so those figures need Linux.
 
-#[expect(dead_code, reason = "the other benchmark uses the rest")]
 mod processes;
 mod references;
 mod scenes;
@@ -13,14 +12,20 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use processes::{Server, Watch};
+use references::Floor;
 
 const RUNS: usize = 3;
 const RENDERERS: usize = 50_000;
 
 fn main() -> Result<()> {
     let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let cases =
-        [("nodes", nodes as fn(&Path) -> Result<()>), ("assets", assets), ("scaling", scaling), ("memory", memory)];
+    let cases = [
+        ("nodes", nodes as fn(&Path) -> Result<()>),
+        ("assets", assets),
+        ("scaling", scaling),
+        ("memory", memory),
+        ("clips", clips),
+    ];
     for (name, case) in cases.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|own| own == name))
     {
         println!("\n== {name}");
@@ -68,21 +73,26 @@ fn nodes(folder: &Path) -> Result<()> {
 fn assets(folder: &Path) -> Result<()> {
     let scene = scenes::textured(folder, 200, 100, scenes::Picture::Photo)?;
     let (recording, images) = (references::record(&scene)?, references::images(&scene)?);
-    let [raw, replay, decode, baseline, restart, files, sandbox_cpu] = medians(|| {
+    let [raw, own_cpu, sandbox_cpu, restart, files, decoding, sending, sandbox, baseline] = medians(|| {
         let server = Server::start()?;
-        let (raw, sandbox_cpu) =
-            (Watch::start(&scene, &server, &["--raw-imports"])?.next_sync()?, server.cpu_seconds()?);
+        let mut watch = Watch::start(&scene, &server, &["--raw-imports"])?;
+        let (raw, own_cpu, sandbox_cpu) = (watch.next_sync()?, watch.cpu_seconds_once_idle()?, server.cpu_seconds()?);
+        drop(watch);
+        let Floor { decoding, sending, sandbox } = Floor::measure(&recording, &images)?;
         let (imports, started) = (server.imports()?, Instant::now());
         processes::sync_again(&scene, &server)?;
         let restart = started.elapsed().as_secs_f64();
         anyhow::ensure!(server.imports()? == imports, "the restart uploaded something");
         let files = Watch::start(&scene, &Server::start()?, &[])?.next_sync()?;
-        let (replay, baseline) =
-            (recording.replay(&Server::start()?)?, recording.baseline(&Server::start()?, &images)?);
-        Ok([raw, replay, references::decode_on_all_cores(&images), baseline, restart, files, sandbox_cpu])
+        let baseline = recording.baseline(&Server::start()?, &images)?;
+        Ok([raw, own_cpu, sandbox_cpu, restart, files, decoding, sending, sandbox, baseline])
     })?;
-    let floor = replay.max(decode);
-    println!("floor {floor:.2} s (replay {replay:.2} s, decoding {decode:.2} s), baseline {baseline:.2} s");
+    let (floor_cpu, cores) = (decoding + sending + sandbox, references::cores());
+    let floor = floor_cpu / cores as f64;
+    println!(
+        "floor {floor:.2} s: the CPU of decoding {decoding:.2} s, sending {sending:.2} s and the sandbox {sandbox:.2} s, \
+         over {cores} cores; baseline {baseline:.2} s"
+    );
     for (name, time) in [("raw imports", raw), ("file imports", files)] {
         println!(
             "{name} {time:.2} s ({:.2} x the floor, {:.1} x as fast as the baseline)",
@@ -90,7 +100,10 @@ fn assets(folder: &Path) -> Result<()> {
             baseline / time
         );
     }
-    println!("the sandbox used {sandbox_cpu:.2} s of CPU for the raw imports");
+    println!(
+        "raw imports used {own_cpu:.2} s of CPU, and the sandbox {sandbox_cpu:.2} s ({:.2} x the floor's)",
+        (own_cpu + sandbox_cpu) / floor_cpu
+    );
     println!("restart {restart:.3} s (1/{:.0} of the first sync)", raw / restart);
     Ok(())
 }
@@ -114,5 +127,14 @@ fn memory(folder: &Path) -> Result<()> {
     let (scene, server) = (scenes::textured(folder, 64, 64, scenes::Picture::Huge)?, Server::start()?);
     let mut watch = Watch::start(&scene, &server, &["--raw-imports"])?;
     println!("4 GiB of decoded textures {:.1} s, peak {:.0} MB", watch.next_sync()?, watch.peak_megabytes()?);
+    Ok(())
+}
+
+fn clips(folder: &Path) -> Result<()> {
+    let server = Server::start()?;
+    let mut watch = Watch::start(&scenes::dance(folder, 0.6)?, &server, &[])?;
+    println!("ten minutes of 60 bones {:.1} s, peak {:.0} MB", watch.next_sync()?, watch.peak_megabytes()?);
+    scenes::dance(folder, 0.59)?;
+    println!("every key changed {:.1} s, peak {:.0} MB", watch.next_sync()?, watch.peak_megabytes()?);
     Ok(())
 }

@@ -20,8 +20,13 @@ use resobridge::{Bridge, FileSource, Settings, Usage};
 use tokio::runtime::Runtime;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::protocol::frame::Frame;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 
-use crate::processes::Server;
+use crate::processes::{Server, cpu_seconds_of};
+
+/// As the client sends payloads. In one frame they would cost both ends more, and raise the floor.
+const FRAME_BYTES: usize = 1 << 20;
 
 pub struct Recording {
     /// For each connection, its requests with their payloads.
@@ -62,8 +67,11 @@ impl Recording {
             let (mut socket, _) = tokio_tungstenite::connect_async_with_config(&server.url, Some(config), true).await?;
             for (text, payload) in messages {
                 socket.send(text).await?;
-                if let Some(payload) = payload {
-                    socket.send(Message::Binary(payload)).await?;
+                let (mut rest, mut kind) = (payload.unwrap_or_default(), Data::Binary);
+                while !rest.is_empty() {
+                    let piece = rest.split_to(rest.len().min(FRAME_BYTES));
+                    socket.send(Message::Frame(Frame::message(piece, OpCode::Data(kind), rest.is_empty()))).await?;
+                    kind = Data::Continue;
                 }
                 socket.next().await.context("no reply")??;
             }
@@ -158,10 +166,32 @@ pub fn images(scene: &Path) -> Result<Vec<Arc<Image>>> {
     Ok(by_name.into_values().cloned().collect())
 }
 
-pub fn decode_on_all_cores(images: &[Arc<Image>]) -> f64 {
-    let (next, started) = (AtomicUsize::new(0), Instant::now());
+/// The CPU seconds that no raw import of a scene can do without.
+pub struct Floor {
+    pub decoding: f64,
+    pub sending: f64,
+    pub sandbox: f64,
+}
+
+impl Floor {
+    pub fn measure(recording: &Recording, images: &[Arc<Image>]) -> Result<Self> {
+        let (own_cpu, server) = (|| cpu_seconds_of(std::process::id()), Server::start()?);
+        let start = own_cpu()?;
+        decode_on_all_cores(images);
+        let decoded = own_cpu()?;
+        recording.replay(&server)?;
+        Ok(Self { decoding: decoded - start, sending: own_cpu()? - decoded, sandbox: server.cpu_seconds()? })
+    }
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn decode_on_all_cores(images: &[Arc<Image>]) {
+    let next = AtomicUsize::new(0);
     std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
+        for _ in 0..cores() {
             scope.spawn(|| {
                 while let Some(image) = images.get(next.fetch_add(1, Ordering::Relaxed)) {
                     let _ = std::hint::black_box(image.data.load());
@@ -169,5 +199,4 @@ pub fn decode_on_all_cores(images: &[Arc<Image>]) -> f64 {
             });
         }
     });
-    started.elapsed().as_secs_f64()
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use glam::{Quat, Vec3};
 use image::{Rgb, RgbImage};
 use serde_json::{Value, json};
 
@@ -98,5 +99,37 @@ pub fn textured(folder: &Path, meshes: usize, textures: usize, picture: Picture)
     });
     gltf["nodes"] = (0..meshes).map(|mesh| json!({"name": format!("Part {mesh}"), "mesh": mesh})).collect();
     gltf["scenes"] = json!([{"nodes": (0..meshes).collect::<Vec<_>>()}]);
+    save(folder, &gltf)
+}
+
+/// Ten minutes of 60 bones at 30 keys a second. They sway by `reach` radians, and shake as captured motion does.
+pub fn dance(folder: &Path, reach: f32) -> Result<PathBuf> {
+    const BONES: usize = 60;
+    const KEYS: usize = 10 * 60 * 30;
+    const SHAKE_RADIANS: f32 = 0.01;
+    let (times, mut random) = (|| (0..KEYS).map(|key| key as f32 / 30.0), fastrand::Rng::with_seed(1));
+    let mut numbers: Vec<f32> = times().collect();
+    let mut accessors = vec![json!({"bufferView": 0, "componentType": 5126, "type": "SCALAR", "count": KEYS})];
+    for _ in 0..BONES {
+        let start = 4 * numbers.len();
+        accessors
+            .push(json!({"bufferView": 0, "byteOffset": start, "componentType": 5126, "type": "VEC4", "count": KEYS}));
+        let rates = Vec3::new(1.0, 1.7, 2.3) * (0.5 + random.f32());
+        let mut turn = |time: f32| (rates * time).map(f32::sin) * reach + random.f32() * SHAKE_RADIANS;
+        numbers.extend(times().flat_map(|time| Quat::from_scaled_axis(turn(time)).to_array()));
+    }
+    fs::write(folder.join("scene.bin"), Vec::from_iter(numbers.iter().flat_map(|number| number.to_le_bytes())))?;
+    let each = |entry: fn(usize) -> Value| Value::from_iter((0..BONES).map(entry));
+    let gltf = json!({
+        "asset": {"version": "2.0"},
+        "nodes": each(|bone| json!({"name": format!("Bone {bone}")})),
+        "animations": [{
+            "samplers": each(|bone| json!({"input": 0, "output": bone + 1})),
+            "channels": each(|bone| json!({"sampler": bone, "target": {"node": bone, "path": "rotation"}})),
+        }],
+        "accessors": accessors,
+        "bufferViews": [{"buffer": 0, "byteLength": 4 * numbers.len()}],
+        "buffers": [{"uri": "scene.bin", "byteLength": 4 * numbers.len()}],
+    });
     save(folder, &gltf)
 }
