@@ -16,16 +16,20 @@ use tokio::task::JoinSet;
 
 use crate::assets::AssetJob;
 
-const WORKERS: usize = 8;
+/// Each spends most of its time waiting for a reply, so it takes this many to keep even two cores decoding.
+const WORKERS: usize = 12;
 
 /// This many of them start with the largest assets, so that decoding goes on while the small ones wait for replies.
-const WORKERS_FROM_THE_BACK: usize = 3;
+const WORKERS_FROM_THE_BACK: usize = 6;
 
 /// An edit must not wait for uploads that are under way, so it may start this many more.
 const EXTRA_WORKERS: usize = 2;
 
 /// For decoded data that is being made or sent. A larger asset goes alone.
 const MEMORY_BUDGET_KIB: u32 = 256 * 1024;
+
+/// A smaller asset is decoded sooner than a core comes free from a large one, so it does not wait for that.
+const QUICK_BYTES: u64 = 2 << 20;
 
 const IMPORT_ATTEMPTS: usize = 3;
 
@@ -220,7 +224,8 @@ impl Shared {
     }
 
     async fn decode(&self, job: AssetJob) -> Result<((Import, Bytes), Vec<String>), AssetError> {
-        let _core = self.cores.acquire_many(u32::from(!job.is_baked())).await;
+        let needs_core = !job.is_baked() && job.decoded_bytes() > QUICK_BYTES;
+        let _core = if needs_core { self.cores.acquire().await.ok() } else { None };
         let decoded = tokio::task::spawn_blocking(move || {
             let mut repairs = Vec::new();
             let mut load = || job.load(&mut repairs);
