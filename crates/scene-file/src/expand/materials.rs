@@ -197,13 +197,12 @@ fn reaches(choice: &MaterialChoice, component: &dyn SourceComponent) -> bool {
 fn properties(expander: &mut Expander<'_>, shader: &str, members: &Members, place: &Place) -> Result<Properties> {
     let mut found = Properties::new();
     for (name, value) in members {
-        let hint = nearest(name, CORE_PROPERTIES);
         if shader.starts_with("glTF/")
             && !name.contains('.')
             && !CORE_PROPERTIES.contains(&name.as_str())
             && !name.contains('_')
         {
-            let message = format!("{shader} has no property {name:?}{hint}");
+            let message = format!("{shader} has no property {name:?}{}", nearest(name, CORE_PROPERTIES));
             expander.diagnostics.push(place.key(name).warning("unknown-property", message));
         }
         found.insert(name.clone(), property(expander, name, &value.0, &place.key(name))?);
