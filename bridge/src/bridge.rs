@@ -33,6 +33,15 @@ pub enum Answer {
 /// Gets that scene's name, and what speaks against its being this one.
 type Ask = fn(&str, &str) -> Option<Answer>;
 
+/// What a sync looks at.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent<'a> {
+    Whole,
+    Changes,
+    /// The whole scene, with the path to revert.
+    Reverting(&'a str),
+}
+
 /// Keeps one scene in one world.
 ///
 /// Any of its futures can be dropped at any point: the next sync converges.
@@ -83,13 +92,20 @@ impl Bridge {
 
     /// Reads the source and brings the world in line with it.
     pub async fn sync(&mut self) -> Result<Report> {
-        self.sync_or_revert(None).await
+        self.sync_with(Extent::Whole).await
+    }
+
+    /// Like [`Self::sync`], but converts only what has changed since the last call, as a watch does.
+    ///
+    /// It keeps the scene to compare with, and relies on what [`Context`](crate::Context) asks of converters.
+    pub async fn sync_changes(&mut self) -> Result<Report> {
+        self.sync_with(Extent::Changes).await
     }
 
     /// Syncs, and undoes what was edited or deleted in the world: everywhere, or on and below a node's path. What was
     /// added in the world stays.
     pub async fn revert(&mut self, path: Option<&str>) -> Result<Report> {
-        self.sync_or_revert(Some(path.unwrap_or_default())).await
+        self.sync_with(Extent::Reverting(path.unwrap_or_default())).await
     }
 
     /// What [`Self::sync`] would do. Nothing is written.
@@ -121,7 +137,7 @@ impl Bridge {
         save: impl FnOnce() -> std::result::Result<(), crate::SourceError>,
     ) -> Result<()> {
         let mut loaded = self.load(self.settings.options.clone()).await?;
-        let mut request = Request { is_separate: true, ..self.request(Some(&loaded), None) };
+        let mut request = Request { is_separate: true, ..self.request(Some(&loaded), Extent::Whole) };
         let mut session = self.begin(&request.scene).await?;
         let outcome = async {
             while let Err(error) = session.world.take_turn().await {
@@ -139,7 +155,7 @@ impl Bridge {
     pub async fn unload(&mut self) -> Result<Report> {
         let started = Instant::now();
         let loaded = self.load(self.settings.options.clone()).await;
-        let request = Request { is_separate: true, ..self.request(loaded.as_ref().ok(), None) };
+        let request = Request { is_separate: true, ..self.request(loaded.as_ref().ok(), Extent::Whole) };
         // A file that is there but broken may state an ID that we could not read.
         let is_there = self.files.dependencies().values().any(Option::is_some);
         let (loaded, mut broken) = match loaded {
@@ -168,12 +184,12 @@ impl Bridge {
         }
     }
 
-    async fn sync_or_revert(&mut self, revert: Option<&str>) -> Result<Report> {
+    async fn sync_with(&mut self, extent: Extent<'_>) -> Result<Report> {
         let started = Instant::now();
         let mut loaded = self.load(self.settings.options.clone()).await?;
         let mut attempt = 0;
         loop {
-            match self.catch_up(&mut loaded, revert, None).await {
+            match self.catch_up(&mut loaded, extent, None).await {
                 Ok(report) => {
                     discard(loaded);
                     return Ok(Report { duration: started.elapsed(), ..report });
@@ -203,10 +219,10 @@ impl Bridge {
     pub(crate) async fn catch_up(
         &mut self,
         loaded: &mut Loaded,
-        revert: Option<&str>,
+        extent: Extent<'_>,
         mut watcher: Option<&mut Watcher>,
     ) -> Result<Report> {
-        let mut request = self.request(Some(loaded), revert);
+        let mut request = self.request(Some(loaded), extent);
         let mut session = self.begin(&request.scene).await?;
         let outcome = loop {
             match self.run_phases(&mut session, &mut request, loaded, watcher.as_deref_mut()).await {
@@ -314,7 +330,7 @@ impl Bridge {
             return Err(Error::BadTarget("adopting a copy changes the world, so it takes a real sync".to_owned()));
         }
         let mut loaded = self.load(self.settings.options.clone()).await?;
-        let mut request = self.request(Some(&loaded), None);
+        let mut request = self.request(Some(&loaded), Extent::Whole);
         let mut session = self.connect().await?;
         let options = self.find_copy(&mut session, &mut request, &mut loaded).await?;
         Ok((session, request, loaded, options))
@@ -331,7 +347,7 @@ impl Bridge {
     pub(crate) async fn load(&mut self, options: SceneOptions) -> Result<Loaded> {
         self.files = self.hashes.files();
         let (source, files, mut registry) =
-            (Arc::clone(&self.source), self.files.clone(), self.settings.registry.clone());
+            (Arc::clone(&self.source), self.files.clone(), self.settings.registry.for_one_reading());
         let loading = tokio::task::spawn_blocking(move || {
             let _span = tracing::info_span!("import").entered();
             Ok(Loaded { scene: source.load(&files, &options, &mut registry)?, registry, options })
@@ -348,12 +364,13 @@ impl Bridge {
         }
     }
 
-    fn request(&self, loaded: Option<&Loaded>, revert: Option<&str>) -> Request {
+    fn request(&self, loaded: Option<&Loaded>, extent: Extent<'_>) -> Request {
         let Settings { name, options, adopt, home, .. } = self.settings.clone();
         let (source, identity) = (self.source.source_path(), self.source_identity.clone());
         let origins = Origins { home, source, identity, files: self.files.clone() };
-        let (is_separate, revert) = (revert.is_some(), revert.map(str::to_owned));
-        Request { scene: self.identity(loaded), name, options, adopt, origins, is_separate, revert }
+        let revert = if let Extent::Reverting(path) = extent { Some(path.to_owned()) } else { None };
+        let (is_separate, only_changes) = (revert.is_some(), extent == Extent::Changes);
+        Request { scene: self.identity(loaded), name, options, adopt, origins, is_separate, revert, only_changes }
     }
 
     async fn take_session(&mut self, scene: &str) -> Result<Session> {

@@ -22,6 +22,7 @@ mod plan;
 #[doc(hidden)]
 pub mod pull;
 mod report;
+mod rest;
 mod session;
 mod settings;
 mod snapshot;

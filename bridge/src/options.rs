@@ -73,6 +73,12 @@ pub struct SceneOptions {
 }
 
 impl SceneOptions {
+    /// Whether no converter can tell the two apart.
+    pub(crate) fn converts_like(&self, other: &Self) -> bool {
+        let visible = |all: &Self| Self { pools: Pools::default(), pool_homes: Homes::default(), ..all.clone() };
+        visible(self) == visible(other)
+    }
+
     /// These options, with `remembered` ones where these say nothing.
     pub(crate) fn or(self, remembered: Self) -> Self {
         Self {

@@ -1,7 +1,7 @@
 //! What should exist in the world now: the result of phase 1.
 //!
-//! A snapshot is rebuilt from the source on every pass and knows nothing of the world. Its keys hold for that pass
-//! only; the `identity` module finds out which recorded object each one continues.
+//! A snapshot is built anew on every pass, without the nodes that `rest`, and knows nothing of the world. Its keys hold
+//! for that pass only; the `identity` module finds out which recorded object each one continues.
 
 use std::borrow::Cow;
 
@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Effect;
 use crate::assets::AssetJob;
+use crate::convert::VideoMemory;
 
 /// An object's place in [`Snapshot::objects`].
 pub(crate) type Index = usize;
@@ -108,6 +109,10 @@ pub(crate) struct Snapshot {
     pub companions: FxHashSet<Index>,
     /// Shared slots that hold a placeholder, because their material failed.
     pub placeholders: Vec<Index>,
+    /// Objects that a report on the whole snapshot concerns.
+    pub reported: Vec<Index>,
+    /// Those that only resting nodes use.
+    pub resting_assets: Vec<VideoMemory>,
 }
 
 impl Snapshot {

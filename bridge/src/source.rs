@@ -45,6 +45,7 @@ impl Source for Arc<Scene> {
 }
 
 /// One reading of a source.
+#[derive(Clone)]
 pub(crate) struct Loaded {
     pub scene: Arc<Scene>,
     pub registry: Registry,

@@ -16,7 +16,7 @@ use resobridge_scene::components::{Collider, MeshColliders, MeshRenderer, Shape,
 use resobridge_scene::{Bounds, Mesh, Topology};
 
 use crate::avatar;
-use crate::grabbable::holders_grip;
+use crate::grabbable::is_held;
 use crate::mesh_renderer::{self, MeshHandle};
 
 pub const COLLIDER_KEY: &str = "collider";
@@ -116,5 +116,5 @@ fn needs_collider(renderer: &MeshRenderer, context: &mut Context<'_>) -> bool {
 }
 
 fn is_walkable(context: &mut Context<'_>) -> bool {
-    context.usage() == Usage::World && holders_grip(context).is_none() && !avatar::is_worn(context)
+    context.usage() == Usage::World && !is_held(context) && !avatar::is_worn(context)
 }

@@ -22,11 +22,11 @@ impl ComponentConverter for GrabbableConverter {
 
     fn convert(&self, source: &Grabbable, context: &mut Context<'_>) -> Result<(), ConvertError> {
         // A prop's root is grabbable already.
-        if context.node_id() != NodeId::ROOT || context.usage() != Usage::Prop {
+        if context.node().parent().is_some() || context.usage() != Usage::Prop {
             context.add("grabbable", engine::Grabbable::new().enabled(source.enabled).scalable(source.scalable));
             context.add("object-root", ObjectRoot::new());
         }
-        if context.scene_fact(survey).0[context.node_id().index()].grip == Grip::Nothing {
+        if context.node_fact(|scene| survey(scene).0.iter().map(|facts| facts.grip).collect()) == Grip::Nothing {
             let message = "it has neither a solid mesh nor a collider, so hands and lasers pass through it";
             context.report(Diagnostic::warning("nothing-to-grab", message).remedy("give it a collider"));
         }
@@ -59,9 +59,20 @@ impl Survey {
     }
 }
 
-/// See [`Survey::holders_grip`].
-pub fn holders_grip(context: &mut Context<'_>) -> Option<Grip> {
-    context.scene_fact(survey).holders_grip(context.node_id())
+#[derive(Clone, PartialEq)]
+struct IsHeld(bool);
+
+/// Whether the node being converted is part of something grabbable.
+pub fn is_held(context: &mut Context<'_>) -> bool {
+    let work_out = |scene: &Scene| {
+        let mut facts: Vec<IsHeld> = Vec::with_capacity(scene.node_count());
+        for (_, node) in scene.nodes() {
+            let is_inside = node.parent().is_some_and(|parent| facts[parent.index()].0);
+            facts.push(IsHeld(is_inside || node.component::<Grabbable>().is_some()));
+        }
+        facts
+    };
+    context.node_fact(work_out).0
 }
 
 pub fn survey(scene: &Scene) -> Survey {

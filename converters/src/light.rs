@@ -9,7 +9,7 @@ use resobridge_bindings::ColorX;
 use resobridge_bindings::engine::{self, LightType, ShadowType};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Rank, register_component_converter};
 use resobridge_scene::components::{Baking, Beam, Brightness, Light};
-use resobridge_scene::{Diagnostic, NodeId, Scene};
+use resobridge_scene::{Diagnostic, Scene};
 
 use crate::aim::aimed_slot;
 use crate::lightmap;
@@ -117,9 +117,14 @@ fn engine_intensity(power: f32, beam: Beam, range: f32) -> f32 {
     Brightness::intensity_from_linear(brightness)
 }
 
-/// The first node whose light is so strong that the scene must be in physical units.
-#[derive(Clone)]
-struct PhysicalLight(Option<NodeId>);
+/// Whether some light is so strong that the scene must be in physical units.
+#[derive(Clone, PartialEq)]
+enum Units {
+    Plain,
+    Physical,
+    /// This node has the first such light.
+    PhysicalByThisOne,
+}
 
 /// One factor for the whole scene, so that its lights keep their proportions.
 #[derive(Clone, Copy)]
@@ -141,18 +146,26 @@ pub fn exposure(context: &mut Context<'_>) -> Exposure {
     if let Some(chosen) = context.options().exposure {
         return Exposure::Chosen(chosen);
     }
-    let PhysicalLight(Some(node)) = context.scene_fact(find_physical_light) else { return Exposure::Guessed(1.0) };
-    if node == context.node_id() {
+    let units = context.node_fact(guess_units);
+    if units == Units::Plain {
+        return Exposure::Guessed(1.0);
+    }
+    if units == Units::PhysicalByThisOne {
         let message = "its strength suggests physical units, so all lights are divided by 683";
         context.report(Diagnostic::note("exposure-chosen", message).remedy("--exposure sets another factor"));
     }
     Exposure::Guessed(PHYSICAL_EXPOSURE)
 }
 
-fn find_physical_light(scene: &Scene) -> PhysicalLight {
+fn guess_units(scene: &Scene) -> Vec<Units> {
     let is_physical = |light: &Light| {
         let threshold = if light.beam == Beam::Directional { PHYSICAL_ABOVE_LUX } else { PHYSICAL_ABOVE_CANDELA };
         !light.is_exposed && matches!(light.brightness, Brightness::Photometric(amount) if amount > threshold)
     };
-    PhysicalLight(scene.nodes().find(|(_, node)| node.components_of().any(is_physical)).map(|(id, _)| id))
+    let Some((first, _)) = scene.nodes().find(|(_, node)| node.components_of().any(is_physical)) else {
+        return vec![Units::Plain; scene.node_count()];
+    };
+    let mut units = vec![Units::Physical; scene.node_count()];
+    units[first.index()] = Units::PhysicalByThisOne;
+    units
 }

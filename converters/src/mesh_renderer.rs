@@ -120,6 +120,9 @@ fn prepared(source: &MeshRenderer, context: &mut Context<'_>) -> Vec<PreparedMat
 
 /// A mesh is uploaded once, so it also has to suit the materials that reactions give it.
 fn allow_for_swaps(source: &MeshRenderer, recipes: &mut [PartRecipe], context: &mut Context<'_>) {
+    if !survey::has_swaps(context) {
+        return;
+    }
     let behaviour = survey::of(context);
     for (submesh, material) in behaviour.swaps.get(&context.node_id()).into_iter().flatten() {
         let parts = source.mesh.submeshes.iter().zip(&mut *recipes).enumerate();

@@ -39,6 +39,9 @@ pub fn of(sandbox: &Sandbox) -> Vec<String> {
                         elements.into_iter().enumerate().map(|(index, element)| (format!("{path}[{index}]"), element)),
                     );
                 }
+                Content::SyncObject(parts) | Content::Dictionary { elements: parts, .. } => {
+                    pending.extend(parts.into_iter().map(|(name, part)| (format!("{path}.{name}"), part)));
+                }
                 leaf => leaves.push((path, leaf)),
             }
         }

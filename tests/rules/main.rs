@@ -13,6 +13,7 @@ mod mishaps;
 mod random;
 mod releases;
 mod replacing;
+mod resting;
 mod stage;
 mod stored;
 mod values;

@@ -11,7 +11,7 @@ use resobridge::sandbox::{Options, Sandbox};
 use resobridge::scene::components::{Beam, Brightness, Light, MeshRenderer, SkinnedMeshRenderer};
 use resobridge::scene::{
     AssetError, BlendShapeDeltas, Color, Files, Image, Material, Mesh, MeshData, MeshPart, Node, NodeId, Pixels,
-    Property, Scene, SourceComponent, Texture,
+    Property, SameAssets, Scene, SourceComponent, Texture,
 };
 use resobridge::{
     Bridge, ComponentConverter, Context, ConvertError, Error, Rank, Registry, Report, SceneOptions, Settings, Source,
@@ -79,7 +79,7 @@ impl Model {
         self.items.retain(|other, _| !gone.contains(other));
     }
 
-    fn scene(&self) -> Scene {
+    pub fn scene(&self) -> Scene {
         let materials: Vec<Arc<Material>> = self.paints.iter().map(|paint| Arc::new(material(paint))).collect();
         let mut scene = Scene::new("Scene");
         let mut pending = vec![(None, NodeId::ROOT)];
@@ -132,12 +132,16 @@ fn node(number: usize, item: &Item, materials: &[Arc<Material>]) -> Node {
 }
 
 /// Becomes a comment by which a test can find a node. Pairing does not look at the values of a node's components.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Number(usize);
 
 impl SourceComponent for Number {
     fn kind(&self) -> &str {
         "Number"
+    }
+
+    fn is_same_as(&self, earlier: &dyn SourceComponent, _: &mut SameAssets<'_>) -> bool {
+        earlier.downcast() == Some(self)
     }
 }
 
@@ -254,7 +258,7 @@ impl Stage {
 
     #[track_caller]
     pub fn sync(&mut self) -> Report {
-        self.run(Bridge::sync).unwrap()
+        self.run(Bridge::sync_changes).unwrap()
     }
 
     /// Syncs, and returns the writes and imports other than to markers.

@@ -11,11 +11,14 @@ use crate::snapshot::{Index, Snapshot};
 /// Further addresses are only counted.
 const NAMED: usize = 20;
 
-pub(super) fn report(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let mut users = BTreeMap::<&str, Index>::new();
+pub(super) fn report(snapshot: &mut Snapshot) -> Vec<Diagnostic> {
+    let (mut users, mut holders) = (BTreeMap::<&str, Index>::new(), Vec::new());
     for index in 0..snapshot.objects.len() {
         for (_, setting) in snapshot.component(index).into_iter().flat_map(|component| &component.binding.members) {
-            for_each_address(setting, &mut |address| _ = users.entry(address).or_insert(index));
+            for_each_address(setting, &mut |address| {
+                users.entry(address).or_insert(index);
+                holders.push(index);
+            });
         }
     }
     let note = |message| Diagnostic::note("external-address", message);
@@ -23,7 +26,9 @@ pub(super) fn report(snapshot: &Snapshot) -> Vec<Diagnostic> {
         note(format!("Resonite may open {address:?} on each visitor's computer")).about(snapshot.describe(*user))
     });
     let rest = (users.len() > NAMED).then(|| note(format!("Resonite may open {} more addresses", users.len() - NAMED)));
-    named.chain(rest).collect()
+    let notes = named.chain(rest).collect();
+    snapshot.reported.append(&mut holders);
+    notes
 }
 
 fn for_each_address<'a>(setting: &'a Setting, visit: &mut impl FnMut(&'a str)) {

@@ -54,6 +54,7 @@ impl Revisions {
 impl Context<'_> {
     /// The components that all converters have declared for `node` so far, on its slot or on helper slots, in order.
     pub fn declared_on(&mut self, node: NodeId) -> Vec<Declared<'_>> {
+        let place = self.visit(node);
         let (snapshot, revisions) = (&self.builder.snapshot, &mut self.builder.revisions);
         for object in &snapshot.objects[revisions.seen..] {
             if let Identity::Part { owner, local, .. } = object.identity
@@ -63,12 +64,13 @@ impl Context<'_> {
             }
         }
         revisions.seen = snapshot.objects.len();
-        let keys = self.builder.revisions.parts.get(&node.index()).into_iter().flatten();
+        let keys = self.builder.revisions.parts.get(&place).into_iter().flatten();
         keys.filter_map(|key| self.declared_at(*key)).collect()
     }
 
     /// The declared component that `target` is, or is inside.
     pub fn declared_as(&self, target: &Target) -> Option<Declared<'_>> {
+        self.reach(target.object);
         self.declared_at(target.object)
     }
 
@@ -89,11 +91,13 @@ impl Context<'_> {
 
     /// Sets a member of a declared component, unchecked, once every converter has run.
     pub fn amend(&mut self, component: &Target, member: impl Into<Cow<'static, str>>, setting: Setting) {
+        self.reach(component.object);
         self.builder.revisions.settings.push((component.object, member.into(), setting));
     }
 
     /// Takes a declared component back, once every converter has run. Assets that only it used go too.
     pub fn withdraw(&mut self, component: &Target) {
+        self.reach(component.object);
         self.builder.revisions.withdrawals.push(component.object);
     }
 
@@ -108,11 +112,13 @@ impl Context<'_> {
 impl Context<'_> {
     /// Keeps all that the world has for this node, whichever converter made it.
     pub fn keep_node(&mut self) {
-        self.builder.snapshot.incomplete.push(self.node.index());
+        self.inputs.reads.reach_out();
+        self.builder.snapshot.incomplete.push(self.inputs.selection.place_of(self.node));
     }
 
     /// If the world has the scene already, fails the sync with this message before anything is sent.
     pub fn refuse_update(&mut self, cause: impl ToString) {
+        self.inputs.reads.reach_out();
         self.builder.snapshot.refusal.get_or_insert_with(|| cause.to_string());
     }
 }

@@ -60,7 +60,7 @@ pub fn list_assets(scene: &Scene, registry: &Registry, options: &SceneOptions) -
     for (_, node) in staged.scene.nodes() {
         let skinned = node.components_of::<SkinnedMeshRenderer>().map(|skinned| &skinned.renderer);
         for material in node.components_of::<MeshRenderer>().chain(skinned).flat_map(|renderer| &renderer.materials) {
-            for (_, prepared) in builder.materials.get(&address(material)).into_iter().flatten() {
+            for (_, prepared, _) in builder.materials.get(&address(material)).into_iter().flatten() {
                 let owner = snapshot.find(prepared.handle.target().object).map(|index| snapshot.owner(index));
                 if let Some(asset) = owner.and_then(|owner| assets.get_mut(&owner)) {
                     asset.material = Some(Arc::clone(material));

@@ -9,7 +9,8 @@ use resobridge_scene::{Diagnostic, Image, NodeId, Sampler, Scene, SourceComponen
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{ConvertError, MaterialChoice, PreparedMaterial, Surface};
+use super::footprints::{Footprints, HELPER_SUFFIX, helper_name_hash};
+use super::{ConvertError, MaterialChoice, PreparedMaterial, Selection, Surface};
 use crate::snapshot::{Body, Identity, Index, Object, ROOT, Scope, SlotBody, Snapshot};
 use crate::{PartRecipe, Repack, TextureRole};
 
@@ -31,8 +32,8 @@ pub(super) struct Owner {
 }
 
 impl Owner {
-    pub fn node(node: NodeId, scope: Scope, ordinal: u64) -> Self {
-        Self { index: node.index(), key: Key(node.index() as u64), scope, ordinal }
+    pub fn node(index: Index, scope: Scope, ordinal: u64) -> Self {
+        Self { index, key: Key(index as u64), scope, ordinal }
     }
 
     /// The hash of `key` that worlds remember, and the key that stands for it in this pass.
@@ -54,24 +55,32 @@ pub(crate) fn scope_of(converter_name: &str) -> Scope {
     xxh3_64(converter_name.as_bytes()) as Scope
 }
 
+/// An asset's slot, and the component that holds it.
+#[derive(Clone, Copy)]
+pub(super) struct Provider {
+    pub slot: Index,
+    pub key: Key,
+}
+
 /// Shared things are told apart by the address of their `Arc`, so each cache keeps that `Arc` alive.
 #[derive(Default)]
 pub(super) struct Builder {
     pub snapshot: Snapshot,
     pub diagnostics: Vec<Diagnostic>,
+    pub footprints: Footprints,
     pub material_choices: Vec<MaterialChoice>,
     /// A mistake of the running converter, which makes it fail.
     pub misuse: Option<String>,
     pub nodes_by_component: FxHashMap<TypeId, Arc<[NodeId]>>,
     pub facts: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
-    pub meshes: FxHashMap<usize, Vec<(Vec<PartRecipe>, Key)>>,
-    pub textures: FxHashMap<(usize, Sampler, TextureRole), Key>,
+    pub meshes: FxHashMap<usize, Vec<(Vec<PartRecipe>, Provider)>>,
+    pub textures: FxHashMap<(usize, Sampler, TextureRole), Provider>,
     /// Audio clips and cubemaps, which have one provider however they are used.
-    pub plain_assets: FxHashMap<usize, Key>,
-    pub materials: FxHashMap<usize, Vec<(Surface, PreparedMaterial)>>,
+    pub plain_assets: FxHashMap<usize, Provider>,
+    pub materials: FxHashMap<usize, Vec<(Surface, PreparedMaterial, Index)>>,
     pub repacked: FxHashMap<Repack, Arc<Image>>,
-    /// For each repacked image, the colour to show while its inputs are missing.
-    pub stand_ins: FxHashMap<usize, Arc<resobridge_scene::Image>>,
+    /// For each repacked image, the colour to show while its inputs are missing, and the address of its first input.
+    pub stand_ins: FxHashMap<usize, (Arc<Image>, usize)>,
     pub kept_alive: Vec<Arc<dyn Send + Sync>>,
     pub revisions: super::amend::Revisions,
     /// Source components that converters have given to nodes.
@@ -80,19 +89,24 @@ pub(super) struct Builder {
 }
 
 impl Builder {
-    pub fn new(scene: &Scene) -> Self {
+    pub fn new(scene: &Scene, selection: &Selection) -> Self {
         let mut builder = Self::default();
+        builder.footprints.facts.clone_from(&selection.facts);
+        builder.footprints.converters.clone_from(&selection.converters);
         let snapshot = &mut builder.snapshot;
-        snapshot.node_count = scene.node_count();
-        snapshot.objects.reserve(scene.node_count() * 3);
-        snapshot.indices.reserve(scene.node_count() * 2);
-        for (id, node) in scene.nodes() {
+        snapshot.node_count = selection.nodes.len();
+        snapshot.objects.reserve(snapshot.node_count * 3);
+        snapshot.indices.reserve(snapshot.node_count * 2);
+        for (place, node) in selection.nodes.iter().map(|&id| &scene[id]).enumerate() {
             let stable_id = node.stable_id.as_ref().map(|id| xxh3_64(id.as_bytes()));
-            let parent = node.parent().map(NodeId::index);
+            let parent = node.parent().map(|parent| selection.place_of(parent));
             let slot = SlotBody { parent, name: node.name.clone(), transform: node.transform, active: node.active };
             snapshot.objects.push(Object { identity: Identity::Node { stable_id }, body: Body::Slot(slot) });
-            snapshot.incomplete.extend((node.incomplete || node.unreliable).then_some(id.index()));
-            snapshot.unreliable.extend(node.unreliable.then_some(id.index()));
+            snapshot.incomplete.extend((node.incomplete || node.unreliable).then_some(place));
+            snapshot.unreliable.extend(node.unreliable.then_some(place));
+        }
+        if selection.leaves_out_assets {
+            builder.assets_slot();
         }
         builder
     }
@@ -107,9 +121,10 @@ impl Builder {
         key
     }
 
-    /// Declares the slot of a mesh, texture or material.
-    pub fn declare_shared(&mut self, kind: &str, name: &str, scope: Scope) -> Owner {
+    /// Declares the slot of a mesh, texture or material, which is made from what is at the address `origin`.
+    pub fn declare_shared(&mut self, kind: &str, name: &str, origin: usize, scope: Scope) -> Owner {
         let parent = Some(self.assets_slot());
+        self.footprints.origins.push((self.snapshot.objects.len(), origin));
         let name = if name.is_empty() { kind.to_owned() } else { format!("{kind}: {name}") };
         let key = Key(self.snapshot.objects.len() as u64 | NOT_A_NODE);
         let slot = SlotBody { parent, name, transform: Transform::IDENTITY, active: true };
@@ -150,18 +165,20 @@ impl Builder {
         result
     }
 
-    pub fn credit(&mut self, converter_name: &str) {
+    pub fn credit(&mut self, owner: Index, converter_name: &str) {
+        self.footprints.credit(owner, converter_name);
         if !self.snapshot.converters.contains(converter_name) {
             self.snapshot.converters.insert(converter_name.to_owned());
         }
     }
 
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self, scene: &Scene) {
+        self.footprints.has_attachments = !self.attachments.is_empty();
         std::mem::take(&mut self.revisions).apply_to(&mut self.snapshot);
         if !self.snapshot.failed_scopes.is_empty() {
             self.snapshot.withdraw_unused_shared();
         }
-        self.keep_helper_names_apart();
+        self.keep_helper_names_apart(scene);
     }
 
     fn push(&mut self, key: Key, identity: Identity, body: Body) -> Index {
@@ -176,21 +193,21 @@ impl Builder {
             self.assets_slot = Some(self.snapshot.objects.len());
             let name = "Scene assets".to_owned();
             let slot = SlotBody { parent: Some(ROOT), name, transform: Transform::IDENTITY, active: true };
-            self.declare(Owner::node(NodeId::ROOT, 0, 0), "resobridge/assets", Body::Slot(slot));
+            self.declare(Owner::node(ROOT, 0, 0), "resobridge/assets", Body::Slot(slot));
         }
         self.assets_slot.unwrap_or(ROOT)
     }
 
-    fn keep_helper_names_apart(&mut self) {
-        let (nodes, helpers) = self.snapshot.objects.split_at_mut(self.snapshot.node_count);
-        let slot_names =
-            nodes.iter().filter_map(|node| if let Body::Slot(slot) = &node.body { Some(&slot.name) } else { None });
-        let node_names: FxHashSet<&String> = slot_names.collect();
+    fn keep_helper_names_apart(&mut self, scene: &Scene) {
+        let slots = self.snapshot.objects[self.snapshot.node_count..].iter_mut();
+        let helpers = slots.filter_map(|own| if let Body::Slot(slot) = &mut own.body { Some(slot) } else { None });
+        let (helpers, hashes) = (Vec::from_iter(helpers), &mut self.footprints.helper_names);
+        hashes.extend(helpers.iter().map(|helper| helper_name_hash(&helper.name)));
+        let names = scene.nodes().map(|(_, node)| &node.name);
+        let taken: FxHashSet<&String> = names.filter(|name| hashes.contains(&helper_name_hash(name))).collect();
         for helper in helpers {
-            if let Body::Slot(slot) = &mut helper.body {
-                while node_names.contains(&slot.name) {
-                    slot.name.push_str(" (helper)");
-                }
+            while taken.contains(&helper.name) {
+                helper.name.push_str(HELPER_SUFFIX);
             }
         }
     }

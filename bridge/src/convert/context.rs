@@ -10,9 +10,9 @@ use resobridge_scene::{
     AudioClip, Cubemap, Diagnostic, Image, Material, Mesh, Node, NodeId, Sampler, Scene, SourceComponent, Transform,
 };
 
-use super::builder::{Builder, Owner, handle};
+use super::builder::{Builder, Owner, Provider, handle};
 use super::{Effect, PreparedMaterial, Surface};
-use crate::snapshot::{Body, ComponentBody, ROOT, SlotBody};
+use crate::snapshot::{Body, ComponentBody, Index, ROOT, SlotBody};
 use crate::{PartRecipe, Repack, SceneOptions, TextureRole, Usage};
 
 /// A converter's view of the scene, and the place where it declares what should exist.
@@ -20,6 +20,9 @@ use crate::{PartRecipe, Repack, SceneOptions, TextureRole, Usage};
 /// Everything is declared under a key, which must be the same on every pass and unique on its node or material. Do not
 /// build keys from indices that an edit could shift. A second source component of the same kind on a node has keys of
 /// its own. All converters share one set of keys, and no built-in one will ever use a key that starts with `user/`.
+///
+/// After a save, a watch runs a converter again only if what it read has changed. So its result must follow from its
+/// source and this context alone. One that reads the whole scene, or another node, runs after every save.
 pub struct Context<'a> {
     pub(super) builder: &'a mut Builder,
     pub(super) inputs: super::Inputs<'a>,
@@ -55,16 +58,19 @@ impl<'a> Declared<'a> {
 impl<'a> Context<'a> {
     /// The whole scene.
     pub fn scene(&self) -> &'a Scene {
+        self.inputs.reads.reach_out();
         self.inputs.scene
     }
 
     /// The node being converted. For a material it is the root.
     pub fn node_id(&self) -> NodeId {
+        self.inputs.reads.learn_id();
         self.node
     }
 
     /// The node being converted, with its other components.
     pub fn node(&self) -> &'a Node {
+        self.note_own_node_read();
         &self.inputs.scene[self.node]
     }
 
@@ -80,17 +86,18 @@ impl<'a> Context<'a> {
 
     /// The nodes that carry a `T`. They are looked for once per pass.
     pub fn nodes_with<T: SourceComponent>(&mut self) -> Arc<[NodeId]> {
-        let nodes = self.inputs.scene.nodes();
+        let nodes = self.scene().nodes();
         let find = || nodes.filter(|(_, node)| node.component::<T>().is_some()).map(|(id, _)| id).collect();
         Arc::clone(self.builder.nodes_by_component.entry(TypeId::of::<T>()).or_insert_with(find))
     }
 
     /// A fact about the whole scene, worked out once per pass. Its type names it, so use one of your own.
     pub fn scene_fact<T: Clone + Send + Sync + 'static>(&mut self, work_out: impl FnOnce(&'a Scene) -> T) -> T {
+        let scene = self.scene();
         if let Some(known) = self.builder.facts.get(&TypeId::of::<T>()).and_then(|fact| fact.downcast_ref::<T>()) {
             return known.clone();
         }
-        let fact = work_out(self.inputs.scene);
+        let fact = work_out(scene);
         self.builder.facts.insert(TypeId::of::<T>(), Box::new(fact.clone()));
         fact
     }
@@ -99,6 +106,33 @@ impl<'a> Context<'a> {
     pub fn report(&mut self, mut diagnostic: Diagnostic) {
         diagnostic.object.get_or_insert_with(|| self.builder.name_of(self.owner.index));
         self.builder.diagnostics.push(diagnostic);
+        self.builder.footprints.of_mut(self.owner.index).is_reported = true;
+    }
+
+    /// A material's node is the root, which is not its own.
+    pub(super) fn note_own_node_read(&self) {
+        if self.owner.index >= self.builder.snapshot.node_count {
+            self.inputs.reads.reach_out();
+        }
+    }
+
+    /// The index of a node's slot.
+    pub(super) fn visit(&self, node: NodeId) -> Index {
+        if node == self.node {
+            self.note_own_node_read();
+        } else {
+            self.inputs.reads.visit(node);
+        }
+        self.inputs.selection.place_of(node)
+    }
+
+    /// Finds a declared object that is to be read or changed.
+    pub(super) fn reach(&self, key: Key) -> Option<Index> {
+        let index = self.builder.snapshot.find(key);
+        if index.is_none_or(|index| self.builder.snapshot.owner(index) != self.owner.index) {
+            self.inputs.reads.reach_out();
+        }
+        index
     }
 }
 
@@ -111,7 +145,7 @@ impl Context<'_> {
 
     /// The slot of any node.
     pub fn slot_of(&self, node: NodeId) -> Handle<Slot> {
-        handle(Key(node.index() as u64))
+        handle(Key(self.visit(node) as u64))
     }
 
     /// Refers to what this converter declares under `key`, now or later. Nothing checks that it is a `T`.
@@ -121,13 +155,14 @@ impl Context<'_> {
 
     /// The component that any converter has declared on `node` under `key` so far. See [`Stage`](super::Stage).
     pub fn declared(&self, node: NodeId, key: &str) -> Option<Declared<'_>> {
-        self.declared_at(Owner::node(node, self.owner.scope, 0).part(key).1)
+        self.declared_at(Owner::node(self.visit(node), self.owner.scope, 0).part(key).1)
     }
 
     /// The engine materials that `material` has become so far: one for each kind of surface that it is drawn on.
     pub fn declared_materials(&self, material: &Arc<Material>) -> Vec<Declared<'_>> {
+        self.inputs.reads.seek(super::address(material));
         let variants = self.builder.materials.get(&super::address(material)).into_iter().flatten();
-        variants.filter_map(|(_, prepared)| self.declared_at(prepared.handle.target().object)).collect()
+        variants.filter_map(|(_, prepared, _)| self.declared_at(prepared.handle.target().object)).collect()
     }
 
     pub(super) fn declared_at(&self, key: Key) -> Option<Declared<'_>> {
@@ -159,14 +194,14 @@ impl Context<'_> {
 
     /// Sorts a helper slot before its siblings. A canvas draws them in that order.
     pub fn sort_first(&mut self, helper: &Handle<Slot>) {
-        let index = self.builder.snapshot.find(helper.target().object);
+        let index = self.reach(helper.target().object);
         self.builder.snapshot.first_helpers.extend(index);
     }
 
     /// Says that the elements of a component's list go by these names. When they shift in a later pass, edits made in
     /// the world and references to them follow.
     pub fn name_elements<T>(&mut self, component: &Handle<T>, member: impl Into<Cow<'static, str>>, names: &[String]) {
-        let index = self.builder.snapshot.find(component.target().object);
+        let index = self.reach(component.target().object);
         if let Some(Body::Component(body)) = index.map(|index| &mut self.builder.snapshot.objects[index].body) {
             body.extras.get_or_insert_default().element_names.push((member.into(), names.to_vec()));
         }
@@ -174,19 +209,21 @@ impl Context<'_> {
 
     /// Declares something that happens once, after everything else has arrived, and never again under this key.
     pub fn once(&mut self, key: &str, effect: Effect) {
+        self.inputs.reads.reach_out();
         self.builder.declare(self.owner, key, Body::Effect(Box::new(effect)));
     }
 
     /// A context whose declarations and keys belong to another node, and so follow that node through edits.
     pub fn on(&mut self, node: NodeId) -> Context<'_> {
-        let owner = Owner::node(node, self.owner.scope, self.owner.ordinal);
+        let owner = Owner::node(self.visit(node), self.owner.scope, self.owner.ordinal);
         Context { builder: self.builder, inputs: self.inputs, node, owner }
     }
 
     /// Like [`on`](Self::on), for keys that are the same whichever of a node's components is being converted. So
     /// several can share what the first of them declares.
     pub fn shared_on(&mut self, node: NodeId) -> Context<'_> {
-        Context { builder: self.builder, inputs: self.inputs, node, owner: Owner::node(node, self.owner.scope, 0) }
+        let owner = Owner::node(self.visit(node), self.owner.scope, 0);
+        Context { builder: self.builder, inputs: self.inputs, node, owner }
     }
 
     /// Whether anything has been declared under `key` in this context.
@@ -197,6 +234,7 @@ impl Context<'_> {
     /// Says that users, or the world's own logic, write a field that has been set. What they make of it is no edit,
     /// and stays even if the source changes the first value.
     pub fn mark_as_state<T>(&mut self, field: &Handle<T>) {
+        self.reach(field.target().object);
         self.builder.snapshot.states.push(field.target().clone());
     }
 
@@ -212,11 +250,12 @@ impl Context<'_> {
     }
 
     fn slot_index(&mut self, slot: &Handle<Slot>, key: &str) -> usize {
-        let snapshot = &self.builder.snapshot;
-        snapshot.find(slot.target().object).filter(|&index| snapshot.slot(index).is_some()).unwrap_or_else(|| {
-            self.builder.misuse = Some(format!("{key:?} is put on a slot that has not been declared"));
-            ROOT
-        })
+        self.reach(slot.target().object).filter(|&index| self.builder.snapshot.slot(index).is_some()).unwrap_or_else(
+            || {
+                self.builder.misuse = Some(format!("{key:?} is put on a slot that has not been declared"));
+                ROOT
+            },
+        )
     }
 }
 
@@ -224,29 +263,29 @@ impl Context<'_> {
 impl Context<'_> {
     /// The provider of `mesh`, prepared with one recipe for each submesh. Missing recipes are the default one.
     pub fn mesh(&mut self, mesh: &Arc<Mesh>, recipes: &[PartRecipe]) -> Handle<StaticMesh> {
-        handle(self.builder.mesh_provider(mesh, recipes))
+        self.ask(|builder| builder.mesh_provider(mesh, recipes))
     }
 
     /// The provider of `image`. An HDR image keeps its brightness in the role of a colour.
     pub fn texture(&mut self, image: &Arc<Image>, sampler: Sampler, role: TextureRole) -> Handle<StaticTexture2D> {
         let max_size = self.inputs.options.max_texture_size.filter(|&size| size > 0);
-        handle(self.builder.texture_provider(image, sampler, role, max_size))
+        self.ask(|builder| builder.texture_provider(image, sampler, role, max_size))
     }
 
     /// The provider of `cubemap`.
     pub fn cubemap(&mut self, cubemap: &Arc<Cubemap>) -> Handle<StaticCubemap> {
         let max_size = self.inputs.options.max_texture_size.filter(|&size| size > 0);
-        handle(self.builder.cubemap_provider(cubemap, max_size))
+        self.ask(|builder| builder.cubemap_provider(cubemap, max_size))
     }
 
     /// The provider of `clip`.
     pub fn audio_clip(&mut self, clip: &Arc<AudioClip>) -> Handle<StaticAudioClip> {
-        handle(self.builder.audio_provider(clip))
+        self.ask(|builder| builder.audio_provider(clip))
     }
 
     /// The image that `repack` describes. Equal recipes give the same one.
     pub fn repack(&mut self, repack: Repack) -> Arc<Image> {
-        let stand_in = Arc::new(repack.stand_in());
+        let stand_in = (Arc::new(repack.stand_in()), repack.inputs().first().map_or(0, |input| super::address(input)));
         let image = self.builder.repacked.entry(repack).or_insert_with_key(|repack| Arc::new(repack.image()));
         self.builder.stand_ins.insert(super::address(image), stand_in);
         Arc::clone(image)
@@ -254,6 +293,14 @@ impl Context<'_> {
 
     /// The engine material for `material` on this kind of surface. If it cannot be converted, a placeholder.
     pub fn material(&mut self, material: &Arc<Material>, surface: Surface) -> PreparedMaterial {
-        super::materials::prepare(self.builder, self.inputs, material, surface)
+        let (prepared, slot) = super::materials::prepare(self.builder, self.inputs, material, surface);
+        self.builder.footprints.requests.push((self.owner.index as u32, slot as u32));
+        prepared
+    }
+
+    fn ask<T>(&mut self, provide: impl FnOnce(&mut Builder) -> Provider) -> Handle<T> {
+        let Provider { slot, key } = provide(self.builder);
+        self.builder.footprints.requests.push((self.owner.index as u32, slot as u32));
+        handle(key)
     }
 }

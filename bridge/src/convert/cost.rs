@@ -2,9 +2,11 @@
 
 use resobridge_bindings::{Setting, schema};
 use resobridge_link::{Field, Slot};
+use resobridge_scene::ContentId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use crate::assets::AssetJob;
 use crate::snapshot::{Snapshot, short_type_name};
 
 /// Estimates of what the engine has to keep in step and to draw, without our markers.
@@ -54,10 +56,22 @@ fn elements_in(setting: &Setting) -> usize {
     }
 }
 
+/// What one asset takes.
+#[derive(Clone, Copy)]
+pub(crate) struct VideoMemory {
+    content: Option<ContentId>,
+    bytes: u64,
+}
+
+impl VideoMemory {
+    pub fn of(job: &AssetJob) -> Self {
+        Self { content: job.content_id().ok(), bytes: job.video_memory_bytes() }
+    }
+}
+
 pub(crate) fn video_memory_bytes(snapshot: &Snapshot) -> u64 {
     let mut seen = FxHashSet::default();
     let jobs = (snapshot.node_count..snapshot.objects.len()).filter_map(|index| snapshot.component(index)?.asset());
-    jobs.filter(|job| job.content_id().map_or(true, |content| seen.insert(content)))
-        .map(|job| job.video_memory_bytes())
-        .sum()
+    let assets = jobs.map(VideoMemory::of).chain(snapshot.resting_assets.iter().copied());
+    assets.filter(|asset| asset.content.is_none_or(|content| seen.insert(content))).map(|asset| asset.bytes).sum()
 }

@@ -54,6 +54,7 @@ pub(super) fn settle(snapshot: &mut Snapshot, precedences: &FxHashMap<Scope, Pre
         }
     }
     for Defeat { loser, .. } in &defeats {
+        snapshot.reported.push(loser.driver);
         if let Body::Component(component) = &mut snapshot.objects[loser.driver].body {
             release(&mut component.binding, &loser.path);
         }

@@ -10,6 +10,7 @@ use resobridge_scene::{Diagnostic, Material, NodeId};
 use super::builder::{Builder, Owner, scope_of};
 use super::{Context, ConvertError, Inputs, MaterialChoice, MaterialHandle, Surface, address};
 use crate::PartRecipe;
+use crate::snapshot::Index;
 
 /// A converted material, and what it needs of the meshes that it is drawn on.
 #[derive(Clone, Debug)]
@@ -85,19 +86,24 @@ impl DerefMut for MaterialContext<'_> {
     }
 }
 
+/// Also gives the material's slot.
 pub(super) fn prepare(
     builder: &mut Builder,
     inputs: Inputs<'_>,
     material: &Arc<Material>,
     surface: Surface,
-) -> PreparedMaterial {
+) -> (PreparedMaterial, Index) {
     let mut known = builder.materials.get(&address(material)).into_iter().flatten();
-    if let Some((_, prepared)) = known.find(|(drawn_on, _)| *drawn_on == surface) {
-        return prepared.clone();
+    if let Some((_, prepared, slot)) = known.find(|(drawn_on, ..)| *drawn_on == surface) {
+        return (prepared.clone(), *slot);
+    }
+    let interrupted = inputs.reads.begin();
+    if inputs.registry.has_passing_bid_for(material) {
+        inputs.reads.reach_out();
     }
     let bids = inputs.registry.bids_for(material);
     let scope = bids.winner.map_or(0, |converter| scope_of(converter.name()));
-    let owner = builder.declare_shared("Material", &material.name, scope);
+    let owner = builder.declare_shared("Material", &material.name, address(material), scope);
     let (mut recipe, mut losses, mut lightmapped) = (PartRecipe::default(), Vec::new(), None);
     let converted = match bids.winner {
         _ if !material.is_available => Err(ConvertError::new("it could not be read")),
@@ -112,7 +118,7 @@ pub(super) fn prepare(
     let winner = bids.winner.map(|converter| converter.name().to_owned());
     let prepared = match converted {
         Ok(handle) => {
-            winner.iter().for_each(|winner| context.builder.credit(winner));
+            winner.iter().for_each(|winner| context.builder.credit(owner.index, winner));
             if let (false, Some(winner)) = (bids.exact, &winner) {
                 let message =
                     format!("the shader {:?} is unknown, so its look is a guess by {winner}", material.shader);
@@ -134,8 +140,9 @@ pub(super) fn prepare(
     let choice = MaterialChoice { name, shader, converter: winner, exact: bids.exact, scores: bids.scores, losses };
     builder.material_choices.push(choice);
     builder.kept_alive.push(Arc::clone(material) as _);
-    builder.materials.entry(address(material)).or_default().push((surface, prepared.clone()));
-    prepared
+    builder.materials.entry(address(material)).or_default().push((surface, prepared.clone(), owner.index));
+    inputs.reads.end(interrupted, builder.footprints.of_mut(owner.index));
+    (prepared, owner.index)
 }
 
 fn report_failure(context: &mut Context<'_>, winner: Option<&str>, error: &ConvertError) {
@@ -146,6 +153,8 @@ fn report_failure(context: &mut Context<'_>, winner: Option<&str>, error: &Conve
 
 fn placeholder(context: &mut Context<'_>, owner: Owner) -> PreparedMaterial {
     context.builder.snapshot.placeholders.push(owner.index);
+    // Each of its renderers has a mesh to keep as it is.
+    context.inputs.reads.reach_out();
     let grey = PbsMetallic::new().albedo_color(ColorX::linear(0.5, 0.5, 0.5, 1.0)).metallic(0.0).smoothness(0.0);
     PreparedMaterial {
         handle: context.add("material", grey).upcast(),

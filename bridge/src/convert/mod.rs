@@ -10,12 +10,15 @@ mod cost;
 mod drives;
 mod effect;
 mod flux;
+mod footprints;
 mod inspection;
 mod materials;
 mod merge_block;
+mod node_facts;
 mod provenance;
 mod providers;
 mod registry;
+mod selection;
 mod site;
 mod unconverted;
 
@@ -31,17 +34,21 @@ pub use self::converter::{
     ComponentConverter, ConvertError, MaterialConverter, MaterialHandle, SceneRoot, Stage, Surface,
 };
 pub use self::cost::Cost;
-pub(crate) use self::cost::video_memory_bytes;
+pub(crate) use self::cost::{VideoMemory, video_memory_bytes};
 pub use self::drives::Precedence;
 pub(crate) use self::effect::{Amendment, ForeignComponent, SetUpTerms};
 pub use self::effect::{Effect, FollowUp, Found};
 pub use self::flux::Flux;
+use self::footprints::Reads;
+pub(crate) use self::footprints::{Footprint, Footprints, helper_name_hash};
 pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialChoice, inspect};
 pub use self::materials::{Lightmapped, MaterialContext, PreparedMaterial};
 pub(crate) use self::merge_block::is_merge_block;
+pub(crate) use self::node_facts::NodeFacts;
 pub use self::provenance::{Provenance, provenance};
 use self::registry::AnyConverter;
 pub use self::registry::{Rank, Registration, Registry};
+pub(crate) use self::selection::Selection;
 pub use self::site::Site;
 use self::unconverted::Unconverted;
 pub(crate) use self::{builder::local_hash, providers::PROVIDER_KEY};
@@ -56,6 +63,22 @@ struct Inputs<'a> {
     shared_scene: &'a OnceLock<Arc<Scene>>,
     registry: &'a Registry,
     options: &'a SceneOptions,
+    selection: &'a Selection,
+    reads: &'a Reads,
+}
+
+/// The result of phase 1.
+pub(crate) struct Conversion {
+    pub snapshot: Snapshot,
+    /// What the importer and the converters reported.
+    pub diagnostics: Vec<Diagnostic>,
+    pub footprints: Footprints,
+}
+
+impl From<Builder> for Conversion {
+    fn from(Builder { snapshot, diagnostics, footprints, .. }: Builder) -> Self {
+        Self { snapshot, diagnostics, footprints }
+    }
 }
 
 /// One source component and the converter that takes it.
@@ -71,10 +94,19 @@ fn address<T>(shared: &Arc<T>) -> usize {
     Arc::as_ptr(shared).addr()
 }
 
-/// What should exist for `scene`, and what the importer and the converters reported.
-pub(crate) fn convert(scene: &Scene, registry: &Registry, options: &SceneOptions) -> (Snapshot, Vec<Diagnostic>) {
-    let builder = convert_with(scene, registry, options, None);
-    (builder.snapshot, builder.diagnostics)
+/// What should exist for `scene`.
+pub(crate) fn convert(scene: &Scene, registry: &Registry, options: &SceneOptions) -> Conversion {
+    convert_with(scene, registry, options, None).into()
+}
+
+/// What should exist for some of its nodes. That holds only if the footprints lead to no other, and nothing is attached.
+pub(crate) fn convert_some(
+    scene: &Scene,
+    registry: &Registry,
+    options: &SceneOptions,
+    selection: &Selection,
+) -> Conversion {
+    convert_once(scene, registry, options, selection, None).into()
 }
 
 /// What converters attach can concern any other converter, so a scene that has gained components is converted again.
@@ -84,7 +116,8 @@ fn convert_with(
     options: &SceneOptions,
     mut choices: Option<&mut Vec<ComponentChoice>>,
 ) -> Builder {
-    let (mut builder, mut attached) = (convert_once(scene, registry, options, choices.as_deref_mut()), 0);
+    let all = &Selection::all(scene);
+    let (mut builder, mut attached) = (convert_once(scene, registry, options, all, choices.as_deref_mut()), 0);
     for _ in 0..MAX_ATTACHING_ROUNDS {
         if builder.attachments.len() <= attached {
             return builder;
@@ -93,7 +126,8 @@ fn convert_with(
         attached = builder.attachments.len();
         builder.attachments.into_iter().for_each(|(node, component)| extended[node].components.push(component));
         choices.iter_mut().for_each(|choices| choices.clear());
-        builder = convert_once(&extended, registry, options, choices.as_deref_mut());
+        builder = convert_once(&extended, registry, options, all, choices.as_deref_mut());
+        builder.footprints.has_attachments = true;
     }
     if builder.attachments.len() > attached {
         let message = "converters keep attaching components to what they attached, so the last of those are left out";
@@ -106,10 +140,12 @@ fn convert_once(
     scene: &Scene,
     registry: &Registry,
     options: &SceneOptions,
+    selection: &Selection,
     mut choices: Option<&mut Vec<ComponentChoice>>,
 ) -> Builder {
-    let inputs = Inputs { scene, shared_scene: &OnceLock::new(), registry, options };
-    let mut builder = Builder::new(scene);
+    let reads = Reads::default();
+    let inputs = Inputs { scene, shared_scene: &OnceLock::new(), registry, options, selection, reads: &reads };
+    let mut builder = Builder::new(scene, selection);
     builder.diagnostics.clone_from(&scene.diagnostics);
     if let Body::Slot(root) = &mut builder.snapshot.objects[ROOT].body {
         root.transform = Transform::IDENTITY;
@@ -117,7 +153,8 @@ fn convert_once(
         root.transform.scale *= options.scale.unwrap_or(1.0);
     }
     let (mut tasks, mut late, mut unconverted) = (Vec::new(), Vec::new(), Unconverted::default());
-    for (id, _) in scene.nodes() {
+    for (place, &id) in selection.nodes.iter().enumerate() {
+        let interrupted = reads.begin();
         tasks_of(inputs, id, &mut tasks);
         for (position, task) in tasks.iter().enumerate() {
             let suppressor = suppressor_of(position, &tasks);
@@ -133,17 +170,38 @@ fn convert_once(
                 _ if suppressor.is_some() => {}
                 Some(converter) if converter.stage() == Stage::Main => run(&mut builder, inputs, task, converter),
                 Some(converter) => late.push((*task, converter)),
-                None => unconverted.add(id, task.source),
+                None => {
+                    unconverted.add(id, task.source);
+                    builder.footprints.of_mut(place).has_unconverted = true;
+                }
             }
         }
+        reads.end(interrupted, builder.footprints.of_mut(place));
     }
     late.sort_by_key(|(_, converter)| converter.stage());
-    late.iter().for_each(|(task, converter)| run(&mut builder, inputs, task, *converter));
+    for (task, converter) in &late {
+        let (interrupted, requests) = (reads.begin(), builder.footprints.requests.len());
+        run(&mut builder, inputs, task, *converter);
+        // An asset's first user is looked for in the order of the nodes, which a later stage leaves.
+        if builder.footprints.requests.len() > requests {
+            reads.reach_out();
+        }
+        reads.end(interrupted, builder.footprints.of_mut(selection.place_of(task.node)));
+    }
+    for &id in &selection.with_unconverted {
+        tasks_of(inputs, id, &mut tasks);
+        let left = tasks
+            .iter()
+            .enumerate()
+            .filter(|(at, own)| own.converter.is_none() && suppressor_of(*at, &tasks).is_none());
+        left.for_each(|(_, task)| unconverted.add(id, task.source));
+    }
     builder.diagnostics.extend(unconverted.report(scene));
-    builder.finish();
+    reads.finish(selection, &mut builder.footprints);
+    builder.finish(scene);
     let precedences = registry.precedences().map(|(name, precedence)| (scope_of(name), precedence)).collect();
     builder.diagnostics.extend(drives::settle(&mut builder.snapshot, &precedences));
-    builder.diagnostics.extend(addresses::report(&builder.snapshot));
+    builder.diagnostics.extend(addresses::report(&mut builder.snapshot));
     builder
 }
 
@@ -151,6 +209,9 @@ fn tasks_of<'a>(inputs: Inputs<'a>, node: NodeId, tasks: &mut Vec<Task<'a>>) {
     tasks.clear();
     let takers = |source| inputs.registry.converters_for(source, Site::new(inputs, node));
     for source in inputs.scene[node].components.iter().map(Box::as_ref).filter(|source| !grouping::is_mark(*source)) {
+        if inputs.registry.has_passing_taker_for(source) {
+            inputs.reads.reach_out();
+        }
         let ordinal = tasks.iter().filter(|earlier| earlier.source.kind() == source.kind()).count() as u64;
         tasks.push(Task { node, source, converter: takers(source).next(), ordinal });
     }
@@ -169,7 +230,7 @@ fn suppressor_of<'a>(position: usize, tasks: &[Task<'a>]) -> Option<&'a str> {
 }
 
 fn run(builder: &mut Builder, inputs: Inputs<'_>, task: &Task<'_>, converter: &dyn AnyConverter) {
-    let owner = Owner::node(task.node, scope_of(converter.name()), task.ordinal);
+    let owner = Owner::node(inputs.selection.place_of(task.node), scope_of(converter.name()), task.ordinal);
     let result = builder.attempt(owner.scope, |builder| {
         converter.convert(task.source, &mut Context { builder, inputs, node: task.node, owner })
     });
@@ -178,7 +239,8 @@ fn run(builder: &mut Builder, inputs: Inputs<'_>, task: &Task<'_>, converter: &d
         let diagnostic =
             Diagnostic::new(error.severity(), "converter-failed", message).remedy("what it made before stays");
         builder.diagnostics.push(diagnostic.about(inputs.scene.path(task.node)));
+        builder.footprints.of_mut(owner.index).is_reported = true;
     } else {
-        builder.credit(converter.name());
+        builder.credit(owner.index, converter.name());
     }
 }

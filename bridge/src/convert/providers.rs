@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use resobridge_bindings::Binding;
 use resobridge_bindings::engine::{
     ColorProfile, StaticAudioClip, StaticCubemap, StaticMesh, StaticTexture2D, TextureFilterMode, TextureWrapMode,
 };
-use resobridge_bindings::{Binding, Key};
 use resobridge_scene::{AudioClip, Cubemap, Filter, Image, Mesh, Sampler, Wrap};
 
 use super::address;
-use super::builder::Builder;
+use super::builder::{Builder, Provider};
 use crate::assets::{AssetJob, is_hdr};
 use crate::snapshot::{Body, ComponentBody, ComponentExtras};
 use crate::{PartRecipe, TextureRole};
@@ -17,17 +17,17 @@ use crate::{PartRecipe, TextureRole};
 pub(crate) const PROVIDER_KEY: &str = "provider";
 
 impl Builder {
-    pub fn mesh_provider(&mut self, mesh: &Arc<Mesh>, recipes: &[PartRecipe]) -> Key {
+    pub fn mesh_provider(&mut self, mesh: &Arc<Mesh>, recipes: &[PartRecipe]) -> Provider {
         let plain = PartRecipe::default();
         let recipes = &recipes[..recipes.iter().rposition(|recipe| *recipe != plain).map_or(0, |last| last + 1)];
         let mut known = self.meshes.get(&address(mesh)).into_iter().flatten();
-        if let Some((_, key)) = known.find(|(prepared_with, _)| prepared_with == recipes) {
-            return *key;
+        if let Some((_, provider)) = known.find(|(prepared_with, _)| prepared_with == recipes) {
+            return *provider;
         }
         let job = AssetJob::Mesh { mesh: Arc::clone(mesh), recipes: recipes.to_vec() };
-        let key = self.provider("Mesh", &mesh.name, StaticMesh::new().into(), job);
-        self.meshes.entry(address(mesh)).or_default().push((recipes.to_vec(), key));
-        key
+        let provider = self.provider("Mesh", &mesh.name, address(mesh), StaticMesh::new().into(), job);
+        self.meshes.entry(address(mesh)).or_default().push((recipes.to_vec(), provider));
+        provider
     }
 
     pub fn texture_provider(
@@ -36,42 +36,44 @@ impl Builder {
         sampler: Sampler,
         role: TextureRole,
         max_size: Option<u32>,
-    ) -> Key {
+    ) -> Provider {
         let usage = (address(image), sampler, role);
-        if let Some(key) = self.textures.get(&usage) {
-            return *key;
+        if let Some(provider) = self.textures.get(&usage) {
+            return *provider;
         }
-        let stand_in = self.stand_ins.get(&address(image)).cloned();
+        let (stand_in, first_input) = self.stand_ins.get(&address(image)).cloned().unzip();
         let job = AssetJob::Texture { image: Arc::clone(image), role, max_size, stand_in };
-        let key =
-            self.provider("Texture", &image.name, texture_component(sampler, role, is_hdr(image, role)).into(), job);
-        self.textures.insert(usage, key);
-        key
+        let component = texture_component(sampler, role, is_hdr(image, role));
+        let provider =
+            self.provider("Texture", &image.name, first_input.unwrap_or(address(image)), component.into(), job);
+        self.textures.insert(usage, provider);
+        provider
     }
 
-    pub fn cubemap_provider(&mut self, cubemap: &Arc<Cubemap>, max_size: Option<u32>) -> Key {
+    pub fn cubemap_provider(&mut self, cubemap: &Arc<Cubemap>, max_size: Option<u32>) -> Provider {
         let job = AssetJob::Cubemap { cubemap: Arc::clone(cubemap), max_size };
         self.plain_provider(address(cubemap), "Cubemap", StaticCubemap::new().into(), job)
     }
 
-    pub fn audio_provider(&mut self, clip: &Arc<AudioClip>) -> Key {
+    pub fn audio_provider(&mut self, clip: &Arc<AudioClip>) -> Provider {
         self.plain_provider(address(clip), "Audio", StaticAudioClip::new().into(), AssetJob::Audio(Arc::clone(clip)))
     }
 
-    fn plain_provider(&mut self, address: usize, kind: &str, binding: Binding, job: AssetJob) -> Key {
-        if let Some(key) = self.plain_assets.get(&address) {
-            return *key;
+    fn plain_provider(&mut self, address: usize, kind: &str, binding: Binding, job: AssetJob) -> Provider {
+        if let Some(provider) = self.plain_assets.get(&address) {
+            return *provider;
         }
         let name = job.name().to_owned();
-        let key = self.provider(kind, &name, binding, job);
-        self.plain_assets.insert(address, key);
-        key
+        let provider = self.provider(kind, &name, address, binding, job);
+        self.plain_assets.insert(address, provider);
+        provider
     }
 
-    fn provider(&mut self, kind: &str, name: &str, binding: Binding, job: AssetJob) -> Key {
-        let owner = self.declare_shared(kind, name, 0);
+    fn provider(&mut self, kind: &str, name: &str, origin: usize, binding: Binding, job: AssetJob) -> Provider {
+        let owner = self.declare_shared(kind, name, origin, 0);
         let extras = Some(Box::new(ComponentExtras { asset: Some(job), element_names: Vec::new() }));
-        self.declare(owner, PROVIDER_KEY, Body::Component(ComponentBody { slot: owner.index, binding, extras }))
+        let body = Body::Component(ComponentBody { slot: owner.index, binding, extras });
+        Provider { slot: owner.index, key: self.declare(owner, PROVIDER_KEY, body) }
     }
 }
 

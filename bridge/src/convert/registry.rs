@@ -61,6 +61,8 @@ pub(super) trait AnyConverter: Send + Sync {
     fn name(&self) -> &str;
     fn stage(&self) -> Stage;
     fn precedence(&self) -> Option<Precedence>;
+    /// Whether it would, at some site.
+    fn may_accept(&self, source: &dyn SourceComponent) -> bool;
     fn accepts(&self, source: &dyn SourceComponent, site: Site<'_>) -> bool;
     fn suppresses(&self, source: &dyn SourceComponent, other: &dyn SourceComponent) -> bool;
     fn convert(&self, source: &dyn SourceComponent, context: &mut Context<'_>) -> Result<(), ConvertError>;
@@ -77,6 +79,10 @@ impl<C: ComponentConverter> AnyConverter for C {
 
     fn precedence(&self) -> Option<Precedence> {
         ComponentConverter::precedence(self)
+    }
+
+    fn may_accept(&self, source: &dyn SourceComponent) -> bool {
+        source.downcast().is_some_and(|own| unless_panicking(|| ComponentConverter::accepts(self, own)).unwrap_or(true))
     }
 
     fn accepts(&self, source: &dyn SourceComponent, site: Site<'_>) -> bool {
@@ -111,6 +117,9 @@ pub struct Registry {
     components: Vec<(Rank, TypeId, Arc<dyn AnyConverter>)>,
     materials: Vec<(Rank, Arc<dyn MaterialConverter>)>,
     passes: BTreeMap<String, (Rank, Arc<dyn ScenePass>)>,
+    /// The converters that a source has added for one reading. The next reading's may do something else.
+    passing_components: Vec<Arc<dyn AnyConverter>>,
+    passing_materials: Vec<Arc<dyn MaterialConverter>>,
 }
 
 /// How the material converters bid for one material.
@@ -131,13 +140,17 @@ impl Registry {
 
     /// Adds a component converter.
     pub fn add_component_converter<C: ComponentConverter>(&mut self, converter: C, rank: Rank) {
-        self.components.push((rank, TypeId::of::<C::Source>(), Arc::new(converter)));
+        let converter = Arc::new(converter);
+        self.passing_components.push(converter.clone());
+        self.components.push((rank, TypeId::of::<C::Source>(), converter));
         self.components.sort_by_cached_key(|(rank, _, converter)| (Reverse(*rank), converter.name().to_owned()));
     }
 
     /// Adds a material converter.
     pub fn add_material_converter(&mut self, converter: impl MaterialConverter, rank: Rank) {
-        self.materials.push((rank, Arc::new(converter)));
+        let converter = Arc::new(converter);
+        self.passing_materials.push(converter.clone());
+        self.materials.push((rank, converter));
         self.materials.sort_by_cached_key(|(rank, converter)| (Reverse(*rank), converter.name().to_owned()));
     }
 
@@ -146,6 +159,20 @@ impl Registry {
         if self.passes.get(pass.name()).is_none_or(|(rival, _)| *rival <= rank) {
             self.passes.insert(pass.name().to_owned(), (rank, Arc::new(pass)));
         }
+    }
+
+    /// A copy for a source to add to. What is in it now is the same at every reading.
+    pub(crate) fn for_one_reading(&self) -> Self {
+        Self { passing_components: Vec::new(), passing_materials: Vec::new(), ..self.clone() }
+    }
+
+    pub(crate) fn has_passing_taker_for(&self, source: &dyn SourceComponent) -> bool {
+        self.passing_components.iter().any(|converter| converter.may_accept(source))
+    }
+
+    pub(crate) fn has_passing_bid_for(&self, material: &Material) -> bool {
+        let bids = |own: &dyn MaterialConverter| own.knows(material) || own.score(material).is_some();
+        self.passing_materials.iter().any(|converter| unless_panicking(|| bids(converter.as_ref())).unwrap_or(true))
     }
 
     /// Each converter's name, and how its drives rank.

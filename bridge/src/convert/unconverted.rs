@@ -32,6 +32,7 @@ impl<'a> Unconverted<'a> {
                 _ => Diagnostic::note("not-converted", problem),
             };
             let note = note.counting(nodes.len(), name);
+            nodes.sort_unstable();
             nodes.dedup();
             note.about_all(nodes.into_iter().map(|node| scene.path(node)))
                 .remedy("`resobridge new converter NAME` starts one, in the folder `converters` beside the scene")

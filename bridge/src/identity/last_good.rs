@@ -4,13 +4,14 @@ use rustc_hash::FxHashSet;
 
 use super::outline::{Matches, Outline};
 use crate::AssetKind;
-use crate::ledger::{Entry, Ledger, RecordIndex};
+use crate::ledger::{Entry, RecordIndex};
 use crate::snapshot::{Index, ROOT, Snapshot};
 
 pub(super) struct LastGood<'a> {
     pub snapshot: &'a Snapshot,
     pub wanted: &'a [Option<Entry>],
-    pub ledger: &'a Ledger,
+    /// Whether the world has a record's object.
+    pub exists: &'a dyn Fn(usize) -> bool,
     pub old: &'a Outline<'a>,
     pub matches: &'a Matches,
     pub held: &'a FxHashSet<RecordIndex>,
@@ -50,10 +51,8 @@ impl LastGood<'_> {
 
     /// Whether the world has the object, and nothing is under way with it.
     fn is_in_place(&self, index: Index) -> bool {
-        let record = self.matches.old_of[index].and_then(|record| self.ledger.get(record));
-        record
-            .zip(self.wanted[index].as_ref())
-            .is_some_and(|(own, wanted)| own.id.is_some() && own.entry.state == wanted.state)
+        let record = self.matches.old_of[index].filter(|&record| (self.exists)(record));
+        record.zip(self.wanted[index].as_ref()).is_some_and(|(own, wanted)| self.old.entry(own).state == wanted.state)
     }
 
     fn is_unreadable_asset(&self, index: Index) -> bool {

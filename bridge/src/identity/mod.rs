@@ -11,12 +11,13 @@ mod outline;
 mod parts;
 mod resemblance;
 mod shared;
-mod shortcut;
 
-use rustc_hash::FxHashSet;
+use resobridge_scene::NodeId;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::describe::holds_drive;
 use self::last_good::LastGood;
+pub(crate) use self::order::{Sibling, recorded as recorded_order};
 use self::outline::{Matches, Outline};
 pub(crate) use self::resemblance::{Portrait, Resemblance};
 use crate::ledger::digest::Serial;
@@ -37,23 +38,40 @@ pub(crate) struct Pairing {
     pub held: FxHashSet<RecordIndex>,
     /// Records whose poses in the world could give a better pairing.
     in_doubt: Vec<RecordIndex>,
+    /// Resting nodes that need another sort key.
+    pub reordered: Vec<NodeId>,
+}
+
+/// What is known of a snapshot that leaves out resting nodes.
+#[derive(Default)]
+pub(crate) struct Known {
+    /// Nodes, and the records that they continue.
+    pub pairs: Vec<(Index, RecordIndex)>,
+    /// All children of each node that has resting ones.
+    pub families: FxHashMap<Index, Vec<Sibling>>,
 }
 
 impl Pairing {
     /// Gives out serials for new objects from the ledger's counter.
     pub fn new(snapshot: &Snapshot, ledger: &mut Ledger) -> Self {
-        Self::with_poses(snapshot, ledger, None)
+        Self::with_poses(snapshot, ledger, &Known::default(), None)
     }
 
-    fn with_poses(snapshot: &Snapshot, ledger: &mut Ledger, poses: Option<&nodes::Poses>) -> Self {
+    fn with_poses(snapshot: &Snapshot, ledger: &mut Ledger, known: &Known, poses: Option<&nodes::Poses>) -> Self {
         let mut in_doubt = Vec::new();
         let mut wanted = describe::entries(snapshot);
-        let old = Outline::new((0..ledger.record_limit()).map(|index| Some(&ledger.get(index)?.entry)).collect());
+        // The outline numbers only the records that are awake.
+        let (records, entries): (Vec<RecordIndex>, _) = ledger.awake().map(|(at, own)| (at, Some(&own.entry))).unzip();
+        let old = Outline::new(entries);
+        let place_of = |record: &RecordIndex| records.binary_search(record).ok().filter(|&place| old.has(place));
         let mut matches = Matches::new(wanted.len(), old.len());
         let mut heirs = Vec::new();
         if old.len() > 1 {
             let new = Outline::new(wanted.iter().map(Option::as_ref).collect());
-            in_doubt = nodes::pair(&new, &old, &mut matches, snapshot, poses);
+            let poses: Option<nodes::Poses> =
+                poses.map(|all| all.iter().filter_map(|(record, pose)| Some((place_of(record)?, *pose))).collect());
+            let pairs = known.pairs.iter().filter_map(|(node, record)| Some((*node, place_of(record)?)));
+            in_doubt = nodes::pair(&new, &old, &mut matches, (snapshot, poses.as_ref()), pairs);
             heirs = shared::pair(&new, &old, &mut matches, snapshot);
         } else if old.len() == 1 {
             matches.join(crate::snapshot::ROOT, 0);
@@ -70,21 +88,30 @@ impl Pairing {
         let serials: Vec<Serial> = (0..wanted.len()).map(serial_of).collect();
         // Until the pairing is known, the snapshot's indices stand in for serials.
         wanted.iter_mut().flatten().for_each(|entry| entry.renumber(|index| serials[index as usize]));
-        order::assign(snapshot, &mut wanted, |index| Some(old.entry(matches.old_of[index]?)));
-        let frozen = LastGood { snapshot, wanted: &wanted, ledger, old: &old, matches: &matches, held: &held }.frozen();
+        let reordered = order::assign(snapshot, known, &mut wanted, |index| Some(old.entry(matches.old_of[index]?)));
+        let exists = &|place: usize| ledger.id(records[place]).is_some();
+        let frozen = LastGood { snapshot, wanted: &wanted, exists, old: &old, matches: &matches, held: &held }.frozen();
         ledger.head.next_serial = next_serial;
-        Self { wanted, record_of: matches.old_of, heirs, frozen, held, in_doubt }
+        Self {
+            wanted,
+            record_of: matches.old_of.into_iter().map(|place| Some(records[place?])).collect(),
+            heirs: heirs.into_iter().map(|(heir, place)| (heir, records[place])).collect(),
+            frozen,
+            held: held.into_iter().map(|place| records[place]).collect(),
+            in_doubt: in_doubt.into_iter().map(|place| records[place]).collect(),
+            reordered,
+        }
     }
 
     /// The records that nothing declares or holds.
     pub fn unwanted(&self, ledger: &Ledger) -> Vec<RecordIndex> {
+        self.undeclared(ledger).filter(|index| !self.held.contains(index)).collect()
+    }
+
+    pub fn undeclared(&self, ledger: &Ledger) -> impl Iterator<Item = RecordIndex> {
         let mut is_wanted = vec![false; ledger.record_limit()];
         self.record_of.iter().flatten().for_each(|&record| is_wanted[record] = true);
-        ledger
-            .records()
-            .map(|(index, _)| index)
-            .filter(|index| !is_wanted[*index] && !self.held.contains(index))
-            .collect()
+        ledger.awake().map(|(index, _)| index).filter(move |&index| !is_wanted[index])
     }
 }
 

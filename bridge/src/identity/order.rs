@@ -1,5 +1,8 @@
 //! Sort keys for siblings, with gaps, so that inserting or moving one node leaves the others' keys alone.
 
+use resobridge_scene::NodeId;
+
+use super::Known;
 use crate::ledger::Entry;
 use crate::ledger::digest::{Digest, ORDER};
 use crate::snapshot::{Index, Snapshot};
@@ -8,27 +11,52 @@ const GAP: i64 = 1000;
 /// Below any key that inserting nodes can lead to.
 const FIRST: i64 = -1_000_000_000_000;
 
-pub(super) fn recorded(entry: &Entry) -> Option<i64> {
+pub(crate) fn recorded(entry: &Entry) -> Option<i64> {
     if let (_, Digest::Order(order)) = entry.members.get(ORDER)? { Some(*order) } else { None }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Sibling {
+    Declared(Index),
+    /// With its key.
+    Resting(NodeId, i64),
+}
+
+/// Returns the resting nodes that cannot keep their keys.
 pub(super) fn assign<'a>(
     snapshot: &Snapshot,
+    known: &Known,
     wanted: &mut [Option<Entry>],
     record_of: impl Fn(Index) -> Option<&'a Entry>,
-) {
-    let mut nodes: Vec<Index> = (1..snapshot.node_count).collect();
-    nodes.sort_by_cached_key(|&node| snapshot.container(node));
-    for siblings in nodes.chunk_by(|&first, &second| snapshot.container(first) == snapshot.container(second)) {
-        let parent = wanted[siblings[0]].as_ref().and_then(Entry::container);
-        let before = |&node: &Index| record_of(node).filter(|entry| entry.container() == parent).and_then(recorded);
-        for (&node, key) in siblings.iter().zip(keys(siblings.iter().map(before).collect())) {
-            wanted[node].iter_mut().for_each(|entry| entry.members[ORDER].1 = Digest::Order(key));
+) -> Vec<NodeId> {
+    let mut reordered = Vec::new();
+    let mut assign_below = |parent: Index, siblings: &[Sibling]| {
+        let parent = wanted[parent].as_ref().map(|entry| entry.serial);
+        let before = |sibling: &Sibling| match *sibling {
+            Sibling::Declared(node) => record_of(node).filter(|entry| entry.container() == parent).and_then(recorded),
+            Sibling::Resting(_, key) => Some(key),
+        };
+        for (&sibling, key) in siblings.iter().zip(keys(siblings.iter().map(before).collect())) {
+            match sibling {
+                Sibling::Declared(node) => {
+                    wanted[node].iter_mut().for_each(|entry| entry.members[ORDER].1 = Digest::Order(key));
+                }
+                Sibling::Resting(node, own) => reordered.extend((own != key).then_some(node)),
+            }
         }
+    };
+    let mut nodes: Vec<_> =
+        (0..snapshot.node_count).filter_map(|node| Some((snapshot.container(node)?, node))).collect();
+    nodes.retain(|(parent, _)| !known.families.contains_key(parent));
+    nodes.sort();
+    for family in nodes.chunk_by(|first, second| first.0 == second.0) {
+        assign_below(family[0].0, &Vec::from_iter(family.iter().map(|&(_, node)| Sibling::Declared(node))));
     }
+    known.families.iter().for_each(|(&parent, siblings)| assign_below(parent, siblings));
     for &helper in &snapshot.first_helpers {
         wanted[helper].iter_mut().for_each(|entry| entry.members[ORDER].1 = Digest::Order(FIRST));
     }
+    reordered
 }
 
 /// Rising keys that keep as many of the earlier ones as possible.

@@ -69,7 +69,11 @@ impl<'a> Outline<'a> {
     }
 
     pub fn indices(&self) -> impl Iterator<Item = usize> {
-        (0..self.len()).filter(|&index| self.entries[index].is_some())
+        (0..self.len()).filter(|&index| self.has(index))
+    }
+
+    pub fn has(&self, index: usize) -> bool {
+        self.entries[index].is_some()
     }
 
     /// `index` comes from this outline.

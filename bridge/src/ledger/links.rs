@@ -40,7 +40,8 @@ impl Ledger {
 
 impl Links {
     pub fn of(ledger: &Ledger) -> Self {
-        Self { serials: ledger.serials_by_id(), losses: ledger.losses.clone() }
+        let ids = ledger.awake().filter_map(|(_, record)| Some((record.id.clone()?, record.entry.serial)));
+        Self { serials: ids.collect(), losses: ledger.losses.clone() }
     }
 
     /// Whether `live` can still be what `digest` recorded. A reference that followed a merge is no edit.

@@ -73,6 +73,8 @@ pub(crate) struct Ledger {
     pub losses: FxHashMap<Serial, Loss>,
     head_id: Id,
     records: Vec<Option<Record>>,
+    /// The records that the present goal leaves alone. Each is current, and its object was not found deleted.
+    is_resting: Vec<bool>,
     pages: Vec<Page>,
     /// Where to start looking for a page with room.
     first_with_room: usize,
@@ -128,6 +130,7 @@ impl Ledger {
             losses,
             head_id,
             records,
+            is_resting: Vec::new(),
             pages,
             first_with_room: 0,
             repairs: Repairs::default(),
@@ -213,6 +216,18 @@ impl Ledger {
         self.records.iter().enumerate().filter_map(|(index, record)| Some((index, record.as_ref()?)))
     }
 
+    /// The records that do not rest. They refer to no other.
+    pub fn awake(&self) -> impl Iterator<Item = (RecordIndex, &Record)> {
+        let indices = (0..self.records.len()).filter(|&index| self.is_resting.get(index) != Some(&true));
+        indices.filter_map(|index| Some((index, self.get(index)?)))
+    }
+
+    /// Lets these records rest, and no others. A change to one of them outdates the mirror.
+    pub fn rest(&mut self, records: impl IntoIterator<Item = RecordIndex>) {
+        self.is_resting = vec![false; self.records.len()];
+        records.into_iter().for_each(|index| self.is_resting[index] = true);
+    }
+
     /// One more than the highest index that a record has had.
     pub fn record_limit(&self) -> usize {
         self.records.len()
@@ -279,6 +294,9 @@ impl Ledger {
     fn apply(&mut self, index: RecordIndex, entry: Option<Entry>) -> (usize, bool) {
         let is_new = self.get(index).is_some_and(|record| record.page.is_none());
         let page = self.place(index);
+        if self.is_resting.get(index) == Some(&true) {
+            self.age = Age::Outdated;
+        }
         match (entry, &mut self.records[index]) {
             (Some(entry), Some(record)) => record.entry = entry,
             (_, record) => {

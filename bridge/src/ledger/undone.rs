@@ -22,7 +22,7 @@ pub(super) enum Age {
     Fresh,
     /// It was kept from an earlier sync.
     Kept,
-    /// It has come across a deletion, which may have been undone.
+    /// It has come across a deletion, which may have been undone, or a resting record has changed.
     Outdated,
 }
 
@@ -134,7 +134,7 @@ impl<'a> Finder<'a> {
     fn new(ledger: &'a Ledger) -> Option<Self> {
         let is_sought =
             |entry: &Entry| matches!(entry.state, State::Current | State::Retired) && entry.origin != Origin::Stray;
-        let gone = ledger.records().filter(|(_, record)| record.id.is_none() && is_sought(&record.entry));
+        let gone = ledger.awake().filter(|(_, record)| record.id.is_none() && is_sought(&record.entry));
         let gone: Vec<_> =
             gone.filter_map(|(index, own)| Some((index, own.entry.serial, own.entry.container()?))).collect();
         gone.first()?;

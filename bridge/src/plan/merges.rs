@@ -71,7 +71,7 @@ fn unexamined(ledger: &Ledger) -> Vec<(Entry, bool)> {
             && record.entry.state != State::Restoring
             && !ledger.losses.contains_key(&record.entry.serial)
     };
-    let records = || ledger.records().map(|(_, record)| record);
+    let records = || ledger.awake().map(|(_, record)| record);
     let gone: Vec<&Record> = records().filter(is_gone).collect();
     if gone.is_empty() {
         return Vec::new();
@@ -159,6 +159,9 @@ pub(super) async fn release_parked_followers(goal: &Goal, writer: &mut Writer<'_
 /// Has each reference that followed the merge of one of these assets written anew.
 pub(super) async fn release_followers(writer: &mut Writer<'_>, serials: &FxHashSet<Serial>) -> Progressed<()> {
     let mut entries = followers(writer.world, writer.ledger, serials).await?;
+    if entries.is_empty() {
+        return Ok(());
+    }
     let records = writer.ledger.records();
     let changed = records
         .filter_map(|(index, record)| Some(note(index, entries.remove(&index).filter(|own| *own != record.entry)?)));

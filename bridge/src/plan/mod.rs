@@ -104,7 +104,7 @@ async fn finish_replacements(goal: &Goal, writer: &mut Writer<'_>, defaults: &mu
 
 async fn remove_strays(writer: &mut Writer<'_>, which: fn(&Entry) -> bool) -> Progressed<()> {
     let is_due = |entry: &Entry| entry.origin == Origin::Stray && !entry.state.has_left() && which(entry);
-    let strays = writer.ledger.records().filter(|(_, record)| is_due(&record.entry));
+    let strays = writer.ledger.awake().filter(|(_, record)| is_due(&record.entry));
     let strays: Vec<_> = strays.map(|(index, _)| index).collect();
     removal::remove(writer, &strays).await.map(drop)
 }

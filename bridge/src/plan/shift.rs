@@ -40,7 +40,7 @@ pub(super) fn shifted_lists(recorded: &Entry, digests: &digest::Digests) -> Vec<
 pub(super) async fn follow(writer: &mut Writer<'_>) -> Progressed<()> {
     loop {
         let (world, ledger) = (writer.world, &*writer.ledger);
-        let Some((index, record)) = ledger.records().find(|(_, record)| !record.entry.shifted.is_empty()) else {
+        let Some((index, record)) = ledger.awake().find(|(_, record)| !record.entry.shifted.is_empty()) else {
             return Ok(());
         };
         let entry = Some(Entry { shifted: Vec::new(), ..record.entry.clone() });

@@ -7,7 +7,7 @@ use super::absence::Absence;
 use super::{Request, Session};
 use crate::SceneOptions;
 use crate::error::{Error, Result};
-use crate::identity::Pairing;
+use crate::identity::{Known, Pairing};
 use crate::ledger::{Ledger, Listings, find_slot};
 use crate::report::Report;
 use crate::snapshot::Snapshot;
@@ -56,6 +56,7 @@ impl Session {
 
     async fn open(&mut self, request: &Request, loaded: Option<&Loaded>, purpose: Purpose) -> Result<()> {
         (self.ledger, self.is_fresh) = (None, true);
+        (self.pass, self.memo) = (None, None);
         self.world.rely_on(None);
         let mut listings = Listings::read(&self.world).await?;
         let mut location = listings.get(&request.scene).and_then(|listing| listing.location());
@@ -102,16 +103,8 @@ impl Session {
     }
 
     /// Gives the objects of lost pages their records back, so that they are not sent a second time.
-    pub(super) async fn pair_after_loss(&mut self, snapshot: &Snapshot, ledger: &mut Ledger) -> Result<Pairing> {
-        // A watch still knows what it sent last, so the save that it is sending is not taken for edits in the world.
-        if let Some(previous) = self.finished.take() {
-            self.replace_lost_pages(&previous.snapshot, ledger).await?;
-        }
-        self.replace_lost_pages(snapshot, ledger).await
-    }
-
-    async fn replace_lost_pages(&mut self, snapshot: &Snapshot, ledger: &mut Ledger) -> Result<Pairing> {
-        let pairing = Pairing::find(snapshot, ledger, &self.world).await?;
+    pub(super) async fn replace_lost_pages(&mut self, snapshot: &Snapshot, ledger: &mut Ledger) -> Result<Pairing> {
+        let pairing = Pairing::find(snapshot, ledger, &Known::default(), &self.world).await?;
         if !ledger.lacks_records(&pairing) {
             return Ok(pairing);
         }
@@ -131,7 +124,7 @@ impl Session {
             let remedy = "`resobridge status` lists the values, and `resobridge revert` takes the source's";
             self.tally.diagnostics.push(Diagnostic::warning("markers-rebuilt", message).remedy(remedy));
         }
-        Pairing::find(snapshot, ledger, &self.world).await
+        Pairing::find(snapshot, ledger, &Known::default(), &self.world).await
     }
 
     /// Has this machine remember which file the copy is from.

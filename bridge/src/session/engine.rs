@@ -19,7 +19,7 @@ pub(super) async fn prune(support: &mut Support, client: &Client, snapshot: &mut
     );
     support.learn(client, &Vec::from_iter(types)).await?;
     let (mut gaps, mut supported_layouts) = (BTreeSet::new(), FxHashSet::default());
-    for object in &mut snapshot.objects[snapshot.node_count..] {
+    for (index, object) in snapshot.objects.iter_mut().enumerate().skip(snapshot.node_count) {
         let Body::Component(component) = &mut object.body else { continue };
         let layout = flat_layout(&component.binding);
         if layout.is_some_and(|layout| supported_layouts.contains(&layout)) {
@@ -30,6 +30,7 @@ pub(super) async fn prune(support: &mut Support, client: &Client, snapshot: &mut
         if found.iter().any(|gap| matches!(gap, Gap::Type(_))) {
             object.body = Body::Withdrawn;
         }
+        snapshot.reported.extend((!found.is_empty()).then_some(index));
         gaps.append(&mut found);
     }
     if !gaps.is_empty() {

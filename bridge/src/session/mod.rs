@@ -7,6 +7,7 @@ mod dry_run;
 mod edits;
 mod effects;
 mod engine;
+mod goal;
 mod pull;
 mod recognise;
 mod relist;
@@ -23,15 +24,16 @@ use tracing::{Instrument, info_span};
 
 use self::absence::Absence;
 use self::assets::Waiting;
+use self::goal::Reading;
 use crate::error::Result;
-use crate::identity::Pairing;
 use crate::ledger::{Failure, Ledger, find_slot};
 use crate::origins::Origins;
 use crate::plan::{self, Defaults, Goal, Progressed, Tally, Writer};
 use crate::report::Report;
-use crate::snapshot::{Body, Index, ROOT, Snapshot};
+use crate::rest::{Memo, Pass};
+use crate::snapshot::{Index, ROOT};
 use crate::source::Loaded;
-use crate::staging::{Staged, finish_resets};
+use crate::staging::finish_resets;
 use crate::uploads::{Arrival, Uploads};
 use crate::world::{SlotExt, World, move_slot};
 use crate::{SceneOptions, convert};
@@ -49,6 +51,8 @@ pub(crate) struct Request {
     pub is_separate: bool,
     /// The path to revert, empty for everything.
     pub revert: Option<String>,
+    /// Whether nodes may rest.
+    pub only_changes: bool,
 }
 
 pub(crate) struct Session {
@@ -62,8 +66,13 @@ pub(crate) struct Session {
     setbacks: usize,
     objections: FxHashMap<Index, (usize, String)>,
     goal: Option<Goal>,
-    /// The goal that was last reached, whose pairing may still hold.
-    finished: Option<Goal>,
+    /// How the goal came about, if nodes may rest at the next.
+    pass: Option<Pass>,
+    /// It holds only for the very mirror of the ledger that it was made with.
+    memo: Option<Memo>,
+    /// Those of the goal, and of the last one that was reached.
+    last_reading: Option<Reading>,
+    reached: Option<Reading>,
     waiting: Waiting,
     defaults: Defaults,
     support: Support,
@@ -85,57 +94,13 @@ impl Session {
             setbacks: 0,
             objections: FxHashMap::default(),
             goal: None,
-            finished: None,
+            pass: None,
+            memo: None,
+            last_reading: None,
+            reached: None,
             waiting: Waiting::default(),
             defaults: Defaults::default(),
             support: Support::default(),
-        }
-    }
-
-    /// Phase 1, for a dry run or a real one.
-    async fn convert(
-        &mut self,
-        request: &Request,
-        loaded: &Loaded,
-        options: &mut SceneOptions,
-        ledger: &mut Ledger,
-    ) -> Result<Goal> {
-        let mut staged = Staged::new(&loaded.scene, &loaded.registry, options, Some(ledger))?;
-        self.tally.diagnostics.extend(staged.usage_note.take());
-        let (mut snapshot, mut diagnostics) =
-            info_span!("convert").in_scope(|| convert::convert(&staged.scene, &loaded.registry, options));
-        if let Some(cause) = snapshot.refusal.take().filter(|_| staged.is_update) {
-            return Err(crate::Error::Source(cause.into()));
-        }
-        diagnostics.append(&mut staged.diagnostics);
-        if let (Some(name), Body::Slot(root)) = (&request.name, &mut snapshot.objects[ROOT].body) {
-            root.name.clone_from(name);
-        }
-        diagnostics.extend(engine::prune(&mut self.support, &self.world.client, &mut snapshot).await?);
-        assets::hash_sources(&snapshot);
-        let may_have_lost_pages = self.is_fresh && ledger.may_have_lost_pages();
-        pull::settle_offers(&snapshot, ledger);
-        let pairing = match may_have_lost_pages {
-            true => self.pair_after_loss(&snapshot, ledger).await?,
-            false => self.pair(&snapshot, ledger).instrument(info_span!("pair")).await?,
-        };
-        let mut goal = Goal::new(snapshot, pairing, diagnostics);
-        goal.reverting =
-            request.revert.as_ref().map_or(Ok(FxHashSet::default()), |path| undo::scope(&goal.snapshot, path))?;
-        goal.reverting.extend(staged.objects_to_reset(&goal.snapshot));
-        Ok(goal)
-    }
-
-    /// The last goal's pairing holds only for the very mirror of the ledger that it was made with.
-    async fn pair(&mut self, snapshot: &Snapshot, ledger: &mut Ledger) -> Result<Pairing> {
-        let carried_over = self.finished.take().filter(|_| !self.is_fresh).and_then(|previous| {
-            let pairing = previous.pairing.carried_over(&previous.snapshot, snapshot);
-            discard(previous.snapshot);
-            pairing
-        });
-        match carried_over {
-            Some(pairing) => Ok(pairing),
-            None => Pairing::find(snapshot, ledger, &self.world).await,
         }
     }
 
@@ -148,7 +113,7 @@ impl Session {
     }
 
     async fn try_structure(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Progressed<()> {
-        self.goal.take().into_iter().for_each(discard);
+        self.goal.take().into_iter().for_each(|unfinished| self.leave_goal(unfinished));
         let mut ledger = match self.ledger.take() {
             Some(ledger) => ledger,
             None => {
@@ -249,7 +214,8 @@ impl Session {
             report.converters.sort();
             report.video_memory_bytes = convert::video_memory_bytes(&goal.snapshot);
             report.diagnostics.append(&mut goal.diagnostics);
-            self.finished = Some(goal);
+            self.leave_goal(goal);
+            std::mem::replace(&mut self.reached, self.last_reading.take()).into_iter().for_each(discard);
         }
         let mut seen = FxHashSet::default();
         report.diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));

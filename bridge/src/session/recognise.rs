@@ -109,7 +109,8 @@ impl Session {
         if !shares_names(ledger, loaded) {
             return Ok(Resemblance::Unrelated);
         }
-        let (request, noted) = (Request { revert: None, ..request.clone() }, self.tally.diagnostics.len());
+        let (request, noted) =
+            (Request { revert: None, only_changes: false, ..request.clone() }, self.tally.diagnostics.len());
         let mut options = request.options.clone().or(ledger.head.options.clone());
         let goal = self.convert(&request, loaded, &mut options, &mut Ledger::imagined()).await;
         self.tally.diagnostics.truncate(noted);

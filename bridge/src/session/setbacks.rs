@@ -41,7 +41,9 @@ impl Session {
         match halt {
             Halt::Refused(failure) => {
                 tracing::debug!(cause = failure.cause, "the world refused an operation");
-                for (index, cause) in &failure.objections {
+                // The next goal is of the whole scene, where objects have other indices than among the waking nodes.
+                let is_whole = self.pass.as_ref().is_none_or(|pass| pass.waking.is_none());
+                for (index, cause) in failure.objections.iter().filter(|_| is_whole) {
                     let (count, last_cause) = self.objections.entry(*index).or_default();
                     (*count, *last_cause) = (*count + 1, cause.clone());
                     // Giving up on an object is progress.

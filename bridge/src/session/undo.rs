@@ -110,8 +110,7 @@ impl Session {
             && let Some(mut ledger) = Ledger::load(&self.world, location, self.failure.take().as_deref()).await?
         {
             ledger.repair(&self.world).await?;
-            let (nothing, _) =
-                crate::convert::convert(&Scene::new(""), &crate::Registry::default(), &Default::default());
+            let nothing = crate::convert::convert(&Scene::new(""), &Default::default(), &Default::default()).snapshot;
             let pairing = Pairing::new(&nothing, &mut ledger);
             let goal = self.goal.insert(Goal::new(nothing, pairing, Vec::new()));
             let mut writer = Writer { world: &self.world, ledger: &mut ledger, tally: &mut self.tally };

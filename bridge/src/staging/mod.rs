@@ -21,7 +21,7 @@ pub(crate) use self::usage::Chooser;
 use crate::error::{Error, Result};
 use crate::ledger::Ledger;
 use crate::passes::in_order;
-use crate::snapshot::{Index, Snapshot};
+use crate::snapshot::Index;
 use crate::{ConvertError, PassContext, PassRun, Phase, Registry, SceneOptions, ScenePass};
 
 /// The passes that every registry has, since the options that they follow are the bridge's own.
@@ -155,14 +155,11 @@ impl<'a> Staged<'a> {
         self.scene.nodes().map(in_place).collect()
     }
 
-    /// The objects whose in-world edits belong to an instance that has gone.
-    pub fn objects_to_reset(&self, snapshot: &Snapshot) -> Vec<Index> {
+    /// The nodes whose in-world edits belong to an instance that has gone.
+    pub fn nodes_to_reset(&self) -> FxHashSet<Index> {
         let seats = &self.memory.reused_seats;
-        if seats.is_empty() {
-            return Vec::new();
-        }
-        let tops = self.scene.nodes().filter(|(_, node)| node.stable_id.as_ref().is_some_and(|id| seats.contains(id)));
-        let nodes: FxHashSet<Index> = tops.flat_map(|(top, _)| self.scene.subtree(top)).map(NodeId::index).collect();
-        (0..snapshot.objects.len()).filter(|&index| nodes.contains(&snapshot.owner(index))).collect()
+        let nodes = self.scene.nodes().take(if seats.is_empty() { 0 } else { usize::MAX });
+        let tops = nodes.filter(|(_, node)| node.stable_id.as_ref().is_some_and(|id| seats.contains(id)));
+        tops.flat_map(|(top, _)| self.scene.subtree(top)).map(NodeId::index).collect()
     }
 }

@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep};
 use self::finder::Finder;
 pub(crate) use self::saves::Watcher;
 use crate::Bridge;
+use crate::bridge::Extent;
 use crate::error::{Error, Result};
 use crate::report::{Event, Report};
 use crate::session::discard;
@@ -35,7 +36,7 @@ impl Bridge {
         loop {
             if let Some(loaded) = loaded.as_mut().filter(|_| is_behind) {
                 watcher.follow(&self.files);
-                match self.catch_up(loaded, None, Some(&mut watcher)).await {
+                match self.catch_up(loaded, Extent::Changes, Some(&mut watcher)).await {
                     Ok(report) => {
                         (is_behind, is_disconnected) = (false, false);
                         self.tell(Event::Synced(&Report { duration: started.elapsed(), ..report }));

@@ -13,8 +13,6 @@ mod shapes;
 mod springs;
 mod visemes;
 
-use std::sync::Arc;
-
 use resobridge_bindings::Null;
 use resobridge_bindings::engine::{AvatarCreator, AvatarRenderSettings, AvatarRoot, ObjectRoot};
 use resobridge_bridge::{ComponentConverter, Context, ConvertError, Effect, Rank, Stage, register_component_converter};
@@ -106,13 +104,13 @@ impl ComponentConverter for AvatarConverter {
     }
 }
 
-#[derive(Clone)]
-struct WornNodes(Arc<[bool]>);
+#[derive(Clone, PartialEq)]
+struct IsWorn(bool);
 
 /// Whether the node being converted is an avatar or part of one. The engine gives an avatar its own colliders and
 /// handles, and moves its bones.
 pub fn is_worn(context: &mut Context<'_>) -> bool {
-    context.scene_fact(|scene| WornNodes(worn_nodes(scene).into())).0[context.node_id().index()]
+    context.node_fact(|scene| worn_nodes(scene).into_iter().map(IsWorn).collect()).0
 }
 
 /// For each node, whether it is an avatar or part of one.

@@ -59,6 +59,21 @@ pub fn of(context: &mut Context<'_>) -> Arc<Survey> {
     context.scene_fact(|scene| Arc::new(Survey::of(scene)))
 }
 
+#[derive(Clone, PartialEq)]
+struct HasSwaps(bool);
+
+/// Whether a reaction gives the node being converted another material.
+pub fn has_swaps(context: &mut Context<'_>) -> bool {
+    let work_out = |scene: &Scene| {
+        let mut facts = vec![HasSwaps(false); scene.node_count()];
+        if scene.nodes().any(|(_, node)| node.component::<Reaction>().is_some()) {
+            Survey::of(scene).swaps.keys().for_each(|node| facts[node.index()] = HasSwaps(true));
+        }
+        facts
+    };
+    context.node_fact(work_out).0
+}
+
 /// Whether `node` has anything that a [`Survey`] would find.
 pub fn concerns(node: &Node) -> bool {
     node.components.iter().any(|own| ["State", "Reaction", "Button", "MenuItem", "Trigger"].contains(&own.kind()))

@@ -62,14 +62,13 @@ pub fn is_wanted(context: &Context<'_>) -> bool {
 
 /// What one of the node's submeshes is, for its material.
 pub fn surface(submesh: &Submesh, context: &mut Context<'_>) -> Surface {
-    let (mut surface, node, own) = (Surface::from(submesh), context.node_id(), context.node());
+    let (mut surface, own) = (Surface::from(submesh), context.node());
     let is_seen =
         |renderer: &MeshRenderer| renderer.shadows != ShadowMode::ShadowsOnly && renderer.mesh.primitive.is_none();
     let is_plain = own.component().is_some_and(is_seen);
     // A swap could bring a material that is lit, or leave one unlit that waits for the lightmap.
-    let has_one =
-        own.component::<Lightmap>().is_some() && is_plain && !behaviour::survey::of(context).swaps.contains_key(&node);
-    surface.has_lightmap = has_one && is_wanted(context) && survey::of(context).shown.contains_key(&node);
+    let has_one = own.component::<Lightmap>().is_some() && is_plain && !behaviour::survey::has_swaps(context);
+    surface.has_lightmap = has_one && is_wanted(context) && survey::of(context).shown.contains_key(&context.node_id());
     surface
 }
 

@@ -114,6 +114,10 @@ impl<T: 'static> Asset<T> {
     pub fn file(&self) -> Option<&SourceFile> {
         self.source.file()
     }
+
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.content_id, &other.content_id)
+    }
 }
 
 impl<T> Clone for Asset<T> {

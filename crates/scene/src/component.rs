@@ -6,7 +6,7 @@ use std::fmt::Debug;
 
 use dyn_clone::DynClone;
 
-use crate::{LinkMut, NodeId};
+use crate::{LinkMut, NodeId, SameAssets};
 
 /// Data on a node that a converter can turn into engine components. Importers and users can add kinds.
 pub trait SourceComponent: Any + Debug + DynClone + Send + Sync {
@@ -26,6 +26,13 @@ pub trait SourceComponent: Any + Debug + DynClone + Send + Sync {
     /// Replaces every [`NodeId`] that this holds. A component that refers to nothing but nodes may implement this in
     /// place of [`visit_links`](Self::visit_links).
     fn remap_nodes(&mut self, _new_id: &dyn Fn(NodeId) -> NodeId) {}
+
+    /// Whether nothing differs from `earlier`, which the node had before a save. If so, a watch need not convert it again.
+    ///
+    /// For a component without assets, this is `earlier.downcast() == Some(self)`. Ask `assets` about any that it has.
+    fn is_same_as(&self, _earlier: &dyn SourceComponent, _assets: &mut SameAssets<'_>) -> bool {
+        false
+    }
 }
 
 dyn_clone::clone_trait_object!(SourceComponent);

@@ -27,7 +27,7 @@ pub use self::particles::{Emitter, Particles};
 pub use self::renderers::{Lightmap, MeshRenderer, ShadowMode, SkinnedMeshRenderer};
 pub use self::text::{Align, Text};
 pub use self::widget::{Content, Graphic, Mask, Picture, Rectangle, Widget};
-use crate::SourceComponent;
+use crate::{SameAssets, SourceComponent};
 
 macro_rules! named_after_type {
     ($($component:ident),*) => {$(
@@ -35,9 +35,13 @@ macro_rules! named_after_type {
             fn kind(&self) -> &str {
                 stringify!($component)
             }
+
+            fn is_same_as(&self, earlier: &dyn SourceComponent, _: &mut SameAssets<'_>) -> bool {
+                earlier.downcast() == Some(self)
+            }
         }
     )*};
 }
 
-named_after_type!(AmbientLight, Camera, Fog, Grabbable, Light, Mirror, SpawnPoint, Text, Video);
+named_after_type!(AmbientLight, Camera, Fog, Grabbable, Light, Mirror, SpawnPoint, Text);
 named_after_type!(MeshColliders, OwnMaterials, Terrain);

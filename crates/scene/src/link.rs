@@ -102,10 +102,10 @@ impl Node {
 
 /// Implements [`SourceComponent`] for a component with links, so that both of the trait's ways to reach nodes work.
 macro_rules! linked_component {
-    ($component:ident, |$this:ident, $visit:ident| $body:expr) => {
-        $crate::link::linked_component!($component, |_this| stringify!($component), |$this, $visit| $body);
+    ($component:ident, |$this:ident, $visit:ident| $body:expr $(, $is_same:ident)?) => {
+        $crate::link::linked_component!($component, |_this| stringify!($component), |$this, $visit| $body $(, $is_same)?);
     };
-    ($component:ident, |$named:ident| $kind:expr, |$this:ident, $visit:ident| $body:expr) => {
+    ($component:ident, |$named:ident| $kind:expr, |$this:ident, $visit:ident| $body:expr $(, $is_same:ident)?) => {
         impl $crate::SourceComponent for $component {
             fn kind(&self) -> &str {
                 let $named = self;
@@ -120,6 +120,10 @@ macro_rules! linked_component {
             fn remap_nodes(&mut self, new_id: &dyn Fn($crate::NodeId) -> $crate::NodeId) {
                 self.visit_links(&mut |link| link.map_node(new_id));
             }
+
+            $(fn is_same_as(&self, earlier: &dyn $crate::SourceComponent, assets: &mut $crate::SameAssets<'_>) -> bool {
+                earlier.downcast().is_some_and(|earlier| $is_same(self, earlier, assets))
+            })?
         }
     };
 }

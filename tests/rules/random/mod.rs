@@ -143,7 +143,7 @@ impl Run {
             2 => world.fail_write(nth),
             _ => world.fail_import(1 + nth % 2),
         }
-        let outcome = self.stage.run(Bridge::sync).map(drop);
+        let outcome = self.stage.run(Bridge::sync_changes).map(drop);
         eprintln!("fault at {nth}: {outcome:?}");
         self.stage.world.clear_faults();
         self.stage.restart();
@@ -178,14 +178,18 @@ impl Run {
     }
 }
 
-#[test]
-fn random_sequences_end_in_the_world_that_the_rules_predict() {
-    let seeds = std::env::var("RESOBRIDGE_SEEDS").unwrap_or_else(|_| "0..40".to_owned());
+pub fn for_each_seed(quick_share: &str, play: fn(u64)) {
+    let seeds = std::env::var("RESOBRIDGE_SEEDS").unwrap_or_else(|_| quick_share.to_owned());
     let (first, end) = seeds.split_once("..").unwrap();
     let fails = |&seed: &u64| {
         eprintln!("seed {seed}");
-        std::panic::catch_unwind(|| Run::new(seed).play()).is_err()
+        std::panic::catch_unwind(|| play(seed)).is_err()
     };
     let failed: Vec<u64> = (first.parse().unwrap()..end.parse().unwrap()).filter(fails).take(10).collect();
     assert_eq!(failed, [0; 0], "these seeds fail");
+}
+
+#[test]
+fn random_sequences_end_in_the_world_that_the_rules_predict() {
+    for_each_seed("0..40", |seed| Run::new(seed).play());
 }

@@ -46,11 +46,16 @@ pub(super) fn pair(
     new: &Outline<'_>,
     old: &Outline<'_>,
     matches: &mut Matches,
-    snapshot: &Snapshot,
-    poses: Option<&Poses>,
+    (snapshot, poses): (&Snapshot, Option<&Poses>),
+    known: impl Iterator<Item = (usize, usize)>,
 ) -> Vec<RecordIndex> {
     let Some(old_root) = old.find(ROOT_SERIAL) else { return Vec::new() };
     matches.join(ROOT, old_root);
+    let mut fresh = vec![ROOT];
+    for (node, record) in known.filter(|&(node, _)| node != ROOT) {
+        matches.join(node, record);
+        fresh.push(node);
+    }
     let mut matcher = Matcher {
         new,
         old,
@@ -58,7 +63,7 @@ pub(super) fn pair(
         old_looks: looks::of(old),
         places: poses.map(|poses| Places::new(snapshot, poses)),
         matches,
-        fresh: vec![ROOT],
+        fresh,
         families: Vec::new(),
         in_doubt: Vec::new(),
     };

@@ -7,8 +7,8 @@ use resobridge_scene::Transform;
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
-use crate::identity::Pairing;
 use crate::identity::outline::{Matches, Outline};
+use crate::identity::{Known, Pairing};
 use crate::ledger::{Ledger, RecordIndex};
 use crate::snapshot::{Index, ROOT, Snapshot};
 use crate::world::{Id, SlotExt, World};
@@ -21,9 +21,9 @@ pub(crate) type Poses = FxHashMap<RecordIndex, Transform>;
 
 impl Pairing {
     /// Like [`Self::new`], but reads the world where only a node's place can decide.
-    pub async fn find(snapshot: &Snapshot, ledger: &mut Ledger, world: &World) -> Result<Self> {
+    pub async fn find(snapshot: &Snapshot, ledger: &mut Ledger, known: &Known, world: &World) -> Result<Self> {
         let next_serial = ledger.head.next_serial;
-        let pairing = Self::new(snapshot, ledger);
+        let pairing = Self::with_poses(snapshot, ledger, known, None);
         let (records, ids): (Vec<RecordIndex>, Vec<Id>) =
             pairing.in_doubt.iter().filter_map(|&record| Some((record, ledger.id(record)?.clone()))).unzip();
         if records.is_empty() {
@@ -32,7 +32,7 @@ impl Pairing {
         let slots = records.into_iter().zip(world.slots(&ids, 0, false).await?);
         let poses: Poses = slots.filter_map(|(record, slot)| Some((record, slot?.pose()))).collect();
         ledger.head.next_serial = next_serial;
-        Ok(Self::with_poses(snapshot, ledger, Some(&poses)))
+        Ok(Self::with_poses(snapshot, ledger, known, Some(&poses)))
     }
 }
 

@@ -25,7 +25,7 @@ pub(super) async fn vanished(writer: &mut Writer<'_>, deletions: Deletions) -> P
 }
 
 fn gone(ledger: &Ledger, deletions: Deletions) -> Vec<RecordIndex> {
-    let left = || ledger.records().filter(|(_, record)| record.entry.state.has_left());
+    let left = || ledger.awake().filter(|(_, record)| record.entry.state.has_left());
     let by_serial: FxHashMap<Serial, &Record> = left().map(|(_, record)| (record.entry.serial, record)).collect();
     let above = |record: &Record| by_serial.get(&record.entry.container().unwrap_or(record.entry.owner())).copied();
     // A parked object is recognised by what it was in, so that keeps its entry, with those of its parts.
@@ -62,5 +62,5 @@ pub(super) fn unlinking_writes(ledger: &Ledger, dropped: &[RecordIndex]) -> Vec<
             && entry.any_digest(is_dangling)
     };
     let unlink = |(index, record): (RecordIndex, &Record)| note(index, record.entry.unlinked_from(&serials));
-    ledger.records().filter(|(_, record)| refers(&record.entry)).map(unlink).collect()
+    ledger.awake().filter(|(_, record)| refers(&record.entry)).map(unlink).collect()
 }

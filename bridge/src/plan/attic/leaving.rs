@@ -119,7 +119,7 @@ impl<'a> Leaving<'a> {
                 && record.id.as_deref().is_some_and(|id| !carried.contains(id))
                 && self.asset_of(*index).is_none()
         };
-        self.ledger.records().filter(is_loose).map(|(index, _)| index).collect()
+        self.ledger.awake().filter(is_loose).map(|(index, _)| index).collect()
     }
 
     pub fn is_new(&self, index: RecordIndex) -> bool {

@@ -133,7 +133,7 @@ fn worked_on(
         let Some(entry) = leaving.entry(index) else { return false };
         users_urls.contains(&index) || members.iter().any(|(name, live)| is_edited(entry, name, live, defaults, &links))
     };
-    let deleted = leaving.ledger.records().filter(|(index, record)| {
+    let deleted = leaving.ledger.awake().filter(|(index, record)| {
         let is_deleted = record.id.is_none() && record.entry.state == State::Current && leaving.records.contains(index);
         (is_deleted && leaving.asset_of(*index).is_none()) || record.entry.state == State::Buried
     });

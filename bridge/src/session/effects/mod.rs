@@ -32,6 +32,18 @@ pub(super) async fn run(goal: &mut Goal, writer: &mut Writer<'_>) -> Progressed<
     Ok(())
 }
 
+/// Whether no call is to be made, followed up or taken back. Those may concern any node.
+pub(super) fn are_all_done(goal: &Goal, ledger: &Ledger) -> bool {
+    let is_done = |(index, wanted): (Index, &Entry)| {
+        let entry = goal.record(ledger, index).map(|record| &record.entry);
+        entry.is_some_and(|own| {
+            (own.kind, own.state) == (Kind::Effect(Progress::Done), wanted.state) && own.members == wanted.members
+        })
+    };
+    let wanted = goal.pairing.wanted.iter().enumerate().filter_map(|(index, wanted)| Some((index, wanted.as_ref()?)));
+    wanted.filter(|(_, wanted)| wanted.is_effect()).all(is_done)
+}
+
 /// The effects that the ledger knows of, and how far each has come.
 fn declared<'g>(goal: &'g Goal, ledger: &Ledger) -> Vec<(Index, &'g Effect, Progress)> {
     let known = |index: Index| match (&goal.snapshot.objects[index].body, goal.record(ledger, index)?.entry.kind) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use crate::link::linked_component;
-use crate::{LinkMut, Mesh};
+use crate::{LinkMut, Mesh, SameAssets};
 
 /// A collider's form.
 #[derive(Clone, Debug)]
@@ -67,8 +67,31 @@ impl Collider {
     }
 }
 
-linked_component!(Collider, |collider, visit| {
-    if let Shape::Mesh(mesh) | Shape::Convex(mesh) = &mut collider.shape {
-        visit(LinkMut::Mesh(mesh));
-    }
-});
+linked_component!(
+    Collider,
+    |collider, visit| {
+        if let Shape::Mesh(mesh) | Shape::Convex(mesh) = &mut collider.shape {
+            visit(LinkMut::Mesh(mesh));
+        }
+    },
+    is_same_collider
+);
+
+fn is_same_collider(now: &Collider, earlier: &Collider, assets: &mut SameAssets<'_>) -> bool {
+    let settings = |&Collider { shape: _, offset, is_trigger, stops_users, enabled, is_added }: &Collider| {
+        (offset, is_trigger, stops_users, enabled, is_added)
+    };
+    let has_same_shape = match (&now.shape, &earlier.shape) {
+        (Shape::Box { size }, Shape::Box { size: other }) => size == other,
+        (Shape::Sphere { radius }, Shape::Sphere { radius: other }) => radius == other,
+        (Shape::Capsule { radius, height }, Shape::Capsule { radius: other_radius, height: other_height })
+        | (Shape::Cylinder { radius, height }, Shape::Cylinder { radius: other_radius, height: other_height }) => {
+            (radius, height) == (other_radius, other_height)
+        }
+        (Shape::Mesh(mesh), Shape::Mesh(other)) | (Shape::Convex(mesh), Shape::Convex(other)) => {
+            assets.mesh(mesh, other)
+        }
+        _ => false,
+    };
+    has_same_shape && settings(now) == settings(earlier)
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::link::linked_component;
-use crate::{AudioClip, Image, Link, LinkMut, Material, Mesh, NodeId};
+use crate::{AudioClip, Image, Link, LinkMut, Material, Mesh, NodeId, SameAssets};
 
 /// Data that the importer gives no meaning, such as glTF extras, an unknown extension or a Unity script.
 #[derive(Clone, Debug, PartialEq)]
@@ -70,20 +70,32 @@ fn pointer(field: &str) -> String {
     format!("/{}", field.strip_prefix('/').unwrap_or(field))
 }
 
-linked_component!(Generic, |generic| &generic.name, |generic, visit| {
-    generic.links.retain(|_, link| {
-        match link {
-            Link::Node(node) => {
-                let mut target = Some(*node);
-                visit(LinkMut::OptionalNode(&mut target));
-                return target.map(|target| *node = target).is_some();
+linked_component!(
+    Generic,
+    |generic| &generic.name,
+    |generic, visit| {
+        generic.links.retain(|_, link| {
+            match link {
+                Link::Node(node) => {
+                    let mut target = Some(*node);
+                    visit(LinkMut::OptionalNode(&mut target));
+                    return target.map(|target| *node = target).is_some();
+                }
+                Link::Material(material) => visit(LinkMut::Material(material)),
+                Link::Mesh(mesh) => visit(LinkMut::Mesh(mesh)),
+                Link::Image(image) => visit(LinkMut::Image(image)),
+                Link::Cubemap(cubemap) => visit(LinkMut::Cubemap(cubemap)),
+                Link::AudioClip(clip) => visit(LinkMut::AudioClip(clip)),
             }
-            Link::Material(material) => visit(LinkMut::Material(material)),
-            Link::Mesh(mesh) => visit(LinkMut::Mesh(mesh)),
-            Link::Image(image) => visit(LinkMut::Image(image)),
-            Link::Cubemap(cubemap) => visit(LinkMut::Cubemap(cubemap)),
-            Link::AudioClip(clip) => visit(LinkMut::AudioClip(clip)),
-        }
-        true
-    })
-});
+            true
+        })
+    },
+    is_same_generic
+);
+
+fn is_same_generic(now: &Generic, earlier: &Generic, assets: &mut SameAssets<'_>) -> bool {
+    let Generic { name, fields, links, is_program } = now;
+    (name, fields, is_program) == (&earlier.name, &earlier.fields, &earlier.is_program)
+        && links.keys().eq(earlier.links.keys())
+        && links.values().zip(earlier.links.values()).all(|(own, other)| assets.link(own, other))
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::Vec2;
 
 use crate::link::linked_component;
-use crate::{AudioClip, LinkMut, SourceFile};
+use crate::{AudioClip, LinkMut, SameAssets, SourceComponent, SourceFile};
 
 /// How a clip or video plays.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,7 +82,18 @@ impl AudioSource {
     }
 }
 
-linked_component!(AudioSource, |source, visit| source.clip.iter_mut().map(LinkMut::AudioClip).for_each(visit));
+linked_component!(
+    AudioSource,
+    |source, visit| source.clip.iter_mut().map(LinkMut::AudioClip).for_each(visit),
+    is_same_source
+);
+
+fn is_same_source(now: &AudioSource, earlier: &AudioSource, assets: &mut SameAssets<'_>) -> bool {
+    let AudioSource { clip, playback, speaker, enabled } = now;
+    (playback, speaker, enabled, clip.is_some())
+        == (&earlier.playback, &earlier.speaker, &earlier.enabled, earlier.clip.is_some())
+        && clip.iter().zip(&earlier.clip).all(|(own, other)| assets.audio_clip(own, other))
+}
 
 /// Where a video is.
 #[derive(Clone, Debug)]
@@ -108,6 +119,12 @@ pub struct Video {
     pub screen: Option<Vec2>,
     /// Whether it plays and can be heard.
     pub enabled: bool,
+}
+
+impl SourceComponent for Video {
+    fn kind(&self) -> &str {
+        "Video"
+    }
 }
 
 impl Video {

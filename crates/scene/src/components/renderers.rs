@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::link::linked_component;
-use crate::{LinkMut, Material, Mesh, NodeId, Texture};
+use crate::{LinkMut, Material, Mesh, NodeId, SameAssets, Texture};
 
 /// Whether a renderer casts shadows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,10 +43,22 @@ impl MeshRenderer {
     }
 }
 
-linked_component!(MeshRenderer, |renderer, visit| {
-    visit(LinkMut::Mesh(&mut renderer.mesh));
-    renderer.materials.iter_mut().map(LinkMut::Material).for_each(visit);
-});
+linked_component!(
+    MeshRenderer,
+    |renderer, visit| {
+        visit(LinkMut::Mesh(&mut renderer.mesh));
+        renderer.materials.iter_mut().map(LinkMut::Material).for_each(visit);
+    },
+    is_same_renderer
+);
+
+fn is_same_renderer(now: &MeshRenderer, earlier: &MeshRenderer, assets: &mut SameAssets<'_>) -> bool {
+    let MeshRenderer { mesh, materials, shadows, sorting_order, enabled } = now;
+    (shadows, sorting_order, enabled, materials.len())
+        == (&earlier.shadows, &earlier.sorting_order, &earlier.enabled, earlier.materials.len())
+        && assets.mesh(mesh, &earlier.mesh)
+        && materials.iter().zip(&earlier.materials).all(|(own, other)| assets.material(own, other))
+}
 
 /// The light that was baked for its node's [`MeshRenderer`], which then shows that in place of the world's lights.
 #[derive(Clone, Debug)]
@@ -66,9 +78,19 @@ impl Lightmap {
     }
 }
 
-linked_component!(Lightmap, |lightmap, visit| {
-    lightmap.texture.iter_mut().for_each(|texture| visit(LinkMut::Image(&mut texture.image)));
-});
+linked_component!(
+    Lightmap,
+    |lightmap, visit| {
+        lightmap.texture.iter_mut().for_each(|texture| visit(LinkMut::Image(&mut texture.image)));
+    },
+    is_same_lightmap
+);
+
+fn is_same_lightmap(now: &Lightmap, earlier: &Lightmap, assets: &mut SameAssets<'_>) -> bool {
+    let Lightmap { texture, has_uvs } = now;
+    (has_uvs, texture.is_some()) == (&earlier.has_uvs, earlier.texture.is_some())
+        && texture.iter().zip(&earlier.texture).all(|(own, other)| assets.texture(own, other))
+}
 
 /// Draws a mesh that bones or blendshapes deform.
 #[derive(Clone, Debug)]
@@ -89,7 +111,16 @@ impl SkinnedMeshRenderer {
     }
 }
 
-linked_component!(SkinnedMeshRenderer, |skin, visit| {
-    skin.renderer.visit_links(visit);
-    skin.bones.iter_mut().map(LinkMut::Node).for_each(visit);
-});
+linked_component!(
+    SkinnedMeshRenderer,
+    |skin, visit| {
+        skin.renderer.visit_links(visit);
+        skin.bones.iter_mut().map(LinkMut::Node).for_each(visit);
+    },
+    is_same_skin
+);
+
+fn is_same_skin(now: &SkinnedMeshRenderer, earlier: &SkinnedMeshRenderer, assets: &mut SameAssets<'_>) -> bool {
+    let SkinnedMeshRenderer { renderer, bones, weights } = now;
+    (bones, weights) == (&earlier.bones, &earlier.weights) && is_same_renderer(renderer, &earlier.renderer, assets)
+}

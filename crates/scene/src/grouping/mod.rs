@@ -5,7 +5,7 @@ mod spawner;
 pub use self::spawner::{InstanceId, SpawnError, Spawner};
 use crate::components::{MeshColliders, OwnMaterials, Terrain};
 use crate::link::linked_component;
-use crate::{LinkMut, NodeId, SourceComponent};
+use crate::{LinkMut, NodeId, SameAssets, SourceComponent};
 
 /// Whether `component` is a mark, such as one of this module's, which no converter is offered.
 #[doc(hidden)]
@@ -37,6 +37,10 @@ impl SourceComponent for Storage {
     fn kind(&self) -> &str {
         "Storage"
     }
+
+    fn is_same_as(&self, earlier: &dyn SourceComponent, _: &mut SameAssets<'_>) -> bool {
+        earlier.downcast() == Some(self)
+    }
 }
 
 /// An inactive node that [`Instance`]s are copies of. The slots of a removed instance are kept for the next one.
@@ -47,6 +51,10 @@ pub struct Prototype;
 impl SourceComponent for Prototype {
     fn kind(&self) -> &str {
         "Prototype"
+    }
+
+    fn is_same_as(&self, earlier: &dyn SourceComponent, _: &mut SameAssets<'_>) -> bool {
+        earlier.downcast() == Some(self)
     }
 }
 
@@ -79,4 +87,8 @@ impl Instance {
     }
 }
 
-linked_component!(Instance, |instance, visit| visit(LinkMut::Node(&mut instance.prototype)));
+linked_component!(Instance, |instance, visit| visit(LinkMut::Node(&mut instance.prototype)), is_same_instance);
+
+fn is_same_instance(now: &Instance, earlier: &Instance, _: &mut SameAssets<'_>) -> bool {
+    now == earlier
+}

@@ -1,0 +1,195 @@
+//! A sync of the changes does what one of the whole scene does, and converts little.
+
+mod probes;
+mod samples;
+mod twins;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use fastrand::Rng;
+use resobridge::Bridge;
+use resobridge::glam::Vec3;
+use resobridge::scene::components::Grabbable;
+
+use self::probes::{Probe, Runs};
+use self::twins::Twins;
+use crate::random::for_each_seed;
+use crate::stage::{Item, Model, Paint, Stage, item, shape};
+
+const STEPS: usize = 14;
+const PAINTS: usize = 5;
+
+struct Editing {
+    rng: Rng,
+    has_ids: bool,
+    model: Model,
+    /// Earlier versions, which an editor's Undo brings back.
+    history: Vec<Model>,
+    next_number: usize,
+}
+
+impl Editing {
+    fn new(seed: u64) -> Self {
+        let paint = |number: usize| Paint {
+            name: format!("Paint {}", number % 4),
+            red: number as f32 / 8.0,
+            texture: number.checked_sub(2).map(|grey| Ok(grey as u8 / 2)),
+            shader: None,
+        };
+        let model = Model { paints: (0..PAINTS).map(paint).collect(), ..Model::default() };
+        let mut editing =
+            Self { rng: Rng::with_seed(seed), has_ids: seed % 3 == 0, model, history: Vec::new(), next_number: 0 };
+        (0..16).for_each(|_| editing.insert());
+        editing
+    }
+
+    fn any_node(&mut self) -> Option<usize> {
+        self.rng.choice(&self.model.order).copied()
+    }
+
+    fn name(&mut self) -> String {
+        match self.rng.u8(..10) {
+            0 => String::new(),
+            1 => "Box".to_owned(),
+            2 if self.rng.u8(..4) == 0 => probes::HELPER_NAME.to_owned(),
+            _ => format!("Node {}", self.rng.u16(..)),
+        }
+    }
+
+    fn materials(&mut self) -> Vec<usize> {
+        (0..self.rng.usize(1..3)).map(|_| self.rng.usize(..PAINTS)).collect()
+    }
+
+    fn probe(&mut self) -> Probe {
+        let other = self.any_node().map(|other| self.model.items[&other].name.clone()).unwrap_or_default();
+        Probe::any(&mut self.rng, other)
+    }
+
+    fn insert(&mut self) {
+        let (number, name, materials) = (self.next_number, self.name(), self.materials());
+        let mut new = if self.rng.u8(..4) == 0 { item(&name) } else { shape(&name, self.rng.u8(1..6), &materials) };
+        (new.parent, new.id) =
+            (self.any_node().filter(|_| self.rng.u8(..4) > 0), self.has_ids.then(|| number.to_string()));
+        if self.rng.u8(..6) == 0 {
+            new.extras.push(Box::new(self.probe()));
+        }
+        self.model.items.insert(number, new.at(number as f32 * 3.0));
+        self.model.order.insert(self.rng.usize(..=self.model.order.len()), number);
+        self.next_number += 1;
+    }
+
+    fn edit(&mut self) {
+        let (Some(number), Some(other)) = (self.any_node(), self.any_node()) else { return self.insert() };
+        let (action, small, paint) = (self.rng.u8(..21), self.rng.u8(1..6), self.rng.usize(..PAINTS));
+        let (name, materials, probe) = (self.name(), self.materials(), self.probe());
+        eprintln!("edit {action} of {number}, other {other}, {small} {paint} {name:?} {materials:?} {probe:?}");
+        self.history.push(self.model.clone());
+        let model = &mut self.model;
+        match action {
+            0 => model.item(number).name = name,
+            1 => model.remove(number),
+            2 => model.item(number).position.y = small.into(),
+            3 => model.item(number).light = model.item(number).light.xor(Some(small.into())),
+            4 => (model.item(number).mesh, model.item(number).materials) = (Some(small), materials),
+            5 => model.item(number).mesh = None,
+            6 => model.paints[paint].red = f32::from(small) / 8.0,
+            7 => model.paints[paint].texture = [None, Some(Err("missing")), Some(Ok(small))][usize::from(small % 3)],
+            8 => model.paints[paint].shader = [None, Some("glTF/unlit"), Some("Odd")][usize::from(small % 3)],
+            9 => model.paints[paint].name = name,
+            10 if model.ancestors(other).all(|above| above != number) => model.item(number).parent = Some(other),
+            11 => {
+                model.order.retain(|&own| own != number);
+                model.order.insert(self.rng.usize(..=model.order.len()), number);
+            }
+            12 | 13 => model.item(number).extras = vec![Box::new(probe)],
+            14 => model.items.values_mut().filter(|_| self.rng.bool()).for_each(|own| own.extras.clear()),
+            15 => model.item(number).extras = vec![Box::new(Grabbable::default())],
+            16 => model.item(number).is_incomplete ^= true,
+            17 | 18 => *model = self.history[self.history.len().saturating_sub(1 + usize::from(small))].clone(),
+            _ => self.insert(),
+        }
+    }
+}
+
+fn act_in_both_worlds(twins: &Twins, number: usize, rng: &mut Rng) {
+    let action = rng.u8(..6);
+    eprintln!("action {action} on {number}");
+    for stage in &twins.0 {
+        let Some(slot) = stage.slots_of(number).pop() else { return };
+        match action {
+            0 => stage.delete_slot(&slot),
+            1 => drop(stage.add_slot(&slot, "Mine")),
+            2 => stage.set_slot(&slot, "position", resobridge::link::Field::from(Vec3::NEG_ONE)),
+            _ => stage.set_slot(&slot, "tag", resobridge::link::Field::from(format!("was {number}"))),
+        }
+    }
+}
+
+#[test]
+fn random_saves_leave_the_world_as_syncs_of_the_whole_scene_do() {
+    for_each_seed("0..24", |seed| {
+        let (mut editing, mut twins) = (Editing::new(seed), Twins::new());
+        twins.0.iter_mut().for_each(|stage| drop(probes::register(&mut stage.settings.registry)));
+        for _ in 0..STEPS {
+            twins.0.iter().for_each(|stage| *stage.model() = editing.model.clone());
+            twins.sync();
+            if let Some(number) = editing.any_node().filter(|_| seed % 2 == 1) {
+                act_in_both_worlds(&twins, number, &mut editing.rng);
+            }
+            (0..editing.rng.usize(1..3)).for_each(|_| editing.edit());
+        }
+    });
+}
+
+/// Ten groups of ten tiles, which share three meshes and three materials. Tile 55 is number 65.
+fn floor() -> (Stage, Runs) {
+    let groups = (0..10).map(|group| item(&format!("Group {group}")).at(group as f32));
+    let tile = |number: usize| shape(&format!("Tile {number}"), 1 + number as u8 % 3, &[number % 3]).under(number / 10);
+    let counted = |item: Item| Item { extras: vec![Box::new(Probe::Counted)], ..item };
+    let mut stage = Stage::new(groups.chain((0..100).map(tile)).map(counted));
+    let runs = probes::register(&mut stage.settings.registry);
+    stage.sync();
+    assert_eq!(runs.swap(0, Relaxed), 110);
+    (stage, runs)
+}
+
+#[test]
+fn an_edit_converts_only_its_node_the_groups_above_and_one_user_of_each_asset() {
+    let edits: [(&str, fn(&mut Model)); 7] = [
+        ("move", |model| model.item(65).position.y = 1.0),
+        ("rename", |model| model.item(65).name = "Hearth".to_owned()),
+        ("insert", |model| model.add(200, shape("Cup", 2, &[1]).under(5))),
+        ("reparent", |model| model.item(65).parent = Some(7)),
+        ("repaint", |model| model.item(65).materials = vec![0]),
+        ("remove", |model| model.remove(65)),
+        ("move and rename a group", |model| *model.item(3) = item("Porch").at(50.0)),
+    ];
+    let (mut stage, runs) = floor();
+    for (name, edit) in edits {
+        edit(&mut stage.model());
+        runs.store(0, Relaxed);
+        assert_ne!(stage.writes(), [""; 0], "{name}");
+        assert!(runs.load(Relaxed) <= 12, "{name} converts {runs:?} nodes");
+        stage.assert_like_fresh();
+    }
+}
+
+#[test]
+fn a_save_without_changes_converts_no_node_but_a_whole_sync_does() {
+    let (mut stage, runs) = floor();
+    stage.sync();
+    assert_eq!(runs.load(Relaxed), 0);
+    stage.run(Bridge::sync).unwrap();
+    assert_eq!(runs.load(Relaxed), 110);
+}
+
+#[test]
+fn a_converter_that_reads_the_whole_scene_runs_after_every_save() {
+    let (mut stage, _) = floor();
+    stage.model().item(20).extras = vec![Box::new(Probe::CountsNodes)];
+    stage.sync();
+    stage.model().remove(109);
+    stage.sync();
+    let comment = stage.component("Scene/Group 1/Tile 10/Probe", "Comment");
+    assert_eq!(stage.get(&comment, "Text"), resobridge::link::Field::from("110".to_owned()).into());
+}
