@@ -1,8 +1,9 @@
 //! Times syncs of generated scenes against a sandbox in its own process, beside a floor and a baseline.
 //!
-//! `cargo bench --bench sync -- [nodes] [assets] [scaling] [memory] [clips]` runs some of the cases. Memory is read from
-//! `/proc`, so those figures need Linux.
+//! `cargo bench --bench sync -- [nodes] [assets] [scaling] [largest] [memory] [clips]` runs some of the cases. Memory is
+//! read from `/proc`, so those figures need Linux.
 
+mod commands;
 mod processes;
 mod references;
 mod scenes;
@@ -22,7 +23,8 @@ fn main() -> Result<()> {
     let cases = [
         ("nodes", nodes as fn(&Path) -> Result<()>),
         ("assets", assets),
-        ("scaling", scaling),
+        ("scaling", commands::scaling),
+        ("largest", commands::largest),
         ("memory", memory),
         ("clips", clips),
     ];
@@ -105,21 +107,6 @@ fn assets(folder: &Path) -> Result<()> {
         (own_cpu + sandbox_cpu) / floor_cpu
     );
     println!("restart {restart:.3} s (1/{:.0} of the first sync)", raw / restart);
-    Ok(())
-}
-
-fn scaling(folder: &Path) -> Result<()> {
-    let measure = |count: usize| -> Result<(f64, f64)> {
-        let server = Server::start()?;
-        let mut watch = Watch::start(&scenes::renderers(folder, count, 0.0)?, &server, &[])?;
-        Ok((watch.next_sync()?, watch.peak_megabytes()?))
-    };
-    let [small_time, small_memory, time, memory] = medians(|| {
-        let (small, large) = (measure(10_000)?, measure(100_000)?);
-        Ok([small.0, small.1, large.0, large.1])
-    })?;
-    println!("10,000 nodes {small_time:.2} s, {small_memory:.0} MB; 100,000 nodes {time:.2} s, {memory:.0} MB");
-    println!("{:.1} x the time, {:.1} x the memory", time / small_time, memory / small_memory);
     Ok(())
 }
 

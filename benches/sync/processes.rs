@@ -4,10 +4,11 @@ use std::io::{BufRead, BufReader, Lines, Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use wait4::{ResUse, Wait4};
 
 /// About a frame of the engine.
 pub const REPLY_DELAY: Duration = Duration::from_millis(8);
@@ -106,19 +107,43 @@ impl Server {
     }
 }
 
-fn sync_command(scene: &Path, server: &Server) -> Command {
+fn command(name: &str, scene: &Path, server: &Server) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_resobridge"));
-    command.arg("sync").arg(scene).args([
-        "--url",
-        &server.url,
-        "--json",
-        "--as",
-        "world",
-        "--discovery",
-        "127.0.0.1:0",
-    ]);
+    command.arg(name).arg(scene).args(["--url", &server.url, "--json", "--discovery", "127.0.0.1:0"]);
     command.env("RESOBRIDGE_HOME", scene.with_file_name(server.url.replace([':', '/'], "")));
     command
+}
+
+fn sync_command(scene: &Path, server: &Server) -> Command {
+    let mut command = command("sync", scene, server);
+    command.args(["--as", "world"]);
+    command
+}
+
+/// Of a whole process.
+pub struct Cost {
+    pub seconds: f64,
+    pub cpu_seconds: f64,
+    /// At its peak.
+    pub megabytes: f64,
+}
+
+impl std::fmt::Display for Cost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:.2} s, {:.2} s of CPU, {:.0} MB", self.seconds, self.cpu_seconds, self.megabytes)
+    }
+}
+
+/// Runs a command to its end. Also gives the first line that it prints.
+pub fn run(name: &str, scene: &Path, server: &Server, flags: &[&str]) -> Result<(Cost, Value)> {
+    let (started, mut output) = (Instant::now(), String::new());
+    let mut child = command(name, scene, server).args(flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    child.stdout.take().context("no stdout")?.read_to_string(&mut output)?;
+    let ResUse { status, rusage } = child.wait4()?;
+    ensure!(status.success(), "{name} failed: {output}");
+    let (cpu_seconds, megabytes) = ((rusage.utime + rusage.stime).as_secs_f64(), rusage.maxrss as f64 / 1e6);
+    let cost = Cost { seconds: started.elapsed().as_secs_f64(), cpu_seconds, megabytes };
+    Ok((cost, serde_json::from_str(output.lines().next().context("no output")?)?))
 }
 
 pub fn sync_again(scene: &Path, server: &Server) -> Result<()> {

@@ -4,6 +4,7 @@
 //! for that pass only; the `identity` module finds out which recorded object each one continues.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use resobridge_bindings::{Binding, Key, Setting, Target};
 use resobridge_scene::Transform;
@@ -39,14 +40,13 @@ pub(crate) struct Object {
 }
 
 pub(crate) enum Body {
-    Slot(SlotBody),
+    Slot(Box<SlotBody>),
     Component(ComponentBody),
     Effect(Box<Effect>),
     /// Declared, then withdrawn. References to it are null.
     Withdrawn,
 }
 
-#[derive(PartialEq)]
 pub(crate) struct SlotBody {
     /// Always lower than the slot's own index. `None` for the root.
     pub parent: Option<Index>,
@@ -57,7 +57,8 @@ pub(crate) struct SlotBody {
 
 pub(crate) struct ComponentBody {
     pub slot: Index,
-    pub binding: Binding,
+    /// Equal ones may be shared.
+    pub binding: Arc<Binding>,
     pub extras: Option<Box<ComponentExtras>>,
 }
 

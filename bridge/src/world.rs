@@ -16,7 +16,7 @@ pub(crate) type Id = Arc<str>;
 pub(crate) const BATCH_OPERATIONS: usize = 4000;
 
 /// How many slots one read of a scan takes.
-const SCAN_SLOTS: usize = 2000;
+pub(crate) const SCAN_SLOTS: usize = 1000;
 
 /// How many slots one read of a walk takes, with their components.
 const WALK_SLOTS: usize = 256;
@@ -106,6 +106,18 @@ impl World {
     ///
     /// Nothing tells how much lies below a slot before it is read, so each is read alone, a level at a time.
     pub async fn scan(&self, root: &Id, skipped: &str, with_members: bool) -> Result<Vec<Slot>> {
+        let slots = self.scan_keeping(root, skipped, with_members, Box::new).await?;
+        Ok(slots.into_iter().map(|slot| *slot).collect())
+    }
+
+    /// Like [`Self::scan`], but holds only what `keep` makes of each slot.
+    pub async fn scan_keeping<T>(
+        &self,
+        root: &Id,
+        skipped: &str,
+        with_members: bool,
+        mut keep: impl FnMut(Slot) -> T,
+    ) -> Result<Vec<T>> {
         let (mut read, mut level) = (Vec::new(), vec![Id::clone(root)]);
         while !level.is_empty() {
             let (first_of_next, mut next) = (read.len() + level.len(), Vec::new());
@@ -114,7 +126,7 @@ impl World {
                     let start = first_of_next + next.len();
                     let children = slot.iter_mut().flat_map(|slot| std::mem::take(&mut slot.children));
                     next.extend(children.filter(|child| child.id() != skipped).map(|child| Id::from(child.id())));
-                    read.push((slot.map(Box::new), start..first_of_next + next.len()));
+                    read.push((slot.map(&mut keep), start..first_of_next + next.len()));
                 }
             }
             level = next;
@@ -122,7 +134,7 @@ impl World {
         let (mut found, mut pending) = (Vec::with_capacity(read.len()), vec![0]);
         while let Some(position) = pending.pop() {
             let (slot, children) = &mut read[position];
-            found.extend(slot.take().map(|slot| *slot));
+            found.extend(slot.take());
             pending.extend(children.clone().rev());
         }
         Ok(found)
@@ -140,7 +152,7 @@ pub(crate) fn get_component(id: &str) -> Operation {
 /// The members of the slot or component that a read returned.
 pub(crate) fn into_members(body: ReplyBody) -> Option<Members> {
     match body {
-        ReplyBody::SlotData { data, .. } => Some(data.members()),
+        ReplyBody::SlotData { data, .. } => Some(data.into_members()),
         other => other.into_component().map(|component| component.members),
     }
 }

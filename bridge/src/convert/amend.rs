@@ -3,8 +3,9 @@
 //! Changes take effect once every converter has run, so that what each one sees does not depend on their order.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use resobridge_bindings::{Key, Setting, Step, Target};
+use resobridge_bindings::{Binding, Key, Setting, Step, Target};
 use resobridge_scene::NodeId;
 use rustc_hash::FxHashMap;
 
@@ -38,9 +39,9 @@ impl Revisions {
             let Some(index) = snapshot.find(key) else { continue };
             let body = &mut snapshot.objects[index].body;
             let Body::Component(component) = body else { continue };
-            snapshot.unrevised.entry(index).or_insert_with(|| component.binding.clone());
+            snapshot.unrevised.entry(index).or_insert_with(|| Binding::clone(&component.binding));
             match change {
-                Some((member, setting)) => component.binding.insert(member, setting),
+                Some((member, setting)) => Arc::make_mut(&mut component.binding).insert(member, setting),
                 None => *body = Body::Withdrawn,
             }
         }

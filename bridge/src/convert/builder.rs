@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::footprints::{Footprints, HELPER_SUFFIX, helper_name_hash};
+use super::shared_bindings::SharedBindings;
 use super::{ConvertError, MaterialChoice, PreparedMaterial, Selection, Surface};
 use crate::snapshot::{Body, Identity, Index, Object, ROOT, Scope, SlotBody, Snapshot};
 use crate::{PartRecipe, Repack, TextureRole};
@@ -85,6 +86,7 @@ pub(super) struct Builder {
     pub revisions: super::amend::Revisions,
     /// Source components that converters have given to nodes.
     pub attachments: Vec<(NodeId, Box<dyn SourceComponent>)>,
+    pub bindings: SharedBindings,
     assets_slot: Option<Index>,
 }
 
@@ -95,13 +97,13 @@ impl Builder {
         builder.footprints.converters.clone_from(&selection.converters);
         let snapshot = &mut builder.snapshot;
         snapshot.node_count = selection.nodes.len();
-        snapshot.objects.reserve(snapshot.node_count * 3);
+        snapshot.objects.reserve(snapshot.node_count * 4);
         snapshot.indices.reserve(snapshot.node_count * 2);
         for (place, node) in selection.nodes.iter().map(|&id| &scene[id]).enumerate() {
             let stable_id = node.stable_id.as_ref().map(|id| xxh3_64(id.as_bytes()));
             let parent = node.parent().map(|parent| selection.place_of(parent));
             let slot = SlotBody { parent, name: node.name.clone(), transform: node.transform, active: node.active };
-            snapshot.objects.push(Object { identity: Identity::Node { stable_id }, body: Body::Slot(slot) });
+            snapshot.objects.push(Object { identity: Identity::Node { stable_id }, body: Body::Slot(slot.into()) });
             snapshot.incomplete.extend((node.incomplete || node.unreliable).then_some(place));
             snapshot.unreliable.extend(node.unreliable.then_some(place));
         }
@@ -128,7 +130,7 @@ impl Builder {
         let name = if name.is_empty() { kind.to_owned() } else { format!("{kind}: {name}") };
         let key = Key(self.snapshot.objects.len() as u64 | NOT_A_NODE);
         let slot = SlotBody { parent, name, transform: Transform::IDENTITY, active: true };
-        Owner { index: self.push(key, Identity::Shared, Body::Slot(slot)), key, scope, ordinal: 0 }
+        Owner { index: self.push(key, Identity::Shared, Body::Slot(slot.into())), key, scope, ordinal: 0 }
     }
 
     pub fn name_of(&self, owner: Index) -> String {
@@ -193,7 +195,7 @@ impl Builder {
             self.assets_slot = Some(self.snapshot.objects.len());
             let name = "Scene assets".to_owned();
             let slot = SlotBody { parent: Some(ROOT), name, transform: Transform::IDENTITY, active: true };
-            self.declare(Owner::node(ROOT, 0, 0), "resobridge/assets", Body::Slot(slot));
+            self.declare(Owner::node(ROOT, 0, 0), "resobridge/assets", Body::Slot(slot.into()));
         }
         self.assets_slot.unwrap_or(ROOT)
     }

@@ -181,14 +181,15 @@ impl Context<'_> {
     /// Declares a component on any slot.
     pub fn add_to<T: Into<Binding>>(&mut self, slot: &Handle<Slot>, key: &str, component: T) -> Handle<T> {
         let slot = self.slot_index(slot, key);
-        let body = Body::Component(ComponentBody { slot, binding: component.into(), extras: None });
+        let binding = self.builder.bindings.share(component.into());
+        let body = Body::Component(ComponentBody { slot, binding, extras: None });
         handle(self.builder.declare(self.owner, key, body))
     }
 
     /// Declares a helper slot. If a node has the same name, the helper's gets a suffix.
     pub fn add_slot(&mut self, parent: &Handle<Slot>, key: &str, name: &str, transform: Transform) -> Handle<Slot> {
         let parent = Some(self.slot_index(parent, key));
-        let body = Body::Slot(SlotBody { parent, name: name.to_owned(), transform, active: true });
+        let body = Body::Slot(SlotBody { parent, name: name.to_owned(), transform, active: true }.into());
         handle(self.builder.declare(self.owner, key, body))
     }
 

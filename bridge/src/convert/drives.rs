@@ -56,7 +56,7 @@ pub(super) fn settle(snapshot: &mut Snapshot, precedences: &FxHashMap<Scope, Pre
     for Defeat { loser, .. } in &defeats {
         snapshot.reported.push(loser.driver);
         if let Body::Component(component) = &mut snapshot.objects[loser.driver].body {
-            release(&mut component.binding, &loser.path);
+            release(Arc::make_mut(&mut component.binding), &loser.path);
         }
     }
     correct_follow_ups(snapshot, &defeats);
@@ -147,7 +147,7 @@ fn correct_follow_ups(snapshot: &mut Snapshot, defeats: &[Defeat]) {
     }
     let keys: FxHashMap<Index, Key> = snapshot.indices.iter().map(|(key, index)| (*index, *key)).collect();
     let correction = |Defeat { winner, loser }: &Defeat| {
-        let mut link = snapshot.component(winner.driver)?.binding.clone();
+        let mut link = Binding::clone(&snapshot.component(winner.driver)?.binding);
         link.members.retain(|(name, _)| matches!(&winner.path[0], Step::Member(member) if member == name));
         Some((*keys.get(&loser.driver)?, loser.path.clone(), *keys.get(&winner.driver)?, link))
     };

@@ -10,7 +10,7 @@ const KEY: &str = "resobridge/no-merging";
 const TYPE_NAME: &str = "[FrooxEngine]FrooxEngine.AssetOptimizationBlock";
 
 pub(super) fn declare(builder: &mut Builder, material: Owner) {
-    let block = ComponentBody { slot: material.index, binding: Binding::new(TYPE_NAME), extras: None };
+    let block = ComponentBody { slot: material.index, binding: Binding::new(TYPE_NAME).into(), extras: None };
     builder.declare(Owner { scope: 0, ..material }, KEY, Body::Component(block));
 }
 

@@ -19,6 +19,7 @@ mod provenance;
 mod providers;
 mod registry;
 mod selection;
+mod shared_bindings;
 mod site;
 mod unconverted;
 

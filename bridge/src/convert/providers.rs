@@ -72,7 +72,7 @@ impl Builder {
     fn provider(&mut self, kind: &str, name: &str, origin: usize, binding: Binding, job: AssetJob) -> Provider {
         let owner = self.declare_shared(kind, name, origin, 0);
         let extras = Some(Box::new(ComponentExtras { asset: Some(job), element_names: Vec::new() }));
-        let body = Body::Component(ComponentBody { slot: owner.index, binding, extras });
+        let body = Body::Component(ComponentBody { slot: owner.index, binding: Arc::new(binding), extras });
         Provider { slot: owner.index, key: self.declare(owner, PROVIDER_KEY, body) }
     }
 }

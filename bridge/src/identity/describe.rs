@@ -77,7 +77,7 @@ fn set_up_digests(snapshot: &Snapshot, terms: &SetUpTerms) -> Digests {
     let numbers = grounds().flat_map(rounded_pose).map(|steps| steps as i32 as u32);
     let numbers = numbers.chain(terms.settings.iter().map(|setting| setting.to_bits()));
     let links = (0..).zip(grounds().map(|index| Digest::Link(index as Serial)));
-    vec![(0, Digest::Value(hash32(numbers.map(u64::from).fold(0, mix)))), (1, Digest::List(links.collect()))]
+    vec![(0, Digest::Value(hash32(numbers.map(u64::from).fold(0, mix)))), (1, Digest::List(links.collect()))].into()
 }
 
 pub(super) fn slot_digests(slot: &SlotBody) -> Digests {

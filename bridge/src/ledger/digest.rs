@@ -9,6 +9,7 @@ use resobridge_link::{Content, Field, Member, Members};
 use serde::{Deserialize, Deserializer, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+pub(crate) use super::digests::Digests;
 use crate::members::named_parts;
 
 /// Names an object for as long as the scene has it, also through a replacement or a world reload.
@@ -18,9 +19,6 @@ pub(crate) type Serial = u32;
 pub(crate) type Label = u32;
 
 pub(crate) type Hash32 = [u8; 4];
-
-/// The members that were set.
-pub(crate) type Digests = Vec<(Label, Digest)>;
 
 /// The members that every slot of ours has set. Their labels are their positions here.
 pub(crate) const SLOT_MEMBERS: [&str; 7] =

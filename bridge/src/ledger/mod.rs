@@ -9,6 +9,7 @@ mod aliases;
 mod claim;
 mod commit;
 pub(crate) mod digest;
+mod digests;
 mod entry;
 mod format;
 mod label;
@@ -27,6 +28,7 @@ pub(crate) use self::claim::Offer;
 use self::claim::{OFFER_TAG, Offers};
 pub(crate) use self::commit::{Failure, Write};
 use self::digest::{Digest, SLOT_MEMBERS, Serial};
+pub(crate) use self::digests::Interner;
 pub(crate) use self::entry::{Birth, Entry, Kind, Origin, Progress, State, Upload};
 pub(crate) use self::format::{
     Head, NOTE_TAG, SCRATCH_TAG, is_bookkeeping, list_component, list_members, object_id, read_list,
@@ -95,22 +97,26 @@ struct Repairs {
 impl Ledger {
     /// Reads the ledger, and works out in memory what became of a batch that was cut off or partly refused.
     pub async fn load(world: &World, location: Location, failure: Option<&Failure>) -> Result<Option<Self>> {
-        let Some(slot) = world.slot_with_children(&location.ledger).await? else { return Ok(None) };
+        let Some(slot) = world.slot(&location.ledger, 0, true).await? else { return Ok(None) };
         let head = slot.components.iter().find(|component| Head::is_head(component));
         let head = head.ok_or_else(|| Error::DamagedMarkers("were deleted".to_owned()))?;
         let mut ledger = Self::empty(location, Head::read(head)?, head.id.as_deref().unwrap_or_default().into());
         world.rely_on(Some(head));
         ledger.label = Label::find(&slot.components);
-        let mut births = FxHashSet::default();
-        for child in &slot.children {
-            if child.tag() == SCRATCH_TAG {
-                ledger.repairs.leftovers.push(child.id().into());
-            } else if let Some(text) = child.tag().strip_prefix(OFFER_TAG) {
-                ledger.offers.read(child, text);
-            } else if let Some(text) = child.tag().strip_prefix(PAGE_TAG) {
-                ledger.read_page(child, text, &mut births)?;
+        let mut seen = Default::default();
+        let children: Vec<Id> = slot.children.into_iter().map(|child| child.id().into()).collect();
+        for ids in children.chunks(world::SCAN_SLOTS) {
+            for child in world.slots(ids, 0, true).await?.iter().flatten() {
+                if child.tag() == SCRATCH_TAG {
+                    ledger.repairs.leftovers.push(child.id().into());
+                } else if let Some(text) = child.tag().strip_prefix(OFFER_TAG) {
+                    ledger.offers.read(child, text);
+                } else if let Some(text) = child.tag().strip_prefix(PAGE_TAG) {
+                    ledger.read_page(child, text, &mut seen)?;
+                }
             }
         }
+        drop(seen);
         ledger.ensure_root();
         ledger.recover(world, failure).await?;
         ledger.find_undone(world).await?;
@@ -140,7 +146,12 @@ impl Ledger {
         }
     }
 
-    fn read_page(&mut self, slot: &Slot, text: &str, births: &mut FxHashSet<Birth>) -> Result<()> {
+    fn read_page(
+        &mut self,
+        slot: &Slot,
+        text: &str,
+        (births, interner): &mut (FxHashSet<Birth>, Interner),
+    ) -> Result<()> {
         let (revision, entries): (u32, Vec<Option<Entry>>) = format::decode(text)?;
         format::check(&entries)?;
         let (list, targets) = format::read_list(&slot.components).unzip();
@@ -150,7 +161,8 @@ impl Ledger {
         page.cells.resize(entries.len().max(targets.len()), None);
         for (cell, entry) in entries.into_iter().enumerate() {
             // A user may have duplicated the page.
-            let Some(entry) = entry.filter(|entry| births.insert(entry.birth)) else { continue };
+            let Some(mut entry) = entry.filter(|entry| births.insert(entry.birth)) else { continue };
+            interner.share(&mut entry);
             self.head.next_serial = self.head.next_serial.max(entry.serial.saturating_add(1));
             page.cells[cell] = Some(self.records.len());
             let id = targets.get(cell).cloned().flatten();
@@ -226,6 +238,10 @@ impl Ledger {
     pub fn rest(&mut self, records: impl IntoIterator<Item = RecordIndex>) {
         self.is_resting = vec![false; self.records.len()];
         records.into_iter().for_each(|index| self.is_resting[index] = true);
+    }
+
+    pub fn reserve(&mut self, records: usize) {
+        self.records.reserve(records);
     }
 
     /// One more than the highest index that a record has had.

@@ -112,7 +112,7 @@ impl Ledger {
                 _ => continue,
             };
             let index = listed.get(&number).copied().unwrap_or_else(|| {
-                let mut stray = Entry::new(self.head.next_serial, Origin::Stray, kind, Vec::new());
+                let mut stray = Entry::new(self.head.next_serial, Origin::Stray, kind, Digests::default());
                 stray.birth = Birth { revision: self.head.revision, number };
                 self.head.next_serial += 1;
                 self.insert(stray, None).0
@@ -228,7 +228,7 @@ fn verified(
     serial_of: &impl Fn(&str) -> Option<Serial>,
 ) -> Digests {
     let proves = |digest: &Digest, member: &Member| digest.describes(member, serial_of);
-    let mut members = Digests::new();
+    let mut members = Vec::new();
     for (label, new) in intended {
         let (before, member) = (digest::find(old, *label), digest::find_live(live, *label).map(|(_, member)| member));
         // Which member a reference leads to cannot be checked here, and a digest that accepts anything proves nothing.
@@ -252,5 +252,5 @@ fn verified(
     }
     let dropped = old.iter().filter(|(label, _)| digest::find(intended, *label).is_none());
     members.extend(dropped.filter(|_| was_refused).map(|(label, _)| (*label, Digest::Stale)));
-    members
+    members.into()
 }

@@ -16,7 +16,7 @@ use crate::snapshot::{Body, Index, SlotBody, Snapshot};
 /// For each object, the paths of its members that something refers to.
 pub(super) type MemberTargets<'a> = FxHashMap<Index, Vec<&'a [Step]>>;
 
-pub(super) fn member_targets<'a>(snapshot: &'a Snapshot, referrers: impl Iterator<Item = Index>) -> MemberTargets<'a> {
+pub(crate) fn member_targets<'a>(snapshot: &'a Snapshot, referrers: impl Iterator<Item = Index>) -> MemberTargets<'a> {
     let mut targets = MemberTargets::default();
     for component in referrers.filter_map(|index| snapshot.component(index)) {
         component.for_each_target(|target| {
@@ -122,6 +122,10 @@ pub(super) fn step<'a>(
             }
         }
     };
+    if entry.members == wanted.members {
+        // One list serves both.
+        entry.members.clone_from(&wanted.members);
+    }
     resolver.ids[index] = Some(id);
     let write = Write::Add { object: Some(index), entry, operation: Some(operation) };
     Some(if snapshot.companions.contains(&index) { Write::WithPrevious(Box::new(write)) } else { write })

@@ -26,6 +26,7 @@ mod survey;
 pub(crate) mod urls;
 mod writer;
 
+pub(crate) use self::adds::member_targets;
 use self::attic::Revisit;
 pub(crate) use self::attic::{clean, clean_abandoned, clear_out};
 pub(crate) use self::defaults::Defaults;

@@ -197,6 +197,7 @@ async fn send(
     resolver.in_flux.extend(updates.iter().filter(relabels));
 
     let prefix = random_prefix();
+    ledger.reserve(new.len());
     let ordered = adds::in_order(&goal.snapshot, new).into_iter().zip(0..);
     let steps = ordered.filter_map(|(index, number)| {
         adds::step(&mut resolver, &referred_to, (&prefix, number), index, goal.pairing.wanted[index].as_ref()?)

@@ -2,18 +2,20 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use resobridge_link::{Content, Member, Members, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::baseline::{Baseline, Expected, is_preempted};
 use super::restructured::{affected_nodes, wrapped_slots};
 use crate::error::Result;
 use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, PARENT, POSE, SLOT_MEMBERS};
 use crate::ledger::{Ledger, Links, Record, RecordIndex};
 use crate::members::{for_each_reference, is_in_place};
-use crate::plan::urls::{self, OtherUrl};
-use crate::plan::{Defaults, Goal, Resolver, is_edited, merges, settings_of};
+use crate::plan::{Defaults, Goal, Resolver, member_targets, merges, settings_of, urls};
 use crate::pull::LiveObject;
 use crate::snapshot::{Index, short_type_name};
 use crate::world::{SlotExt, World};
@@ -26,14 +28,29 @@ pub(super) struct MemberEdit {
     pub in_source: Option<Member>,
 }
 
+/// Whose members are kept once they have been looked at.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Keep {
+    All,
+    /// Those of objects that may be edited, and that such an edit may refer to.
+    Suspects,
+}
+
+/// Where a slot is.
+struct Place {
+    id: String,
+    parent: String,
+    name: String,
+}
+
 /// The scene's copy as the world has it.
+#[derive(Default)]
 pub(super) struct Findings {
-    /// Those below the root and the root itself, parents first, without their components.
-    slots: Vec<Slot>,
-    positions: FxHashMap<String, usize>,
+    /// The root and the slots below it, parents first.
+    slots: Vec<Place>,
+    positions: OnceLock<FxHashMap<String, usize>>,
     observed: FxHashMap<RecordIndex, Members>,
-    /// The IDs of the fields that some drive writes, whoever added it.
-    driven: FxHashSet<String>,
+    driven: Driven,
     /// What is not ours. Slots come before their components and children.
     pub added: Vec<LiveObject>,
     pub edits: BTreeMap<Index, Vec<MemberEdit>>,
@@ -41,30 +58,74 @@ pub(super) struct Findings {
 
 impl Findings {
     /// Adds and removes a scratch component of each type whose defaults are not known yet.
-    pub async fn read(goal: &Goal, world: &World, ledger: &mut Ledger, defaults: &mut Defaults) -> Result<Self> {
-        let mut slots = world.scan(&ledger.location.root, &ledger.location.ledger, true).await?;
-        let objects: Vec<LiveObject> = slots.iter_mut().flat_map(take_objects).collect();
-        let (driven, ours) = (driven_members(&objects), ledger.by_id());
-        let (mut observed, mut added) = (FxHashMap::default(), Vec::new());
-        for object in objects {
-            match ours.get(object.id.as_str()) {
-                Some(&record) => drop(observed.insert(record, object.members)),
-                None => added.push(object),
-            }
-        }
-        let records: Vec<RecordIndex> = goal.pairing.record_of.iter().flatten().copied().collect();
-        let elsewhere: Vec<_> = records.iter().copied().filter(|record| !observed.contains_key(record)).collect();
-        observed.extend(ledger.observe(world, &elsewhere).await?);
+    pub async fn read(
+        goal: &Goal,
+        world: &World,
+        ledger: &mut Ledger,
+        defaults: &mut Defaults,
+        keep: Keep,
+    ) -> Result<Self> {
         merges::detect_all(world, ledger).await?;
+        let records: Vec<RecordIndex> = goal.pairing.record_of.iter().flatten().copied().collect();
         let urls = urls::others(world, ledger, &records).await?;
-        let positions = slots.iter().enumerate().map(|(position, slot)| (slot.id().to_owned(), position)).collect();
-        let mut findings = Self { slots, positions, observed, driven, added, edits: BTreeMap::new() };
+        let present = |&index: &Index| record_in_scene(goal, ledger, index).is_some_and(|record| record.id.is_some());
+        let components =
+            (0..goal.snapshot.objects.len()).filter(present).filter_map(|own| goal.snapshot.component(own));
+        let types: FxHashSet<&str> = components.map(|component| &*component.binding.type_name).collect();
+        defaults.learn(world, ledger, Vec::from_iter(types)).await?;
 
-        let present = (0..goal.snapshot.objects.len()).filter(|&index| findings.live(goal, ledger, index).is_some());
-        let types = present.filter_map(|index| Some(&*goal.snapshot.component(index)?.binding.type_name));
-        defaults.learn(world, ledger, types.collect()).await?;
-        findings.edits = findings.compare(goal, ledger, defaults, &urls);
+        let (mut findings, mut is_read) = (Self::default(), vec![false; ledger.record_limit()]);
+        let baseline = Baseline { goal, defaults, urls, links: Links::of(ledger) };
+        findings.scan(world, ledger, &baseline, keep, &mut is_read).await?;
+        let elsewhere: Vec<_> = records.into_iter().filter(|&record| !is_read[record]).collect();
+        findings.observed.extend(ledger.observe(world, &elsewhere).await?);
+        findings.edits = findings.compare(ledger, &baseline);
         Ok(findings)
+    }
+
+    async fn scan(
+        &mut self,
+        world: &World,
+        ledger: &Ledger,
+        baseline: &Baseline<'_>,
+        keep: Keep,
+        is_read: &mut [bool],
+    ) -> Result<()> {
+        let (goal, ours) = (baseline.goal, ledger.by_id());
+        let mut objects = vec![None; ledger.record_limit()];
+        let paired = goal.pairing.record_of.iter().enumerate().filter_map(|(index, record)| Some((index, (*record)?)));
+        paired.for_each(|(index, record)| objects[record] = Some(index));
+        let targets = member_targets(&goal.snapshot, 0..goal.snapshot.objects.len());
+        let is_suspect = |index: Index, members: &Members| {
+            let Some(object) = baseline.of(ledger, index) else { return false };
+            targets.contains_key(&index) || members.iter().any(|(name, live)| object.differs(name, live))
+        };
+        let look_at = |mut slot: Slot| {
+            let (parent, name) = (slot.parent_id().unwrap_or_default().to_owned(), slot.name().to_owned());
+            let (place, mut added) = (Place { id: slot.id().to_owned(), parent, name }, Vec::new());
+            let components = std::mem::take(&mut slot.components).into_iter();
+            let components = components.map(|own| (own.id, Some(own.component_type.unwrap_or_default()), own.members));
+            for (id, type_name, members) in [(slot.id.take(), None, slot.into_members())].into_iter().chain(components)
+            {
+                let id = id.unwrap_or_default();
+                type_name.iter().for_each(|type_name| self.driven.note(type_name, &members));
+                let Some(&record) = ours.get(id.as_str()) else {
+                    let container = if type_name.is_some() { &place.id } else { &place.parent };
+                    added.push(LiveObject::new(id, container.clone(), type_name, members));
+                    continue;
+                };
+                is_read[record] = true;
+                if keep == Keep::All || objects[record].is_some_and(|index| is_suspect(index, &members)) {
+                    self.observed.insert(record, members);
+                }
+            }
+            (place, added)
+        };
+        for (place, added) in world.scan_keeping(&ledger.location.root, &ledger.location.ledger, true, look_at).await? {
+            self.slots.push(place);
+            self.added.extend(added);
+        }
+        Ok(())
     }
 
     /// The members of a declared object, if it is in the scene.
@@ -72,20 +133,26 @@ impl Findings {
         record_in_scene(goal, ledger, index).and(self.observed.get(&goal.pairing.record_of[index]?))
     }
 
+    /// [`Self::live`], for the last time.
+    pub fn take_live(&mut self, goal: &Goal, ledger: &Ledger, index: Index) -> Option<Members> {
+        record_in_scene(goal, ledger, index).and(self.observed.remove(&goal.pairing.record_of[index]?))
+    }
+
     pub fn is_driven(&self, member: &Member) -> bool {
-        member.id.as_ref().is_some_and(|id| self.driven.contains(id))
+        member.id.as_ref().is_some_and(|id| self.driven.fields.contains(id))
     }
 
     /// The ID of each slot below the root, parents first, with its parent's.
-    pub fn hierarchy(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.slots.iter().skip(1).map(|slot| (slot.id(), slot.parent_id().unwrap_or_default()))
+    pub fn hierarchy(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
+        self.slots.iter().skip(1).map(|slot| (&*slot.id, &*slot.parent))
     }
 
     /// The names that a slot and those above it have in the world, from below the root.
     pub fn path(&self, slot: &str) -> String {
-        let above = |&position: &usize| self.positions.get(self.slots[position].parent_id()?).copied();
-        let chain = std::iter::successors(self.positions.get(slot).copied(), |at| above(at).filter(|&next| next > 0));
-        let mut names: Vec<&str> = chain.map(|position| self.slots[position].name()).collect();
+        let positions = self.positions.get_or_init(|| self.slots.iter().map(|own| own.id.clone()).zip(0..).collect());
+        let above = |&position: &usize| positions.get(&self.slots[position].parent).copied();
+        let chain = std::iter::successors(positions.get(slot).copied(), |at| above(at).filter(|&next| next > 0));
+        let mut names: Vec<&str> = chain.map(|position| &*self.slots[position].name).collect();
         names.reverse();
         names.join("/")
     }
@@ -99,66 +166,40 @@ impl Findings {
     }
 
     /// A member is edited if it is neither what was sent nor what the source has, and no drive or set-up wrote it.
-    fn compare(
-        &self,
-        goal: &Goal,
-        ledger: &Ledger,
-        defaults: &Defaults,
-        urls: &BTreeMap<RecordIndex, OtherUrl>,
-    ) -> BTreeMap<Index, Vec<MemberEdit>> {
-        let (wrapped, affected) = (wrapped_slots(goal, ledger, &self.slots), affected_nodes(goal, ledger));
-        let (links, mut resolver) = (Links::of(ledger), Resolver::new(goal, ledger, &self.observed));
+    fn compare(&self, ledger: &Ledger, baseline: &Baseline<'_>) -> BTreeMap<Index, Vec<MemberEdit>> {
+        let goal = baseline.goal;
+        let (wrapped, affected) = (wrapped_slots(goal, ledger, self.hierarchy()), affected_nodes(goal, ledger));
+        let mut resolver = Resolver::new(goal, ledger, &self.observed);
         let mut edits: BTreeMap<Index, Vec<MemberEdit>> = BTreeMap::new();
-        for (index, wanted) in goal.pairing.wanted.iter().enumerate() {
-            let (Some(wanted), Some(record), Some(live)) =
-                (wanted, goal.record(ledger, index), self.live(goal, ledger, index))
-            else {
-                continue;
-            };
-            let settings = settings_of(&goal.snapshot, index, wanted);
-            let defaults = goal.snapshot.component(index).and_then(|own| defaults.of(&own.binding.type_name));
-            let url = goal.pairing.record_of[index].and_then(|record| urls.get(&record));
-            for (name, current) in live {
+        for index in 0..goal.snapshot.objects.len() {
+            let Some(live) = self.live(goal, ledger, index) else { continue };
+            let Some(object @ Expected { recorded, wanted, .. }) = baseline.of(ledger, index) else { continue };
+            for (name, current) in live.iter().filter(|(name, current)| object.differs(name, current)) {
                 let label = digest::label_of(name);
-                let (sent, now) = (digest::find(&record.entry.members, label), digest::find(&wanted.members, label));
-                let is_asset = name == "URL" && record.entry.upload.is_some();
+                let (sent, now) = (digest::find(&recorded.members, label), digest::find(&wanted.members, label));
+                let is_asset = name == "URL" && recorded.upload.is_some();
                 let is_preempted = sent.is_some_and(|sent| is_preempted(sent, current));
-                let differs = is_edited(&record.entry, name, current, defaults, &links)
-                    || is_preempted
-                    || is_asset && matches!(url, Some(OtherUrl::SetByUser(_)))
-                    // A digest cannot tell one member of an object from another.
-                    || matches!(sent, Some(Digest::MemberLink(..))) && sent == now;
                 let is_placement = name == SLOT_MEMBERS[PARENT] || SLOT_MEMBERS[POSE].contains(&&**name);
                 let is_set_up = match (sent, &current.content) {
                     (Some(_), _) => is_placement && wrapped.contains(&index),
                     (None, Content::Reference(_)) => affected.contains(&goal.snapshot.owner(index)),
                     (None, _) => false,
                 };
-                if !differs || is_set_up || now == Some(&Digest::Driven) || self.is_driven(current) {
+                if is_set_up || now == Some(&Digest::Driven) || self.is_driven(current) {
                     continue;
                 }
+                let settings = settings_of(&goal.snapshot, index, wanted);
                 let setting = settings.iter().find(|(own, _)| own == name);
                 let in_source = setting.map(|(_, setting)| setting.to_member(&mut |target| resolver.id_of(target)));
                 if !in_source.as_ref().is_some_and(|source| is_in_place(source, current)) {
                     let has_new_content =
-                        wanted.upload.zip(record.entry.upload).is_some_and(|(new, old)| new.content != old.content);
+                        wanted.upload.zip(recorded.upload).is_some_and(|(new, old)| new.content != old.content);
                     let is_conflict = if is_asset { has_new_content } else { sent != now && !is_preempted };
                     edits.entry(index).or_default().push(MemberEdit { name: name.clone(), is_conflict, in_source });
                 }
             }
         }
         edits
-    }
-}
-
-/// Whether someone has set a reference that was waiting for its target. A sync leaves it so.
-fn is_preempted(sent: &Digest, live: &Member) -> bool {
-    match (sent, &live.content) {
-        (Digest::Unlinked, Content::Reference(target)) => target.is_some(),
-        (Digest::List(parts), Content::List(elements)) => {
-            parts.iter().zip(elements).any(|((_, part), element)| is_preempted(part, element))
-        }
-        _ => false,
     }
 }
 
@@ -173,28 +214,23 @@ pub(super) fn is_deleted(goal: &Goal, ledger: &Ledger, index: Index) -> bool {
     is_gone(index) && !goal.snapshot.container(index).is_some_and(is_gone)
 }
 
-fn take_objects(slot: &mut Slot) -> impl Iterator<Item = LiveObject> + use<> {
-    let (id, container) = (slot.id().to_owned(), slot.parent_id().unwrap_or_default().to_owned());
-    let own = LiveObject::new(id.clone(), container, None, slot.members());
-    let components = std::mem::take(&mut slot.components).into_iter().map(move |component| {
-        let type_name = Some(component.component_type.unwrap_or_default());
-        LiveObject::new(component.id.unwrap_or_default(), id.clone(), type_name, component.members)
-    });
-    std::iter::once(own).chain(components)
+#[derive(Default)]
+struct Driven {
+    /// The IDs of the fields that some drive writes, whoever added it.
+    fields: FxHashSet<String>,
+    /// By the hash of a type and a member's name, whether that holds a drive.
+    members: FxHashMap<u64, bool>,
 }
 
-fn driven_members(objects: &[LiveObject]) -> FxHashSet<String> {
-    let (mut driven, mut drives) = (FxHashSet::default(), FxHashMap::default());
-    for (type_name, members) in
-        objects.iter().filter_map(|object| Some((object.type_name.as_deref()?, &object.members)))
-    {
+impl Driven {
+    fn note(&mut self, type_name: &str, members: &Members) {
         for (name, member) in members {
             for_each_reference(member, |target| {
-                if *drives.entry((type_name, name)).or_insert_with(|| holds_drive(type_name, name)) {
-                    driven.insert(target.to_owned());
+                let known = self.members.entry(xxh3_64_with_seed(name.as_bytes(), xxh3_64(type_name.as_bytes())));
+                if *known.or_insert_with(|| holds_drive(type_name, name)) {
+                    self.fields.insert(target.to_owned());
                 }
             });
         }
     }
-    driven
 }

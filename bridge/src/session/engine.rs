@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use resobridge_bindings::{Binding, Gap, Setting, Support};
 use resobridge_link::Client;
@@ -25,7 +26,7 @@ pub(super) async fn prune(support: &mut Support, client: &Client, snapshot: &mut
         if layout.is_some_and(|layout| supported_layouts.contains(&layout)) {
             continue;
         }
-        let mut found = support.trim(&mut component.binding);
+        let mut found = support.trim(Arc::make_mut(&mut component.binding));
         supported_layouts.extend(layout.filter(|_| found.is_empty()));
         if found.iter().any(|gap| matches!(gap, Gap::Type(_))) {
             object.body = Body::Withdrawn;

@@ -2,6 +2,7 @@
 
 mod absence;
 mod assets;
+mod baseline;
 mod copy;
 mod dry_run;
 mod edits;

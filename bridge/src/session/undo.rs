@@ -66,7 +66,8 @@ pub(super) async fn forget_for_revert(goal: &mut Goal, writer: &mut Writer<'_>) 
     let (world, ledger) = (writer.world, &mut *writer.ledger);
     if !affected_nodes(goal, ledger).is_empty() {
         let slots = world.scan(&ledger.location.root, &ledger.location.ledger, false).await?;
-        goal.reverting = &goal.reverting - &wrapped_slots(goal, ledger, &slots);
+        let hierarchy = slots.iter().filter_map(|slot| Some((slot.id(), slot.parent_id()?)));
+        goal.reverting = &goal.reverting - &wrapped_slots(goal, ledger, hierarchy);
     }
     let providers =
         assets::jobs(&goal.snapshot).filter(|(index, job)| goal.reverting.contains(index) && job.content_id().is_ok());

@@ -71,7 +71,7 @@ async fn renew(goal: &Goal, writer: &mut Writer<'_>, index: Index, effect: &Effe
     }
 
     let slots = with_markers(set_up.scan(world, writer.ledger).await?, writer).await?;
-    let stale = Entry { members: vec![(0, Digest::Stale)], ..entry };
+    let stale = Entry { members: vec![(0, Digest::Stale)].into(), ..entry };
     let mut writes = vec![note(position, stale.clone())];
     let account = set_up.account.as_mut();
     let dismantling = account.as_deref().map(|own| Dismantling::of(own, &slots, writer.ledger)).unwrap_or_default();

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use self::part::Part;
 pub(super) use self::settle::settle_offers;
-use super::edits::{Findings, is_deleted};
+use super::edits::{Findings, Keep, is_deleted};
 use super::{Request, Session};
 use crate::SceneOptions;
 use crate::error::Result;
@@ -37,7 +37,7 @@ impl Session {
         let source_ids =
             Staged::new(&loaded.scene, &loaded.registry, &mut options.clone(), Some(&ledger))?.source_ids();
         let goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
-        let mut findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults).await?;
+        let mut findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults, Keep::All).await?;
         let part = Part::at(path, &findings, &goal, &ledger)?;
         let mut added = std::mem::take(&mut findings.added);
         added.retain(|object| part.has_added(object));
@@ -61,14 +61,14 @@ impl Session {
             is_unsettled: ledger.has_offers(),
             ..WorldCopy::default()
         };
-        add_declared(&mut copy, &findings, &part, (&goal, &ledger), &source_ids);
+        add_declared(&mut copy, &mut findings, &part, (&goal, &ledger), &source_ids);
         Ok(copy)
     }
 }
 
 fn add_declared(
     copy: &mut WorldCopy,
-    findings: &Findings,
+    findings: &mut Findings,
     part: &Part,
     (goal, ledger): (&Goal, &Ledger),
     source_ids: &[Option<NodeId>],
@@ -76,7 +76,7 @@ fn add_declared(
     let snapshot = &goal.snapshot;
     let keys: FxHashMap<Index, Key> = snapshot.indices.iter().map(|(key, index)| (*index, *key)).collect();
     for (index, object) in snapshot.objects.iter().enumerate() {
-        let binding = snapshot.unrevised.get(&index).or(snapshot.component(index).map(|component| &component.binding));
+        let binding = snapshot.unrevised.get(&index).or(snapshot.component(index).map(|component| &*component.binding));
         let (record, label) = (goal.record(ledger, index), snapshot.describe(index));
         let (mut edited, mut has_other_asset) = (Vec::new(), false);
         for edit in findings.edits.get(&index).into_iter().flatten() {
@@ -92,14 +92,10 @@ fn add_declared(
                 (false, false) => {}
             }
         }
-        let live = findings.live(goal, ledger, index).zip(record).map(|(members, record)| {
+        let live = findings.take_live(goal, ledger, index).zip(record).map(|(members, record)| {
             let id = record.id.as_deref().unwrap_or_default().to_owned();
             let type_name = binding.map(|binding| binding.type_name.to_string());
-            LiveObject {
-                edited,
-                label: label.clone(),
-                ..LiveObject::new(id, String::new(), type_name, members.clone())
-            }
+            LiveObject { edited, label: label.clone(), ..LiveObject::new(id, String::new(), type_name, members) }
         });
         copy.declared.push(DeclaredObject {
             key: keys.get(&index).copied().unwrap_or(Key(index as u64)),

@@ -110,7 +110,7 @@ fn component_entry(component: &LiveObject, converter: &str, key: &str, serials: 
     let slot = *serials.get(component.container.as_str())?;
     let origin = Origin::Part { owner: slot, local: local_hash(key, 0).to_le_bytes(), scope: scope_of(converter) };
     let kind = Kind::Component { slot, type_hash: hash_text(component.type_name.as_deref()?) };
-    Some(Entry::new(serials[component.id.as_str()], origin, kind, Vec::new()))
+    Some(Entry::new(serials[component.id.as_str()], origin, kind, Default::default()))
 }
 
 /// The original's entries, which refer to each other as the duplicate's objects do.

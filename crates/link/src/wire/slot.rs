@@ -110,11 +110,16 @@ macro_rules! slot {
 
             /// Those of the nine members that are present, under their wire names.
             pub fn members(&self) -> Members {
-                let mut members = Members::new();
-                if let Some(SlotField { id, value }) = self.parent.clone() {
+                Self { parent: self.parent.clone(), $($field: self.$field.clone(),)* ..Self::default() }.into_members()
+            }
+
+            /// [`Self::members`], without copying them.
+            pub fn into_members(self) -> Members {
+                let mut members = Members::with_capacity(Self::MEMBER_NAMES.len());
+                if let Some(SlotField { id, value }) = self.parent {
                     members.insert("parent".into(), Member { id, ..Content::Reference(value).into() });
                 }
-                $(if let Some(SlotField { id, value }) = self.$field.clone() {
+                $(if let Some(SlotField { id, value }) = self.$field {
                     members.insert($key.into(), Member { id, ..Value::$variant(value).into() });
                 })*
                 members
