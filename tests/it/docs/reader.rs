@@ -57,7 +57,7 @@ impl Reader {
         let (program, arguments) = match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             [] => return Ok(()),
             ["resobridge", ..] => (self.studio.command(&[]), &words[1..]),
-            ["cargo", "run", "--release", "--", ..] => (self.studio.command(&[]), &words[4..]),
+            ["cargo", "run", "--", ..] => (self.studio.command(&[]), &words[3..]),
             ["cargo", "run", "--example", "garden", "--", ..] => (self.garden(), &words[5..]),
             _ => return is_run_elsewhere(&words),
         };
