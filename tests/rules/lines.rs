@@ -51,7 +51,7 @@ pub fn of(sandbox: &Sandbox) -> Vec<String> {
             format!("{:?}", target.as_ref().map(|id| paths.get(id).map_or("in the attic", String::as_str)))
         }
         Content::Field(Field::Value(Value::Uri(Some(url)))) => {
-            sandbox.read(|world| world.asset(url).unwrap().to_string())
+            sandbox.read(|world| world.asset(url).map_or_else(|| url.clone(), ToString::to_string))
         }
         other => format!("{other:?}"),
     };
