@@ -33,7 +33,10 @@ pub fn scaling(folder: &Path) -> Result<()> {
 }
 
 pub fn largest(folder: &Path) -> Result<()> {
-    COMMANDS.iter().zip(costs(folder, 500_000)?).for_each(|(name, cost)| println!("{name:8}500,000 nodes {cost}"));
+    // With its groups, the second is just under the limit.
+    for nodes in [500_000, 990_000] {
+        COMMANDS.iter().zip(costs(folder, nodes)?).for_each(|(name, cost)| println!("{name:8}{nodes} nodes {cost}"));
+    }
     Ok(())
 }
 

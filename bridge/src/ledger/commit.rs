@@ -85,6 +85,7 @@ impl Ledger {
     ) -> Result<std::result::Result<Committed, Box<Failure>>> {
         self.check_no_new_deletion()?;
         let (mut steps, mut committed, mut in_flight) = (steps.peekable(), Committed::default(), None);
+        committed.added.reserve(steps.size_hint().1.unwrap_or_default());
         while steps.peek().is_some() {
             let (writes, changes) = self.build(prefix, &mut steps, &mut committed.added);
             let receipt = self.receipt(&writes, changes, steps.peek().is_none());

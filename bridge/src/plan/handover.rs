@@ -46,8 +46,7 @@ pub(super) async fn retire_replaced(goal: &Goal, writer: &mut Writer<'_>, defaul
     let unwanted: Vec<(RecordIndex, &Record)> = unwanted.collect();
     let serials: FxHashSet<Serial> = unwanted.iter().map(|(_, record)| record.entry.serial).collect();
     let mut newest: FxHashMap<Serial, (RecordIndex, &Record)> = FxHashMap::default();
-    for (index, record) in
-        ledger.records().filter(|(_, own)| !serials.is_empty() && serials.contains(&own.entry.serial))
+    for (index, record) in ledger.awake().filter(|(_, own)| !serials.is_empty() && serials.contains(&own.entry.serial))
     {
         let known = newest.entry(record.entry.serial).or_insert((index, record));
         if known.1.entry.birth < record.entry.birth {

@@ -73,7 +73,7 @@ pub(super) async fn run(
         handover::inherit(goal, writer, defaults).await?;
         return Ok(true);
     }
-    let (starters, others): (Vec<Index>, Vec<Index>) = new.iter().partition(|&&index| starts_a_graph(goal, index));
+    let (starters, others): (Vec<Index>, Vec<Index>) = new.into_iter().partition(|&index| starts_a_graph(goal, index));
     let needs_more = send(goal, writer, defaults, (&others, &updates), &observed).await?
         || start_graphs(goal, writer, defaults, &starters).await?;
     finish_replacements(goal, writer, defaults).await?;

@@ -44,13 +44,20 @@ impl Session {
         let job = Job { request, loaded, scene: &scene, options, is_update: staged.is_update };
         let may_rest = request.only_changes && !self.is_fresh && reset.is_empty() && !ledger.has_offers();
         let memo = self.memo.take().filter(|_| may_rest);
+        // Only a watch needs it once it is converted.
+        let kept = request.only_changes.then(|| Arc::clone(&scene));
         let of_changes = match memo.and_then(|memo| Waking::of(memo, &scene, &loaded.registry, options)) {
             Some(waking) => self.goal_of_changes(job, waking, ledger).await?,
             None => None,
         };
         let (mut goal, footprints, waking) = match of_changes {
             Some((goal, footprints, waking)) => (goal, footprints, Some(waking)),
-            None => self.whole_goal(job, ledger).await.map(|(goal, footprints)| (goal, footprints, None))?,
+            None => {
+                let Conversion { snapshot, diagnostics, footprints } = self.convert_whole(job).await?;
+                drop(scene);
+                let pairing = self.pair_whole(&snapshot, request, ledger).await?;
+                (Goal::new(snapshot, pairing, diagnostics), footprints, None)
+            }
         };
         goal.diagnostics.append(&mut notes);
         if let Some(path) = &request.revert {
@@ -58,26 +65,24 @@ impl Session {
         }
         let objects = 0..if reset.is_empty() { 0 } else { goal.snapshot.objects.len() };
         goal.reverting.extend(objects.filter(|&index| reset.contains(&goal.snapshot.owner(index))));
-        self.pass = request.only_changes.then(|| Pass { scene, options: options.clone(), footprints, waking });
+        self.pass = kept.map(|scene| Pass { scene, options: options.clone(), footprints, waking });
         self.last_reading = Some(Reading { loaded: loaded.clone(), options: options.clone() });
         Ok(goal)
     }
 
-    async fn whole_goal(&mut self, job: Job<'_>, ledger: &mut Ledger) -> Result<(Goal, Footprints)> {
+    async fn pair_whole(&mut self, snapshot: &Snapshot, request: &Request, ledger: &mut Ledger) -> Result<Pairing> {
         ledger.rest([]);
-        let Conversion { snapshot, diagnostics, footprints } = self.convert_whole(job).await?;
         let may_have_lost_pages = self.is_fresh && ledger.may_have_lost_pages();
-        pull::settle_offers(&snapshot, ledger);
-        let pairing = if may_have_lost_pages {
-            // A watch still knows what it sent last, so the save that it is sending is not taken for edits in the world.
-            if let Some(previous) = self.last_snapshot(job.request, ledger).await? {
-                self.replace_lost_pages(&previous, ledger).await?;
-            }
-            self.replace_lost_pages(&snapshot, ledger).await?
-        } else {
-            Pairing::find(&snapshot, ledger, &Known::default(), &self.world).instrument(info_span!("pair")).await?
-        };
-        Ok((Goal::new(snapshot, pairing, diagnostics), footprints))
+        pull::settle_offers(snapshot, ledger);
+        if !may_have_lost_pages {
+            let known = Known::default();
+            return Pairing::find(snapshot, ledger, &known, &self.world).instrument(info_span!("pair")).await;
+        }
+        // A watch still knows what it sent last, so the save that it is sending is not taken for edits in the world.
+        if let Some(previous) = self.last_snapshot(request, ledger).await? {
+            self.replace_lost_pages(&previous, ledger).await?;
+        }
+        self.replace_lost_pages(snapshot, ledger).await
     }
 
     /// `None` if it takes the whole scene after all.

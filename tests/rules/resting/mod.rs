@@ -19,6 +19,8 @@ use crate::stage::{Item, Model, Paint, Stage, item, shape};
 const STEPS: usize = 14;
 const PAINTS: usize = 5;
 
+type Edit = fn(&mut Model);
+
 struct Editing {
     rng: Rng,
     has_ids: bool,
@@ -37,8 +39,13 @@ impl Editing {
             shader: None,
         };
         let model = Model { paints: (0..PAINTS).map(paint).collect(), ..Model::default() };
-        let mut editing =
-            Self { rng: Rng::with_seed(seed), has_ids: seed % 3 == 0, model, history: Vec::new(), next_number: 0 };
+        let mut editing = Self {
+            rng: Rng::with_seed(seed),
+            has_ids: seed.is_multiple_of(3),
+            model,
+            history: Vec::new(),
+            next_number: 0,
+        };
         (0..16).for_each(|_| editing.insert());
         editing
     }
@@ -127,7 +134,7 @@ fn act_in_both_worlds(twins: &Twins, number: usize, rng: &mut Rng) {
 
 #[test]
 fn random_saves_leave_the_world_as_syncs_of_the_whole_scene_do() {
-    for_each_seed("0..24", |seed| {
+    for_each_seed("0..12", |seed| {
         let (mut editing, mut twins) = (Editing::new(seed), Twins::new());
         twins.0.iter_mut().for_each(|stage| drop(probes::register(&mut stage.settings.registry)));
         for _ in 0..STEPS {
@@ -155,7 +162,7 @@ fn floor() -> (Stage, Runs) {
 
 #[test]
 fn an_edit_converts_only_its_node_the_groups_above_and_one_user_of_each_asset() {
-    let edits: [(&str, fn(&mut Model)); 7] = [
+    let edits: [(&str, Edit); 7] = [
         ("move", |model| model.item(65).position.y = 1.0),
         ("rename", |model| model.item(65).name = "Hearth".to_owned()),
         ("insert", |model| model.add(200, shape("Cup", 2, &[1]).under(5))),

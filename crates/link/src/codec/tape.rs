@@ -26,11 +26,21 @@ pub(crate) struct Tape<'a>(Vec<Token<'a>>);
 
 impl<'a> Tape<'a> {
     pub fn parse(text: &'a str) -> Parsed<Self> {
+        Self::record(text, None)
+    }
+
+    /// Offers `take` each element of the array in the top object's field `key`, leniently, as soon as it is read. Those
+    /// that it takes are left off the tape, which so stays small enough for the processor's cache.
+    pub fn parse_draining(text: &'a str, key: &str, mut take: impl FnMut(Node<'_>) -> bool) -> Parsed<Self> {
+        Self::record(text, Some(Drain { key, take: &mut take }))
+    }
+
+    fn record(text: &'a str, drain: Option<Drain<'_>>) -> Parsed<Self> {
         let mut json = serde_json::Deserializer::from_str(text);
         json.disable_recursion_limit();
-        let tape = Self::deserialize(&mut json).map_err(ParseError::new)?;
-        json.end().map_err(ParseError::new)?;
-        Ok(tape)
+        let mut recorder = Recorder { tokens: Vec::new(), depth: 0, drain };
+        json.deserialize_any(&mut recorder).and_then(|()| json.end()).map_err(ParseError::new)?;
+        Ok(Self(recorder.tokens))
     }
 
     pub fn strict(&self) -> Node<'_> {
@@ -44,18 +54,24 @@ impl<'a> Tape<'a> {
 
 impl<'de> Deserialize<'de> for Tape<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut recorder = Recorder { tokens: Vec::new(), depth: 0 };
+        let mut recorder = Recorder { tokens: Vec::new(), depth: 0, drain: None };
         deserializer.deserialize_any(&mut recorder)?;
         Ok(Self(recorder.tokens))
     }
 }
 
-struct Recorder<'de> {
-    tokens: Vec<Token<'de>>,
-    depth: usize,
+struct Drain<'a> {
+    key: &'a str,
+    take: &'a mut dyn FnMut(Node<'_>) -> bool,
 }
 
-impl<'de> Recorder<'de> {
+struct Recorder<'de, 'a> {
+    tokens: Vec<Token<'de>>,
+    depth: usize,
+    drain: Option<Drain<'a>>,
+}
+
+impl<'de> Recorder<'de, '_> {
     fn push<E>(&mut self, token: Token<'de>) -> Result<(), E> {
         self.tokens.push(token);
         Ok(())
@@ -79,7 +95,7 @@ impl<'de> Recorder<'de> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for &mut Recorder<'de> {
+impl<'de> DeserializeSeed<'de> for &mut Recorder<'de, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -87,7 +103,7 @@ impl<'de> DeserializeSeed<'de> for &mut Recorder<'de> {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Recorder<'de> {
+impl<'de> Visitor<'de> for &mut Recorder<'de, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -123,8 +139,17 @@ impl<'de> Visitor<'de> for &mut Recorder<'de> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<(), A::Error> {
+        let is_key = |drain: &Drain<'_>| matches!(self.tokens.last(), Some(Token::Text(key)) if key == drain.key);
+        let is_drained = self.depth == 1 && self.drain.as_ref().is_some_and(is_key);
         self.nest(Token::Array, |recorder| {
-            while seq.next_element_seed(&mut *recorder)?.is_some() {}
+            let mut start = recorder.tokens.len();
+            while seq.next_element_seed(&mut *recorder)?.is_some() {
+                let Recorder { tokens, drain, .. } = &mut *recorder;
+                if is_drained && drain.as_mut().is_some_and(|drain| (drain.take)(Node::new(&tokens[start..], false))) {
+                    tokens.truncate(start);
+                }
+                start = tokens.len();
+            }
             Ok(())
         })
     }

@@ -32,7 +32,14 @@ impl Reply {
 
     /// Reads a reply, ignoring what it does not know. Unlike `serde_json::from_str`, it accepts the engine's full depth.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        Self::read(Tape::parse(text)?.lenient())
+        let mut drained = Vec::new();
+        let take = |node: Node<'_>| Self::read(node).map(|reply| drained.push(reply)).is_ok();
+        let mut reply = Self::read(Tape::parse_draining(text, "responses", take)?.lenient())?;
+        // One that could not be read has stayed on the tape, and made the whole reply a failure.
+        if let ReplyBody::BatchResponse { responses } = &mut reply.body {
+            *responses = drained;
+        }
+        Ok(reply)
     }
 }
 
