@@ -225,7 +225,8 @@ impl Bridge {
         let mut request = self.request(Some(loaded), extent);
         let mut session = self.begin(&request.scene).await?;
         let outcome = loop {
-            match self.run_phases(&mut session, &mut request, loaded, watcher.as_deref_mut()).await {
+            // A debug build copies a future into the frame of each that awaits it, so the large ones are boxed.
+            match Box::pin(self.run_phases(&mut session, &mut request, loaded, watcher.as_deref_mut())).await {
                 Err(error @ Error::Overtaken) => self.after_overtaking(&mut session, error).await?,
                 outcome => break outcome,
             }

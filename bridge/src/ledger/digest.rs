@@ -45,9 +45,9 @@ pub(crate) enum Digest {
     Driven,
     /// The world's value is not known to be ours, so the source's is written.
     Stale,
-    List(#[serde(deserialize_with = "nested")] Digests),
+    List(#[serde(deserialize_with = "nested")] Box<Digests>),
     /// A sync object or a dictionary.
-    Object(#[serde(deserialize_with = "nested")] Digests),
+    Object(#[serde(deserialize_with = "nested")] Box<Digests>),
     /// A long list without references, as one value: its length and hash.
     Bulk(u32, Hash32),
     /// The first value of a field that users, or the world's own logic, write. No later value is an edit.
@@ -55,11 +55,11 @@ pub(crate) enum Digest {
 }
 
 /// Anyone in a world can edit a marker, and postcard would follow any depth until the stack ends.
-fn nested<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Digests, D::Error> {
+fn nested<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Box<Digests>, D::Error> {
     const MAX_DEPTH: usize = 128;
     thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
     let outer = DEPTH.replace(DEPTH.get() + 1);
-    let parts = if outer < MAX_DEPTH { Digests::deserialize(deserializer) } else { Err(serde::de::Error::custom("")) };
+    let parts = if outer < MAX_DEPTH { Box::deserialize(deserializer) } else { Err(serde::de::Error::custom("")) };
     DEPTH.set(outer);
     parts
 }

@@ -34,6 +34,12 @@ impl FromIterator<(Label, Digest)> for Digests {
     }
 }
 
+impl FromIterator<(Label, Digest)> for Box<Digests> {
+    fn from_iter<I: IntoIterator<Item = (Label, Digest)>>(parts: I) -> Self {
+        Self::new(Digests::from_iter(parts))
+    }
+}
+
 impl From<Vec<(Label, Digest)>> for Digests {
     fn from(parts: Vec<(Label, Digest)>) -> Self {
         Self(parts.into())

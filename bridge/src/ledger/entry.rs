@@ -5,6 +5,7 @@
 use resobridge_scene::ContentId;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::digest::{Digest, Digests, Hash32, Label, NAME, PARENT, SLOT_MEMBERS, Serial, hash_text};
 use super::format::MAX_COUNTER;
@@ -29,7 +30,7 @@ pub(crate) struct Entry {
     /// For a provider: what its `URL` leads to.
     pub upload: Option<Upload>,
     /// For lists whose named elements have shifted: the order that references to them still assume.
-    pub shifted: Vec<(Label, Vec<Label>)>,
+    pub shifted: ThinVec<(Label, Vec<Label>)>,
 }
 
 /// The stored form of [`Identity`](crate::snapshot::Identity).
@@ -114,7 +115,7 @@ impl Upload {
 impl Entry {
     pub fn new(serial: Serial, origin: Origin, kind: Kind, members: Digests) -> Self {
         let (birth, state) = (Birth::default(), State::Current);
-        Self { serial, birth, origin, kind, state, members, upload: None, shifted: Vec::new() }
+        Self { serial, birth, origin, kind, state, members, upload: None, shifted: ThinVec::new() }
     }
 
     /// Whether we could have written it. The sync relies on this much.

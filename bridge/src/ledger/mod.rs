@@ -300,7 +300,10 @@ impl Ledger {
         let page = &mut self.pages[self.first_with_room];
         match page.cells.iter_mut().find(|cell| cell.is_none()) {
             Some(cell) => *cell = Some(index),
-            None => page.cells.push(Some(index)),
+            None => {
+                page.cells.reserve_exact(1);
+                page.cells.push(Some(index));
+            }
         }
         page.bytes += bytes;
         *record.page.insert(self.first_with_room)

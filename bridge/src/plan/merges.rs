@@ -222,7 +222,7 @@ fn side_by_side(digest: &mut Digest, live: &Member, visit: &mut impl FnMut(&mut 
             parts.iter_mut().zip(elements).for_each(|((_, part), element)| side_by_side(part, element, visit));
         }
         (Digest::Object(parts), content) => {
-            for (label, part) in parts {
+            for (label, part) in parts.iter_mut() {
                 if let Some((_, member)) = named_parts(content).and_then(|members| digest::find_live(members, *label)) {
                     side_by_side(part, member, visit);
                 }

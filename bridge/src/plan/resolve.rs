@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use resobridge_bindings::{Key, Setting, Settings, Step, Target};
 use resobridge_link::{Content, Field, Member, Members, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Goal;
 use crate::ledger::digest::{Digest, ORDER, SLOT_MEMBERS};
@@ -41,8 +41,8 @@ pub(crate) struct Resolver<'a> {
     pub read: FxHashMap<Index, &'a Members>,
     /// IDs that this commit gives to members, which is only safe in the operation that creates them.
     pub given: FxHashMap<(Index, &'a [Step]), String>,
-    /// Objects that this commit adds or changes, so that a reference that fails now may work in the next round.
-    pub in_flux: FxHashSet<Index>,
+    /// For each object, whether this commit adds or changes it, so that a reference that fails now may work in the next round.
+    pub in_flux: Vec<bool>,
     pub has_deferred: bool,
 }
 
@@ -70,7 +70,7 @@ impl<'a> Resolver<'a> {
             ids[index] = ledger.id(record).cloned();
             read.extend(observed.get(&record).map(|members| (index, members)));
         }
-        let (given, in_flux) = Default::default();
+        let (given, in_flux) = (FxHashMap::default(), vec![false; ids.len()]);
         Self { snapshot: &goal.snapshot, ids, read, given, in_flux, has_deferred: false }
     }
 
@@ -80,12 +80,11 @@ impl<'a> Resolver<'a> {
             (None, _) => None,
             (Some(id), []) => Some(id.to_string()),
             (Some(_), path) => self.given.get(&(index, path)).cloned().or_else(|| {
-                let may_shift =
-                    self.in_flux.contains(&index) && path.iter().any(|step| matches!(step, Step::Element(_)));
+                let may_shift = self.in_flux[index] && path.iter().any(|step| matches!(step, Step::Element(_)));
                 member_at(self.read.get(&index).filter(|_| !may_shift)?, path)?.id.clone()
             }),
         };
-        self.has_deferred |= id.is_none() && self.in_flux.contains(&index);
+        self.has_deferred |= id.is_none() && self.in_flux[index];
         id
     }
 
@@ -101,10 +100,10 @@ fn note_unlinked(member: &Member, digest: &mut Digest) {
     match (&member.content, digest) {
         (Content::Reference(None), digest) if digest.target().is_some() => *digest = Digest::Unlinked,
         (Content::List(elements), Digest::List(parts)) => {
-            elements.iter().zip(parts).for_each(|(element, (_, part))| note_unlinked(element, part));
+            elements.iter().zip(parts.iter_mut()).for_each(|(element, (_, part))| note_unlinked(element, part));
         }
         (Content::SyncObject(members) | Content::Dictionary { elements: members, .. }, Digest::Object(parts)) => {
-            members.values().zip(parts).for_each(|(member, (_, part))| note_unlinked(member, part));
+            members.values().zip(parts.iter_mut()).for_each(|(member, (_, part))| note_unlinked(member, part));
         }
         _ => {}
     }

@@ -187,14 +187,13 @@ async fn send(
         resolver.ids[*index] = None;
         resolver.read.remove(index);
     }
-    resolver.in_flux.extend(new);
     // An update can move or add list elements. One that turns out to change nothing must not count, or it never ends.
     let relabels = |&&index: &&Index| {
         goal.record(ledger, index)
             .zip(goal.pairing.wanted[index].as_ref())
             .is_some_and(|(record, wanted)| !same_layout(&record.entry.members, &wanted.members))
     };
-    resolver.in_flux.extend(updates.iter().filter(relabels));
+    new.iter().chain(updates.iter().filter(relabels)).for_each(|&index| resolver.in_flux[index] = true);
 
     let prefix = random_prefix();
     ledger.reserve(new.len());

@@ -5,6 +5,7 @@
 
 use resobridge_link::{Component, Content, Member, Members, Operation, ROOT_SLOT_ID};
 use rustc_hash::FxHashMap;
+use thin_vec::ThinVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::references::referrers;
@@ -26,7 +27,7 @@ struct Repointing {
 }
 
 /// The lists of `recorded` in which a named element is somewhere else in `digests`, with their former order.
-pub(super) fn shifted_lists(recorded: &Entry, digests: &digest::Digests) -> Vec<(Label, Vec<Label>)> {
+pub(super) fn shifted_lists(recorded: &Entry, digests: &digest::Digests) -> ThinVec<(Label, Vec<Label>)> {
     let labels = |parts: &[(Label, Digest)]| parts.iter().map(|(label, _)| *label).collect::<Vec<_>>();
     let shifted = |(label, old): &(Label, Digest)| match (old, digest::find(digests, *label)) {
         (Digest::List(old), Some(Digest::List(new))) if !labels(new).starts_with(&labels(old)) => {
@@ -43,7 +44,7 @@ pub(super) async fn follow(writer: &mut Writer<'_>) -> Progressed<()> {
         let Some((index, record)) = ledger.awake().find(|(_, record)| !record.entry.shifted.is_empty()) else {
             return Ok(());
         };
-        let entry = Some(Entry { shifted: Vec::new(), ..record.entry.clone() });
+        let entry = Some(Entry { shifted: ThinVec::new(), ..record.entry.clone() });
         let tag = format!("{NOTE_TAG}{:x}", xxh3_64(&postcard::to_stdvec(&record.entry).unwrap_or_default()));
         let (mut notes, written) = read_plans(world, &ledger.location.ledger, &tag).await?;
         let plan = match written {

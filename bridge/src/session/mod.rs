@@ -109,7 +109,7 @@ impl Session {
     pub async fn send_structure(&mut self, request: &Request, loaded: &Loaded, options: &SceneOptions) -> Result<()> {
         self.objections.clear();
         self.waiting.forget_failures();
-        let outcome = self.try_structure(request, loaded, options.clone()).await;
+        let outcome = Box::pin(self.try_structure(request, loaded, options.clone())).await;
         self.persevere(outcome, request, loaded, options).await
     }
 
@@ -134,7 +134,7 @@ impl Session {
                 )
                 .await?;
         }
-        let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        let mut goal = Box::pin(self.convert(request, loaded, &mut options, &mut ledger)).await?;
         ledger.repair(&self.world).await?;
         ledger.close_offers(&self.world).await?;
         let (has_new_options, revision) = (ledger.head.options != options, ledger.head.revision);

@@ -28,7 +28,7 @@ impl Session {
         while let Err(halt) = outcome {
             self.note_setback(halt)?;
             outcome = match self.load_ledger(request, loaded).await {
-                Ok(()) => self.try_structure(request, loaded, options.clone()).await,
+                Ok(()) => Box::pin(self.try_structure(request, loaded, options.clone())).await,
                 Err(error) => Err(error.into()),
             };
         }
