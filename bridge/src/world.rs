@@ -33,7 +33,7 @@ pub(crate) struct World {
 impl World {
     /// Comes before every write.
     pub async fn take_turn(&self) -> Result<()> {
-        if let Some(turn) = &self.turn { turn.take().await } else { Ok(()) }
+        if let Some(turn) = &self.turn { Box::pin(turn.take()).await } else { Ok(()) }
     }
 
     /// Has the first write wait for our turn, and then fail unless the ledger's head is still this.

@@ -61,7 +61,7 @@ impl Session {
         let mut listings = Listings::read(&self.world).await?;
         let mut location = listings.get(&request.scene).and_then(|listing| listing.location());
         if location.is_none() {
-            location = self.find_unlisted(&mut listings, request, loaded, purpose).await?;
+            location = Box::pin(self.find_unlisted(&mut listings, request, loaded, purpose)).await?;
         }
         self.absence = Absence::of(&request.scene, &listings);
         let Some(location) = location else {

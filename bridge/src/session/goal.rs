@@ -46,7 +46,7 @@ impl Session {
         let memo = self.memo.take().filter(|_| may_rest);
         // Only a watch needs it once it is converted.
         let kept = request.only_changes.then(|| Arc::clone(&scene));
-        let of_changes = match memo.and_then(|memo| Waking::of(memo, &scene, &loaded.registry, options)) {
+        let of_changes = match memo.and_then(|memo| Waking::of(*memo, &scene, &loaded.registry, options)) {
             Some(waking) => self.goal_of_changes(job, waking, ledger).await?,
             None => None,
         };
@@ -65,8 +65,8 @@ impl Session {
         }
         let objects = 0..if reset.is_empty() { 0 } else { goal.snapshot.objects.len() };
         goal.reverting.extend(objects.filter(|&index| reset.contains(&goal.snapshot.owner(index))));
-        self.pass = kept.map(|scene| Pass { scene, options: options.clone(), footprints, waking });
-        self.last_reading = Some(Reading { loaded: loaded.clone(), options: options.clone() });
+        self.pass = kept.map(|scene| Box::new(Pass { scene, options: options.clone(), footprints, waking }));
+        self.last_reading = Some(Box::new(Reading { loaded: loaded.clone(), options: options.clone() }));
         Ok(goal)
     }
 
@@ -138,7 +138,9 @@ impl Session {
 
     /// That of the last goal that was reached.
     async fn last_snapshot(&mut self, request: &Request, ledger: &Ledger) -> Result<Option<Snapshot>> {
-        let Some(Reading { loaded, mut options }) = self.reached.take() else { return Ok(None) };
+        let Some(Reading { loaded, mut options }) = self.reached.take().map(|reading| *reading) else {
+            return Ok(None);
+        };
         let Ok(staged) = Staged::new(&loaded.scene, &loaded.registry, &mut options, Some(ledger)) else {
             return Ok(None);
         };
@@ -149,7 +151,7 @@ impl Session {
     /// Keeps of the goal, reached or not, what lets the next one leave out resting nodes.
     pub(super) fn leave_goal(&mut self, goal: Goal) {
         if let Some((pass, ledger)) = self.pass.take().zip(self.ledger.as_ref()) {
-            self.memo = Memo::after(pass, &goal, ledger);
+            self.memo = Memo::after(*pass, &goal, ledger).map(Box::new);
         }
         discard(goal);
     }

@@ -68,12 +68,12 @@ pub(crate) struct Session {
     objections: FxHashMap<Index, (usize, String)>,
     goal: Option<Goal>,
     /// How the goal came about, if nodes may rest at the next.
-    pass: Option<Pass>,
+    pass: Option<Box<Pass>>,
     /// It holds only for the very mirror of the ledger that it was made with.
-    memo: Option<Memo>,
+    memo: Option<Box<Memo>>,
     /// Those of the goal, and of the last one that was reached.
-    last_reading: Option<Reading>,
-    reached: Option<Reading>,
+    last_reading: Option<Box<Reading>>,
+    reached: Option<Box<Reading>>,
     waiting: Waiting,
     defaults: Defaults,
     support: Support,
