@@ -1,6 +1,7 @@
 //! A scene's copy in a world as data, for code that writes in-world edits back into a source.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use resobridge_bindings::{Binding, Key};
 use resobridge_link::Members;
@@ -17,7 +18,7 @@ pub struct WorldCopy {
     /// Slots come before their components and children.
     pub added: Vec<LiveObject>,
     /// The IDs of the slots that are below the scene's root, parents first, each with its parent's.
-    pub hierarchy: Vec<(String, String)>,
+    pub hierarchy: Vec<(Arc<str>, Arc<str>)>,
     /// Values that have changed both in the world and in the source, described for a person.
     pub conflicts: Vec<String>,
     /// Those outside the part that was asked for.
@@ -51,14 +52,16 @@ pub struct DeclaredObject {
     /// Whether it is that node's own slot.
     pub is_node: bool,
     /// For a component: as its converter declared it, before any other changed it.
-    pub binding: Option<Binding>,
-    /// `None` if it is not in the world.
-    pub live: Option<LiveObject>,
+    pub binding: Option<Arc<Binding>>,
+    /// Its engine ID. `None` if it is not in the world.
+    pub id: Option<Arc<str>>,
+    /// It is there if the object is edited, or has a member that an edit or an added object refers to.
+    pub live: Option<Box<LiveObject>>,
     /// Whether a user deleted it, rather than a slot above it.
     pub is_deleted: bool,
     /// Whether it provides an asset, and a user has given it another address.
     pub has_other_asset: bool,
-    /// Names it for a person.
+    /// Names it for a person, if it is edited or deleted.
     pub label: String,
     pub(crate) local: Option<u64>,
     pub(crate) serial: Option<crate::ledger::digest::Serial>,

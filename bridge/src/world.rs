@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use resobridge_link::{Client, Component, Members, Operation, Outcome, ReplyBody, Slot};
+use resobridge_link::{Batch, Client, Component, Members, Operation, Outcome, ReplyBody, Slot};
 use resobridge_scene::Transform;
 
 use crate::error::{Error, Result};
@@ -16,7 +16,7 @@ pub(crate) type Id = Arc<str>;
 pub(crate) const BATCH_OPERATIONS: usize = 4000;
 
 /// How many slots one read of a scan takes.
-pub(crate) const SCAN_SLOTS: usize = 1000;
+const SCAN_SLOTS: usize = 250;
 
 /// How many slots one read of a walk takes, with their components.
 const WALK_SLOTS: usize = 256;
@@ -57,12 +57,7 @@ impl World {
 
     /// Runs reads. `None` stands for an object that is gone.
     pub async fn read(&self, step: &str, operations: Vec<Operation>) -> Result<Vec<Option<ReplyBody>>> {
-        let present = |outcome: Outcome| match outcome {
-            Ok(body) => Ok(Some(body)),
-            Err(refusal) if refusal.is_not_found() => Ok(None),
-            Err(refusal) => Err(Error::refused(step, refusal)),
-        };
-        self.run(step, operations).await?.into_iter().map(present).collect()
+        self.run(step, operations).await?.into_iter().map(|outcome| if_present(step, outcome)).collect()
     }
 
     pub async fn slots(&self, ids: &[Id], depth: i32, with_members: bool) -> Result<Vec<Option<Slot>>> {
@@ -94,12 +89,28 @@ impl World {
         Ok(())
     }
 
-    /// A slot and its children, all with their components' members. It may have any number of them.
-    pub async fn slot_with_children(&self, id: &str) -> Result<Option<Slot>> {
-        let Some(mut slot) = self.slot(id, 0, true).await? else { return Ok(None) };
-        let ids: Vec<Id> = slot.children.drain(..).map(|child| child.id().into()).collect();
-        slot.children = self.slots(&ids, 0, true).await?.into_iter().flatten().collect();
-        Ok(Some(slot))
+    /// Reads any number of slots in bounded pieces, each without what is below it. `visit` gets them in order, and
+    /// `None` for one that is gone.
+    pub async fn for_each_slot(
+        &self,
+        ids: &[Id],
+        with_members: bool,
+        mut visit: impl FnMut(Option<Slot>) -> Result<()>,
+    ) -> Result<()> {
+        const STEP: &str = "reading slots";
+        let start = |ids: &[Id]| {
+            let operations: Vec<Operation> = ids.iter().map(|id| get_slot(id, 0, with_members)).collect();
+            self.client.send_batch(STEP, Batch::encode(&operations))
+        };
+        let mut pieces = ids.chunks(SCAN_SLOTS);
+        let mut next = pieces.next().map(start);
+        // The world works on the next piece while we look at this one.
+        while let Some(piece) = std::mem::replace(&mut next, pieces.next().map(start)) {
+            for outcome in piece.await? {
+                visit(if_present(STEP, outcome)?.and_then(ReplyBody::into_slot))?;
+            }
+        }
+        Ok(())
     }
 
     /// Reads the subtree of `root`, except that of `skipped`. Slots come without their children, in the tree's order.
@@ -121,14 +132,14 @@ impl World {
         let (mut read, mut level) = (Vec::new(), vec![Id::clone(root)]);
         while !level.is_empty() {
             let (first_of_next, mut next) = (read.len() + level.len(), Vec::new());
-            for ids in level.chunks(SCAN_SLOTS) {
-                for mut slot in self.slots(ids, 0, with_members).await? {
-                    let start = first_of_next + next.len();
-                    let children = slot.iter_mut().flat_map(|slot| std::mem::take(&mut slot.children));
-                    next.extend(children.filter(|child| child.id() != skipped).map(|child| Id::from(child.id())));
-                    read.push((slot.map(&mut keep), start..first_of_next + next.len()));
-                }
-            }
+            let visit = |mut slot: Option<Slot>| {
+                let start = first_of_next + next.len();
+                let children = slot.iter_mut().flat_map(|slot| std::mem::take(&mut slot.children));
+                next.extend(children.filter(|child| child.id() != skipped).map(|child| Id::from(child.id())));
+                read.push((slot.map(&mut keep), start..first_of_next + next.len()));
+                Ok(())
+            };
+            self.for_each_slot(&level, with_members, visit).await?;
             level = next;
         }
         let (mut found, mut pending) = (Vec::with_capacity(read.len()), vec![0]);
@@ -138,6 +149,14 @@ impl World {
             pending.extend(children.clone().rev());
         }
         Ok(found)
+    }
+}
+
+fn if_present(step: &str, outcome: Outcome) -> Result<Option<ReplyBody>> {
+    match outcome {
+        Ok(body) => Ok(Some(body)),
+        Err(refusal) if refusal.is_not_found() => Ok(None),
+        Err(refusal) => Err(Error::refused(step, refusal)),
     }
 }
 

@@ -94,6 +94,13 @@ struct Repairs {
     is_needed: bool,
 }
 
+/// What the pages that were read so far have held.
+#[derive(Default)]
+struct Seen {
+    births: FxHashSet<Birth>,
+    interner: Interner,
+}
+
 impl Ledger {
     /// Reads the ledger, and works out in memory what became of a batch that was cut off or partly refused.
     pub async fn load(world: &World, location: Location, failure: Option<&Failure>) -> Result<Option<Self>> {
@@ -103,19 +110,10 @@ impl Ledger {
         let mut ledger = Self::empty(location, Head::read(head)?, head.id.as_deref().unwrap_or_default().into());
         world.rely_on(Some(head));
         ledger.label = Label::find(&slot.components);
-        let mut seen = Default::default();
+        let mut seen = Seen::default();
         let children: Vec<Id> = slot.children.into_iter().map(|child| child.id().into()).collect();
-        for ids in children.chunks(world::SCAN_SLOTS) {
-            for child in world.slots(ids, 0, true).await?.iter().flatten() {
-                if child.tag() == SCRATCH_TAG {
-                    ledger.repairs.leftovers.push(child.id().into());
-                } else if let Some(text) = child.tag().strip_prefix(OFFER_TAG) {
-                    ledger.offers.read(child, text);
-                } else if let Some(text) = child.tag().strip_prefix(PAGE_TAG) {
-                    ledger.read_page(child, text, &mut seen)?;
-                }
-            }
-        }
+        let visit = |child: Option<Slot>| child.map_or(Ok(()), |child| ledger.read_child(&child, &mut seen));
+        world.for_each_slot(&children, true, visit).await?;
         drop(seen);
         ledger.ensure_root();
         ledger.recover(world, failure).await?;
@@ -146,12 +144,18 @@ impl Ledger {
         }
     }
 
-    fn read_page(
-        &mut self,
-        slot: &Slot,
-        text: &str,
-        (births, interner): &mut (FxHashSet<Birth>, Interner),
-    ) -> Result<()> {
+    fn read_child(&mut self, child: &Slot, seen: &mut Seen) -> Result<()> {
+        if child.tag() == SCRATCH_TAG {
+            self.repairs.leftovers.push(child.id().into());
+        } else if let Some(text) = child.tag().strip_prefix(OFFER_TAG) {
+            self.offers.read(child, text);
+        } else if let Some(text) = child.tag().strip_prefix(PAGE_TAG) {
+            self.read_page(child, text, seen)?;
+        }
+        Ok(())
+    }
+
+    fn read_page(&mut self, slot: &Slot, text: &str, Seen { births, interner }: &mut Seen) -> Result<()> {
         let (revision, entries): (u32, Vec<Option<Entry>>) = format::decode(text)?;
         format::check(&entries)?;
         let (list, targets) = format::read_list(&slot.components).unzip();
@@ -252,6 +256,11 @@ impl Ledger {
     /// Every object of ours that exists, by its ID.
     pub fn by_id(&self) -> FxHashMap<&str, RecordIndex> {
         self.records().filter_map(|(index, record)| Some((record.id.as_deref()?, index))).collect()
+    }
+
+    /// `id` without a copy of its text, if it is in [`Self::by_id`].
+    pub fn shared_id(&self, id: &str, by_id: &FxHashMap<&str, RecordIndex>) -> Id {
+        by_id.get(id).and_then(|&record| self.id(record)).map_or_else(|| id.into(), Id::clone)
     }
 
     pub fn ids_by_serial(&self) -> FxHashMap<Serial, Id> {

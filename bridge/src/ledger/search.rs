@@ -75,11 +75,11 @@ impl Markers {
 
     /// `None` for markers that cannot be used, such as edited ones.
     pub async fn read(world: &World, ledger: &str) -> Result<Option<Self>> {
-        let Some(slot) = world.slot_with_children(ledger).await? else { return Ok(None) };
+        let Some(slot) = world.slot(ledger, 0, true).await? else { return Ok(None) };
         let head = slot.components.iter().find(|component| Head::is_head(component));
         let Some(head) = head.and_then(|head| Head::read(head).ok()) else { return Ok(None) };
         // An avatar's set-up puts a slot between the root and its markers.
-        let root = slot.children.iter().find_map(root_on_page).or(slot.parent_id().map(Id::from)).unwrap_or_default();
+        let root = root_on_pages(world, &slot).await?.or(slot.parent_id().map(Id::from)).unwrap_or_default();
         let Some(root_slot) = world.slot(&root, 0, false).await? else { return Ok(None) };
         let scene = Label::find(&slot.components).map(|(_, label)| label.scene);
         let location = Location { root, ledger: ledger.into() };
@@ -97,6 +97,16 @@ impl Markers {
         }
         Ok(None)
     }
+}
+
+async fn root_on_pages(world: &World, ledger: &Slot) -> Result<Option<Id>> {
+    for pages in ledger.children.chunks(BATCH_SLOTS) {
+        let ids: Vec<Id> = pages.iter().map(|page| page.id().into()).collect();
+        if let Some(root) = world.slots(&ids, 0, true).await?.iter().flatten().find_map(root_on_page) {
+            return Ok(Some(root));
+        }
+    }
+    Ok(None)
 }
 
 fn root_on_page(page: &Slot) -> Option<Id> {

@@ -34,6 +34,7 @@ pub(crate) use self::edited::is_edited;
 pub(crate) use self::goal::Goal;
 pub(crate) use self::prepare::{note, with_stale_place};
 pub(crate) use self::preview::preview;
+pub(crate) use self::references::ids_of;
 pub(crate) use self::removal::move_up;
 pub(crate) use self::resolve::{Resolver, settings_of};
 use self::survey::Survey;

@@ -25,11 +25,20 @@ struct Removal {
     diagnostics: Vec<Diagnostic>,
 }
 
+/// What a removal needs to know of an unwanted slot. There may be a million of them.
+struct Unwanted {
+    name: String,
+    parent: Option<Id>,
+    pose: Transform,
+    children: Vec<Id>,
+    components: Vec<Id>,
+}
+
 struct Planner<'a> {
     ledger: &'a Ledger,
     by_id: FxHashMap<&'a str, RecordIndex>,
-    /// The unwanted slots that still exist.
-    slots: BTreeMap<RecordIndex, Slot>,
+    /// Those that still exist and go.
+    slots: BTreeMap<RecordIndex, Unwanted>,
     /// Unwanted records, less those found to be staying.
     going: FxHashSet<RecordIndex>,
     removal: Removal,
@@ -48,18 +57,18 @@ pub(super) async fn remove(writer: &mut Writer<'_>, records: &[RecordIndex]) -> 
 }
 
 async fn plan(world: &World, ledger: &Ledger, unwanted: &[RecordIndex]) -> Result<Removal> {
+    let (going, (slots, removal)) = (unwanted.iter().copied().collect(), Default::default());
+    let mut planner = Planner { ledger, by_id: ledger.by_id(), slots, going, removal };
     let existing_slot = |&index: &RecordIndex| {
         Some((index, ledger.get(index).filter(|record| record.entry.kind == Kind::Slot)?.id.clone()?))
     };
     let (indices, ids): (Vec<RecordIndex>, Vec<Id>) = unwanted.iter().filter_map(existing_slot).unzip();
-    let slots = indices
-        .into_iter()
-        .zip(world.slots(&ids, 0, false).await?)
-        .filter_map(|(index, slot)| Some((index, slot?)))
-        .collect();
-    let going = unwanted.iter().copied().collect();
-    let mut planner = Planner { ledger, by_id: ledger.by_id(), slots, going, removal: Removal::default() };
-    planner.keep_slots_with_foreign_components();
+    let mut indices = indices.into_iter();
+    let visit = |slot: Option<Slot>| {
+        indices.next().zip(slot).into_iter().for_each(|(index, slot)| planner.look_at(index, &slot));
+        Ok(())
+    };
+    world.for_each_slot(&ids, false, visit).await?;
     let moved = planner.rescue(world).await?;
     planner.conclude(unwanted, moved);
     Ok(planner.removal)
@@ -70,47 +79,44 @@ impl Planner<'_> {
         self.by_id.get(id).is_some_and(|index| self.going.contains(index))
     }
 
-    fn keep_slots_with_foreign_components(&mut self) {
-        let foreign_on = |slot: &Slot| {
-            let foreign =
-                slot.components.iter().filter(|component| !self.is_going(component.id.as_deref().unwrap_or_default()));
-            foreign
-                .map(|component| short_type_name(component.component_type.as_deref().unwrap_or_default()).to_owned())
-                .collect::<Vec<_>>()
-        };
-        let carriers: Vec<_> = self
-            .slots
-            .iter()
-            .map(|(&index, slot)| (index, foreign_on(slot)))
-            .filter(|(_, types)| !types.is_empty())
-            .collect();
-        for (index, types) in carriers {
+    /// A slot with a component that is not ours stays.
+    fn look_at(&mut self, index: RecordIndex, slot: &Slot) {
+        let foreign = slot.components.iter().filter(|own| !self.is_going(own.id.as_deref().unwrap_or_default()));
+        let types: Vec<&str> =
+            foreign.map(|own| short_type_name(own.component_type.as_deref().unwrap_or_default())).collect();
+        if !types.is_empty() {
             self.going.remove(&index);
-            let types: Vec<&str> = types.iter().map(String::as_str).collect();
-            self.removal.diagnostics.push(slot_kept(&self.slots[&index], &types));
+            return self.removal.diagnostics.push(slot_kept(slot, &types));
         }
+        let shared = |id: &str| self.ledger.shared_id(id, &self.by_id);
+        let unwanted = Unwanted {
+            name: slot.name().to_owned(),
+            parent: slot.parent_id().map(shared),
+            pose: slot.pose(),
+            children: slot.children.iter().map(SlotExt::id).map(shared).collect(),
+            components: slot.components.iter().filter_map(|own| own.id.as_deref()).map(shared).collect(),
+        };
+        self.slots.insert(index, unwanted);
     }
 
-    /// The slots that go, with their ancestors as far as those go too.
-    fn going_chain<'s>(&'s self, slot: &'s Slot) -> impl Iterator<Item = &'s Slot> {
-        std::iter::successors(Some(slot), |slot| {
-            self.slots.get(self.by_id.get(slot.parent_id()?).filter(|index| self.going.contains(index))?)
-        })
+    /// A slot that goes, with its ancestors as far as those go too.
+    fn going_chain<'s>(&'s self, slot: &'s Unwanted) -> impl Iterator<Item = &'s Unwanted> {
+        std::iter::successors(Some(slot), |slot| self.slots.get(self.by_id.get(slot.parent.as_deref()?)?))
     }
 
     /// Moves each surviving child of a slot that goes to the nearest ancestor that stays. Returns the moves by ID.
     async fn rescue(&mut self, world: &World) -> Result<BTreeMap<Id, Operation>> {
-        let going = self.slots.iter().filter(|(index, _)| self.going.contains(index)).map(|(_, slot)| slot);
-        let survivors =
-            going.flat_map(|parent| parent.children.iter().map(move |child| (parent, Id::from(child.id()))));
-        let (parents, ids): (Vec<&Slot>, Vec<Id>) = survivors.filter(|(_, id)| !self.is_going(id)).unzip();
+        let children = self.slots.values().flat_map(|parent| parent.children.iter().map(move |id| (parent, id)));
+        let survivors = children.filter(|(_, id)| !self.is_going(id)).map(|(parent, id)| (parent, Id::clone(id)));
+        let (parents, ids): (Vec<&Unwanted>, Vec<Id>) = survivors.unzip();
         let (mut moves, mut notes) = (BTreeMap::new(), Vec::new());
         for (parent, survivor) in parents.into_iter().zip(world.slots(&ids, 0, false).await?) {
             let Some(survivor) = survivor else { continue };
-            let chain: Vec<&Slot> = self.going_chain(parent).collect();
-            let new_parent = chain.last().and_then(|top| top.parent_id()).unwrap_or(&self.ledger.location.root);
-            moves.insert(survivor.id().into(), move_up(&survivor, &chain, new_parent));
-            let message = format!("its parent {:?} is removed, so it moves up and keeps its pose", parent.name());
+            let top = self.going_chain(parent).last();
+            let new_parent = top.and_then(|top| top.parent.as_ref()).unwrap_or(&self.ledger.location.root);
+            let pose = self.going_chain(parent).map(|outer| outer.pose).fold(survivor.pose(), pose_outside);
+            moves.insert(survivor.id().into(), move_slot(survivor.id(), new_parent, pose));
+            let message = format!("its parent {:?} is removed, so it moves up and keeps its pose", parent.name);
             notes.push(Diagnostic::note("slot-moved-up", message).about(survivor.name()));
         }
         self.removal.diagnostics.append(&mut notes);
@@ -118,15 +124,8 @@ impl Planner<'_> {
     }
 
     fn conclude(&mut self, unwanted: &[RecordIndex], mut moves: BTreeMap<Id, Operation>) {
-        let going_slots = self.slots.iter().filter(|(index, _)| self.going.contains(index));
-        let swept: FxHashSet<&str> = going_slots
-            .flat_map(|(_, slot)| {
-                slot.children
-                    .iter()
-                    .map(SlotExt::id)
-                    .chain(slot.components.iter().filter_map(|component| component.id.as_deref()))
-            })
-            .collect();
+        let inside = self.slots.values().flat_map(|slot| slot.children.iter().chain(&slot.components));
+        let swept: FxHashSet<&str> = inside.map(|id| &**id).collect();
         let mut swept_along = Vec::new();
         for (index, record) in unwanted.iter().filter_map(|&index| Some((index, self.ledger.get(index)?))) {
             let step = |entry, operation: Option<Operation>| Write::Change {
@@ -171,20 +170,17 @@ pub(crate) fn move_up(slot: &Slot, ancestors: &[&Slot], new_parent: &str) -> Ope
 
 /// The pose of `slot` below the parent of the last of its `ancestors`.
 pub(super) fn pose_above(slot: &Slot, ancestors: &[&Slot]) -> Transform {
-    let mut pose = slot.pose();
-    for outer in ancestors.iter().map(|ancestor| ancestor.pose()) {
-        pose = if outer.scale.min_element() == outer.scale.max_element() {
-            // Exact, and unlike a matrix it keeps the signs of the scale.
-            Transform::new(
-                outer.matrix().transform_point3(pose.position),
-                (outer.rotation * pose.rotation).normalize(),
-                outer.scale * pose.scale,
-            )
-        } else {
-            Transform::from_matrix(outer.matrix() * pose.matrix())
-        };
+    ancestors.iter().map(|ancestor| ancestor.pose()).fold(slot.pose(), pose_outside)
+}
+
+/// What `pose` comes to beside its parent, which has the pose `outer`.
+fn pose_outside(pose: Transform, outer: Transform) -> Transform {
+    if outer.scale.min_element() != outer.scale.max_element() {
+        return Transform::from_matrix(outer.matrix() * pose.matrix());
     }
-    pose
+    // Exact, and unlike a matrix it keeps the signs of the scale.
+    let position = outer.matrix().transform_point3(pose.position);
+    Transform::new(position, (outer.rotation * pose.rotation).normalize(), outer.scale * pose.scale)
 }
 
 pub(super) fn slot_kept(slot: &Slot, foreign_types: &[&str]) -> Diagnostic {

@@ -1,6 +1,6 @@
 //! Tells what a sync would do, without doing it.
 
-use super::edits::{Findings, Keep};
+use super::edits::Findings;
 use super::{Request, Session, assets, status};
 use crate::SceneOptions;
 use crate::error::Result;
@@ -42,7 +42,7 @@ impl Session {
     pub async fn status(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Result<Status> {
         let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
-        let findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults, Keep::Suspects).await?;
+        let findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults).await?;
         let edits = status::edits(&findings, &goal, &ledger, &Account::read_all(&self.world, &ledger).await?);
         Ok(Status { edits, pending: self.preview(&mut goal, &mut ledger).await? })
     }

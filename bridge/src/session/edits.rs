@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use resobridge_link::{Content, Member, Members, Slot};
+use resobridge_link::{Component, Content, Member, Members, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -14,11 +14,11 @@ use crate::error::Result;
 use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, PARENT, POSE, SLOT_MEMBERS};
 use crate::ledger::{Ledger, Links, Record, RecordIndex};
-use crate::members::{for_each_reference, is_in_place};
-use crate::plan::{Defaults, Goal, Resolver, member_targets, merges, settings_of, urls};
+use crate::members::{for_each_reference, is_in_place, text_of};
+use crate::plan::{Defaults, Goal, Resolver, ids_of, member_targets, merges, settings_of, urls};
 use crate::pull::LiveObject;
 use crate::snapshot::{Index, short_type_name};
-use crate::world::{SlotExt, World};
+use crate::world::{Id, SlotExt, World};
 
 /// A member that someone in the world has changed.
 pub(super) struct MemberEdit {
@@ -28,19 +28,11 @@ pub(super) struct MemberEdit {
     pub in_source: Option<Member>,
 }
 
-/// Whose members are kept once they have been looked at.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Keep {
-    All,
-    /// Those of objects that may be edited, and that such an edit may refer to.
-    Suspects,
-}
-
 /// Where a slot is.
 struct Place {
-    id: String,
-    parent: String,
-    name: String,
+    id: Id,
+    parent: Id,
+    name: Box<str>,
 }
 
 /// The scene's copy as the world has it.
@@ -48,7 +40,10 @@ struct Place {
 pub(super) struct Findings {
     /// The root and the slots below it, parents first.
     slots: Vec<Place>,
-    positions: OnceLock<FxHashMap<String, usize>>,
+    positions: OnceLock<FxHashMap<Id, usize>>,
+    /// For each record, whether its object was found.
+    is_found: Vec<bool>,
+    /// The members of the objects that may be edited or that an edit may refer to, and of those outside the root.
     observed: FxHashMap<RecordIndex, Members>,
     driven: Driven,
     /// What is not ours. Slots come before their components and children.
@@ -58,13 +53,7 @@ pub(super) struct Findings {
 
 impl Findings {
     /// Adds and removes a scratch component of each type whose defaults are not known yet.
-    pub async fn read(
-        goal: &Goal,
-        world: &World,
-        ledger: &mut Ledger,
-        defaults: &mut Defaults,
-        keep: Keep,
-    ) -> Result<Self> {
+    pub async fn read(goal: &Goal, world: &World, ledger: &mut Ledger, defaults: &mut Defaults) -> Result<Self> {
         merges::detect_all(world, ledger).await?;
         let records: Vec<RecordIndex> = goal.pairing.record_of.iter().flatten().copied().collect();
         let urls = urls::others(world, ledger, &records).await?;
@@ -74,61 +63,92 @@ impl Findings {
         let types: FxHashSet<&str> = components.map(|component| &*component.binding.type_name).collect();
         defaults.learn(world, ledger, Vec::from_iter(types)).await?;
 
-        let (mut findings, mut is_read) = (Self::default(), vec![false; ledger.record_limit()]);
+        let mut findings = Self { is_found: vec![false; ledger.record_limit()], ..Self::default() };
         let baseline = Baseline { goal, defaults, urls, links: Links::of(ledger) };
-        findings.scan(world, ledger, &baseline, keep, &mut is_read).await?;
-        let elsewhere: Vec<_> = records.into_iter().filter(|&record| !is_read[record]).collect();
-        findings.observed.extend(ledger.observe(world, &elsewhere).await?);
+        findings.scan(world, ledger, &baseline).await?;
+        let elsewhere: Vec<_> = records.into_iter().filter(|&record| !findings.is_found[record]).collect();
+        let observed = ledger.observe(world, &elsewhere).await?;
+        elsewhere.into_iter().for_each(|record| findings.is_found[record] = observed.contains_key(&record));
+        findings.observed.extend(observed);
         findings.edits = findings.compare(ledger, &baseline);
         Ok(findings)
     }
 
-    async fn scan(
-        &mut self,
-        world: &World,
-        ledger: &Ledger,
-        baseline: &Baseline<'_>,
-        keep: Keep,
-        is_read: &mut [bool],
-    ) -> Result<()> {
+    async fn scan(&mut self, world: &World, ledger: &Ledger, baseline: &Baseline<'_>) -> Result<()> {
         let (goal, ours) = (baseline.goal, ledger.by_id());
         let mut objects = vec![None; ledger.record_limit()];
         let paired = goal.pairing.record_of.iter().enumerate().filter_map(|(index, record)| Some((index, (*record)?)));
-        paired.for_each(|(index, record)| objects[record] = Some(index));
+        paired.for_each(|(index, record)| objects[record] = Some(index as u32));
         let targets = member_targets(&goal.snapshot, 0..goal.snapshot.objects.len());
         let is_suspect = |index: Index, members: &Members| {
             let Some(object) = baseline.of(ledger, index) else { return false };
             targets.contains_key(&index) || members.iter().any(|(name, live)| object.differs(name, live))
         };
-        let look_at = |mut slot: Slot| {
-            let (parent, name) = (slot.parent_id().unwrap_or_default().to_owned(), slot.name().to_owned());
-            let (place, mut added) = (Place { id: slot.id().to_owned(), parent, name }, Vec::new());
-            let components = std::mem::take(&mut slot.components).into_iter();
-            let components = components.map(|own| (own.id, Some(own.component_type.unwrap_or_default()), own.members));
-            for (id, type_name, members) in [(slot.id.take(), None, slot.into_members())].into_iter().chain(components)
-            {
-                let id = id.unwrap_or_default();
+        let look_at = |slot: Slot| {
+            let [id, parent] = [slot.id(), slot.parent_id().unwrap_or_default()].map(|id| ledger.shared_id(id, &ours));
+            let place = Place { id, parent, name: slot.name().into() };
+            for (id, type_name, members) in objects_in(slot) {
                 type_name.iter().for_each(|type_name| self.driven.note(type_name, &members));
                 let Some(&record) = ours.get(id.as_str()) else {
                     let container = if type_name.is_some() { &place.id } else { &place.parent };
-                    added.push(LiveObject::new(id, container.clone(), type_name, members));
+                    self.added.push(LiveObject::new(id, container.to_string(), type_name, members));
                     continue;
                 };
-                is_read[record] = true;
-                if keep == Keep::All || objects[record].is_some_and(|index| is_suspect(index, &members)) {
+                self.is_found[record] = true;
+                if objects[record].is_some_and(|index| is_suspect(index as Index, &members)) {
                     self.observed.insert(record, members);
                 }
             }
-            (place, added)
+            place
         };
-        for (place, added) in world.scan_keeping(&ledger.location.root, &ledger.location.ledger, true, look_at).await? {
-            self.slots.push(place);
-            self.added.extend(added);
+        self.slots = world.scan_keeping(&ledger.location.root, &ledger.location.ledger, true, look_at).await?;
+        // They were read a level at a time.
+        if !self.added.is_empty() {
+            let mut added = std::mem::take(&mut self.added);
+            let slot_of = |own: &LiveObject| self.position(if own.type_name.is_some() { &own.container } else { &own.id });
+            added.sort_by_cached_key(slot_of);
+            self.added = added;
         }
         Ok(())
     }
 
-    /// The members of a declared object, if it is in the scene.
+    /// Also gets the members of each object that has a field to which an edit or an added object refers.
+    pub async fn read_referred_to(&mut self, goal: &Goal, world: &World, ledger: &Ledger) -> Result<()> {
+        let edited = self.edits.iter().flat_map(|(&index, edits)| {
+            let live = self.live(goal, ledger, index);
+            edits.iter().filter_map(move |edit| live?.get(&edit.name))
+        });
+        let mut sought = FxHashSet::<String>::default();
+        for member in edited.chain(self.added.iter().flat_map(|object| object.members.values())) {
+            for_each_reference(member, |target| _ = sought.insert(target.to_owned()));
+        }
+        for object in &self.added {
+            ids_of(Some(&object.id), &object.members).iter().for_each(|id| _ = sought.remove(id));
+        }
+        let ours = ledger.by_id();
+        sought.retain(|id| !ours.contains_key(id.as_str()));
+        if sought.is_empty() {
+            return Ok(());
+        }
+        let look_at = |slot: Slot| {
+            for (id, _, members) in objects_in(slot) {
+                if let Some(&record) = ours.get(id.as_str())
+                    && ids_of(None, &members).iter().any(|id| sought.contains(id))
+                {
+                    self.observed.entry(record).or_insert(members);
+                }
+            }
+        };
+        world.scan_keeping(&ledger.location.root, &ledger.location.ledger, true, look_at).await.map(drop)
+    }
+
+    /// The ID of a declared object, if it is in the scene.
+    pub fn id<'a>(&self, goal: &Goal, ledger: &'a Ledger, index: Index) -> Option<&'a Id> {
+        let is_found = self.is_found[goal.pairing.record_of[index]?];
+        record_in_scene(goal, ledger, index).filter(|_| is_found)?.id.as_ref()
+    }
+
+    /// The members of a declared object, if it is in the scene and they were kept.
     pub fn live(&self, goal: &Goal, ledger: &Ledger, index: Index) -> Option<&Members> {
         record_in_scene(goal, ledger, index).and(self.observed.get(&goal.pairing.record_of[index]?))
     }
@@ -136,6 +156,14 @@ impl Findings {
     /// [`Self::live`], for the last time.
     pub fn take_live(&mut self, goal: &Goal, ledger: &Ledger, index: Index) -> Option<Members> {
         record_in_scene(goal, ledger, index).and(self.observed.remove(&goal.pairing.record_of[index]?))
+    }
+
+    /// What a declared slot is called in the world.
+    pub fn name(&self, goal: &Goal, ledger: &Ledger, index: Index) -> Option<&str> {
+        match self.live(goal, ledger, index) {
+            Some(live) => text_of(live, "name"),
+            None => Some(&self.slots[self.position(self.id(goal, ledger, index)?)?].name),
+        }
     }
 
     pub fn is_driven(&self, member: &Member) -> bool {
@@ -147,11 +175,20 @@ impl Findings {
         self.slots.iter().skip(1).map(|slot| (&*slot.id, &*slot.parent))
     }
 
+    /// [`Self::hierarchy`], to keep.
+    pub fn into_hierarchy(self) -> Vec<(Id, Id)> {
+        self.slots.into_iter().skip(1).map(|slot| (slot.id, slot.parent)).collect()
+    }
+
+    fn position(&self, slot: &str) -> Option<usize> {
+        let positions = self.positions.get_or_init(|| self.slots.iter().map(|own| own.id.clone()).zip(0..).collect());
+        positions.get(slot).copied()
+    }
+
     /// The names that a slot and those above it have in the world, from below the root.
     pub fn path(&self, slot: &str) -> String {
-        let positions = self.positions.get_or_init(|| self.slots.iter().map(|own| own.id.clone()).zip(0..).collect());
-        let above = |&position: &usize| positions.get(&self.slots[position].parent).copied();
-        let chain = std::iter::successors(positions.get(slot).copied(), |at| above(at).filter(|&next| next > 0));
+        let above = |&position: &usize| self.position(&self.slots[position].parent).filter(|&next| next > 0);
+        let chain = std::iter::successors(self.position(slot), above);
         let mut names: Vec<&str> = chain.map(|position| &*self.slots[position].name).collect();
         names.reverse();
         names.join("/")
@@ -169,9 +206,11 @@ impl Findings {
     fn compare(&self, ledger: &Ledger, baseline: &Baseline<'_>) -> BTreeMap<Index, Vec<MemberEdit>> {
         let goal = baseline.goal;
         let (wrapped, affected) = (wrapped_slots(goal, ledger, self.hierarchy()), affected_nodes(goal, ledger));
-        let mut resolver = Resolver::new(goal, ledger, &self.observed);
+        let suspects = (0..goal.snapshot.objects.len()).filter(|&index| self.live(goal, ledger, index).is_some());
+        let suspects: Vec<Index> = suspects.collect();
+        let mut resolver = Resolver::around(goal, ledger, &self.observed, &suspects);
         let mut edits: BTreeMap<Index, Vec<MemberEdit>> = BTreeMap::new();
-        for index in 0..goal.snapshot.objects.len() {
+        for index in suspects {
             let Some(live) = self.live(goal, ledger, index) else { continue };
             let Some(object @ Expected { recorded, wanted, .. }) = baseline.of(ledger, index) else { continue };
             for (name, current) in live.iter().filter(|(name, current)| object.differs(name, current)) {
@@ -201,6 +240,13 @@ impl Findings {
         }
         edits
     }
+}
+
+/// A slot and then its components: the ID of each, a component's type, and its members.
+fn objects_in(mut slot: Slot) -> impl Iterator<Item = (String, Option<String>, Members)> {
+    let component = |own: Component| (own.id.unwrap_or_default(), Some(own.component_type.unwrap_or_default()), own.members);
+    let components = std::mem::take(&mut slot.components).into_iter().map(component);
+    [(slot.id.take().unwrap_or_default(), None, slot.into_members())].into_iter().chain(components)
 }
 
 /// The record that a declared object continues, unless that waits in the attic.

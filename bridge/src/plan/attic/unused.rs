@@ -4,7 +4,7 @@ use resobridge_link::{Component, ROOT_SLOT_ID, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Result;
-use crate::plan::references::{ids_of, referrers, targets};
+use crate::plan::references::{components_where, ids_of, targets};
 use crate::world::{SlotExt, World};
 
 /// Why a slot is kept.
@@ -29,15 +29,15 @@ pub(super) async fn needs(world: &World, slots: &[Slot], is_leaving: impl Fn(&st
         let components = slot.components.iter().flat_map(|own| ids_of(own.id.as_deref(), &own.members));
         owners.extend(ids_of(Some(slot.id()), &slot.members()).into_iter().chain(components).map(|id| (id, position)));
     }
-    let stays = |component: &&Component| !is_leaving(component.id.as_deref().unwrap_or_default());
+    let stays = |component: &Component| !is_leaving(component.id.as_deref().unwrap_or_default());
     let used_by = |user: &Component| -> Vec<(usize, Need)> {
         targets(&user.members).into_iter().filter_map(|target| Some((*owners.get(target)?, Need::Used))).collect()
     };
-    let users = referrers(world, ROOT_SLOT_ID, |target| owners.contains_key(target)).await?;
-    let mut pending: Vec<(usize, Need)> = users.iter().filter(stays).flat_map(used_by).collect();
+    let users = components_where(world, ROOT_SLOT_ID, |own| stays(own) && !used_by(own).is_empty()).await?;
+    let mut pending: Vec<(usize, Need)> = users.iter().flat_map(used_by).collect();
     let candidates: FxHashSet<&str> = slots.iter().map(SlotExt::id).collect();
     let holds_others = |slot: &Slot| {
-        slot.components.iter().any(|own| stays(&own))
+        slot.components.iter().any(stays)
             || slot.children.iter().any(|child| !candidates.contains(child.id()))
     };
     pending.extend(

@@ -59,6 +59,9 @@ pub(super) fn find(
     ledger: &Ledger,
     source_ids: &[Option<NodeId>],
 ) -> Vec<Duplicate> {
+    if added.iter().all(|object| object.type_name.is_some()) {
+        return Vec::new();
+    }
     let finder = Finder::new(added, findings, goal, ledger);
     let mut nodes: FxHashMap<Clue<'_>, Vec<Index>> = FxHashMap::default();
     let sent = (ROOT + 1..source_ids.len()).filter(|&node| source_ids[node].and(goal.record(ledger, node)).is_some());
@@ -115,7 +118,7 @@ impl<'a> Finder<'a> {
 
     /// What a declared slot is called in the source, and in the world.
     fn names(&self, slot: Index) -> impl Iterator<Item = &'a str> + use<'a> {
-        let in_world = self.findings.live(self.goal, self.ledger, slot).and_then(|live| text_of(live, "name"));
+        let in_world = self.findings.name(self.goal, self.ledger, slot);
         self.goal.snapshot.slot(slot).map(|slot| slot.name.as_str()).into_iter().chain(in_world)
     }
 

@@ -5,13 +5,14 @@ mod offer;
 mod part;
 mod settle;
 
+use std::sync::Arc;
+
 use resobridge_bindings::Key;
 use resobridge_scene::NodeId;
-use rustc_hash::FxHashMap;
 
 use self::part::Part;
 pub(super) use self::settle::settle_offers;
-use super::edits::{Findings, Keep, is_deleted};
+use super::edits::{Findings, is_deleted};
 use super::{Request, Session};
 use crate::SceneOptions;
 use crate::error::Result;
@@ -20,7 +21,7 @@ use crate::ledger::digest::{ORDER, SLOT_MEMBERS};
 use crate::members::is_in_place;
 use crate::plan::Goal;
 use crate::pull::{DeclaredObject, LiveObject, WorldCopy};
-use crate::snapshot::{Identity, Index};
+use crate::snapshot::Identity;
 use crate::source::Loaded;
 use crate::staging::Staged;
 
@@ -37,7 +38,8 @@ impl Session {
         let source_ids =
             Staged::new(&loaded.scene, &loaded.registry, &mut options.clone(), Some(&ledger))?.source_ids();
         let goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
-        let mut findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults, Keep::All).await?;
+        let mut findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults).await?;
+        findings.read_referred_to(&goal, &self.world, &ledger).await?;
         let part = Part::at(path, &findings, &goal, &ledger)?;
         let mut added = std::mem::take(&mut findings.added);
         added.retain(|object| part.has_added(object));
@@ -55,14 +57,13 @@ impl Session {
             object.label = findings.describe(object);
         }
         let mut copy = WorldCopy {
-            hierarchy: findings.hierarchy().map(|(slot, parent)| (slot.to_owned(), parent.to_owned())).collect(),
             duplicates: duplicates::find(&added, &findings, &goal, &ledger, &source_ids),
             added,
             is_unsettled: ledger.has_offers(),
             ..WorldCopy::default()
         };
         add_declared(&mut copy, &mut findings, &part, (&goal, &ledger), &source_ids);
-        Ok(copy)
+        Ok(WorldCopy { hierarchy: findings.into_hierarchy(), ..copy })
     }
 }
 
@@ -74,10 +75,14 @@ fn add_declared(
     source_ids: &[Option<NodeId>],
 ) {
     let snapshot = &goal.snapshot;
-    let keys: FxHashMap<Index, Key> = snapshot.indices.iter().map(|(key, index)| (*index, *key)).collect();
+    let mut keys: Vec<Key> = (0..snapshot.objects.len() as u64).map(Key).collect();
+    snapshot.indices.iter().for_each(|(&key, &index)| keys[index] = key);
+    copy.declared.reserve_exact(keys.len());
     for (index, object) in snapshot.objects.iter().enumerate() {
-        let binding = snapshot.unrevised.get(&index).or(snapshot.component(index).map(|component| &*component.binding));
-        let (record, label) = (goal.record(ledger, index), snapshot.describe(index));
+        let unrevised = snapshot.unrevised.get(&index).cloned().map(Arc::new);
+        let binding = unrevised.or_else(|| Some(Arc::clone(&snapshot.component(index)?.binding)));
+        let (record, is_deleted) = (goal.record(ledger, index), part.has_declared(index) && is_deleted(goal, ledger, index));
+        let label = if is_deleted || findings.edits.contains_key(&index) { snapshot.describe(index) } else { String::new() };
         let (mut edited, mut has_other_asset) = (Vec::new(), false);
         for edit in findings.edits.get(&index).into_iter().flatten() {
             // A file has no place for the order, so a conflict over it stands in nobody's way.
@@ -92,18 +97,20 @@ fn add_declared(
                 (false, false) => {}
             }
         }
-        let live = findings.take_live(goal, ledger, index).zip(record).map(|(members, record)| {
-            let id = record.id.as_deref().unwrap_or_default().to_owned();
-            let type_name = binding.map(|binding| binding.type_name.to_string());
-            LiveObject { edited, label: label.clone(), ..LiveObject::new(id, String::new(), type_name, members) }
+        let id = findings.id(goal, ledger, index).cloned();
+        let live = findings.take_live(goal, ledger, index).zip(id.as_ref()).map(|(members, id)| {
+            let type_name = binding.as_ref().map(|binding| binding.type_name.to_string());
+            let object = LiveObject::new(id.to_string(), String::new(), type_name, members);
+            Box::new(LiveObject { edited, label: label.clone(), ..object })
         });
         copy.declared.push(DeclaredObject {
-            key: keys.get(&index).copied().unwrap_or(Key(index as u64)),
+            key: keys[index],
             node: source_ids.get(snapshot.owner(index)).copied().flatten(),
             is_node: index < snapshot.node_count,
-            binding: binding.cloned(),
+            binding,
+            id,
             live,
-            is_deleted: part.has_declared(index) && is_deleted(goal, ledger, index),
+            is_deleted,
             has_other_asset,
             serial: record.map(|record| record.entry.serial),
             label,

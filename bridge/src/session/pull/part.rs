@@ -11,22 +11,28 @@ use crate::session::undo;
 use crate::snapshot::Index;
 
 /// What is on and below some slots, in the source or in the world, and the assets that it uses.
-pub(super) struct Part {
-    declared: FxHashSet<Index>,
-    /// The IDs of its slots, and of the added ones that they hang from.
-    slots: FxHashSet<String>,
+pub(super) enum Part {
+    Whole,
+    Below {
+        declared: FxHashSet<Index>,
+        /// The IDs of its slots, and of the added ones that they hang from.
+        slots: FxHashSet<String>,
+    },
 }
 
 impl Part {
     /// `path` has the source's names or the world's. An empty one is the whole scene.
     pub fn at(path: &str, findings: &Findings, goal: &Goal, ledger: &Ledger) -> Result<Self> {
         let (snapshot, path) = (&goal.snapshot, path.trim_matches('/'));
+        if path.is_empty() {
+            return Ok(Self::Whole);
+        }
         let id_of = |index: Index| goal.record(ledger, index)?.id.as_deref();
         let ours: FxHashMap<&str, Index> =
             (0..snapshot.objects.len()).filter_map(|index| Some((id_of(index)?, index))).collect();
         let in_world = findings.hierarchy().map(|(slot, _)| slot);
         let mut slots: FxHashSet<&str> =
-            in_world.filter(|slot| !path.is_empty() && findings.path(slot) == path).collect();
+            in_world.filter(|slot| findings.path(slot) == path).collect();
         let mut declared = match undo::scope(snapshot, path) {
             Err(unknown) if slots.is_empty() => return Err(unknown),
             scope => scope.unwrap_or_default(),
@@ -46,14 +52,20 @@ impl Part {
                 slots.insert(parent);
             }
         }
-        Ok(Self { declared, slots: slots.into_iter().map(str::to_owned).collect() })
+        Ok(Self::Below { declared, slots: slots.into_iter().map(str::to_owned).collect() })
     }
 
     pub fn has_declared(&self, index: Index) -> bool {
-        self.declared.contains(&index)
+        match self {
+            Self::Whole => true,
+            Self::Below { declared, .. } => declared.contains(&index),
+        }
     }
 
     pub fn has_added(&self, object: &LiveObject) -> bool {
-        self.slots.contains(if object.type_name.is_some() { &object.container } else { &object.id })
+        match self {
+            Self::Whole => true,
+            Self::Below { slots, .. } => slots.contains(if object.type_name.is_some() { &object.container } else { &object.id }),
+        }
     }
 }

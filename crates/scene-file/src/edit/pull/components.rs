@@ -23,13 +23,17 @@ use resobridge_spelling::{Address, short};
 impl<'a> Puller<'a> {
     pub fn pull_components(&mut self) -> Result<()> {
         let added = self.added_components();
-        let targets = Targets::new(self, &added);
+        let copy = self.copy;
+        let components = || copy.declared.iter().filter(|object| object.binding.is_some());
+        let is_changed = |own: &DeclaredObject| own.is_deleted || own.live.iter().any(|live| !live.edited.is_empty());
+        let has_news = !added.is_empty() || components().any(is_changed);
+        let targets = if has_news { Targets::new(self, &added) } else { Targets::default() };
         let mut new_edits = BTreeMap::new();
-        for object in self.copy.declared.iter().filter(|object| object.binding.is_some()) {
+        for object in components() {
             if object.has_other_asset {
                 self.skip(&object.label, "it was given another asset, whose data cannot be read back");
             }
-            if object.is_deleted || object.live.as_ref().is_some_and(|live| !live.edited.is_empty()) {
+            if is_changed(object) {
                 let Some(first) = targets.by_key.get(&object.key) else {
                     self.skip(&object.label, "no node of the scene leads to this component");
                     continue;

@@ -65,7 +65,7 @@ impl<'a> Puller<'a> {
         let mut moves = Vec::new();
         for object in self.copy.declared.iter().filter(|object| object.binding.is_none()) {
             let node = object.node.filter(|_| object.is_node).map(|node| self.before.tree_ids[node.index()]);
-            match (node.filter(|&id| id != NodeId::ROOT), &object.live) {
+            match (node.filter(|&id| id != NodeId::ROOT), object.live.as_deref()) {
                 (Some(id), None) if object.is_deleted => {
                     self.tree.remove(id);
                     self.pull.claims.push(Claim::Deletion(object.clone()));
@@ -135,7 +135,7 @@ impl<'a> Puller<'a> {
         let mut placed: BTreeSet<&str> =
             self.nodes.iter().filter(|(_, id)| **id == NodeId::ROOT).map(|(slot, _)| *slot).collect();
         for (slot, parent) in &self.copy.hierarchy {
-            if placed.contains(parent.as_str()) && self.nodes.contains_key(slot.as_str()) {
+            if placed.contains(&**parent) && self.nodes.contains_key(&**slot) {
                 placed.insert(slot);
             }
         }

@@ -34,7 +34,7 @@ impl<'a> Targets<'a> {
                 let address = targets.next_address(node, &binding.type_name);
                 targets.by_key.insert(object.key, (node, address));
                 // What is in the world goes first, so that no asset is named by way of something that is gone.
-                if object.live.is_some() {
+                if object.id.is_some() {
                     pending.push_back(object);
                 }
             }
@@ -62,36 +62,37 @@ impl<'a> Targets<'a> {
             }
         }
 
-        let ours = || declared.iter().filter_map(|object| Some((object.key, object.live.as_ref()?)));
-        let mut wanted = BTreeSet::new();
-        for object in ours().map(|(_, live)| live).chain(&puller.copy.added) {
-            object
-                .edited
-                .iter()
-                .filter_map(|name| object.members.get(name))
-                .for_each(|member| wanted.extend(references(member)));
-        }
-        let mut objects: Vec<(&LiveObject, Name)> = Vec::new();
-        for (key, live) in ours() {
-            objects.extend(targets.by_key.get(&key).map(|(node, address)| (live, (*node, Some(address.clone())))));
+        let edited = declared.iter().filter_map(|object| object.live.as_deref()).chain(&puller.copy.added);
+        let edited = edited.flat_map(|object| object.edited.iter().filter_map(|name| object.members.get(name)));
+        let wanted: BTreeSet<&str> = edited.flat_map(references).collect();
+        for object in declared {
+            let Some(id) = object.id.as_deref().filter(|id| object.live.is_some() || wanted.contains(id)) else { continue };
+            let of_component = targets.by_key.get(&object.key).map(|(node, address)| (*node, Some(address.clone())));
+            if let Some(name) = of_component.or_else(|| Some((*puller.nodes.get(id)?, None))) {
+                targets.add(id, object.live.as_deref(), name, &wanted);
+            }
         }
         for &(node, live) in added {
-            objects
-                .push((live, (node, Some(targets.next_address(node, live.type_name.as_deref().unwrap_or_default())))));
+            let address = targets.next_address(node, live.type_name.as_deref().unwrap_or_default());
+            targets.add(&live.id, Some(live), (node, Some(address)), &wanted);
         }
-        for live in ours().map(|(_, live)| live).chain(&puller.copy.added) {
-            objects.extend(puller.nodes.get(live.id.as_str()).map(|node| (live, (*node, None))));
-        }
-        for (live, (node, address)) in objects {
-            let mut inner = address.clone().unwrap_or_else(|| Address::new("Slot".into(), 1));
-            for (name, member) in &live.members {
-                walk_member(Hop::Member(name.to_string()), member, &mut inner, &mut |id, address| {
-                    targets.by_id.extend(wanted.contains(id).then(|| (id, (node, Some(address.clone())))));
-                });
+        for live in &puller.copy.added {
+            if let Some(&node) = puller.nodes.get(live.id.as_str()) {
+                targets.add(&live.id, Some(live), (node, None), &wanted);
             }
-            targets.by_id.insert(&live.id, (node, address));
         }
         targets
+    }
+
+    /// Names an object, and those of its members that are wanted.
+    fn add(&mut self, id: &'a str, live: Option<&'a LiveObject>, (node, address): Name, wanted: &BTreeSet<&str>) {
+        let mut inner = address.clone().unwrap_or_else(|| Address::new("Slot".into(), 1));
+        for (name, member) in live.into_iter().flat_map(|live| &live.members) {
+            walk_member(Hop::Member(name.to_string()), member, &mut inner, &mut |id, address| {
+                self.by_id.extend(wanted.contains(id).then(|| (id, (node, Some(address.clone())))));
+            });
+        }
+        self.by_id.insert(id, (node, address));
     }
 
     fn next_address(&mut self, node: NodeId, type_name: &str) -> Address {
