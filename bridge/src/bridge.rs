@@ -95,10 +95,11 @@ impl Bridge {
         self.sync_with(Extent::Whole).await
     }
 
-    /// Like [`Self::sync`], but converts only what has changed since the last call, as a watch does.
+    /// Like [`Self::sync`], but reads and converts only what has changed since the last call, as a watch does.
     ///
     /// It keeps the scene to compare with, and relies on what [`Context`](crate::Context) asks of converters.
     pub async fn sync_changes(&mut self) -> Result<Report> {
+        self.hashes.keep_imports();
         self.sync_with(Extent::Changes).await
     }
 

@@ -65,12 +65,10 @@ struct IsHeld(bool);
 /// Whether the node being converted is part of something grabbable.
 pub fn is_held(context: &mut Context<'_>) -> bool {
     let work_out = |scene: &Scene| {
-        let mut facts: Vec<IsHeld> = Vec::with_capacity(scene.node_count());
-        for (_, node) in scene.nodes() {
-            let is_inside = node.parent().is_some_and(|parent| facts[parent.index()].0);
-            facts.push(IsHeld(is_inside || node.component::<Grabbable>().is_some()));
+        if !scene.has::<Grabbable>() {
+            return vec![IsHeld(false); scene.node_count()];
         }
-        facts
+        survey(scene).0.iter().map(|facts| IsHeld(facts.holder.is_some())).collect()
     };
     context.node_fact(work_out).0
 }

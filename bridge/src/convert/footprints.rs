@@ -52,8 +52,7 @@ impl Footprints {
     }
 
     pub fn requests_of(&self, asker: Index) -> impl Iterator<Item = Index> {
-        let own = &self.requests[self.requests.partition_point(|&(own, _)| (own as Index) < asker)..];
-        own.iter().take_while(move |&&(own, _)| own as Index == asker).map(|&(_, asset)| asset as Index)
+        paired_with(&self.requests, asker)
     }
 
     pub(super) fn of_mut(&mut self, owner: Index) -> &mut Footprint {
@@ -73,6 +72,12 @@ impl Footprints {
             None => self.of_mut(owner).is_reported = true,
         }
     }
+}
+
+/// The second of each pair whose first is `first`. The pairs are sorted by that.
+pub(crate) fn paired_with(pairs: &[(u32, u32)], first: Index) -> impl Iterator<Item = Index> {
+    let own = &pairs[pairs.partition_point(|&(own, _)| (own as Index) < first)..];
+    own.iter().take_while(move |&&(own, _)| own as Index == first).map(|&(_, second)| second as Index)
 }
 
 /// Equal for a helper slot and any node that could make it take a suffix.

@@ -41,7 +41,7 @@ pub(crate) use self::effect::{Amendment, ForeignComponent, SetUpTerms};
 pub use self::effect::{Effect, FollowUp, Found};
 pub use self::flux::Flux;
 use self::footprints::Reads;
-pub(crate) use self::footprints::{Footprint, Footprints, helper_name_hash};
+pub(crate) use self::footprints::{Footprint, Footprints, helper_name_hash, paired_with};
 pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialChoice, inspect};
 pub use self::materials::{Lightmapped, MaterialContext, PreparedMaterial};
 pub(crate) use self::merge_block::is_merge_block;

@@ -80,7 +80,7 @@ fn set_up_digests(snapshot: &Snapshot, terms: &SetUpTerms) -> Digests {
     vec![(0, Digest::Value(hash32(numbers.map(u64::from).fold(0, mix)))), (1, Digest::List(links.collect()))].into()
 }
 
-pub(super) fn slot_digests(slot: &SlotBody) -> Digests {
+fn slot_digests(slot: &SlotBody) -> Digests {
     let digests = [
         slot.parent.map_or(Digest::Null, |parent| Digest::Link(parent as Serial)),
         Digest::of(&Field::Value(Value::String(Some(slot.name.clone())))),

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Waking;
 use crate::SceneOptions;
-use crate::convert::{Footprint, Footprints, NodeFacts, VideoMemory};
+use crate::convert::{Footprint, Footprints, NodeFacts, VideoMemory, paired_with};
 use crate::identity::recorded_order;
 use crate::ledger::digest::Serial;
 use crate::ledger::{Entry, Ledger, RecordIndex};
@@ -161,8 +161,7 @@ impl<'a> Declared<'a> {
     }
 
     fn parts_of(&self, owner: Index) -> impl Iterator<Item = Index> {
-        let first = self.parts.partition_point(|&(own, _)| (own as Index) < owner);
-        self.parts[first..].iter().take_while(move |&&(own, _)| own as Index == owner).map(|&(_, part)| part as Index)
+        paired_with(&self.parts, owner)
     }
 
     fn unit(&self, owner: Index, lists: &mut Vec<u32>) -> Unit {
@@ -184,9 +183,14 @@ fn entangled(goal: &Goal, footprints: &Footprints) -> Vec<bool> {
     let snapshot = &goal.snapshot;
     let mut owners: Vec<bool> = (0..snapshot.objects.len()).map(|owner| footprints.of(owner).reaches_out).collect();
     // What a material becomes decides what its users declare.
-    while footprints.requests.iter().fold(false, |has_spread, &(asker, asset)| {
-        (owners[asset as Index] && !std::mem::replace(&mut owners[asker as Index], true)) | has_spread
-    }) {}
+    loop {
+        let requests = footprints.requests.iter().map(|&(asker, asset)| (asker as Index, asset as Index));
+        let users: Vec<Index> = requests.filter(|&(user, asset)| owners[asset] && !owners[user]).map(|own| own.0).collect();
+        if users.is_empty() {
+            break;
+        }
+        users.into_iter().for_each(|user| owners[user] = true);
+    }
     for index in 0..snapshot.objects.len() {
         let owner = snapshot.owner(index);
         owners[owner] |= footprints.of(owner).is_reported;

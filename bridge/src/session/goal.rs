@@ -63,7 +63,7 @@ impl Session {
         if let Some(path) = &request.revert {
             goal.reverting = undo::scope(&goal.snapshot, path)?;
         }
-        let objects = 0..if reset.is_empty() { 0 } else { goal.snapshot.objects.len() };
+        let objects = 0..goal.snapshot.objects.len();
         goal.reverting.extend(objects.filter(|&index| reset.contains(&goal.snapshot.owner(index))));
         self.pass = kept.map(|scene| Box::new(Pass { scene, options: options.clone(), footprints, waking }));
         self.last_reading = Some(Box::new(Reading { loaded: loaded.clone(), options: options.clone() }));

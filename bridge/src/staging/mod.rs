@@ -158,8 +158,10 @@ impl<'a> Staged<'a> {
     /// The nodes whose in-world edits belong to an instance that has gone.
     pub fn nodes_to_reset(&self) -> FxHashSet<Index> {
         let seats = &self.memory.reused_seats;
-        let nodes = self.scene.nodes().take(if seats.is_empty() { 0 } else { usize::MAX });
-        let tops = nodes.filter(|(_, node)| node.stable_id.as_ref().is_some_and(|id| seats.contains(id)));
+        if seats.is_empty() {
+            return FxHashSet::default();
+        }
+        let tops = self.scene.nodes().filter(|(_, node)| node.stable_id.as_ref().is_some_and(|id| seats.contains(id)));
         tops.flat_map(|(top, _)| self.scene.subtree(top)).map(NodeId::index).collect()
     }
 }

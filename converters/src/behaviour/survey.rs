@@ -66,7 +66,7 @@ struct HasSwaps(bool);
 pub fn has_swaps(context: &mut Context<'_>) -> bool {
     let work_out = |scene: &Scene| {
         let mut facts = vec![HasSwaps(false); scene.node_count()];
-        if scene.nodes().any(|(_, node)| node.component::<Reaction>().is_some()) {
+        if scene.has::<Reaction>() {
             Survey::of(scene).swaps.keys().for_each(|node| facts[node.index()] = HasSwaps(true));
         }
         facts

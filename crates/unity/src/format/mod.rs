@@ -43,8 +43,7 @@ pub(crate) fn parse(bytes: &[u8], file: FileKey) -> Result<Serialized, String> {
     let parsed = match bytes {
         [] => return Err("the file is empty".into()),
         _ if binary::recognises(bytes) => binary::parse(bytes, file)?,
-        // Checking is several times quicker than mending.
-        _ => text::parse(&str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into), file)?,
+        _ => text::parse(&String::from_utf8_lossy(bytes), file)?,
     };
     match parsed.damage.first() {
         _ if !parsed.documents.is_empty() => Ok(parsed),
