@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use resobridge_link::Client;
-use resobridge_scene::{Files, Scene};
+use resobridge_scene::{Files, RecentStamps, Scene};
 
 use crate::error::{Error, Result};
 use crate::hash_cache::HashCache;
@@ -260,8 +260,8 @@ impl Bridge {
             self.tell(Event::Uploading { done, total });
             tokio::select! {
                 arrivals = session.arrivals() => session.receive(arrivals?, request, loaded, &options).await?,
-                Some(()) = Watcher::next_save(watcher.as_deref_mut(), &self.files) => {
-                    if let Some(newer) = self.reload(options.clone(), watcher.as_deref_mut()).await {
+                Some(recent) = Watcher::next_save(watcher.as_deref_mut(), &self.files) => {
+                    if let Some(newer) = self.reload(options.clone(), recent, watcher.as_deref_mut()).await {
                         discard(std::mem::replace(loaded, newer));
                         options = self.send_structure(session, request, loaded).await?;
                     }
@@ -339,15 +339,24 @@ impl Bridge {
     }
 
     /// Reads the source after a save. If that fails the observer is told, and the world stays as it is.
-    pub(crate) async fn reload(&mut self, options: SceneOptions, watcher: Option<&mut Watcher>) -> Option<Loaded> {
+    pub(crate) async fn reload(
+        &mut self,
+        options: SceneOptions,
+        recent: RecentStamps,
+        watcher: Option<&mut Watcher>,
+    ) -> Option<Loaded> {
         self.tell(Event::SourceChanged);
-        let loaded = self.load(options).await;
+        let loaded = self.load_after(options, recent).await;
         watcher.into_iter().for_each(|watcher| watcher.follow(&self.files));
         loaded.inspect_err(|error| self.tell(Event::SourceUnreadable(error))).ok()
     }
 
     pub(crate) async fn load(&mut self, options: SceneOptions) -> Result<Loaded> {
-        self.files = self.hashes.files();
+        self.load_after(options, RecentStamps::default()).await
+    }
+
+    async fn load_after(&mut self, options: SceneOptions, recent: RecentStamps) -> Result<Loaded> {
+        self.files = self.hashes.files().after(recent);
         let (source, files, mut registry) =
             (Arc::clone(&self.source), self.files.clone(), self.settings.registry.for_one_reading());
         let loading = tokio::task::spawn_blocking(move || {

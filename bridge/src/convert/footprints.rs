@@ -82,7 +82,8 @@ pub(crate) fn paired_with(pairs: &[(u32, u32)], first: Index) -> impl Iterator<I
 
 /// Equal for a helper slot and any node that could make it take a suffix.
 pub(crate) fn helper_name_hash(name: &str) -> u64 {
-    xxh3_64(name.trim_end_matches(HELPER_SUFFIX).as_bytes())
+    let shorter = std::iter::successors(Some(name), |name| name.strip_suffix(HELPER_SUFFIX));
+    xxh3_64(shorter.last().unwrap_or(name).as_bytes())
 }
 
 /// What the running converter has read. Reading takes only a shared reference, so this is noted through one.

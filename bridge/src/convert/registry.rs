@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use resobridge_scene::{Material, SourceComponent};
+use resobridge_scene::{Material, Node, SourceComponent};
 
 use super::{ComponentConverter, Context, ConvertError, MaterialConverter, Precedence, Site, Stage};
 use crate::ScenePass;
@@ -168,6 +168,12 @@ impl Registry {
 
     pub(crate) fn has_passing_taker_for(&self, source: &dyn SourceComponent) -> bool {
         self.passing_components.iter().any(|converter| converter.may_accept(source))
+    }
+
+    pub(crate) fn has_passing_taker_on(&self, node: &Node) -> bool {
+        let takes_one =
+            |converter: &dyn AnyConverter| node.components.iter().any(|own| converter.may_accept(own.as_ref()));
+        self.passing_components.iter().any(|converter| takes_one(converter.as_ref()))
     }
 
     pub(crate) fn has_passing_bid_for(&self, material: &Material) -> bool {

@@ -51,7 +51,7 @@ impl Ledger {
     /// The slot of each asset, unless it is gone.
     fn asset_slots(&self) -> FxHashMap<Serial, Option<&Id>> {
         let mut slots: FxHashMap<Serial, Option<&Id>> = FxHashMap::default();
-        for (_, record) in self.records().filter(|(_, record)| record.entry.origin == Origin::Shared) {
+        for (_, record) in self.awake_or_of_assets().filter(|(_, record)| record.entry.origin == Origin::Shared) {
             let slot = slots.entry(record.entry.serial).or_default();
             *slot = slot.or(record.id.as_ref());
         }

@@ -46,8 +46,10 @@ impl Links {
 
     /// Whether `live` can still be what `digest` recorded. A reference that followed a merge is no edit.
     pub fn bear_out(&self, digest: &Digest, live: &Member) -> bool {
-        digest.describes_with(live, &|id, serial| {
-            self.serials.get(id) == Some(&serial) || self.losses.get(&serial).and_then(Loss::survivor) == Some(id)
-        })
+        digest.describes_with(live, &|id, serial| self.leads_to(id, serial))
+    }
+
+    pub fn leads_to(&self, id: &str, serial: Serial) -> bool {
+        self.serials.get(id) == Some(&serial) || self.losses.get(&serial).and_then(Loss::survivor) == Some(id)
     }
 }

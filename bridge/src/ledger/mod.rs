@@ -18,6 +18,7 @@ mod links;
 mod rebuild;
 mod recover;
 mod registry;
+mod resting;
 mod search;
 mod undone;
 
@@ -37,6 +38,7 @@ use self::format::{PAGE_NAME, PAGE_TAG};
 pub(crate) use self::label::Label;
 pub(crate) use self::links::{Links, Loss};
 pub(crate) use self::registry::{Listing, Listings, Location, find_slot};
+use self::resting::Resting;
 pub(crate) use self::search::{Markers, Reach, Search};
 use self::undone::Age;
 use crate::error::{Error, Result};
@@ -75,8 +77,7 @@ pub(crate) struct Ledger {
     pub losses: FxHashMap<Serial, Loss>,
     head_id: Id,
     records: Vec<Option<Record>>,
-    /// The records that the present goal leaves alone. Each is current, and its object was not found deleted.
-    is_resting: Vec<bool>,
+    resting: Resting,
     pages: Vec<Page>,
     /// Where to start looking for a page with room.
     first_with_room: usize,
@@ -134,7 +135,7 @@ impl Ledger {
             losses,
             head_id,
             records,
-            is_resting: Vec::new(),
+            resting: Resting::default(),
             pages,
             first_with_room: 0,
             repairs: Repairs::default(),
@@ -232,18 +233,6 @@ impl Ledger {
         self.records.iter().enumerate().filter_map(|(index, record)| Some((index, record.as_ref()?)))
     }
 
-    /// The records that do not rest. They refer to no other.
-    pub fn awake(&self) -> impl Iterator<Item = (RecordIndex, &Record)> {
-        let indices = (0..self.records.len()).filter(|&index| self.is_resting.get(index) != Some(&true));
-        indices.filter_map(|index| Some((index, self.get(index)?)))
-    }
-
-    /// Lets these records rest, and no others. A change to one of them outdates the mirror.
-    pub fn rest(&mut self, records: impl IntoIterator<Item = RecordIndex>) {
-        self.is_resting = vec![false; self.records.len()];
-        records.into_iter().for_each(|index| self.is_resting[index] = true);
-    }
-
     pub fn reserve(&mut self, records: usize) {
         self.records.reserve(records);
     }
@@ -322,7 +311,7 @@ impl Ledger {
     fn apply(&mut self, index: RecordIndex, entry: Option<Entry>) -> (usize, bool) {
         let is_new = self.get(index).is_some_and(|record| record.page.is_none());
         let page = self.place(index);
-        if self.is_resting.get(index) == Some(&true) {
+        if self.resting.has(index) {
             self.age = Age::Outdated;
         }
         match (entry, &mut self.records[index]) {

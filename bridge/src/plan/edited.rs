@@ -2,13 +2,25 @@
 
 use resobridge_link::{Content, Member, Members, Value};
 
-use crate::ledger::{Entry, Links, digest};
+use crate::ledger::digest::{self, Digest};
+use crate::ledger::{Entry, Links};
 use crate::members::is_in_place;
 
 /// `defaults` are the members of a fresh component of that type, if they have been read. A provider's URL counts only
 /// if it was cleared: see [`urls`](super::urls) for the rest.
 pub(crate) fn is_edited(entry: &Entry, name: &str, live: &Member, defaults: Option<&Members>, links: &Links) -> bool {
-    match digest::find(&entry.members, digest::label_of(name)) {
+    differs_from_sent(entry, (name, digest::find(&entry.members, digest::label_of(name))), live, defaults, links)
+}
+
+/// [`is_edited`], for a member whose digest in `entry` has been looked up.
+pub(crate) fn differs_from_sent(
+    entry: &Entry,
+    (name, sent): (&str, Option<&Digest>),
+    live: &Member,
+    defaults: Option<&Members>,
+    links: &Links,
+) -> bool {
+    match sent {
         Some(sent) => !links.bear_out(sent, live),
         None if name == "URL" => entry.upload.is_some() == (live.content == Value::Uri(None).into()),
         None => differs_from_default(name, live, defaults),

@@ -120,7 +120,7 @@ pub(super) fn twins_of_changing(goal: &Goal, ledger: &Ledger) -> Vec<RecordIndex
     let look = |entry: &Entry| (type_of(entry), content_of(entry), values(entry).cloned().collect::<Vec<_>>());
     let looks: FxHashSet<_> = changing_assets(goal, ledger).map(|record| look(&record.entry)).collect();
     let types: FxHashSet<_> = looks.iter().map(|(type_hash, ..)| *type_hash).collect();
-    let records = (!looks.is_empty()).then(|| ledger.records()).into_iter().flatten();
+    let records = (!looks.is_empty()).then(|| ledger.awake_or_of_assets()).into_iter().flatten();
     let twins =
         records.filter(|(_, record)| types.contains(&type_of(&record.entry)) && looks.contains(&look(&record.entry)));
     twins.map(|(index, _)| index).collect()

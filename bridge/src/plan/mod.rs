@@ -30,7 +30,7 @@ pub(crate) use self::adds::member_targets;
 use self::attic::Revisit;
 pub(crate) use self::attic::{clean, clean_abandoned, clear_out};
 pub(crate) use self::defaults::Defaults;
-pub(crate) use self::edited::is_edited;
+pub(crate) use self::edited::differs_from_sent;
 pub(crate) use self::goal::Goal;
 pub(crate) use self::prepare::{note, with_stale_place};
 pub(crate) use self::preview::preview;

@@ -42,6 +42,9 @@ async fn preview_updates(
     tally: &mut Tally,
     updates: &[Index],
 ) -> Result<Vec<PlannedChange>> {
+    if updates.is_empty() {
+        return Ok(Vec::new());
+    }
     let records: Vec<RecordIndex> = updates.iter().filter_map(|&index| goal.pairing.record_of[index]).collect();
     let observed = ledger.observe(world, &records).await?;
     let (links, mut resolver) = (Links::of(ledger), Resolver::new(goal, ledger, &observed));

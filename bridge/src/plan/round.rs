@@ -45,7 +45,7 @@ pub(super) async fn run(
     };
     defaults.learn(world, ledger, types_needing_defaults(goal, ledger, &survey.updates)).await?;
     let (replaced, updates) = split_off_replacements(goal, ledger, &observed, defaults, &survey.updates);
-    let new = [survey.adds.as_slice(), &replaced].concat();
+    let mut new = [survey.adds.as_slice(), &replaced].concat();
 
     let mut preparations = untangling_writes(goal, world, ledger, writer.tally, &updates).await?;
     let is_to_mark = |index: Index| {
@@ -73,8 +73,8 @@ pub(super) async fn run(
         handover::inherit(goal, writer, defaults).await?;
         return Ok(true);
     }
-    let (starters, others): (Vec<Index>, Vec<Index>) = new.into_iter().partition(|&index| starts_a_graph(goal, index));
-    let needs_more = send(goal, writer, defaults, (&others, &updates), &observed).await?
+    let starters: Vec<Index> = new.extract_if(.., |index| starts_a_graph(goal, *index)).collect();
+    let needs_more = send(goal, writer, defaults, (&new, &updates), &observed).await?
         || start_graphs(goal, writer, defaults, &starters).await?;
     finish_replacements(goal, writer, defaults).await?;
     Ok(needs_more)
@@ -206,15 +206,14 @@ async fn send(
     let (mut steps, mut conflicts, mut updated) = (Vec::new(), Vec::new(), Vec::new());
     let (mut earlier_writes, mut moved) = (Vec::new(), FxHashSet::default());
     let links = LazyCell::new(|| Links::of(ledger));
+    let bears_out = |digest: &Digest, live: &Member| digest.describes_with(live, &|id, to| links.leads_to(id, to));
     for &index in updates {
         let Some((position, record)) =
             goal.pairing.record_of[index].and_then(|position| Some((position, ledger.get(position)?)))
         else {
             continue;
         };
-        let Some(mut merged) =
-            merge(goal, &mut resolver, defaults, &|digest, live| links.bear_out(digest, live), index, &record.entry)
-        else {
+        let Some(mut merged) = merge(goal, &mut resolver, defaults, &bears_out, index, &record.entry) else {
             continue;
         };
         conflicts.push((index, std::mem::take(&mut merged.conflicts)));

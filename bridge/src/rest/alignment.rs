@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::hash::Hash;
+use std::ptr;
 
 use resobridge_scene::{Node, NodeId, SameAssets, Scene};
 use rustc_hash::FxHashMap;
@@ -31,13 +32,16 @@ impl Alignment {
     pub fn of(now: &Scene, before: &Scene, assets: &mut SameAssets<'_>) -> Self {
         let mut alignment = Self { earlier: vec![None; now.node_count()], is_same: vec![false; now.node_count()] };
         alignment.earlier[NodeId::ROOT.index()] = Some(NodeId::ROOT);
+        let mut parents = Vec::with_capacity(now.node_count());
         for (id, node) in now.nodes() {
+            parents.push(node.parent());
             if let Some(earlier) = alignment.earlier[id.index()].map(|earlier| &before[earlier]) {
                 let is_in_order = alignment.guess_children((now, node.children()), (before, earlier.children()));
                 alignment.is_same[id.index()] = is_in_order && is_same(node, earlier, assets);
             }
         }
-        alignment.drop_doubtful(now, before);
+        let subtrees = alignment.subtrees(&parents);
+        alignment.drop_doubtful(now, before, &subtrees);
         alignment
     }
 
@@ -45,7 +49,7 @@ impl Alignment {
     fn guess_children(&mut self, (now, all): (&Scene, &[NodeId]), (before, mut theirs): (&Scene, &[NodeId])) -> bool {
         let mut ours = all;
         let mut join_if_in_place = |one: NodeId, other: NodeId| {
-            let is_in_place = place(&now[one]) == place(&before[other]);
+            let is_in_place = ptr::eq(&now[one], &before[other]) || place(&now[one]) == place(&before[other]);
             self.earlier[one.index()] = is_in_place.then_some(other);
             is_in_place
         };
@@ -89,8 +93,7 @@ impl Alignment {
     }
 
     /// A node with a change on or below it stays joined only if something can rest below it, and it has no rival.
-    fn drop_doubtful(&mut self, now: &Scene, before: &Scene) {
-        let subtrees = self.subtrees(now);
+    fn drop_doubtful(&mut self, now: &Scene, before: &Scene, subtrees: &[Subtree]) {
         let old_sizes = LazyCell::new(|| sizes(before));
         let mut pending = vec![NodeId::ROOT];
         while let Some(parent) = pending.pop() {
@@ -110,10 +113,12 @@ impl Alignment {
                 let has_own_name = node.name == before[earlier].name && namesakes[node.name.as_str()] == 2;
                 let is_the_only_change = (changed.len(), old_changed.len()) == (1, 1);
                 let is_mostly_unchanged = || subtree.unchanged * 2 > subtree.nodes.max(old_sizes[earlier.index()]);
-                let is_sure = node.stable_id.is_some()
-                    || (has_own_name && !node.name.is_empty())
-                    || ((has_own_name || is_the_only_change) && is_mostly_unchanged());
-                if subtree.unchanged > 0 && is_sure {
+                let is_sure = || {
+                    node.stable_id.is_some()
+                        || (has_own_name && !node.name.is_empty())
+                        || ((has_own_name || is_the_only_change) && is_mostly_unchanged())
+                };
+                if subtree.unchanged > 0 && is_sure() {
                     pending.push(child);
                 } else {
                     self.part(now, child);
@@ -128,14 +133,14 @@ impl Alignment {
         }
     }
 
-    fn subtrees(&self, now: &Scene) -> Vec<Subtree> {
-        let mut subtrees = vec![Subtree { nodes: 0, unchanged: 0 }; now.node_count()];
-        for (id, node) in now.nodes().rev() {
-            let below = subtrees[id.index()];
-            let is_unchanged = self.is_same[id.index()] && below.is_unchanged();
+    fn subtrees(&self, parents: &[Option<NodeId>]) -> Vec<Subtree> {
+        let mut subtrees = vec![Subtree { nodes: 0, unchanged: 0 }; parents.len()];
+        for (node, parent) in parents.iter().enumerate().rev() {
+            let below = subtrees[node];
+            let is_unchanged = self.is_same[node] && below.is_unchanged();
             let own = Subtree { nodes: below.nodes + 1, unchanged: below.unchanged + u32::from(is_unchanged) };
-            subtrees[id.index()] = own;
-            if let Some(parent) = node.parent().map(|parent| &mut subtrees[parent.index()]) {
+            subtrees[node] = own;
+            if let Some(parent) = parent.map(|parent| &mut subtrees[parent.index()]) {
                 (parent.nodes, parent.unchanged) = (parent.nodes + own.nodes, parent.unchanged + own.unchanged);
             }
         }
@@ -159,14 +164,17 @@ fn place(node: &Node) -> (&Option<String>, &str, [u32; 3], [u32; 4], [u32; 3]) {
 }
 
 fn is_same(now: &Node, earlier: &Node, assets: &mut SameAssets<'_>) -> bool {
+    // A node that both scenes share is still asked about its assets, which ties each of those to itself.
+    (ptr::eq(now, earlier) || has_same_fields(now, earlier))
+        && now.components.iter().zip(&earlier.components).all(|(own, other)| own.is_same_as(other.as_ref(), assets))
+}
+
+fn has_same_fields(now: &Node, earlier: &Node) -> bool {
     let outline =
         |node: &Node| (node.active, node.incomplete, node.unreliable, node.children().len(), node.components.len());
     let has_same_source = match (&now.source, &earlier.source) {
         (Some(own), Some(other)) => own.as_os_str() == other.as_os_str(),
         (own, other) => own.is_none() && other.is_none(),
     };
-    place(now) == place(earlier)
-        && outline(now) == outline(earlier)
-        && has_same_source
-        && now.components.iter().zip(&earlier.components).all(|(own, other)| own.is_same_as(other.as_ref(), assets))
+    place(now) == place(earlier) && outline(now) == outline(earlier) && has_same_source
 }

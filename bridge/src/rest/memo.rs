@@ -185,7 +185,8 @@ fn entangled(goal: &Goal, footprints: &Footprints) -> Vec<bool> {
     // What a material becomes decides what its users declare.
     loop {
         let requests = footprints.requests.iter().map(|&(asker, asset)| (asker as Index, asset as Index));
-        let users: Vec<Index> = requests.filter(|&(user, asset)| owners[asset] && !owners[user]).map(|own| own.0).collect();
+        let users: Vec<Index> =
+            requests.filter(|&(user, asset)| owners[asset] && !owners[user]).map(|own| own.0).collect();
         if users.is_empty() {
             break;
         }

@@ -13,7 +13,7 @@ use super::alignment::Alignment;
 use super::memo::{Asset, Unit};
 use crate::convert::{Conversion, Footprints, NodeFacts, Selection, convert_some, helper_name_hash};
 use crate::identity::{Known, Pairing, Sibling};
-use crate::ledger::RecordIndex;
+use crate::ledger::{Ledger, RecordIndex};
 use crate::snapshot::{Index, Snapshot};
 use crate::{Registry, SceneOptions};
 
@@ -53,9 +53,8 @@ impl Waking {
                 continue;
             };
             let unit = &memo.nodes[old.index()];
-            is_kept[old.index()] = unit.may_rest
-                && (old == id || !unit.footprint.knows_id)
-                && !node.components.iter().any(|component| registry.has_passing_taker_for(component.as_ref()));
+            is_kept[old.index()] =
+                unit.may_rest && (old == id || !unit.footprint.knows_id) && !registry.has_passing_taker_on(node);
             is_calm[id.index()] = is_kept[old.index()];
         }
         let (is_stirred, scene) = (vec![false; memo.assets.len()], Arc::clone(scene));
@@ -169,9 +168,10 @@ impl Waking {
         snapshot.resting_assets = self.resting_assets().filter_map(|asset| asset.video_memory).collect();
     }
 
-    pub fn resting_records(&self) -> impl Iterator<Item = RecordIndex> {
-        let units = self.resting_nodes().flatten().chain(self.resting_assets().map(|asset| &asset.unit));
-        units.flat_map(|unit| self.memo.records(unit))
+    /// Lets the records of all that does not wake rest.
+    pub fn put_to_rest(&self, ledger: &mut Ledger) {
+        let of_nodes = self.resting_nodes().flatten().flat_map(|unit| self.memo.records(unit));
+        ledger.rest(of_nodes, self.resting_assets().flat_map(|asset| self.memo.records(&asset.unit)).collect());
     }
 
     /// What the pairing cannot tell from the waking nodes alone.

@@ -7,7 +7,7 @@ use resobridge_link::{Content, Member, Members};
 use crate::ledger::digest::{self, Digest};
 use crate::ledger::{Entry, Ledger, Links, RecordIndex};
 use crate::plan::urls::OtherUrl;
-use crate::plan::{Defaults, Goal, is_edited};
+use crate::plan::{Defaults, Goal, differs_from_sent};
 use crate::snapshot::Index;
 
 pub(super) struct Baseline<'a> {
@@ -45,7 +45,7 @@ impl Expected<'_> {
     pub fn differs(&self, name: &str, live: &Member) -> bool {
         let label = digest::label_of(name);
         let sent = digest::find(&self.recorded.members, label);
-        is_edited(self.recorded, name, live, self.defaults, self.links)
+        differs_from_sent(self.recorded, (name, sent), live, self.defaults, self.links)
             || sent.is_some_and(|sent| is_preempted(sent, live))
             || self.has_users_url && name == "URL"
             // A digest cannot tell one member of an object from another.

@@ -105,7 +105,8 @@ impl Findings {
         // They were read a level at a time.
         if !self.added.is_empty() {
             let mut added = std::mem::take(&mut self.added);
-            let slot_of = |own: &LiveObject| self.position(if own.type_name.is_some() { &own.container } else { &own.id });
+            let slot_of =
+                |own: &LiveObject| self.position(if own.type_name.is_some() { &own.container } else { &own.id });
             added.sort_by_cached_key(slot_of);
             self.added = added;
         }
@@ -244,7 +245,8 @@ impl Findings {
 
 /// A slot and then its components: the ID of each, a component's type, and its members.
 fn objects_in(mut slot: Slot) -> impl Iterator<Item = (String, Option<String>, Members)> {
-    let component = |own: Component| (own.id.unwrap_or_default(), Some(own.component_type.unwrap_or_default()), own.members);
+    let component =
+        |own: Component| (own.id.unwrap_or_default(), Some(own.component_type.unwrap_or_default()), own.members);
     let components = std::mem::take(&mut slot.components).into_iter().map(component);
     [(slot.id.take().unwrap_or_default(), None, slot.into_members())].into_iter().chain(components)
 }

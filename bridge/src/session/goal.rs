@@ -71,7 +71,7 @@ impl Session {
     }
 
     async fn pair_whole(&mut self, snapshot: &Snapshot, request: &Request, ledger: &mut Ledger) -> Result<Pairing> {
-        ledger.rest([]);
+        ledger.wake_all();
         let may_have_lost_pages = self.is_fresh && ledger.may_have_lost_pages();
         pull::settle_offers(snapshot, ledger);
         if !may_have_lost_pages {
@@ -98,7 +98,7 @@ impl Session {
             let conversion = info_span!("convert").in_scope(|| waking.convert(&job.loaded.registry, job.options));
             let Some(conversion) = conversion else { break };
             let Conversion { snapshot, diagnostics, footprints } = self.complete(job, conversion).await?;
-            ledger.rest(waking.resting_records());
+            waking.put_to_rest(ledger);
             let known = waking.known();
             let pairing = Pairing::find(&snapshot, ledger, &known, &self.world).instrument(info_span!("pair")).await?;
             let goal = Goal::new(snapshot, pairing, diagnostics);

@@ -60,10 +60,10 @@ impl Bridge {
             watcher.follow(&self.files);
             let client = self.session.as_ref().map(|(_, session)| session.world.client.clone());
             tokio::select! {
-                Some(()) = Watcher::next_save(Some(&mut watcher), &self.files) => {
+                Some(recent) = Watcher::next_save(Some(&mut watcher), &self.files) => {
                     started = Instant::now();
                     let options = loaded.as_ref().map_or(&self.settings.options, |loaded| &loaded.options).clone();
-                    if let Some(newer) = self.reload(options, Some(&mut watcher)).await {
+                    if let Some(newer) = self.reload(options, recent, Some(&mut watcher)).await {
                         discard(loaded.replace(newer));
                         is_behind = true;
                     }

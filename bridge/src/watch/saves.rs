@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use notify::event::{EventKind, ModifyKind, RenameMode};
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
-use resobridge_scene::{FileStamp, Files};
+use resobridge_scene::{FileStamp, Files, RecentStamps};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
@@ -30,11 +30,18 @@ pub(crate) struct Watcher {
     stirred: Arc<Notify>,
     /// Tells of edits that are complete, and so are not waited out.
     edits: Arc<Notify>,
-    /// The files that were renamed into place, and not written since.
-    renamed: Arc<Mutex<BTreeSet<PathBuf>>>,
+    events: Arc<Mutex<Events>>,
     /// Stamps that differ from the last reading's, and may still be changing.
     unsettled: Option<Stamps>,
     next_look: Instant,
+}
+
+#[derive(Default)]
+struct Events {
+    /// The paths that events have named since the last look at every file. `None` if there was no event.
+    touched: Option<BTreeSet<PathBuf>>,
+    /// The files that were renamed into place, and not written since.
+    renamed: BTreeSet<PathBuf>,
 }
 
 type Stamps = BTreeMap<PathBuf, Option<FileStamp>>;
@@ -42,13 +49,11 @@ type Stamps = BTreeMap<PathBuf, Option<FileStamp>>;
 impl Watcher {
     pub fn new(edits: Option<Arc<Notify>>) -> Result<Self> {
         let stirred = Arc::new(Notify::new());
-        let renamed = Arc::<Mutex<BTreeSet<PathBuf>>>::default();
-        let (signal, noted) = (stirred.clone(), renamed.clone());
+        let events = Arc::<Mutex<Events>>::default();
+        let (signal, noted) = (stirred.clone(), events.clone());
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             if !event.as_ref().is_ok_and(|event| event.kind.is_access()) {
-                event
-                    .into_iter()
-                    .for_each(|event| note_renames(event, &mut noted.lock().unwrap_or_else(PoisonError::into_inner)));
+                lock(&noted).note(event.unwrap_or_default());
                 signal.notify_one();
             }
         });
@@ -59,7 +64,7 @@ impl Watcher {
             folders: BTreeSet::new(),
             stirred,
             edits: edits.unwrap_or_default(),
-            renamed,
+            events,
             unsettled: None,
             next_look: Instant::now(),
         })
@@ -74,69 +79,95 @@ impl Watcher {
             .difference(&self.folders)
             .for_each(|folder| _ = self.watcher.watch(folder, RecursiveMode::NonRecursive));
         // A save during the import sent no event if its folder is new here.
-        if !folders.is_subset(&self.folders) {
-            self.stirred.notify_one();
+        if !folders.is_subset(&self.folders) && self.unsettled.is_none() {
+            self.next_look = Instant::now();
         }
         self.folders = folders;
     }
 
     /// Waits until a file differs from what `files` saw, and has stopped changing. Gives `None` at once without a watcher.
     /// A wait that is cancelled goes on where it was.
-    pub async fn next_save(watcher: Option<&mut Self>, files: &Files) -> Option<()> {
+    pub async fn next_save(watcher: Option<&mut Self>, files: &Files) -> Option<RecentStamps> {
         let watcher = watcher?;
         let edits = Arc::clone(&watcher.edits);
         tokio::select! {
             biased;
-            () = edits.notified() => watcher.unsettled = None,
-            () = watcher.settled_change(files) => {}
+            () = edits.notified() => {
+                watcher.unsettled = None;
+                Some(RecentStamps::default())
+            }
+            recent = watcher.settled_change(files) => Some(recent),
         }
-        Some(())
     }
 
-    async fn settled_change(&mut self, files: &Files) {
+    async fn settled_change(&mut self, files: &Files) -> RecentStamps {
         loop {
             if self.unsettled.is_some() {
                 sleep_until(self.next_look).await;
-            } else {
-                let _ = timeout_at(self.next_look, self.stirred.notified()).await;
-                // On Windows even a look at a file makes replacing it fail, so an editor must have finished first.
-                let latest = Instant::now() + POLL;
-                while cfg!(windows) && timeout(QUIET, self.stirred.notified()).await.is_ok() && Instant::now() < latest
-                {
-                }
+            } else if let Some(changes) = self.first_sign(files).await {
+                self.wait_out(changes);
+                continue;
             }
-            let previous = self.unsettled.take();
-            // The look that ends a wait takes in every file, so the one that starts it need not.
-            let first_sign = previous.is_none().then(|| self.changes_by_rename(files)).filter(|own| !own.is_empty());
-            let changes = first_sign.unwrap_or_else(|| files.changes());
+            lock(&self.events).touched = None;
+            let (previous, (changes, recent)) = (self.unsettled.take(), files.changes());
             let is_saved = previous.is_some_and(|previous| previous == changes);
-            let mut renamed = self.renamed.lock().unwrap_or_else(PoisonError::into_inner);
-            let quiet = if changes.keys().all(|path| renamed.contains(path)) { QUIET_AFTER_RENAME } else { QUIET };
             if is_saved || changes.is_empty() {
-                renamed.clear();
+                lock(&self.events).renamed.clear();
+                self.next_look = Instant::now() + POLL;
             } else {
-                self.unsettled = Some(changes);
+                self.wait_out(changes);
             }
-            self.next_look = Instant::now() + if self.unsettled.is_some() { quiet } else { POLL };
             if is_saved {
-                return;
+                return recent;
             }
         }
     }
 
-    fn changes_by_rename(&self, files: &Files) -> Stamps {
+    /// Waits for an event that names a changed file. `None` once it is time to look at every file, which takes long in a
+    /// large project.
+    async fn first_sign(&mut self, files: &Files) -> Option<Stamps> {
         let change = |path: PathBuf| {
             let (seen, now) = (files.recorded_stamp(&path)?, files.current_stamp(&path));
             (seen != now).then_some((path, now))
         };
-        let renamed = self.renamed.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        renamed.into_iter().filter_map(change).collect()
+        loop {
+            let _ = timeout_at(self.next_look, self.stirred.notified()).await;
+            // On Windows even a look at a file makes replacing it fail, so an editor must have finished first.
+            let latest = Instant::now() + POLL;
+            while cfg!(windows) && timeout(QUIET, self.stirred.notified()).await.is_ok() && Instant::now() < latest {}
+            if Instant::now() >= self.next_look {
+                return None;
+            }
+            let Some(touched) = lock(&self.events).touched.take() else { continue };
+            let changes: Stamps = touched.into_iter().filter_map(change).collect();
+            if !changes.is_empty() {
+                return Some(changes);
+            }
+            // The event may be about a folder, or spell the file another way.
+            self.next_look = self.next_look.min(Instant::now() + QUIET);
+        }
+    }
+
+    fn wait_out(&mut self, changes: Stamps) {
+        let events = lock(&self.events);
+        let are_whole = changes.keys().all(|path| events.renamed.contains(path));
+        self.next_look = Instant::now() + if are_whole { QUIET_AFTER_RENAME } else { QUIET };
+        self.unsettled = Some(changes);
     }
 }
 
-fn note_renames(mut event: notify::Event, renamed: &mut BTreeSet<PathBuf>) {
-    match event.kind {
-        EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => renamed.extend(event.paths.pop()),
-        _ => event.paths.iter().for_each(|path| _ = renamed.remove(path)),
+impl Events {
+    fn note(&mut self, mut event: notify::Event) {
+        self.touched.get_or_insert_default().extend(event.paths.iter().cloned());
+        match event.kind {
+            EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => {
+                self.renamed.extend(event.paths.pop());
+            }
+            _ => event.paths.iter().for_each(|path| _ = self.renamed.remove(path)),
+        }
     }
+}
+
+fn lock(events: &Mutex<Events>) -> MutexGuard<'_, Events> {
+    events.lock().unwrap_or_else(PoisonError::into_inner)
 }

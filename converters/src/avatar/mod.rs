@@ -115,6 +115,9 @@ pub fn is_worn(context: &mut Context<'_>) -> bool {
 
 /// For each node, whether it is an avatar or part of one.
 pub fn worn_nodes(scene: &Scene) -> Vec<bool> {
+    if !scene.has::<Avatar>() {
+        return vec![false; scene.node_count()];
+    }
     let mut is_worn: Vec<bool> = Vec::with_capacity(scene.node_count());
     for (_, node) in scene.nodes() {
         let is_inside = node.parent().is_some_and(|parent: NodeId| is_worn[parent.index()]);

@@ -56,7 +56,7 @@ impl ComponentConverter for AllReactions {
     }
 
     fn accepts_at(&self, _: &SceneRoot, site: Site<'_>) -> bool {
-        site.scene().nodes().any(|(_, node)| survey::concerns(node))
+        survey::concerns(site.scene())
     }
 
     fn stage(&self) -> Stage {

@@ -37,7 +37,7 @@ impl ComponentConverter for AllStates {
     }
 
     fn accepts_at(&self, _: &SceneRoot, site: Site<'_>) -> bool {
-        site.scene().nodes().any(|(_, node)| survey::concerns(node))
+        survey::concerns(site.scene())
     }
 
     fn convert(&self, _: &SceneRoot, context: &mut Context<'_>) -> Result<(), ConvertError> {

@@ -8,7 +8,7 @@ use resobridge_scene::animation::{Animation, Clip, NodeProperty, Target};
 use resobridge_scene::behaviour::{
     Button, Change, Condition, MenuItem, Reaction, Slider, State, StateKind, StateRef, Trigger, Write,
 };
-use resobridge_scene::{Material, Node, NodeId, Scene};
+use resobridge_scene::{Material, NodeId, Scene};
 use resobridge_schema::nearest;
 
 /// The node that owns a state, and the key of its field there.
@@ -74,9 +74,13 @@ pub fn has_swaps(context: &mut Context<'_>) -> bool {
     context.node_fact(work_out).0
 }
 
-/// Whether `node` has anything that a [`Survey`] would find.
-pub fn concerns(node: &Node) -> bool {
-    node.components.iter().any(|own| ["State", "Reaction", "Button", "MenuItem", "Trigger"].contains(&own.kind()))
+/// Whether `scene` has anything that a [`Survey`] would find.
+pub fn concerns(scene: &Scene) -> bool {
+    scene.has::<State>()
+        || scene.has::<Reaction>()
+        || scene.has::<Button>()
+        || scene.has::<MenuItem>()
+        || scene.has::<Trigger>()
 }
 
 impl Survey {

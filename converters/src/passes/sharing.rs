@@ -31,22 +31,33 @@ impl ScenePass for ShareAssets {
         if scene.sources().len() < 2 {
             return Ok(());
         }
-        let Survey { mut materials, images } = Survey::of(scene);
+        let Survey { mut materials, images, with_images } = Survey::of(scene);
         let images = equal_images(images);
-        if !images.is_empty() {
-            replace_images(scene, &images);
-            materials = Survey::of(scene).materials;
-        }
+        // Each node is changed once, and to a material that was there before, so that a watch finds it unchanged.
+        let retextured = materials.replace(|material| with_stand_ins(material, &images));
         // The name counts too, since a converter may pick by it.
-        let materials = materials.stand_ins(|material| material.is_available.then(|| material.likeness()));
-        if !materials.is_empty() {
-            scene.replace_materials(NodeId::ROOT, |material| materials.get(&Arc::as_ptr(material)).cloned());
+        let stand_ins = materials.stand_ins(|material| material.is_available.then(|| material.likeness()));
+        if !stand_ins.is_empty() || !retextured.is_empty() {
+            scene.replace_materials(NodeId::ROOT, |material| {
+                let retextured = retextured.get(&Arc::as_ptr(material));
+                stand_ins.get(&Arc::as_ptr(retextured.unwrap_or(material))).or(retextured).cloned()
+            });
+        }
+        for id in with_images.into_iter().filter(|_| !images.is_empty()) {
+            scene[id].visit_links(|link| {
+                if let LinkMut::Image(image) = link {
+                    replace_image(image, &images);
+                }
+            });
         }
         Ok(())
     }
 }
 
-fn equal_images(mut found: Found<Image>) -> HashMap<*const Image, Arc<Image>> {
+/// By the address of what each stands in for.
+type StandIns<T> = HashMap<*const T, Arc<T>>;
+
+fn equal_images(mut found: Found<Image>) -> StandIns<Image> {
     // Reading a file for its hash is only worth it if another source has an image of that size.
     let mut sources_by_size = HashMap::<_, HashSet<_>>::default();
     for (image, source) in &found.in_order {
@@ -65,29 +76,22 @@ fn equal_images(mut found: Found<Image>) -> HashMap<*const Image, Arc<Image>> {
     })
 }
 
-fn replace_images(scene: &mut Editor<'_>, images: &HashMap<*const Image, Arc<Image>>) {
-    let replace = |image: &mut Arc<Image>| {
-        if let Some(first) = images.get(&Arc::as_ptr(image)) {
-            *image = Arc::clone(first);
-        }
-    };
-    scene.replace_materials(NodeId::ROOT, |material| {
-        images_of(material).find(|image| images.contains_key(&Arc::as_ptr(image)))?;
-        let mut material = Material::clone(material);
-        for property in material.properties.values_mut() {
-            if let Property::Texture(texture) = property {
-                replace(&mut texture.image);
-            }
-        }
-        Some(Arc::new(material))
-    });
-    for id in scene.subtree(NodeId::ROOT) {
-        scene[id].visit_links(|link| {
-            if let LinkMut::Image(image) = link {
-                replace(image);
-            }
-        });
+fn replace_image(image: &mut Arc<Image>, stand_ins: &StandIns<Image>) {
+    if let Some(first) = stand_ins.get(&Arc::as_ptr(image)) {
+        *image = Arc::clone(first);
     }
+}
+
+/// `None` if none of its images has a stand-in.
+fn with_stand_ins(material: &Material, images: &StandIns<Image>) -> Option<Material> {
+    images_of(material).find(|image| images.contains_key(&Arc::as_ptr(image)))?;
+    let mut material = material.clone();
+    for property in material.properties.values_mut() {
+        if let Property::Texture(texture) = property {
+            replace_image(&mut texture.image, images);
+        }
+    }
+    Some(material)
 }
 
 fn images_of(material: &Material) -> impl Iterator<Item = &Arc<Image>> {
@@ -120,8 +124,22 @@ impl<T> Found<T> {
         is_new
     }
 
+    /// Puts what `replace` makes of each in its place, and returns those.
+    fn replace(&mut self, replace: impl Fn(&T) -> Option<T>) -> StandIns<T> {
+        let mut replaced = StandIns::default();
+        for (asset, _) in &mut self.in_order {
+            let Some(new) = replace(asset).map(Arc::new) else { continue };
+            if self.kept_apart.remove(&Arc::as_ptr(asset)) {
+                self.kept_apart.insert(Arc::as_ptr(&new));
+            }
+            replaced.insert(Arc::as_ptr(asset), Arc::clone(&new));
+            *asset = new;
+        }
+        replaced
+    }
+
     /// For each that an earlier source has too, that one's. A source's second of a kind goes with another's second.
-    fn stand_ins<K: Eq + Hash>(&self, content: impl Fn(&T) -> Option<K>) -> HashMap<*const T, Arc<T>> {
+    fn stand_ins<K: Eq + Hash>(&self, content: impl Fn(&T) -> Option<K>) -> StandIns<T> {
         let (mut kinds, mut counts) = (HashMap::default(), HashMap::default());
         let (mut firsts, mut stand_ins) = (HashMap::default(), HashMap::default());
         for (asset, source) in self.in_order.iter().filter(|(asset, _)| !self.kept_apart.contains(&Arc::as_ptr(asset)))
@@ -143,23 +161,25 @@ impl<T> Found<T> {
 struct Survey {
     materials: Found<Material>,
     images: Found<Image>,
+    /// The nodes that have images outside materials.
+    with_images: Vec<NodeId>,
 }
 
 impl Survey {
     fn of(scene: &Scene) -> Self {
-        let mut survey = Self { materials: Found::new(), images: Found::new() };
+        let mut survey = Self { materials: Found::new(), images: Found::new(), with_images: Vec::new() };
         let (mut numbers, mut last) = (HashMap::<Option<&Path>, usize>::default(), None);
-        for (_, node) in scene.nodes() {
+        for (id, node) in scene.nodes() {
             // Hashing a path is slow, and neighbours mostly share theirs.
             let (address, new_number) = (node.source.as_ref().map(Arc::as_ptr), numbers.len());
             last.take_if(|(other, _)| *other != address);
             let number = || (address, *numbers.entry(node.source.as_deref()).or_insert(new_number));
-            survey.add_node(node, last.get_or_insert_with(number).1);
+            survey.add_node(id, node, last.get_or_insert_with(number).1);
         }
         survey
     }
 
-    fn add_node(&mut self, node: &Node, source: usize) {
+    fn add_node(&mut self, id: NodeId, node: &Node, source: usize) {
         if let [only] = &*node.components
             && let Some(renderer) = only.downcast::<MeshRenderer>()
         {
@@ -170,7 +190,10 @@ impl Survey {
         for link in node.links() {
             match link {
                 Link::Material(material) => self.add_material(&material, source, has_own, has_own_images),
-                Link::Image(image) => _ = self.images.add(&image, source, has_own_images),
+                Link::Image(image) => {
+                    self.images.add(&image, source, has_own_images);
+                    self.with_images.push(id);
+                }
                 _ => {}
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::{Asset, AudioClip, Cubemap, Image, Link, Material, Mesh, Property, Texture};
 
@@ -12,9 +12,9 @@ use crate::{Asset, AudioClip, Cubemap, Image, Link, Material, Mesh, Property, Te
 #[derive(Default)]
 pub struct SameAssets<'a> {
     /// Assets go by their addresses.
-    earlier_of: FxHashMap<usize, usize>,
-    later_of: FxHashMap<usize, usize>,
-    differing: FxHashSet<(usize, usize)>,
+    earlier_of: HashMap<usize, usize>,
+    later_of: HashMap<usize, usize>,
+    differing: HashSet<(usize, usize)>,
     is_in_doubt: Option<&'a dyn Fn(&Material) -> bool>,
 }
 
@@ -27,13 +27,16 @@ impl<'a> SameAssets<'a> {
 
     /// For the address of each earlier asset that was found again, its address now.
     #[doc(hidden)]
-    pub fn into_later_addresses(self) -> FxHashMap<usize, usize> {
+    pub fn into_later_addresses(self) -> HashMap<usize, usize> {
         self.later_of
     }
 
     /// Whether both have the same description and data.
     pub fn mesh(&mut self, now: &Arc<Mesh>, earlier: &Arc<Mesh>) -> bool {
         self.pair(now, earlier, |_| {
+            if Arc::ptr_eq(now, earlier) {
+                return true;
+            }
             let Mesh { name, submeshes, blend_shapes, bones, bind_poses, bounds, data, primitive } = &**now;
             (name, submeshes, blend_shapes, bones)
                 == (&earlier.name, &earlier.submeshes, &earlier.blend_shapes, &earlier.bones)

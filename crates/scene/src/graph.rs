@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Quat, Vec3};
 
+use crate::shared_node::SharedNode;
 use crate::{Diagnostic, SourceComponent};
 
 /// A node's place in its [`Scene`]. It says nothing about the node's identity between imports.
@@ -17,6 +18,7 @@ impl NodeId {
     pub const ROOT: Self = Self(0);
 
     /// A dense index, below [`Scene::node_count`]. A parent's is lower than its children's.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -151,17 +153,21 @@ impl Node {
     }
 
     /// `None` for the root.
+    #[inline]
     pub fn parent(&self) -> Option<NodeId> {
         self.parent
     }
 
     /// In the source's order.
+    #[inline]
     pub fn children(&self) -> &[NodeId] {
         &self.children
     }
 }
 
 /// A tree of nodes under [`NodeId::ROOT`], indexed by [`NodeId`]. An [`Editor`](crate::Editor) moves and removes them.
+///
+/// A clone shares each node with the original until one of them changes it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Scene {
@@ -171,7 +177,7 @@ pub struct Scene {
     pub diagnostics: Vec<Diagnostic>,
     /// The names of the material variants that the source has, so that any other is refused. `None` if that is not known.
     pub variants: Option<Vec<String>>,
-    pub(crate) nodes: Vec<Node>,
+    pub(crate) nodes: Vec<SharedNode>,
     kinds: Kinds,
 }
 
@@ -192,7 +198,7 @@ impl Scene {
             id: None,
             diagnostics: Vec::new(),
             variants: None,
-            nodes: vec![Node::new(name)],
+            nodes: vec![SharedNode::new(Node::new(name))],
             kinds: Kinds::default(),
         }
     }
@@ -204,7 +210,7 @@ impl Scene {
         node.children.clear();
         node.source = node.source.or_else(|| self[parent].source.clone());
         self[parent].children.push(id);
-        self.nodes.push(node);
+        self.nodes.push(SharedNode::new(node));
         id
     }
 
@@ -236,6 +242,16 @@ impl Scene {
         self.kinds.0.get_or_init(list).contains(&TypeId::of::<T>())
     }
 
+    pub(crate) fn forget_kinds(&mut self) {
+        self.kinds.0.take();
+    }
+
+    /// Adds nodes as they are, which know their parents and children already.
+    pub(crate) fn extend_shared(&mut self, nodes: &[SharedNode]) {
+        self.forget_kinds();
+        self.nodes.extend_from_slice(nodes);
+    }
+
     /// Makes room for this many further nodes.
     #[doc(hidden)]
     pub fn reserve(&mut self, nodes: usize) {
@@ -244,7 +260,7 @@ impl Scene {
 
     /// Every node, parents before their children.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node)> + ExactSizeIterator {
-        self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index as u32), node))
+        self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index as u32), &**node))
     }
 
     /// `top` and everything below it, each node right before its descendants.
@@ -268,7 +284,8 @@ impl Scene {
     /// Records `file` as the source of each node that has none.
     pub fn set_source(&mut self, file: &Path) {
         let file = Arc::<Path>::from(file);
-        self.nodes.iter_mut().for_each(|node| _ = node.source.get_or_insert_with(|| Arc::clone(&file)));
+        let without = self.nodes.iter_mut().filter(|node| node.source.is_none());
+        without.for_each(|node| node.to_mut().source = Some(Arc::clone(&file)));
     }
 
     /// `node`, its parent, and so on up to the root.
@@ -294,6 +311,7 @@ impl Scene {
 impl std::ops::Index<NodeId> for Scene {
     type Output = Node;
 
+    #[inline]
     fn index(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
     }
@@ -301,7 +319,7 @@ impl std::ops::Index<NodeId> for Scene {
 
 impl std::ops::IndexMut<NodeId> for Scene {
     fn index_mut(&mut self, id: NodeId) -> &mut Node {
-        self.kinds.0.take();
-        &mut self.nodes[id.index()]
+        self.forget_kinds();
+        self.nodes[id.index()].to_mut()
     }
 }

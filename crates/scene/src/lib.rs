@@ -41,6 +41,7 @@ mod material;
 pub mod memory;
 mod mesh;
 mod primitive;
+mod shared_node;
 
 pub use asset::{Asset, AssetError, AssetSource, ContentId};
 pub use audio::{AudioClip, Samples};
@@ -51,7 +52,9 @@ pub use cubemap::{Cubemap, CubemapLayout};
 pub use diagnostic::{Diagnostic, Impact, Severity};
 pub use edit::{EditError, Edited, Editor};
 #[doc(hidden)]
-pub use files::{FileHashes, FileStamp, ImportCache, Withheld, as_typed, is_remote, is_texture_folder};
+pub use files::{
+    FileHashes, FileStamp, ImportCache, RecentStamps, Version, Withheld, as_typed, is_remote, is_texture_folder,
+};
 pub use files::{Files, SourceFile};
 pub use graph::{Node, NodeId, Scene, Transform};
 pub use hdr::HdrPixels;

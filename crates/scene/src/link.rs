@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::components::MeshRenderer;
 use crate::{AudioClip, Cubemap, Image, Material, Mesh, Node, NodeId, SourceComponent};
 
 /// Something that a component refers to. Two links are equal if they lead to the same node or the same [`Arc`].
@@ -92,6 +93,22 @@ impl Node {
     /// The materials that its components refer to, repeats included.
     pub fn linked_materials(&self) -> impl Iterator<Item = Arc<Material>> {
         self.links().filter_map(|link| if let Link::Material(material) = link { Some(material) } else { None })
+    }
+
+    /// Calls `visit` with each of the [`linked_materials`](Self::linked_materials).
+    pub fn for_each_material(&self, mut visit: impl FnMut(&Arc<Material>)) {
+        for component in &self.components {
+            // Asking a component for its links copies it, which the commonest kind is spared.
+            if let Some(renderer) = component.downcast::<MeshRenderer>() {
+                renderer.materials.iter().for_each(&mut visit);
+                continue;
+            }
+            for link in component.links() {
+                if let Link::Material(material) = link {
+                    visit(&material);
+                }
+            }
+        }
     }
 
     /// Offers each link of each of its components for change.

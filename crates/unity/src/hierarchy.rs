@@ -1,6 +1,8 @@
 //! The tree of GameObjects, in Unity's order.
 
-use foldhash::HashMap;
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
 use glam::Vec3;
 use resobridge_scene::components::Rectangle;
 use resobridge_scene::limits::DEPTH;
@@ -14,6 +16,8 @@ pub(crate) struct Tree {
     pub scene: Scene,
     /// For each GameObject and component that is part of the scene, its node.
     pub node_of: Vec<Option<NodeId>>,
+    /// For each node below the root, its GameObject and its transform.
+    origins: Vec<[ObjectId; 2]>,
     /// For each node, its components.
     pub components: Vec<Vec<ObjectId>>,
     /// The nodes that have a RectTransform, parents first, with its fields.
@@ -24,11 +28,17 @@ pub(crate) struct Tree {
     pub layers: HashMap<NodeId, usize>,
 }
 
-pub(crate) fn build(expanded: &Expanded, name: &str, report: &mut Report) -> Result<Tree, String> {
+/// The root gets `name`, and every node has `path` as its source.
+pub(crate) fn build(
+    expanded: &Expanded,
+    (name, path): (&str, Option<&Path>),
+    report: &mut Report,
+) -> Result<Tree, String> {
     let objects = &expanded.objects;
     let (scene, node_of) = (Scene::new(name), vec![None; objects.len()]);
-    let (components, rect_transforms, rectangles, layers) = Default::default();
-    let mut tree = Tree { scene, node_of, components, rect_transforms, rectangles, layers };
+    let (origins, components, rect_transforms, rectangles, layers) = Default::default();
+    let mut tree = Tree { scene, node_of, origins, components, rect_transforms, rectangles, layers };
+    tree.scene[NodeId::ROOT].source = path.map(Into::into);
     let mut children = HashMap::<ObjectId, Vec<ObjectId>>::default();
     let (mut roots, mut unplaced) = (Vec::new(), 0);
     for (id, object) in objects.iter().enumerate().filter(|(_, object)| object.is_transform()) {
@@ -113,16 +123,33 @@ fn in_order(expanded: &Expanded, holder: ObjectId, listed: &Value, siblings: Vec
     (ordered, has_gaps)
 }
 
+fn set_values(node: &mut Node, expanded: &Expanded, origins: [ObjectId; 2]) {
+    let [game_object, pose] = origins.map(|object| &expanded.objects[object].fields);
+    node.name = game_object["m_Name"].text().to_owned();
+    node.active = game_object["m_IsActive"].flag_or(true);
+    node.transform = Transform::new(
+        pose["m_LocalPosition"].vec3_or(Vec3::ZERO),
+        pose["m_LocalRotation"].rotation(),
+        pose["m_LocalScale"].vec3_or(Vec3::ONE),
+    );
+}
+
 impl Tree {
+    /// Follows the `changed` objects, of which only names, poses and the like may differ.
+    pub fn refresh(&mut self, expanded: &Expanded, changed: &HashSet<ObjectId>) {
+        let nodes = self.scene.nodes().skip(1).zip(&self.origins);
+        let stale = nodes.filter(|(_, origins)| origins.iter().any(|object| changed.contains(object)));
+        for (id, origins) in Vec::from_iter(stale.map(|((id, _), origins)| (id, *origins))) {
+            set_values(&mut self.scene[id], expanded, origins);
+        }
+    }
+
     fn add(&mut self, expanded: &Expanded, parent: NodeId, game_object: ObjectId, transform: ObjectId) -> NodeId {
         let (object, pose) = (&expanded.objects[game_object], &expanded.objects[transform].fields);
-        let mut node = Node::new(object.fields["m_Name"].text()).at(Transform::new(
-            pose["m_LocalPosition"].vec3_or(Vec3::ZERO),
-            pose["m_LocalRotation"].rotation(),
-            pose["m_LocalScale"].vec3_or(Vec3::ONE),
-        ));
+        let mut node = Node::new("");
+        set_values(&mut node, expanded, [game_object, transform]);
+        self.origins.push([game_object, transform]);
         node.stable_id = Some(expanded.stable_id(game_object));
-        node.active = object.fields["m_IsActive"].flag_or(true);
         (node.incomplete, node.unreliable) = (object.incomplete, object.unreliable);
         let id = self.scene.add(parent, node);
         if expanded.objects[transform].class == "RectTransform" {

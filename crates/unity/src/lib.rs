@@ -14,6 +14,7 @@ mod assets;
 mod components;
 mod entry;
 mod format;
+mod groundwork;
 mod hierarchy;
 mod layout;
 mod limits;
@@ -40,7 +41,7 @@ use resobridge_scene::{Files, Scene};
 use crate::assets::{AssetFile, Assets};
 use crate::components::terrain::Grove;
 use crate::format::FileKey;
-use crate::prefab::Expanded;
+use crate::groundwork::Groundwork;
 use crate::project::{Problem, Project};
 
 struct Unity;
@@ -67,10 +68,10 @@ impl Importer for Unity {
             let mut project = Project::empty(files);
             project.add_package(&files.open(path)?).map_err(ImportFailure::Broken)?;
             let entry = entry::choose(&project, options.entry.as_deref())?;
-            return read(project, entry, options);
+            return read(project, (entry, path), options);
         }
         let (project, entry) = Project::around(path, files);
-        let scene = read(project, entry, options)?;
+        let scene = read(project, (entry, path), options)?;
         match options.entry.as_deref().filter(|wanted| !wanted.trim().is_empty()) {
             Some(wanted) => entry::only_object(scene, wanted),
             None => Ok(scene),
@@ -84,7 +85,11 @@ pub fn reads(path: &Path) -> bool {
     path.extension().is_some_and(|end| Unity.extensions().iter().any(|own| end.eq_ignore_ascii_case(own)))
 }
 
-fn read(mut project: Project, entry: FileKey, options: &ImportOptions) -> Result<Scene, ImportFailure> {
+fn read(
+    mut project: Project,
+    (entry, path): (FileKey, &Path),
+    options: &ImportOptions,
+) -> Result<Scene, ImportFailure> {
     outfits::add_packages(&mut project, &options.packages)?;
     let is_packed = project.disk_path(entry).is_none();
     let mut assets = Assets::new(project);
@@ -93,11 +98,15 @@ fn read(mut project: Project, entry: FileKey, options: &ImportOptions) -> Result
         Problem::Broken(_, cause) if !is_packed => ImportFailure::Broken(cause),
         problem => ImportFailure::Broken(problem.to_string()),
     })?;
-    let mut expanded = prefab::expand(&mut assets, &file).map_err(ImportFailure::Broken)?;
-    if !options.outfits.is_empty() {
-        expanded = outfits::put_on(expanded, &mut assets, options)?;
-    }
-    let (scene, groves) = build(&expanded, file.key, &mut assets).map_err(ImportFailure::Broken)?;
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let built = if options.outfits.is_empty() {
+        groundwork::read(&file, &path, &mut assets)
+    } else {
+        let expanded = prefab::expand(&mut assets, &file).map_err(ImportFailure::Broken)?;
+        let dressed = outfits::put_on(expanded, &mut assets, options)?;
+        Groundwork::lay(dressed, &file, None, &mut assets).map(|mut own| own.furnish(&mut assets))
+    };
+    let (scene, groves) = built.map_err(ImportFailure::Broken)?;
     let mut scene = components::terrain::plant(groves, scene, &mut assets);
     scene.variants = Some(Vec::new());
     scene.diagnostics = assets.finish();
@@ -106,13 +115,7 @@ fn read(mut project: Project, entry: FileKey, options: &ImportOptions) -> Result
 
 /// A scene or prefab, and the trees that are still to be planted in it.
 fn scene_of(file: &Rc<AssetFile>, assets: &mut Assets) -> Result<(Scene, Vec<Grove>), String> {
-    build(&prefab::expand(assets, file)?, file.key, assets)
-}
-
-fn build(expanded: &Expanded, file: FileKey, assets: &mut Assets) -> Result<(Scene, Vec<Grove>), String> {
-    let mut tree = hierarchy::build(expanded, assets.project.stem(file), &mut assets.report)?;
-    let groves = components::add_all(expanded, &mut tree, assets);
-    Ok((tree.scene, groves))
+    Ok(Groundwork::lay(prefab::expand(assets, file)?, file, None, assets)?.furnish(assets))
 }
 
 /// Parses a serialized or `.meta` file and does nothing else. The benchmark compares an import with this.

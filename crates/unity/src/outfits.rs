@@ -61,7 +61,7 @@ fn choose(project: &mut Project, wanted: &str) -> Result<FileKey, ImportFailure>
 
 /// That of the only avatar, or of the one that `entry` names.
 fn avatar_transform(expanded: &Expanded, entry: Option<&str>) -> Result<ObjectId, ImportFailure> {
-    let tree = hierarchy::build(expanded, "", &mut Report::default()).map_err(Broken)?;
+    let tree = hierarchy::build(expanded, ("", None), &mut Report::default()).map_err(Broken)?;
     let nodes = tree.scene.nodes().map(|(node, _)| node);
     let mut avatars: Vec<NodeId> = nodes.filter(|node| descriptor_on(*node, expanded, &tree).is_some()).collect();
     if let Some(entry) = entry.filter(|_| avatars.len() > 1) {

@@ -17,10 +17,31 @@ pub(crate) struct Report {
     groups: IndexMap<Diagnostic, Group>,
     /// How many there are of each thing, and on which objects.
     unconverted: IndexMap<(Diagnostic, String), (usize, IndexSet<String>)>,
+    count: usize,
 }
 
 impl Report {
+    /// How often something has been reported, repeats included.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        self.count += other.count;
+        for (finding, Group { objects, details }) in &other.groups {
+            let group = self.groups.entry(finding.clone()).or_default();
+            group.objects.extend(objects.iter().cloned());
+            group.details.extend(details.iter().cloned());
+        }
+        for (kind, (count, objects)) in &other.unconverted {
+            let own = self.unconverted.entry(kind.clone()).or_default();
+            own.0 += count;
+            own.1.extend(objects.iter().cloned());
+        }
+    }
+
     pub fn add(&mut self, finding: Diagnostic, object: &str, detail: Option<String>) {
+        self.count += 1;
         let group = self.groups.entry(finding).or_default();
         group.objects.insert(object.into());
         group.details.extend(detail);
@@ -64,6 +85,7 @@ impl Report {
         let finding = Diagnostic::warning("unity-not-converted", "not converted").impact(impact_of_lacking(what));
         let (count, objects) = self.unconverted.entry((finding, what.to_owned())).or_default();
         *count += 1;
+        self.count += 1;
         objects.insert(object.into());
     }
 

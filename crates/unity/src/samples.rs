@@ -56,7 +56,7 @@ impl Sample {
         let mut assets = Assets::new(opened);
         let file = assets.file(key).unwrap();
         Self {
-            scene: crate::read(project().0, key, &ImportOptions::default()).unwrap(),
+            scene: crate::read(project().0, (key, &path(relative)), &ImportOptions::default()).unwrap(),
             expanded: prefab::expand(&mut assets, &file).unwrap(),
             assets,
             key,

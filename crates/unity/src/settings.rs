@@ -5,7 +5,7 @@ use crate::format::Value;
 
 const GAMMA_COLOR_SPACE: i64 = 0;
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct ProjectSettings {
     /// Shaders compute with sRGB numbers.
     pub is_gamma: bool,

@@ -37,8 +37,7 @@ pub(super) async fn needs(world: &World, slots: &[Slot], is_leaving: impl Fn(&st
     let mut pending: Vec<(usize, Need)> = users.iter().flat_map(used_by).collect();
     let candidates: FxHashSet<&str> = slots.iter().map(SlotExt::id).collect();
     let holds_others = |slot: &Slot| {
-        slot.components.iter().any(stays)
-            || slot.children.iter().any(|child| !candidates.contains(child.id()))
+        slot.components.iter().any(stays) || slot.children.iter().any(|child| !candidates.contains(child.id()))
     };
     pending.extend(
         (0..slots.len()).filter(|&position| holds_others(&slots[position])).map(|position| (position, Need::Holds)),

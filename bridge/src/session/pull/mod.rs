@@ -81,8 +81,10 @@ fn add_declared(
     for (index, object) in snapshot.objects.iter().enumerate() {
         let unrevised = snapshot.unrevised.get(&index).cloned().map(Arc::new);
         let binding = unrevised.or_else(|| Some(Arc::clone(&snapshot.component(index)?.binding)));
-        let (record, is_deleted) = (goal.record(ledger, index), part.has_declared(index) && is_deleted(goal, ledger, index));
-        let label = if is_deleted || findings.edits.contains_key(&index) { snapshot.describe(index) } else { String::new() };
+        let (record, is_deleted) =
+            (goal.record(ledger, index), part.has_declared(index) && is_deleted(goal, ledger, index));
+        let label =
+            if is_deleted || findings.edits.contains_key(&index) { snapshot.describe(index) } else { String::new() };
         let (mut edited, mut has_other_asset) = (Vec::new(), false);
         for edit in findings.edits.get(&index).into_iter().flatten() {
             // A file has no place for the order, so a conflict over it stands in nobody's way.

@@ -31,8 +31,7 @@ impl Part {
         let ours: FxHashMap<&str, Index> =
             (0..snapshot.objects.len()).filter_map(|index| Some((id_of(index)?, index))).collect();
         let in_world = findings.hierarchy().map(|(slot, _)| slot);
-        let mut slots: FxHashSet<&str> =
-            in_world.filter(|slot| findings.path(slot) == path).collect();
+        let mut slots: FxHashSet<&str> = in_world.filter(|slot| findings.path(slot) == path).collect();
         let mut declared = match undo::scope(snapshot, path) {
             Err(unknown) if slots.is_empty() => return Err(unknown),
             scope => scope.unwrap_or_default(),
@@ -65,7 +64,9 @@ impl Part {
     pub fn has_added(&self, object: &LiveObject) -> bool {
         match self {
             Self::Whole => true,
-            Self::Below { slots, .. } => slots.contains(if object.type_name.is_some() { &object.container } else { &object.id }),
+            Self::Below { slots, .. } => {
+                slots.contains(if object.type_name.is_some() { &object.container } else { &object.id })
+            }
         }
     }
 }

@@ -121,7 +121,11 @@ impl FileExpansion<'_, '_> {
         if let Some(file) = &table.file {
             let (path, files) = (self.expander.file_at(&place.key("file"), file), self.expander.files);
             let read = |path: &PathBuf| files.cached(path, (), |files| Arc::new(audio::from_file(path, files)));
-            let clip = self.expander.clips.entry(self.expander.locations.identity(&path)).or_insert_with_key(read);
+            let clip = self
+                .expander
+                .clips
+                .entry(self.expander.locations.identity(&path, self.expander.files))
+                .or_insert_with_key(read);
             source.clip = Some(Arc::clone(clip));
         }
         play(table, &mut source.playback, &mut source.speaker);

@@ -1,10 +1,13 @@
 //! Counts what instances multiply to, before they are made.
 
+use std::sync::Arc;
+
+use foldhash::HashMap;
 use resobridge_bindings::Setting;
 use resobridge_link::{self as link, Field};
 use resobridge_scene::animation::Animation;
 use resobridge_scene::behaviour::{Button, Reaction};
-use resobridge_scene::components::{Generic, LodGroup, MeshRenderer, Particles, SkinnedMeshRenderer, Text};
+use resobridge_scene::components::{Generic, LodGroup, Particles, SkinnedMeshRenderer, Text};
 use resobridge_scene::limits::{Limit, NODES};
 use resobridge_scene::{NodeId, Scene};
 use serde_json::Value;
@@ -27,11 +30,24 @@ const KEY_BYTES: usize = 20;
 pub(super) struct Copies {
     nodes: usize,
     bytes: usize,
+    /// The [`tree_bytes`] of each source, by its address.
+    sources: HashMap<usize, usize>,
 }
 
 impl Copies {
     pub fn node_count(&self) -> usize {
         self.nodes
+    }
+
+    pub fn learn(&mut self, source: &Arc<Tree>, bytes: usize) {
+        self.sources.insert(Arc::as_ptr(source).addr(), bytes);
+    }
+
+    /// Counts a copy of a whole source.
+    pub fn add_source(&mut self, source: &Arc<Tree>, place: &Place) -> Result<()> {
+        let bytes = *self.sources.entry(Arc::as_ptr(source).addr()).or_insert_with(|| tree_bytes(source));
+        self.nodes += source.node_count();
+        self.grow(bytes, place)
     }
 
     /// Counts `times` copies of these nodes.
@@ -63,9 +79,7 @@ impl Expander<'_> {
             if let Some(written) = &table.source {
                 let path = self.locations.resolve(&place.text, written, self.files);
                 match (self.source(&path, table.variant.as_ref()), &table.part) {
-                    (Ok(source), None) => {
-                        self.copies.add(&source, &Scene::subtree(&source, NodeId::ROOT), 1, &place)?
-                    }
+                    (Ok(source), None) => self.copies.add_source(&source, &place)?,
                     (Ok(source), Some(part)) => {
                         self.copies.add(&source, source.find(NodeId::ROOT, part).ok().as_slice(), 1, &place)?;
                     }
@@ -94,14 +108,13 @@ pub(super) fn below<'t>(
         .chain(overrides.iter().map(|(path, table)| (place.key("override").key(path), table)))
 }
 
+pub(super) fn tree_bytes(tree: &Tree) -> usize {
+    Scene::nodes(tree).map(|(id, _)| node_bytes(tree, id)).sum()
+}
+
 fn node_bytes(tree: &Tree, id: NodeId) -> usize {
     let node = &tree[id];
     let names = node.name.len() + node.stable_id.as_ref().map_or(0, String::len);
-    if let [only] = &*node.components
-        && only.downcast::<MeshRenderer>().is_some()
-    {
-        return names + COMPONENT_BYTES + only.kind().len();
-    }
     let tracks = node.components_of::<Animation>().flat_map(|animation| &animation.clips).flat_map(|clip| &clip.tracks);
     let levels = node.components_of::<LodGroup>().flat_map(|group| &group.levels);
     let parts = (node.components.iter().map(|component| COMPONENT_BYTES + component.kind().len()))

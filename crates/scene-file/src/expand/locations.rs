@@ -23,15 +23,15 @@ impl Locations {
     }
 
     /// See [`identity`].
-    pub fn identity(&mut self, path: &Path) -> PathBuf {
+    pub fn identity(&mut self, path: &Path, files: &Files) -> PathBuf {
         if let Some(known) = self.identities.get(path.as_os_str()) {
             return known.clone();
         }
         let found = match path.parent().zip(path.file_name()).filter(|_| path.is_absolute() && !is_remote(path)) {
             Some((folder, name)) => {
-                let own = self.identity(folder).join(name);
+                let own = self.identity(folder, files).join(name);
                 // Other systems also settle the name's letter case.
-                if cfg!(target_os = "linux") && !own.is_symlink() { own } else { followed(own) }
+                if cfg!(target_os = "linux") && !files.is_link(&own) { own } else { followed(own) }
             }
             None => identity(path),
         };

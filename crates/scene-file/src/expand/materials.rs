@@ -7,7 +7,7 @@ use glam::{Affine2, Vec2, Vec4};
 use resobridge_scene::animation::{Animation, MaterialProperty, Target};
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
 use resobridge_scene::{
-    Diagnostic, Files, Filter, LinkMut, Material, NodeId, Property, SourceComponent, Texture, Wrap,
+    Diagnostic, Files, Filter, LinkMut, Material, Node, NodeId, Property, SourceComponent, Texture, Wrap,
 };
 use resobridge_schema::nearest;
 
@@ -104,10 +104,15 @@ impl Palette {
         place: &Place,
     ) -> Result<Vec<Diagnostic>> {
         let names = choice.names();
-        let nodes = if matches!(choice, MaterialChoice::BySubmesh(_)) { vec![id] } else { tree.subtree(id) };
+        let subtree = tree.subtree(id);
+        let nodes = if matches!(choice, MaterialChoice::BySubmesh(_)) { &[id] } else { &subtree[..] };
         names.iter().try_for_each(|name| self.get(name, None, place).map(drop))?;
-        let (mut old_names, mut count, mut replaced) = (BTreeSet::new(), 0, Vec::new());
-        for node in nodes {
+        let (mut found_names, mut count, mut replaced) = (BTreeSet::new(), 0, Vec::new());
+        for &node in nodes {
+            // A node that is left alone stays shared with the last reading.
+            if !may_concern(choice, &tree[node]) {
+                continue;
+            }
             let mut index = 0;
             for component in tree[node].components.iter_mut().filter(|component| reaches(choice, component.as_ref())) {
                 component.visit_links(&mut |link| {
@@ -117,11 +122,9 @@ impl Palette {
                         MaterialChoice::BySubmesh(names) => names.get(index),
                         MaterialChoice::ByName(names) => names.get(&material.name),
                     };
-                    if matches!(choice, MaterialChoice::ByName(_)) && !old_names.contains(&material.name) {
-                        old_names.insert(material.name.clone());
-                    }
                     index += 1;
                     let Some(name) = name else { return };
+                    found_names.insert(material.name.clone());
                     let Ok(new) = self.get(name, Some(material), place) else { return };
                     // A material that is only changed keeps its animation. One with a shader of its own has none.
                     let successor = self.declared[name].is_partial.then(|| Arc::clone(&new));
@@ -130,13 +133,17 @@ impl Palette {
             }
             count += index;
         }
-        let animators = tree.ancestors(id).skip(1).chain(tree.subtree(id)).collect();
+        let animators = tree.ancestors(id).skip(1).chain(subtree.iter().copied()).collect();
         tree.follow_replacements(animators, &replaced);
         let missed = match choice {
             _ if tree[id].incomplete => Vec::new(),
             MaterialChoice::ByName(names) => {
-                let hint = |name| nearest(name, old_names.iter().map(String::as_str));
-                let absent = names.keys().filter(|name| !old_names.contains(*name));
+                let hint = |name| {
+                    let others = subtree.iter().flat_map(|&node| tree[node].linked_materials());
+                    let all: BTreeSet<String> = others.map(|own| own.name.clone()).chain(found_names.clone()).collect();
+                    nearest(name, all.iter().map(String::as_str)).to_string()
+                };
+                let absent = names.keys().filter(|name| !found_names.contains(*name));
                 absent.map(|name| format!("nothing here has a material {name:?}{}", hint(name))).collect()
             }
             _ if names.len() > count => vec![format!("{} material(s) are given for {count} submesh(es)", names.len())],
@@ -184,6 +191,13 @@ impl Palette {
         new.change(set.clone());
         Some((rule, self.files.cached_material(new)))
     }
+}
+
+fn may_concern(choice: &MaterialChoice, node: &Node) -> bool {
+    let MaterialChoice::ByName(names) = choice else { return !node.components.is_empty() };
+    let mut has_one = false;
+    node.for_each_material(|material| has_one |= names.contains_key(&material.name));
+    has_one
 }
 
 /// A material that is named is replaced wherever it is. Otherwise only those of meshes are.

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use resobridge_importers::{ImportOptions, images, import_by_others};
-use resobridge_scene::limits::{DEPTH, Limit};
+use resobridge_scene::limits::{DEPTH, Limit, depth};
 use resobridge_scene::{AudioClip, Diagnostic, Edited, Files, Image, Material, Mesh, NodeId, Property, Scene};
 
 use self::copies::Copies;
@@ -134,11 +134,11 @@ impl<'a> Expander<'a> {
     }
 
     fn finish(mut self, tree: Tree) -> Result<Edited> {
-        if depth(&tree) as u64 > DEPTH.most() {
-            return Err(Error::new(DEPTH.refusal("the nesting of its nodes")));
-        }
         let mut edited = tree.finish();
         let scene = &mut edited.scene;
+        if u64::from(depth(scene)) > DEPTH.most() {
+            return Err(Error::new(DEPTH.refusal("the nesting of its nodes")));
+        }
         if scene.has::<Origin>() || scene.has::<engine::Tables>() {
             for id in scene.subtree(NodeId::ROOT) {
                 scene[id].take::<Origin>();
@@ -154,7 +154,7 @@ impl<'a> Expander<'a> {
     fn source(&mut self, path: &Path, variant: Option<&String>) -> Result<Arc<Tree>> {
         // Which file a path means is not asked of `files`, so what this file is part of cannot be cached.
         self.files.forbid_caching();
-        let identity = self.locations.identity(path);
+        let identity = self.locations.identity(path, self.files);
         // Opened under each name that it goes by, so that a watcher follows links too.
         let is_new_name = self.source_names.insert(path.into());
         let is_there = !is_new_name || self.files.open(path).is_ok();
@@ -194,6 +194,7 @@ impl<'a> Expander<'a> {
             (known, _) => *known = None,
         }
         self.diagnostics.extend(model.diagnostics);
+        self.copies.learn(&model.tree, model.bytes);
         model.tree
     }
 
@@ -234,14 +235,8 @@ impl<'a> Expander<'a> {
 
     fn image(&mut self, place: &Place, written: &str) -> Arc<Image> {
         let path = self.file_at(place, written);
-        let path = self.locations.identity(&path);
+        let path = self.locations.identity(&path, self.files);
         let read = || self.files.cached(&path, (), |files| Arc::new(images::from_file(&path, files)));
         Arc::clone(self.images.entry(path.clone().into()).or_insert_with(read))
     }
-}
-
-/// How many levels lie below the root.
-fn depth(tree: &Tree) -> usize {
-    let below = |level: &Vec<NodeId>| Some(level.iter().flat_map(|id| tree.children(*id)).collect());
-    std::iter::successors(Some(vec![NodeId::ROOT]), below).take_while(|level| !level.is_empty()).count() - 1
 }

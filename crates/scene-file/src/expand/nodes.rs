@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use resobridge_scene::grouping::{Prototype, Storage};
-use resobridge_scene::{Diagnostic, Node, NodeId, Scene};
+use resobridge_scene::{Diagnostic, Node, NodeId, Scene, Version};
 use resobridge_spelling::behaviour;
 
 use super::components::put;
@@ -70,8 +70,8 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
             let path = this.expander.file_at(&place, base);
             let source = this.expander.source(&path, variant.or(file.variant.as_ref()));
             let source = source.map_err(|error| if error.is_fatal { error } else { place.error(error) })?;
-            this.expander.copies.add(&source, &Scene::subtree(&source, NodeId::ROOT), 1, &place)?;
-            this.copy_for_table(NodeId::ROOT, (Some(&source), NodeId::ROOT), &top, Some(""));
+            this.expander.copies.add_source(&source, &place)?;
+            this.copy_source(NodeId::ROOT, &source, &top, Some(""));
         }
         let file_name = || text.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         this.tree[NodeId::ROOT].name = file.name.clone().unwrap_or_else(file_name);
@@ -173,9 +173,30 @@ impl<'a, 'b> FileExpansion<'a, 'b> {
         copies
     }
 
+    /// Makes the new node `onto` a copy of a whole source. In a watch it shares its nodes with the last reading's copy, if
+    /// that had the same IDs.
+    fn copy_source(&mut self, onto: NodeId, source: &Arc<Tree>, table: &Place, scope: Option<&str>) {
+        let copy = |this: &mut Self| drop(this.copy_for_table(onto, (Some(source), NodeId::ROOT), table, scope));
+        if self.has_origins {
+            return copy(self);
+        }
+        let (first, files, mut is_made) = (self.tree.node_count(), self.expander.files, false);
+        let settings = (Version::of(source), onto, self.tree[onto].parent(), scope.map(str::to_owned));
+        let copied = files.cached(format!("copy at {first}"), settings, |_| {
+            copy(self);
+            is_made = true;
+            self.tree.copied(onto, first).map(Arc::new)
+        });
+        match copied {
+            _ if is_made => {}
+            Some(copied) => self.tree.copy_again(onto, &copied),
+            None => copy(self),
+        }
+    }
+
     fn instantiate(&mut self, id: NodeId, source: &Arc<Tree>, table: &v1::Node, place: &Place) -> Result<()> {
         let Some(path) = &table.part else {
-            self.copy_for_table(id, (Some(source), NodeId::ROOT), place, table.id.as_deref());
+            self.copy_source(id, source, place, table.id.as_deref());
             return Ok(());
         };
         if table.source.as_ref().is_some_and(|source| crate::is_scene_file(source.as_ref())) {

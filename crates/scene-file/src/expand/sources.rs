@@ -7,6 +7,7 @@ use resobridge_importers::{ImportError, ImportOptions, import};
 use resobridge_scene::limits::Limit;
 use resobridge_scene::{Diagnostic, Files, Scene, SourceFile};
 
+use super::copies::tree_bytes;
 use crate::error::{Error, Result};
 use crate::format::{self, v1};
 use crate::origin::Tree;
@@ -18,6 +19,8 @@ const TEXT: Limit = Limit::bytes(16 << 20);
 #[derive(Clone)]
 pub(super) struct Model {
     pub tree: Arc<Tree>,
+    /// What a copy of it counts for.
+    pub bytes: usize,
     pub diagnostics: Vec<Diagnostic>,
     pub variants: Option<Vec<String>>,
 }
@@ -30,7 +33,8 @@ impl Model {
     pub fn new(path: &Path, imported: std::result::Result<Scene, ImportError>) -> Result<Self> {
         let (mut scene, file) = (imported.map_err(Error::new)?, path.file_name().unwrap_or_default().display());
         let diagnostics = std::mem::take(&mut scene.diagnostics).into_iter().map(|found| found.within(&file)).collect();
-        Ok(Self { diagnostics, variants: scene.variants.take(), tree: Arc::new(Tree::new(scene)) })
+        let (variants, tree) = (scene.variants.take(), Arc::new(Tree::new(scene)));
+        Ok(Self { diagnostics, variants, bytes: tree_bytes(&tree), tree })
     }
 }
 

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "test helpers fail by panicking, as tests do")]
 
 mod project;
+mod table;
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -59,6 +60,14 @@ impl Watched {
         files.trim_cache();
         scene
     }
+
+    /// Imports through `files`, and again without a cache.
+    fn assert_same_as_fresh(&self, name: &str, files: &Files, options: &ImportOptions, occasion: &str) {
+        let fresh = Files::with_hashes(FileHashes::default(), Some(self.homes[1].path()));
+        let [cached, fresh] = [files, &fresh].map(|files| describe(&self.folder.path().join(name), files, options));
+        let difference = cached.lines().zip(fresh.lines()).find(|(cached, fresh)| cached != fresh);
+        assert!(cached == fresh, "{occasion} in {name}, cached and fresh: {difference:#?}");
+    }
 }
 
 fn let_files_age() {
@@ -99,13 +108,10 @@ fn image_of(property: &Property) -> Option<&Arc<Image>> {
 
 fn check_random_saves(scene: &str, parts: &[Part], seed: u64) {
     let (watched, mut random) = (Watched::new(parts), fastrand::Rng::with_seed(seed));
-    let (path, mut options, mut strayed) = (watched.folder.path().join(scene), ImportOptions::default(), Vec::new());
+    let (mut options, mut strayed) = (ImportOptions::default(), Vec::new());
     for step in 0..STEPS {
-        let (files, home) = (watched.cached_files(), watched.homes[1].path());
-        let cached = describe(&path, &files, &options);
-        let fresh = describe(&path, &Files::with_hashes(FileHashes::default(), Some(home)), &options);
-        let difference = cached.lines().zip(fresh.lines()).find(|(cached, fresh)| cached != fresh);
-        assert!(cached == fresh, "step {step} with {strayed:?} saved, cached and fresh: {difference:#?}");
+        let files = watched.cached_files();
+        watched.assert_same_as_fresh(scene, &files, &options, &format!("step {step} with {strayed:?} saved"));
         if random.bool() {
             files.trim_cache();
         }
@@ -146,10 +152,19 @@ fn a_unity_scene_after_random_saves() {
     check_random_saves("Assets/Room.unity", &project::unity(), 3);
 }
 
+#[test]
+fn a_unity_scene_with_overrides_after_random_saves() {
+    check_random_saves(table::SCENE, &table::parts(), 4);
+}
+
 /// Random saves may never change a file while everything else is cached.
 #[test]
 fn each_version_of_each_file_with_all_others_cached() {
-    let projects = [("room.scene.toml", project::scene_file()), ("Assets/Room.unity", project::unity())];
+    let projects = [
+        ("room.scene.toml", project::scene_file()),
+        ("Assets/Room.unity", project::unity()),
+        (table::SCENE, table::parts()),
+    ];
     std::thread::scope(|scope| {
         for (scene, parts) in &projects {
             for part in parts {
@@ -160,15 +175,11 @@ fn each_version_of_each_file_with_all_others_cached() {
 }
 
 fn check_each_version(scene: &str, parts: &[Part], part: &Part) {
-    let (watched, options) = (Watched::new(parts), ImportOptions::default());
-    let path = watched.folder.path().join(scene);
-    for version in part.versions.iter().chain([&None, &part.versions[0]]) {
+    let (watched, first) = (Watched::new(parts), &part.versions[0]);
+    for version in part.versions[1..].iter().chain([&None]).flat_map(|version| [first, version]).chain([first]) {
         watched.save(part.path, version.as_deref());
         let_files_age();
-        let fresh = Files::with_hashes(FileHashes::default(), Some(watched.homes[1].path()));
-        let [cached, fresh] = [watched.cached_files(), fresh].map(|files| describe(&path, &files, &options));
-        let difference = cached.lines().zip(fresh.lines()).find(|(cached, fresh)| cached != fresh);
-        assert!(cached == fresh, "{} in {scene}, cached and fresh: {difference:#?}", part.path);
+        watched.assert_same_as_fresh(scene, &watched.cached_files(), &ImportOptions::default(), part.path);
     }
 }
 
@@ -198,4 +209,33 @@ fn a_unity_scene_keeps_the_assets_of_files_that_were_not_saved() {
     watched.save("Assets/Paint.png", Some(&project::picture(9)));
     let after = watched.scene("Assets/Room.unity");
     assert_eq!(["Plank", "Seat"].map(|name| kept(&before, &after, name)), [[true; 2], [true, false]]);
+}
+
+/// The names of the nodes below the root that were built anew, and are not the very ones that `before` has.
+fn rebuilt<'a>(before: &Scene, after: &'a Scene) -> Vec<&'a str> {
+    let pairs = before.nodes().zip(after.nodes()).skip(1).map(|((_, old), (_, new))| (old, new));
+    pairs.filter(|(old, new)| !std::ptr::eq(*old, *new)).map(|(_, new)| new.name.as_str()).collect()
+}
+
+#[test]
+fn a_scene_file_keeps_the_nodes_of_models_that_were_not_saved() {
+    let watched = Watched::new(&project::scene_file());
+    let before = watched.scene("room.scene.toml");
+    watched.save("crate.bin", Some(&[0; 36]));
+    let after = watched.scene("room.scene.toml");
+    let count = |name: &str| rebuilt(&before, &after).iter().filter(|own| **own == name).count();
+    // Of the three planks, one is in another scene file and one has its material replaced.
+    assert_eq!([count("Box"), count("Plank")], [2, 2]);
+}
+
+#[test]
+fn a_unity_scene_keeps_the_plain_nodes_that_a_prefabs_edit_has_not_changed() {
+    let watched = Watched::new(&table::parts());
+    let before = watched.scene(table::SCENE);
+    watched.save(table::PREFAB, Some(table::edited_table("{x: 40, y: 0", "{x: 41, y: 0").as_bytes()));
+    let after = watched.scene(table::SCENE);
+    let mut rebuilt = rebuilt(&before, &after);
+    rebuilt.sort_unstable();
+    // The first user of each set of assets is converted to check them, and a lamp is not plain.
+    assert_eq!(rebuilt, ["First leg", "Lamp", "Lamp", "Plank", "Stool", "Third leg", "Third leg"]);
 }

@@ -11,7 +11,7 @@ pub struct Part {
     pub versions: Vec<Option<Vec<u8>>>,
 }
 
-fn part<T: Into<Vec<u8>>>(path: &'static str, versions: impl IntoIterator<Item = T>) -> Part {
+pub fn part<T: Into<Vec<u8>>>(path: &'static str, versions: impl IntoIterator<Item = T>) -> Part {
     Part { path, versions: versions.into_iter().map(|version| Some(version.into())).collect() }
 }
 
@@ -72,6 +72,8 @@ material.sign.baseColorTexture = 'sign.png'
 node = [
   {{ source = 'crate.gltf', position = [0, {height}, 0] }},
   {{ source = 'crate.gltf', variant = 'Worn' }},
+  {{ source = 'plank.obj', name = 'Board', id = 'board{height}' }},
+  {{ source = 'plank.obj', name = 'Poster', material.Oak = 'sign' }},
   {{ source = 'corner.scene.toml' }},
   {{ source = 'late.obj' }},
   {{ source = 'Assets/Chair.prefab' }},
@@ -94,15 +96,15 @@ pub fn scene_file() -> Vec<Part> {
     own.into_iter().chain(gltf()).chain(chair()).collect()
 }
 
-const HEADER: &str = "%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n";
-const CHAIR: u8 = 1;
-const PAINT: u8 = 2;
+pub const HEADER: &str = "%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n";
+pub const CHAIR: u8 = 1;
+pub const PAINT: u8 = 2;
 const PICTURE: u8 = 3;
-const PLANK: u8 = 4;
+pub const PLANK: u8 = 4;
 const SHADER: u8 = 5;
-const UNUSED: u8 = 9;
+pub const UNUSED: u8 = 9;
 
-fn meta(guid: u8, settings: &str) -> String {
+pub fn meta(guid: u8, settings: &str) -> String {
     format!("fileFormatVersion: 2\nguid: {guid:032x}\n{settings}\n")
 }
 
@@ -159,9 +161,14 @@ fn instances(sources: [u8; 3]) -> String {
 }
 
 pub fn unity() -> Vec<Part> {
+    let room = part("Assets/Room.unity", [[CHAIR, CHAIR, PLANK], [PLANK, CHAIR, UNUSED]].map(instances));
+    [room].into_iter().chain(furniture()).collect()
+}
+
+/// A prefab and a model.
+pub fn furniture() -> Vec<Part> {
     let model_meta = |scale: u8| meta(PLANK, &format!("ModelImporter:\n  meshes:\n    globalScale: {scale}"));
     let own = [
-        part("Assets/Room.unity", [[CHAIR, CHAIR, PLANK], [PLANK, CHAIR, UNUSED]].map(instances)),
         part("Assets/Plank.obj", [1, 2].map(plank)),
         part("Assets/Plank.obj.meta", [1, 2].map(model_meta)),
         part("Assets/plank.mtl", ["newmtl Oak\nKd 0.1 0 0\n", "newmtl Oak\nKd 0.2 0 0\n"]),

@@ -1,7 +1,7 @@
 //! From an edited tree to a scene whose nodes are numbered parents first.
 
 use super::Editor;
-use crate::{LinkMut, Node, NodeId, Scene};
+use crate::{LinkMut, NodeId, Scene};
 
 /// What an [`Editor`] gives when it finishes.
 #[derive(Clone, Debug)]
@@ -51,29 +51,33 @@ impl Editor<'_> {
         let is_whole = |former: &NodeId| fates.get(former.index()) == Some(&Fate::Whole);
 
         let mut scene = self.scene.into_owned();
+        scene.forget_kinds();
+        let mut nodes: Vec<_> = std::mem::take(&mut scene.nodes).into_iter().map(Some).collect();
         let renumbered = |&former: &NodeId| {
-            let mut node = std::mem::replace(&mut scene[former], Node::new(""));
+            let mut shared = nodes[former.index()].take()?;
+            let node = shared.to_mut();
             if !is_whole(&former) {
                 node.components.clear();
                 node.active = false;
             }
             node.parent = node.parent.and_then(new_id);
-            node.children = node.children.into_iter().filter_map(new_id).collect();
+            node.children = node.children.iter().copied().filter_map(new_id).collect();
             node.visit_links(|link| match link {
                 LinkMut::OptionalNode(target) => *target = target.filter(is_whole).and_then(new_id),
                 link => link.map_node(|target| new_id(target).unwrap_or(NodeId::ROOT)),
             });
-            node
+            Some(shared)
         };
-        scene.nodes = former_ids.iter().map(renumbered).collect();
+        scene.nodes = former_ids.iter().filter_map(renumbered).collect();
         Edited { scene, former_ids, new_ids }
     }
 
     /// For nodes that are in order already. Only links that lead nowhere change.
     fn finish_in_place(self, ids: Vec<NodeId>) -> Edited {
         let (mut scene, exists) = (self.scene.into_owned(), |id: &NodeId| id.index() < ids.len());
-        for node in &mut scene.nodes {
-            node.visit_links(|link| match link {
+        // One that is shared was not touched.
+        for node in scene.nodes.iter_mut().filter(|node| !node.is_shared()) {
+            node.to_mut().visit_links(|link| match link {
                 LinkMut::OptionalNode(target) => *target = target.filter(exists),
                 link => link.map_node(|target| Some(target).filter(exists).unwrap_or(NodeId::ROOT)),
             });

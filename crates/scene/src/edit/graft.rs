@@ -3,7 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::Editor;
+use crate::shared_node::SharedNode;
 use crate::{Node, NodeId, Scene};
+
+/// What [`Editor::copy_onto`] made, for a later reading of the source that makes the same copy at the same IDs.
+#[doc(hidden)]
+pub struct Copied {
+    top: SharedNode,
+    below: Vec<SharedNode>,
+}
 
 impl Editor<'_> {
     /// Adds a copy of `other` as the last child of `parent`, and returns each of its nodes' copy, the root's too.
@@ -38,6 +46,20 @@ impl Editor<'_> {
     ) -> BTreeMap<NodeId, NodeId> {
         let originals = other.map_or(&*self.scene, |other| &other.scene).subtree(top);
         self.copy_nodes(onto, other, &originals, scope)
+    }
+
+    /// `onto` and the nodes from the index `first` on, unless any is removed.
+    #[doc(hidden)]
+    pub fn copied(&self, onto: NodeId, first: usize) -> Option<Copied> {
+        let is_whole = !self.removed.contains(&onto) && self.removed.last().is_none_or(|last| last.index() < first);
+        is_whole.then(|| Copied { top: self.nodes[onto.index()].clone(), below: self.nodes[first..].to_vec() })
+    }
+
+    /// `onto` must have the parent, and the scene the number of nodes, that they had before the first copy.
+    #[doc(hidden)]
+    pub fn copy_again(&mut self, onto: NodeId, copied: &Copied) {
+        self.nodes[onto.index()] = copied.top.clone();
+        self.extend_shared(&copied.below);
     }
 
     /// Removed nodes are copied as removed, since a copied component may need them.

@@ -7,7 +7,6 @@ use foldhash::HashMap;
 
 use super::Editor;
 use crate::animation::{Animation, Clip, Target, Track};
-use crate::components::MeshRenderer;
 use crate::{Link, LinkMut, Material, Node, NodeId};
 
 impl Editor<'_> {
@@ -20,27 +19,32 @@ impl Editor<'_> {
     ///
     /// Clips that play on, below or above `top` animate the new material as they did the old.
     pub fn replace_materials(&mut self, top: NodeId, mut replace: impl FnMut(&Arc<Material>) -> Option<Arc<Material>>) {
-        let (mut answers, mut replaced) = (HashMap::default(), Vec::new());
+        let (mut answers, mut replaced, mut wanted) = (HashMap::default(), Vec::new(), Vec::new());
         for id in self.subtree(top) {
             let mut is_changed = false;
-            for_each_material(&self[id], |old| {
+            wanted.clear();
+            self[id].for_each_material(|old| {
                 let (_, new) = answers.entry(Arc::as_ptr(old)).or_insert_with(|| {
                     let new = replace(old);
                     replaced.extend(new.clone().map(|new| (Arc::clone(old), Some(new))));
                     (Arc::clone(old), new)
                 });
                 is_changed |= new.is_some();
+                wanted.push(Arc::as_ptr(new.as_ref().unwrap_or(old)));
             });
-            if is_changed {
-                self[id].visit_links(|link| {
+            let paint = |node: &mut Node| {
+                node.visit_links(|link| {
                     if let LinkMut::Material(material) = link
                         && let Some((_, Some(new))) = answers.get(&Arc::as_ptr(material))
                     {
                         *material = Arc::clone(new);
                     }
                 });
-                let clips = self[id].components_of_mut::<Animation>().flat_map(|animation| &mut animation.clips);
+                let clips = node.components_of_mut::<Animation>().flat_map(|animation| &mut animation.clips);
                 clips.for_each(drop_repeated_tracks);
+            };
+            if is_changed {
+                self.nodes[id.index()].repaint(&wanted, paint);
             }
         }
         self.follow_replacements(self.ancestors(top).skip(1).collect(), &replaced);
@@ -91,21 +95,6 @@ impl Editor<'_> {
         let components = self.subtree(top).into_iter().flat_map(|id| &self[id].components);
         let links = components.filter(|user| user.downcast::<Animation>().is_none()).flat_map(|user| user.links());
         links.filter_map(|link| if let Link::Material(used) = link { Some(Arc::as_ptr(&used)) } else { None }).collect()
-    }
-}
-
-/// Asking a component for its links copies it, which the commonest kind is spared.
-fn for_each_material(node: &Node, mut visit: impl FnMut(&Arc<Material>)) {
-    for component in &node.components {
-        if let Some(renderer) = component.downcast::<MeshRenderer>() {
-            renderer.materials.iter().for_each(&mut visit);
-            continue;
-        }
-        for link in component.links() {
-            if let Link::Material(material) = link {
-                visit(&material);
-            }
-        }
     }
 }
 

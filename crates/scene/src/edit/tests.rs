@@ -190,3 +190,22 @@ fn merged_bones_leave_the_skin_where_it_was() {
         assert!(before.abs_diff_eq(after, 1e-4));
     }
 }
+
+#[test]
+fn a_copy_that_gets_the_same_materials_again_is_the_same_node() {
+    let [old, new, other] = ["Old", "New", "Other"].map(|name| Arc::new(Material::new(name, "Standard")));
+    let mut scene = Scene::new("Room");
+    let wall = scene.add(NodeId::ROOT, Node::new("Wall").with(drawn(&old)));
+    let painted = |scene: &Scene, material: &Arc<Material>| {
+        let mut editor = Editor::on_copy_of(scene);
+        editor.replace_material(&old, material);
+        editor.finish().scene
+    };
+    let material_of = |scene: &Scene| scene[wall].linked_materials().next().unwrap().name.clone();
+    let (first, second, third) = (painted(&scene, &new), painted(&scene, &new), painted(&scene, &other));
+    assert!(std::ptr::eq(&first[wall], &second[wall]) && std::ptr::eq(&scene[NodeId::ROOT], &first[NodeId::ROOT]));
+    assert_eq!([&scene, &first, &third].map(material_of), ["Old", "New", "Other"]);
+
+    scene[wall].name = "Door".into();
+    assert_eq!([&painted(&scene, &other)[wall].name, &third[wall].name], ["Door", "Wall"]);
+}

@@ -8,7 +8,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -25,6 +25,22 @@ pub struct ImportCache {
     kept: Arc<Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>>,
     readings: Arc<AtomicU64>,
     clock_resolution: Duration,
+}
+
+/// Stands for a cached result in the settings of work that builds on it.
+pub struct Version<T>(Weak<T>);
+
+impl<T> Version<T> {
+    /// Equal only to another of this very `Arc`.
+    pub fn of(result: &Arc<T>) -> Self {
+        Self(Arc::downgrade(result))
+    }
+}
+
+impl<T> PartialEq for Version<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
 }
 
 type EntriesByName = HashMap<Vec<u8>, Vec<Arc<Entry>>>;

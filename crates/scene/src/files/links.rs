@@ -6,17 +6,25 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 
-use super::lock;
+use super::{RecentStamps, lock};
 
 #[derive(Debug, Default)]
 pub(super) struct Links {
+    recent: RecentStamps,
     targets: Mutex<HashMap<OsString, Option<PathBuf>>>,
     real_folders: Mutex<HashMap<OsString, PathBuf>>,
 }
 
 impl Links {
+    pub fn after(recent: &RecentStamps) -> Self {
+        Self { recent: recent.clone(), ..Self::default() }
+    }
+
     /// What `path` points to, if it is a link.
     pub fn target(&self, path: &Path) -> Option<PathBuf> {
+        if self.recent.stamp(path).is_some() {
+            return None;
+        }
         remembered(&self.targets, path, |path| path.read_link().ok())
     }
 

@@ -19,13 +19,13 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 pub use self::bounds::is_texture_folder;
-pub use self::cache::ImportCache;
+pub use self::cache::{ImportCache, Version};
 use self::cache::{Journal, Reading};
 use self::project::Project;
 pub use self::project::{Withheld, as_typed};
 pub use self::shares::is_remote;
 pub use self::source::SourceFile;
-pub use self::stamp::FileStamp;
+pub use self::stamp::{FileStamp, RecentStamps};
 use crate::{AssetError, ContentId, limits};
 
 fn matching(pattern: &Path) -> io::Result<Vec<PathBuf>> {
@@ -81,6 +81,7 @@ pub struct Files {
     /// They stay as long as the record, for importers that hand a path to another program later.
     archives: Arc<Mutex<Vec<Unpacked>>>,
     reading: Option<Reading>,
+    recent: RecentStamps,
     /// Set within work whose result is to be cached.
     journal: Option<Arc<Journal>>,
 }
@@ -123,10 +124,23 @@ impl Files {
         Ok((path, stamp))
     }
 
+    /// For a reading that starts right after those stamps were taken, and so need not ask for them again.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn after(self, recent: RecentStamps) -> Self {
+        Self { recent, ..self }
+    }
+
+    /// The stamp of the file at the absolute `path`. No dependency is noted.
+    #[doc(hidden)]
+    pub fn stamp_of(&self, path: &Path) -> io::Result<FileStamp> {
+        self.recent.stamp(path).map_or_else(|| FileStamp::of(path), Ok)
+    }
+
     fn record_stamp(&self, path: &Path) -> Result<(PathBuf, FileStamp), AssetError> {
         let path = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
         self.refuse_remote(&path)?;
-        let stamp = FileStamp::of(&path);
+        let stamp = self.stamp_of(&path);
         lock(&self.opened).entry(path.clone().into()).or_insert(stamp.as_ref().ok().copied());
         let stamp = stamp.map_err(|error| unreadable(&path, &error))?;
         Ok((path, stamp))
@@ -175,12 +189,21 @@ impl Files {
         lock(&self.opened).get(path.as_os_str()).copied()
     }
 
-    /// The dependencies that have changed, with the stamps that they have now.
+    /// The dependencies that have changed, with the stamps that they have now; and what was seen of the others.
     #[doc(hidden)]
-    pub fn changes(&self) -> BTreeMap<PathBuf, Option<FileStamp>> {
-        let opened = lock(&self.opened);
-        let stamps = opened.iter().map(|(path, seen)| (path, *seen, self.current_stamp(path.as_ref())));
-        stamps.filter(|(_, seen, now)| seen != now).map(|(path, _, now)| (path.into(), now)).collect()
+    pub fn changes(&self) -> (BTreeMap<PathBuf, Option<FileStamp>>, RecentStamps) {
+        let (mut changes, mut unchanged) = (BTreeMap::new(), Vec::new());
+        #[expect(clippy::iter_over_hash_type, reason = "both results are maps")]
+        for (path, &seen) in &*lock(&self.opened) {
+            let plain = FileStamp::of_plain_file(path.as_ref());
+            let now = plain.or_else(|| self.current_stamp(path.as_ref()));
+            if now == seen {
+                unchanged.extend(plain.map(|stamp| (path.clone(), stamp)));
+            } else {
+                changes.insert(path.into(), now);
+            }
+        }
+        (changes, RecentStamps::new(unchanged))
     }
 
     /// The folders that the dependencies are in, or would be in.

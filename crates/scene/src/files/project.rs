@@ -109,7 +109,8 @@ impl Files {
                 places.extend(Bounds::around(&real_scene, folder).places);
             }
             let own_folders = [absolute(folder), real_folder];
-            let project = Project { own_folders, key, places, withheld: Mutex::default(), links: Links::default() };
+            let links = Links::after(&self.recent);
+            let project = Project { own_folders, key, places, withheld: Mutex::default(), links };
             Self { project: Some(Arc::new(project)), ..self.clone() }
         })
     }
@@ -154,6 +155,11 @@ impl Files {
     /// Fails if `path` leads to another computer or a device. Ask before touching a scene's path in any other way.
     pub fn check_local(&self, path: &Path) -> Result<(), AssetError> {
         self.observe(path, Self::refuse_remote)
+    }
+
+    /// Whether `path` is a link. Ask [`check_local`](Self::check_local) first.
+    pub fn is_link(&self, path: &Path) -> bool {
+        self.project.as_ref().map_or_else(|| path.is_symlink(), |project| project.links.target(path).is_some())
     }
 
     pub(super) fn refuse_remote(&self, path: &Path) -> Result<(), AssetError> {

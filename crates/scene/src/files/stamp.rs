@@ -1,9 +1,12 @@
 //! Telling whether a file has changed without reading it.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::ContentId;
@@ -20,10 +23,29 @@ pub struct FileStamp {
     changed: Option<SystemTime>,
 }
 
+/// The stamps that some files had a moment ago. None of those is a link.
+#[derive(Clone, Debug, Default)]
+pub struct RecentStamps(Arc<HashMap<OsString, FileStamp>>);
+
+impl RecentStamps {
+    pub(super) fn new(stamps: Vec<(OsString, FileStamp)>) -> Self {
+        Self(Arc::new(stamps.into_iter().collect()))
+    }
+
+    pub(super) fn stamp(&self, path: &Path) -> Option<FileStamp> {
+        self.0.get(path.as_os_str()).copied()
+    }
+}
+
 impl FileStamp {
     /// The stamp of the regular file at `path`.
     pub fn of(path: &Path) -> io::Result<Self> {
         Self::from_metadata(&fs::metadata(path)?)
+    }
+
+    /// `None` for a link too.
+    pub(super) fn of_plain_file(path: &Path) -> Option<Self> {
+        Self::from_metadata(&fs::symlink_metadata(path).ok()?).ok()
     }
 
     /// Fails unless it describes a regular file.

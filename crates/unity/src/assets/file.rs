@@ -1,9 +1,10 @@
 //! The objects of one file.
 
 use std::ops::Deref;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use resobridge_scene::Version;
 
 use crate::format::{Damage, Document, FileKey, Target, Value};
 use crate::model::Model;
@@ -13,7 +14,7 @@ use crate::prefab::Outline;
 pub(crate) struct AssetFile {
     pub key: FileKey,
     pub model: Option<Model>,
-    pub(super) contents: Arc<Contents>,
+    pub contents: Arc<Contents>,
 }
 
 /// What follows from a file's documents alone. Imports share it for as long as the file stays the same.
@@ -26,15 +27,6 @@ pub(crate) struct Contents {
     by_id: HashMap<i64, usize>,
 }
 
-/// Stands for one reading of a file in the settings of something that is cached.
-pub(crate) struct Version(Weak<Contents>);
-
-impl PartialEq for Version {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.ptr_eq(&other.0)
-    }
-}
-
 impl Deref for AssetFile {
     type Target = Contents;
 
@@ -44,8 +36,13 @@ impl Deref for AssetFile {
 }
 
 impl AssetFile {
-    pub fn version(&self) -> Version {
-        Version(Arc::downgrade(&self.contents))
+    /// Whether the next reading may have the same [`Self::version`].
+    pub fn is_cached(&self) -> bool {
+        Arc::strong_count(&self.contents) > 1
+    }
+
+    pub fn version(&self) -> Version<Contents> {
+        Version::of(&self.contents)
     }
 }
 

@@ -20,8 +20,7 @@ use resobridge_importers::audio;
 use resobridge_scene::limits::{ANIMATION_KEYS, NODES};
 use resobridge_scene::{AssetError, AudioClip, Diagnostic, Material, Mesh, Texture};
 
-pub(crate) use self::file::AssetFile;
-use self::file::Contents;
+pub(crate) use self::file::{AssetFile, Contents};
 use crate::format::{self, Damage, FileKey, Guid, Reference, Target, Value};
 use crate::limits::{Budget, SERIALIZED_FILE};
 use crate::model;
@@ -110,6 +109,13 @@ impl Assets {
         }
         self.project.remember();
         self.report.finish()
+    }
+
+    /// Gives what `work` reports, and leaves it out of the import's report.
+    pub fn reporting_apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> (T, Report) {
+        let outer = std::mem::take(&mut self.report);
+        let result = work(self);
+        (result, std::mem::replace(&mut self.report, outer))
     }
 
     /// The file that a reference points into. One to a file's own contents only works for a file that was read.

@@ -67,7 +67,7 @@ impl<'a> Component<'a> {
     fn bakery_entries(&self) -> Vec<Entry<'a>> {
         let objects = &self.expanded.objects;
         let is_table = |id: &ObjectId| scripts::well_known(&objects[*id].fields) == Some("ftLightmapsStorage");
-        let Some(id) = (0..objects.len()).filter(|id| self.expanded.is_outermost(*id)).find(is_table) else {
+        let Some(id) = self.expanded.outermost().find(is_table) else {
             return Vec::new();
         };
         let table = &objects[id].fields;

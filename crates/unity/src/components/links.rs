@@ -42,18 +42,18 @@ pub(super) fn collect(outer: &str, name: &str, value: &Value, found: &mut Vec<(S
 /// Call it last. Most scripts are never converted, so what is wrong with an asset that only they use is not reported,
 /// and one that cannot be had gets no link.
 pub(super) fn link_assets(scripts: Vec<AssetReferences>, tree: &mut Tree, assets: &mut Assets) {
-    let (report, mut known) = (std::mem::take(&mut assets.report), std::collections::HashMap::new());
+    let mut known = std::collections::HashMap::new();
     for script in scripts {
         let mut links = BTreeMap::new();
         for (pointer, reference) in script.references {
-            let link = known.entry(reference).or_insert_with(|| asset(reference, assets));
+            let link =
+                known.entry(reference).or_insert_with(|| assets.reporting_apart(|assets| asset(reference, assets)).0);
             links.extend(link.clone().map(|link| (pointer, link)));
         }
         if let Some(generic) = tree.scene[script.node].components_of_mut::<Generic>().nth(script.position) {
             generic.links.extend(links);
         }
     }
-    assets.report = report;
 }
 
 fn asset(reference: Reference, assets: &mut Assets) -> Option<Link> {

@@ -12,6 +12,7 @@ mod lines;
 mod links;
 mod media;
 mod particles;
+mod plain;
 mod renderers;
 mod script_names;
 mod scripts;
@@ -23,6 +24,7 @@ mod text;
 mod udon;
 mod video;
 mod wiring;
+mod worklist;
 
 use std::collections::HashMap;
 
@@ -36,6 +38,7 @@ use crate::limits::Budget;
 use crate::prefab::{Expanded, Object, ObjectId};
 use crate::project::Problem;
 use stage::Stage;
+pub(crate) use worklist::Worklist;
 
 /// One component that is being converted.
 struct Component<'a> {
@@ -63,31 +66,31 @@ enum Pass {
     Third,
 }
 
-/// Gives the trees that are still to be planted.
-pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets) -> Vec<terrain::Grove> {
-    crate::layout::run(expanded, tree, assets);
-    canvas::add_widgets(expanded, tree);
-    let pass = |id: ObjectId| match expanded.objects[id].class.as_str() {
-        "Animator" | "Animation" | "VideoPlayer" => Pass::Second,
-        "LightmapSettings" => Pass::Third,
-        "MonoBehaviour" => scripts::pass(&expanded.objects[id].fields),
-        _ => Pass::First,
-    };
-    let placed =
-        tree.scene.nodes().flat_map(|(node, _)| tree.components[node.index()].iter().map(move |id| (*id, node)));
-    let is_settings = |id: &ObjectId| {
-        expanded.is_outermost(*id)
-            && matches!(expanded.objects[*id].class.as_str(), "RenderSettings" | "LightmapSettings")
-    };
-    let settings = (0..expanded.objects.len()).filter(is_settings).map(|id| (id, NodeId::ROOT));
-    let mut all: Vec<_> = placed.chain(settings).map(|(id, node)| (pass(id), id, node)).collect();
-    all.sort_by_key(|(pass, ..)| *pass);
-    let (spring_colliders, spring_joints) = (&mut HashMap::new(), &mut Budget::new(NODES));
-    let (stage, mut scripts) = (&Stage::survey(expanded, tree, &assets.project_settings), Vec::new());
-    let (mut all_groves, mut all_wiring) = (Vec::new(), wiring::Wiring::default());
-    for (_, id, node) in all {
-        let (asset_references, groves, wiring) = (&mut scripts, &mut all_groves, &mut all_wiring);
-        let fields = &expanded.objects[id].fields;
+/// What converters leave for later ones, and for the end.
+struct Gathered {
+    spring_colliders: HashMap<ObjectId, (NodeId, usize)>,
+    spring_joints: Budget,
+    asset_references: Vec<links::AssetReferences>,
+    groves: Vec<terrain::Grove>,
+    wiring: wiring::Wiring,
+}
+
+impl Gathered {
+    fn new() -> Self {
+        let (spring_colliders, asset_references, groves, wiring) = Default::default();
+        Self { spring_colliders, spring_joints: Budget::new(NODES), asset_references, groves, wiring }
+    }
+
+    fn convert(
+        &mut self,
+        (id, node): (ObjectId, NodeId),
+        expanded: &Expanded,
+        stage: &Stage,
+        tree: &mut Tree,
+        assets: &mut Assets,
+    ) {
+        let (Self { spring_colliders, spring_joints, asset_references, groves, wiring }, fields) =
+            (self, &expanded.objects[id].fields);
         Component {
             expanded,
             stage,
@@ -104,10 +107,6 @@ pub(crate) fn add_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets)
         }
         .convert();
     }
-    all_wiring.finish(&mut tree.scene);
-    crate::wardrobe::dress_all(expanded, tree, assets);
-    links::link_assets(scripts, tree, assets);
-    all_groves
 }
 
 impl<'a> Component<'a> {

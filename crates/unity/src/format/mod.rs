@@ -11,7 +11,7 @@ pub(crate) use text::parse_meta;
 pub(crate) use value::{FileKey, Guid, Reference, Target, Value};
 
 /// One object of a file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Document {
     /// Such as `GameObject`.
     pub class: SmolStr,

@@ -1,25 +1,28 @@
 //! Walking a file's prefab instances.
 
-use std::rc::Rc;
-
 use foldhash::{HashMap, HashSet};
 use resobridge_scene::Diagnostic;
 use smol_str::SmolStr;
 
-use super::measure::{self, Cycles};
 use super::outline::origin;
 use super::overrides::Overrides;
-use super::{Expanded, Object, ObjectId, Scope, placeholder, stock};
+use super::{Expanded, Object, ObjectId, Scope, Sources, Span, placeholder, stock};
 use crate::assets::{AssetFile, Assets};
-use crate::format::{Document, FileKey, Target, Value};
+use crate::format::{Document, FileKey, Reference, Target, Value};
 use crate::model::Model;
 use crate::project::Problem;
 
 /// Fails only past a limit. Whatever cannot be read is reported and left out.
-pub(crate) fn expand(assets: &mut Assets, file: &Rc<AssetFile>) -> Result<Expanded, String> {
-    let (cycles, objects) = measure::check(assets, file)?;
-    let mut expander = Expander { assets, out: Expanded::default(), cycles, overrides: Overrides::new() };
-    expander.out.objects.reserve(objects);
+pub(crate) fn expand(assets: &mut Assets, file: &AssetFile) -> Result<Expanded, String> {
+    expand_from(&Sources::find(assets, file)?, assets, file)
+}
+
+/// As [`expand`], with the file's `sources`.
+pub(crate) fn expand_from(sources: &Sources, assets: &mut Assets, file: &AssetFile) -> Result<Expanded, String> {
+    /// Room for a prefab to be expanded again behind the others.
+    const SPARE_OBJECTS: usize = 4096;
+    let mut expander = Expander::new(Expanded::default(), sources, assets);
+    expander.out.objects.reserve(sources.object_count + SPARE_OBJECTS);
     expander.add_file(file, None, String::new())?;
     (expander.out.damaged, expander.out.is_cut_short) = (file.is_damaged(), file.is_cut_short);
     Ok(expander.out)
@@ -29,13 +32,13 @@ pub(crate) fn expand(assets: &mut Assets, file: &Rc<AssetFile>) -> Result<Expand
 pub(crate) fn add_below(
     out: Expanded,
     parent: ObjectId,
-    file: &Rc<AssetFile>,
+    file: &AssetFile,
     assets: &mut Assets,
 ) -> Result<Expanded, String> {
     /// No file gives an object this ID.
     const PARENT_ID: i64 = i64::MIN;
-    let ((cycles, _), path) = (measure::check(assets, file)?, format!("worn {}", assets.project.stem(file.key)));
-    let mut expander = Expander { assets, out, cycles, overrides: Overrides::new() };
+    let (sources, path) = (Sources::find(assets, file)?, format!("worn {}", assets.project.stem(file.key)));
+    let mut expander = Expander::new(out, &sources, assets);
     let instance = expander.add_source(file, 0, path)?.map_err(|problem| problem.to_string())?;
     expander.out.scopes[instance.scope].ids.insert(PARENT_ID, parent);
     let Expander { mut out, mut overrides, .. } = expander;
@@ -44,27 +47,30 @@ pub(crate) fn add_below(
     Ok(out)
 }
 
-struct Expander<'a> {
+pub(super) struct Expander<'a> {
     assets: &'a mut Assets,
-    out: Expanded,
-    cycles: Cycles,
+    pub out: Expanded,
+    sources: &'a Sources,
     overrides: Overrides,
 }
 
 /// An expanded instance.
 #[derive(Clone, Copy)]
-struct Instance {
+pub(super) struct Instance {
     scope: usize,
     root: ObjectId,
 }
 
 /// The prefab or model that an instance names.
-pub(super) fn source(assets: &mut Assets, instance: &Document) -> Option<Result<Rc<AssetFile>, Problem>> {
-    let source = instance.fields["m_SourcePrefab"].or(&instance.fields["m_ParentPrefab"]).reference()?;
-    Some(assets.file_of(source))
+pub(super) fn source_of(instance: &Document) -> Option<Reference> {
+    instance.fields["m_SourcePrefab"].or(&instance.fields["m_ParentPrefab"]).reference()
 }
 
-impl Expander<'_> {
+impl<'a> Expander<'a> {
+    pub fn new(out: Expanded, sources: &'a Sources, assets: &'a mut Assets) -> Self {
+        Self { assets, out, sources, overrides: Overrides::new() }
+    }
+
     fn add_scope(&mut self, file: FileKey, parent: Option<usize>, path: String, has_gaps: bool) -> usize {
         self.out.scopes.push(Scope { file, parent, path, ids: HashMap::default(), gone: HashSet::default(), has_gaps });
         self.out.scopes.len() - 1
@@ -102,10 +108,16 @@ impl Expander<'_> {
             }
         }
 
-        let documents = || outline.instances.iter().map(at).filter(|document| !outline.copied.contains(&document.id));
+        let places = || outline.instances.iter().filter(|place| !outline.copied.contains(&at(place).id));
         let mut instances = HashMap::default();
-        for document in documents() {
-            instances.insert(document.id, self.add_instance(file, scope, document)?);
+        for place in places() {
+            let ((instance, span), id) = (self.expand_instance(file, scope, *place)?, at(place).id);
+            if scope == 0 {
+                self.out.instances.insert(id, instance.scope);
+                self.out.spans.push(span);
+            }
+            self.expose(instance, scope, id);
+            instances.insert(id, instance);
         }
         for document in outline.stripped.iter().map(at) {
             if let Some((instance, source)) = origin(document)
@@ -119,7 +131,7 @@ impl Expander<'_> {
                 self.out.scopes[scope].ids.insert(document.id, object);
             }
         }
-        for document in documents() {
+        for document in places().map(at) {
             for (order, added) in document.fields["m_Modification"]["m_AddedGameObjects"].items().iter().enumerate() {
                 if let Some(object) = self.find(scope, &added["addedObject"]) {
                     let index = added["insertIndex"].int().and_then(|index| index.try_into().ok());
@@ -144,16 +156,35 @@ impl Expander<'_> {
         })
     }
 
+    /// Adds the objects and scopes of the instance at `place` in `file`. The `outer` scope stays as it is.
+    pub fn expand_instance(
+        &mut self,
+        file: &AssetFile,
+        outer: usize,
+        place: usize,
+    ) -> Result<(Instance, Span), String> {
+        let (objects, scopes, findings) = (self.out.objects.len(), self.out.scopes.len(), self.assets.report.count());
+        let instance = self.add_instance(file, outer, &file.documents[place])?;
+        let span = Span {
+            document: place,
+            objects: objects..self.out.objects.len(),
+            scopes: scopes..self.out.scopes.len(),
+            root: instance.root,
+            is_quiet: self.assets.report.count() == findings,
+        };
+        Ok((instance, span))
+    }
+
     fn add_instance(&mut self, file: &AssetFile, outer: usize, document: &Document) -> Result<Instance, String> {
         let changes = &document.fields["m_Modification"];
         let path = match self.out.scopes[outer].path.as_str() {
             "" => document.id.to_string(),
             path => format!("{path}/{}", document.id),
         };
-        let source =
-            source(self.assets, document).unwrap_or_else(|| Err(self.broken(file, "an instance names no prefab")));
+        let source = source_of(document).map(|source| self.assets.file_of(source));
+        let source = source.unwrap_or_else(|| Err(self.broken(file, "an instance names no prefab")));
         let expanded = match source {
-            Ok(source) if self.cycles.contains(&(file.key, document.id)) => {
+            Ok(source) if self.sources.cycles.contains(&(file.key, document.id)) => {
                 Err(self.broken(&source, "it contains itself"))
             }
             Ok(source) => {
@@ -183,8 +214,6 @@ impl Expander<'_> {
                 self.assets.report.add(Diagnostic::warning("unity-stale-override", message), name, Some(property));
             }
         }
-        self.out.instances.extend((outer == 0).then_some((document.id, instance.scope)));
-        self.expose(instance, outer, document.id);
         Ok(instance)
     }
 

@@ -1,15 +1,16 @@
 //! Counts what an expansion would make, so that a few files that multiply each other are refused at once.
 
-use foldhash::{HashMap, HashSet};
+use std::rc::Rc;
+
+use foldhash::HashMap;
 use resobridge_scene::limits::NODES;
 
-use super::expand::source;
+use super::expand::source_of;
+use super::sources::{Source, Sources};
 use crate::assets::{AssetFile, Assets};
-use crate::format::{Document, FileKey, Value};
+use crate::format::{Document, FileKey, Reference, Value};
 use crate::limits::{COPIED_FIELDS, EXPANSION, OBJECTS, PREFAB_NESTING};
-
-/// The instances that would put a prefab inside itself, by their file and ID. Without them, the counts are exact.
-pub(super) type Cycles = HashSet<(FileKey, i64)>;
+use crate::project::Problem;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Size {
@@ -20,30 +21,38 @@ pub(super) struct Size {
     nesting: usize,
 }
 
-/// Also gives the number of objects.
-pub(super) fn check(assets: &mut Assets, file: &AssetFile) -> Result<(Cycles, usize), String> {
-    let mut measurer = Measurer { assets, sizes: HashMap::default(), cycles: Cycles::default() };
-    measurer.measure(file, 0).map(|size| (measurer.cycles, size.objects))
+impl Sources {
+    /// Reads all that `file` instances. Fails if its expansion would be over a limit.
+    pub fn find(assets: &mut Assets, file: &AssetFile) -> Result<Self, String> {
+        let mut measurer = Measurer { assets, sizes: HashMap::default(), sources: Self::default() };
+        measurer.measure(file, 0).map(|size| Self { object_count: size.objects, ..measurer.sources })
+    }
 }
 
 struct Measurer<'a> {
     assets: &'a mut Assets,
     /// `None` while a file is being measured.
     sizes: HashMap<FileKey, Option<Size>>,
-    cycles: Cycles,
+    sources: Sources,
 }
 
 impl Measurer<'_> {
+    fn open(&mut self, reference: Reference) -> Result<Rc<AssetFile>, Problem> {
+        let file = self.assets.file_of(reference);
+        self.sources.files.entry(reference).or_insert_with(|| file.as_deref().map(Source::of).map_err(Problem::clone));
+        file
+    }
+
     fn measure(&mut self, file: &AssetFile, depth: usize) -> Result<Size, String> {
         Size { nesting: depth, ..Size::default() }.check()?;
         self.sizes.insert(file.key, None);
         let mut size = file.outline.size;
         for instance in file.outline.instances.iter().map(|place| &file.documents[*place]) {
             size.check()?;
-            let inner = match source(self.assets, instance) {
+            let inner = match source_of(instance).map(|reference| self.open(reference)) {
                 Some(Ok(source)) => match self.sizes.get(&source.key) {
                     Some(known) => known.or_else(|| {
-                        self.cycles.insert((file.key, instance.id));
+                        self.sources.cycles.insert((file.key, instance.id));
                         None
                     }),
                     None => Some(self.measure(&source, depth + 1)?),

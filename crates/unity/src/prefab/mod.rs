@@ -8,14 +8,20 @@ mod measure;
 mod outline;
 mod overrides;
 mod placeholder;
+mod refresh;
+mod sources;
 mod stock;
+
+use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use smol_str::{SmolStr, ToSmolStr};
 
 use crate::format::{FileKey, Reference, Target, Value};
-pub(crate) use expand::{add_below, expand};
+pub(crate) use expand::{add_below, expand, expand_from};
 pub(crate) use outline::Outline;
+pub(crate) use refresh::refresh;
+pub(crate) use sources::Sources;
 
 /// An index into [`Expanded::objects`].
 pub(crate) type ObjectId = usize;
@@ -56,6 +62,18 @@ struct Scope {
     has_gaps: bool,
 }
 
+/// What one instance has expanded to.
+#[derive(Clone, Debug)]
+struct Span {
+    /// The instance's place in its file.
+    document: usize,
+    objects: Range<ObjectId>,
+    scopes: Range<usize>,
+    root: ObjectId,
+    /// Whether there was nothing to report.
+    is_quiet: bool,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Expanded {
     pub objects: Vec<Object>,
@@ -65,6 +83,8 @@ pub(crate) struct Expanded {
     scopes: Vec<Scope>,
     /// The scopes of the outermost file's instances, by their IDs.
     instances: HashMap<i64, usize>,
+    /// Those of the outermost file's instances.
+    spans: Vec<Span>,
 }
 
 impl Expanded {
@@ -114,8 +134,8 @@ impl Expanded {
         ids.get(&id).or_else(|| ids.get(&(id & i64::MAX))).copied()
     }
 
-    /// Whether the object is written in the outermost file itself.
-    pub fn is_outermost(&self, object: ObjectId) -> bool {
-        self.objects[object].scope == 0
+    /// The objects that are written in the outermost file itself.
+    pub fn outermost(&self) -> Range<ObjectId> {
+        0..self.objects.partition_point(|object| object.scope == 0)
     }
 }

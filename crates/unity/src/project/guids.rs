@@ -28,7 +28,7 @@ pub(super) fn read_all(metas: &[PathBuf], folders: Vec<PathBuf>, files: &Files) 
     let known = searches.entry(folders).or_default();
     // Each comes with its stamp if it is news, and that stamp can be trusted.
     let found = on_all_cores(metas, |meta| {
-        let stamp = FileStamp::of(meta).ok();
+        let stamp = files.stamp_of(meta).ok();
         match known.get(meta.as_os_str()) {
             Some((seen, guid)) if Some(*seen) == stamp => (Some(*guid), None),
             _ => {

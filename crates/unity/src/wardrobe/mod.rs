@@ -101,10 +101,10 @@ pub(crate) fn descriptor_on(node: NodeId, expanded: &Expanded, tree: &Tree) -> O
 }
 
 /// Call it when the scene has all its components.
-pub(crate) fn dress_all(expanded: &Expanded, tree: &mut Tree, assets: &mut Assets) {
+pub(crate) fn dress_all(candidates: &[NodeId], expanded: &Expanded, tree: &mut Tree, assets: &mut Assets) {
     let descriptor = |node: NodeId| Some((node, descriptor_on(node, expanded, tree)?));
     let is_outermost = |(node, _): &(NodeId, ObjectId)| tree.scene.ancestors(*node).filter_map(descriptor).count() == 1;
-    let avatars: Vec<_> = tree.scene.nodes().filter_map(|(node, _)| descriptor(node)).filter(is_outermost).collect();
+    let avatars: Vec<_> = candidates.iter().copied().filter_map(descriptor).filter(is_outermost).collect();
     for (root, descriptor) in avatars {
         let on = |node: NodeId| {
             let scripts = tree.scripts(expanded, node);

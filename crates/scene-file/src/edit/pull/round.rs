@@ -110,8 +110,7 @@ pub struct Puller<'a> {
 impl<'a> Puller<'a> {
     fn new(before: &'a Composed, copy: &'a WorldCopy, destination: Destination) -> Self {
         let slots = copy.declared.iter().filter(|object| object.is_node);
-        let nodes =
-            slots.filter_map(|object| Some((object.id.as_deref()?, before.tree_ids[object.node?.index()])));
+        let nodes = slots.filter_map(|object| Some((object.id.as_deref()?, before.tree_ids[object.node?.index()])));
         let (new_sites, documents, written, overrides, touched, pull, left, unsaved) = Default::default();
         let (tree, nodes) = (Tree::clone(&before.tree), nodes.collect());
         Self {

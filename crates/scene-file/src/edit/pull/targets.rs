@@ -66,7 +66,9 @@ impl<'a> Targets<'a> {
         let edited = edited.flat_map(|object| object.edited.iter().filter_map(|name| object.members.get(name)));
         let wanted: BTreeSet<&str> = edited.flat_map(references).collect();
         for object in declared {
-            let Some(id) = object.id.as_deref().filter(|id| object.live.is_some() || wanted.contains(id)) else { continue };
+            let Some(id) = object.id.as_deref().filter(|id| object.live.is_some() || wanted.contains(id)) else {
+                continue;
+            };
             let of_component = targets.by_key.get(&object.key).map(|(node, address)| (*node, Some(address.clone())));
             if let Some(name) = of_component.or_else(|| Some((*puller.nodes.get(id)?, None))) {
                 targets.add(id, object.live.as_deref(), name, &wanted);

@@ -1,0 +1,43 @@
+//! The records that the present goal leaves alone. Each is current, and its object was not found deleted.
+
+use super::{Ledger, Record, RecordIndex};
+
+#[derive(Default)]
+pub(super) struct Resting {
+    /// Any record beyond its end is awake.
+    is_resting: Vec<bool>,
+    /// Those of that list that do not rest. They are few, and are gone through many times.
+    awake: Vec<RecordIndex>,
+    of_assets: Vec<RecordIndex>,
+}
+
+impl Resting {
+    pub fn has(&self, record: RecordIndex) -> bool {
+        self.is_resting.get(record) == Some(&true)
+    }
+}
+
+impl Ledger {
+    /// Lets these records rest, and no others. A change to one of them outdates the mirror.
+    pub fn rest(&mut self, of_nodes: impl Iterator<Item = RecordIndex>, of_assets: Vec<RecordIndex>) {
+        let mut is_resting = vec![false; self.records.len()];
+        of_nodes.chain(of_assets.iter().copied()).for_each(|record| is_resting[record] = true);
+        let awake = (0..is_resting.len()).filter(|&record| !is_resting[record]).collect();
+        self.resting = Resting { is_resting, awake, of_assets };
+    }
+
+    pub fn wake_all(&mut self) {
+        self.resting = Resting::default();
+    }
+
+    /// The records that do not rest. They refer to no other.
+    pub fn awake(&self) -> impl Iterator<Item = (RecordIndex, &Record)> {
+        let indices = self.resting.awake.iter().copied().chain(self.resting.is_resting.len()..self.records.len());
+        indices.filter_map(|index| Some((index, self.get(index)?)))
+    }
+
+    /// All records but those of resting nodes, so every asset's.
+    pub fn awake_or_of_assets(&self) -> impl Iterator<Item = (RecordIndex, &Record)> {
+        self.awake().chain(self.resting.of_assets.iter().filter_map(|&index| Some((index, self.get(index)?))))
+    }
+}
