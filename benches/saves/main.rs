@@ -28,7 +28,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Of a hundred nodes each.
 const GROUPS: usize = 500;
-const SAVES_OF_PARTS: usize = 5;
+const SAVES_OF_PARTS: usize = 9;
 const SMALL_SAVES: usize = 21;
 /// The stamps of younger files are not trusted, and few of a real project's are that young.
 const AGE_OF_FILES: Duration = Duration::from_millis(2100);
@@ -111,7 +111,7 @@ impl Synced {
             let (path, contents) = edited(GROUPS / 2 + round)?;
             self.cpu_seconds_of_save(&path, &contents)
         })?;
-        println!("{kind:9}{} (target 1/50)", self.share(spent));
+        println!("{kind:10}{} (target 1/50)", self.share(spent));
         Ok(())
     }
 }
@@ -120,18 +120,24 @@ fn one_file(path: &Path, write: fn(&Layout) -> Vec<u8>, parses: fn(Vec<u8>) -> b
     let mut layout = Layout::new(GROUPS).with_rare_tiles();
     save(path, &write(&layout))?;
     let mut synced = Synced::start(path)?;
-    let parsing = median(5, |_| {
+    let time_parsing = || {
         let before = processes::cpu_seconds_of(std::process::id())?;
         ensure!(parses(fs::read(path)?), "the file does not parse");
         Ok(processes::cpu_seconds_of(std::process::id())? - before)
-    })?;
-    println!("reading and parsing {:.1} MB {:.0} ms", path.metadata()?.len() as f64 / 1e6, parsing * 1e3);
+    };
+    println!("{:.1} MB", path.metadata()?.len() as f64 / 1e6);
     for edit in EDITS {
+        // Both are measured in turn, so that a slow moment hits them alike.
+        let mut parsing = Vec::new();
         let spent = median(ROUNDS, |round| {
             layout.edit(edit, round);
-            synced.cpu_seconds_of_save(path, &write(&layout))
+            let spent = synced.cpu_seconds_of_save(path, &write(&layout))?;
+            parsing.push(time_parsing()?);
+            Ok(spent)
         })?;
-        println!("{:9}{}, {:.2} x parsing (target 2)", format!("{edit:?}"), synced.share(spent), spent / parsing);
+        let parsing = median(ROUNDS, |round| Ok(parsing[round]))?;
+        let (name, share, ratio) = (format!("{edit:?}"), synced.share(spent), spent / parsing);
+        println!("{name:10}{share}, {ratio:.2} x the {:.0} ms of reading and parsing (target 2)", parsing * 1e3);
     }
     Ok(())
 }
@@ -143,15 +149,17 @@ fn picture(number: usize, blue: u8) -> Result<Vec<u8>> {
     Ok(png.into_inner())
 }
 
-/// A group, and the same with a tile moved.
-fn part_and_edited() -> (Layout, Layout) {
-    let mut edited = Layout::new(1);
-    edited.edit(Edit::Move, 0);
-    (Layout::new(1), edited)
+/// A group: as it is at first, with a tile moved, and then with one more.
+fn versions_of_part() -> [Layout; 3] {
+    [&[][..], &[Edit::Move], &[Edit::Move, Edit::Insert]].map(|edits| {
+        let mut layout = Layout::new(1);
+        edits.iter().for_each(|edit| layout.edit(*edit, 0));
+        layout
+    })
 }
 
 fn models(folder: &Path) -> Result<()> {
-    let ((part, edited), scene) = (part_and_edited(), folder.join("world.scene.toml"));
+    let ([part, edited, grown], scene) = (versions_of_part(), folder.join("world.scene.toml"));
     let model = |number: usize, layout: &Layout| {
         (folder.join(format!("models/{number}.glb")), gltf::binary(layout, 1.0 + number as f32 / 512.0))
     };
@@ -164,11 +172,12 @@ fn models(folder: &Path) -> Result<()> {
     save(&scene, &scene_file::of_models(GROUPS))?;
     let mut synced = Synced::start(&scene)?;
     synced.save_parts("model", |number| Ok(model(number, &edited)))?;
-    synced.save_parts("texture", |number| Ok((texture(number), picture(number, 255)?)))
+    synced.save_parts("texture", |number| Ok((texture(number), picture(number, 255)?)))?;
+    synced.save_parts("insertion", |number| Ok(model(number, &grown)))
 }
 
 fn prefabs(folder: &Path) -> Result<()> {
-    let ((part, edited), scene) = (part_and_edited(), folder.join("Assets/World.unity"));
+    let ([part, edited, grown], scene) = (versions_of_part(), folder.join("Assets/World.unity"));
     for number in 0..GROUPS {
         Kind::Prefab.add(folder, number, &unity::prefab(number, &part.groups[0]))?;
         Kind::Material.add(folder, number, &unity::material(number, [1.0; 3]))?;
@@ -178,7 +187,8 @@ fn prefabs(folder: &Path) -> Result<()> {
     let (mut synced, path) = (Synced::start(&scene)?, |kind: Kind, number| folder.join(kind.path(number)));
     synced.save_parts("prefab", |number| Ok((path(Kind::Prefab, number), unity::prefab(number, &edited.groups[0]))))?;
     synced.save_parts("material", |number| Ok((path(Kind::Material, number), unity::material(number, [0.5; 3]))))?;
-    synced.save_parts("texture", |number| Ok((path(Kind::Texture, number), picture(number, 255)?)))
+    synced.save_parts("texture", |number| Ok((path(Kind::Texture, number), picture(number, 255)?)))?;
+    synced.save_parts("insertion", |number| Ok((path(Kind::Prefab, number), unity::prefab(number, &grown.groups[0]))))
 }
 
 /// This one is wall time, up to the report that follows the last acknowledgement.

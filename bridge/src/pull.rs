@@ -6,6 +6,7 @@ use std::sync::Arc;
 use resobridge_bindings::{Binding, Key};
 use resobridge_link::Members;
 use resobridge_scene::NodeId;
+use smol_str::SmolStr;
 
 use crate::ledger::Entry;
 
@@ -18,7 +19,7 @@ pub struct WorldCopy {
     /// Slots come before their components and children.
     pub added: Vec<LiveObject>,
     /// The IDs of the slots that are below the scene's root, parents first, each with its parent's.
-    pub hierarchy: Vec<(Arc<str>, Arc<str>)>,
+    pub hierarchy: Vec<(SmolStr, SmolStr)>,
     /// Values that have changed both in the world and in the source, described for a person.
     pub conflicts: Vec<String>,
     /// Those outside the part that was asked for.
@@ -54,7 +55,7 @@ pub struct DeclaredObject {
     /// For a component: as its converter declared it, before any other changed it.
     pub binding: Option<Arc<Binding>>,
     /// Its engine ID. `None` if it is not in the world.
-    pub id: Option<Arc<str>>,
+    pub id: Option<SmolStr>,
     /// It is there if the object is edited, or has a member that an edit or an added object refers to.
     pub live: Option<Box<LiveObject>>,
     /// Whether a user deleted it, rather than a slot above it.

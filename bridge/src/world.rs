@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::turn::Turn;
 
 /// An engine ID. It holds until the world is reloaded.
-pub(crate) type Id = Arc<str>;
+pub(crate) type Id = smol_str::SmolStr;
 
 /// The world stands still while a batch runs.
 pub(crate) const BATCH_OPERATIONS: usize = 4000;

@@ -54,8 +54,14 @@ pub(crate) struct Failure {
 
 #[derive(Default)]
 pub(crate) struct Committed {
-    /// The records of the added objects.
-    pub added: Vec<(Index, RecordIndex)>,
+    added: Vec<[u32; 2]>,
+}
+
+impl Committed {
+    /// The added objects, each with its record.
+    pub fn added(&self) -> impl ExactSizeIterator<Item = (Index, RecordIndex)> {
+        self.added.iter().map(|&[object, record]| (object as Index, record as RecordIndex))
+    }
 }
 
 #[derive(Default)]
@@ -119,7 +125,7 @@ impl Ledger {
         &mut self,
         prefix: &str,
         steps: &mut Peekable<impl Iterator<Item = Write>>,
-        added: &mut Vec<(Index, RecordIndex)>,
+        added: &mut Vec<[u32; 2]>,
     ) -> (Message, Vec<(RecordIndex, Option<Entry>)>) {
         self.head.revision += 1;
         let mut message = Message { revision: self.head.revision, ..Message::default() };
@@ -149,7 +155,7 @@ impl Ledger {
                         self.insert(entry, operation.is_some().then(|| object_id(prefix, birth.number)));
                     message.operations.extend(operation);
                     claims.insert(page);
-                    added.extend(object.map(|object| (object, record)));
+                    added.extend(object.map(|object| [object as u32, record as u32]));
                     (birth, object)
                 }
                 Some(Write::Change { record, mut entry, operations, object }) => {

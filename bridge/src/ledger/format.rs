@@ -73,7 +73,7 @@ pub(crate) struct Adds {
 }
 
 pub(crate) fn object_id(prefix: &str, number: u32) -> Id {
-    format!("{prefix}_{number}").into()
+    smol_str::format_smolstr!("{prefix}_{number}")
 }
 
 pub(super) fn without_nulls<S: serde::Serializer>(

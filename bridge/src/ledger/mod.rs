@@ -49,6 +49,9 @@ pub(crate) const ROOT_SERIAL: Serial = 0;
 /// A page takes no more entries past this, so that rewriting one stays under a kilobyte.
 const PAGE_BYTES: usize = 640;
 
+/// A guess, for making room.
+const MOST_RECORDS_PER_PAGE: usize = PAGE_BYTES / 16;
+
 /// A record's place in the mirror.
 pub(crate) type RecordIndex = usize;
 
@@ -56,7 +59,7 @@ pub(crate) struct Record {
     pub entry: Entry,
     /// `None` if a user has deleted the object.
     pub id: Option<Id>,
-    page: Option<usize>,
+    page: Option<u32>,
 }
 
 #[derive(Default)]
@@ -66,7 +69,7 @@ struct Page {
     /// The last revision whose changes it vouches for.
     revision: u32,
     /// A cell is never dropped, since the list of references beside it cannot shrink.
-    cells: Vec<Option<RecordIndex>>,
+    cells: Vec<Option<u32>>,
     bytes: usize,
 }
 
@@ -113,6 +116,7 @@ impl Ledger {
         ledger.label = Label::find(&slot.components);
         let mut seen = Seen::default();
         let children: Vec<Id> = slot.children.into_iter().map(|child| child.id().into()).collect();
+        ledger.reserve((ledger.head.next_serial as usize).min(children.len() * MOST_RECORDS_PER_PAGE));
         let visit = |child: Option<Slot>| child.map_or(Ok(()), |child| ledger.read_child(&child, &mut seen));
         world.for_each_slot(&children, true, visit).await?;
         drop(seen);
@@ -169,9 +173,9 @@ impl Ledger {
             let Some(mut entry) = entry.filter(|entry| births.insert(entry.birth)) else { continue };
             interner.share(&mut entry);
             self.head.next_serial = self.head.next_serial.max(entry.serial.saturating_add(1));
-            page.cells[cell] = Some(self.records.len());
+            page.cells[cell] = Some(self.records.len() as u32);
             let id = targets.get(cell).cloned().flatten();
-            self.records.push(Some(Record { entry, id, page: Some(self.pages.len()) }));
+            self.records.push(Some(Record { entry, id, page: Some(self.pages.len() as u32) }));
         }
         self.pages.push(page);
         Ok(())
@@ -203,14 +207,14 @@ impl Ledger {
     pub async fn notice_deletions(&mut self, world: &World, records: &[RecordIndex]) -> Result<bool> {
         let with_room = (0..self.pages.len()).filter(|&page| self.pages[page].bytes < PAGE_BYTES);
         let pages: std::collections::BTreeSet<usize> =
-            records.iter().filter_map(|&record| self.get(record)?.page).chain(with_room).collect();
+            records.iter().filter_map(|&record| self.get(record)?.page()).chain(with_room).collect();
         let (pages, lists): (Vec<usize>, Vec<Id>) =
             pages.into_iter().filter_map(|page| Some((page, self.pages[page].list.clone()?))).unzip();
         let mut found = false;
         for (page, list) in pages.into_iter().zip(world.components(&lists).await?) {
             let targets = format::read_list(list.as_slice()).map(|(_, targets)| targets).unwrap_or_default();
             for (cell, target) in self.pages[page].cells.iter().zip(targets) {
-                let record = cell.and_then(|record| self.records[record].as_mut());
+                let record = cell.and_then(|record| self.records[record as RecordIndex].as_mut());
                 // A merge leaves the survivor in the place of what it destroyed.
                 found |= record.and_then(|record| record.id.take_if(|id| Some(&*id) != target.as_ref())).is_some();
             }
@@ -247,11 +251,6 @@ impl Ledger {
         self.records().filter_map(|(index, record)| Some((record.id.as_deref()?, index))).collect()
     }
 
-    /// `id` without a copy of its text, if it is in [`Self::by_id`].
-    pub fn shared_id(&self, id: &str, by_id: &FxHashMap<&str, RecordIndex>) -> Id {
-        by_id.get(id).and_then(|&record| self.id(record)).map_or_else(|| id.into(), Id::clone)
-    }
-
     pub fn ids_by_serial(&self) -> FxHashMap<Serial, Id> {
         self.records().filter_map(|(_, record)| Some((record.entry.serial, record.id.clone()?))).collect()
     }
@@ -285,7 +284,7 @@ impl Ledger {
     /// The page of a record, which is put on one if need be.
     fn place(&mut self, index: RecordIndex) -> usize {
         let Some(record) = &mut self.records[index] else { return 0 };
-        if let Some(page) = record.page {
+        if let Some(page) = record.page() {
             return page;
         }
         let bytes = postcard::experimental::serialized_size(&record.entry).unwrap_or(PAGE_BYTES);
@@ -297,14 +296,15 @@ impl Ledger {
         }
         let page = &mut self.pages[self.first_with_room];
         match page.cells.iter_mut().find(|cell| cell.is_none()) {
-            Some(cell) => *cell = Some(index),
+            Some(cell) => *cell = Some(index as u32),
             None => {
                 page.cells.reserve_exact(1);
-                page.cells.push(Some(index));
+                page.cells.push(Some(index as u32));
             }
         }
         page.bytes += bytes;
-        *record.page.insert(self.first_with_room)
+        record.page = Some(self.first_with_room as u32);
+        self.first_with_room
     }
 
     /// Changes or drops a record. Returns its page, and whether that page's references have to be written too.
@@ -321,7 +321,7 @@ impl Ledger {
                     record.take().and_then(|record| postcard::experimental::serialized_size(&record.entry).ok());
                 let emptied = &mut self.pages[page];
                 emptied.bytes = emptied.bytes.saturating_sub(freed.unwrap_or_default());
-                emptied.cells.iter_mut().filter(|cell| **cell == Some(index)).for_each(|cell| *cell = None);
+                emptied.cells.iter_mut().filter(|cell| **cell == Some(index as u32)).for_each(|cell| *cell = None);
                 self.first_with_room = self.first_with_room.min(page);
             }
         }
@@ -331,7 +331,7 @@ impl Ledger {
     /// Appends the operations that bring a page in the world up to date.
     fn write_page(&mut self, index: usize, with_references: bool, operations: &mut Vec<Operation>) {
         let page = &mut self.pages[index];
-        let records = || page.cells.iter().map(|cell| self.records[(*cell)?].as_ref());
+        let records = || page.cells.iter().map(|cell| self.records[(*cell)? as RecordIndex].as_ref());
         let entries: Vec<Option<&Entry>> = records().map(|record| Some(&record?.entry)).collect();
         let tag = Some(format!("{PAGE_TAG}{}", format::encode(&(page.revision, entries))));
         let references = (with_references || page.list.is_none())
@@ -360,6 +360,10 @@ impl Ledger {
 }
 
 impl Record {
+    fn page(&self) -> Option<usize> {
+        Some(self.page? as usize)
+    }
+
     fn read_operation(&self) -> Option<Operation> {
         let id = self.id.as_ref()?;
         Some(if self.entry.is_component() { world::get_component(id) } else { world::get_slot(id, 0, false) })

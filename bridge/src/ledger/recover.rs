@@ -135,7 +135,7 @@ impl Ledger {
         }
         let unvouched = self
             .records()
-            .filter(|(_, record)| record.page.is_none_or(|page| self.pages[page].revision < self.head.revision));
+            .filter(|(_, record)| record.page().is_none_or(|page| self.pages[page].revision < self.head.revision));
         let by_birth: FxHashMap<Birth, RecordIndex> =
             unvouched.map(|(index, record)| (record.entry.birth, index)).collect();
         let (indices, entries): (Vec<_>, Vec<_>) =

@@ -83,7 +83,7 @@ pub(crate) async fn reconcile(
             survey = Survey::new(goal, writer.ledger);
         }
         merges::release_parked_followers(goal, writer).await?;
-        if !round::run(goal, writer, defaults, &survey).await? {
+        if !round::run(goal, writer, defaults, &mut survey).await? {
             break;
         }
     }

@@ -88,13 +88,12 @@ impl Planner<'_> {
             self.going.remove(&index);
             return self.removal.diagnostics.push(slot_kept(slot, &types));
         }
-        let shared = |id: &str| self.ledger.shared_id(id, &self.by_id);
         let unwanted = Unwanted {
             name: slot.name().to_owned(),
-            parent: slot.parent_id().map(shared),
+            parent: slot.parent_id().map(Id::from),
             pose: slot.pose(),
-            children: slot.children.iter().map(SlotExt::id).map(shared).collect(),
-            components: slot.components.iter().filter_map(|own| own.id.as_deref()).map(shared).collect(),
+            children: slot.children.iter().map(SlotExt::id).map(Id::from).collect(),
+            components: slot.components.iter().filter_map(|own| own.id.as_deref()).map(Id::from).collect(),
         };
         self.slots.insert(index, unwanted);
     }

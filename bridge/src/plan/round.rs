@@ -15,12 +15,12 @@ use crate::ledger::{Entry, Ledger, Links, Record, RecordIndex, State, Write};
 use crate::snapshot::Index;
 use crate::world::{World, random_prefix};
 
-/// Commits the first thing that is due. Returns whether another round is needed.
+/// Commits the first thing that is due. Returns whether another round is needed, which takes a new survey.
 pub(super) async fn run(
     goal: &mut Goal,
     writer: &mut Writer<'_>,
     defaults: &mut Defaults,
-    survey: &Survey,
+    survey: &mut Survey,
 ) -> Progressed<bool> {
     let (world, ledger) = (writer.world, &mut *writer.ledger);
     if !survey.restores.is_empty() {
@@ -45,7 +45,8 @@ pub(super) async fn run(
     };
     defaults.learn(world, ledger, types_needing_defaults(goal, ledger, &survey.updates)).await?;
     let (replaced, updates) = split_off_replacements(goal, ledger, &observed, defaults, &survey.updates);
-    let mut new = [survey.adds.as_slice(), &replaced].concat();
+    let mut new = std::mem::take(&mut survey.adds);
+    new.extend(replaced);
 
     let mut preparations = untangling_writes(goal, world, ledger, writer.tally, &updates).await?;
     let is_to_mark = |index: Index| {
@@ -201,7 +202,7 @@ async fn send(
     let steps = ordered.filter_map(|(index, number)| {
         adds::step(&mut resolver, &referred_to, (&prefix, number), index, goal.pairing.wanted[index].as_ref()?)
     });
-    let added = ledger.commit(world, &prefix, steps).await?.map_err(Halt::Refused)?.added;
+    let committed = ledger.commit(world, &prefix, steps).await?.map_err(Halt::Refused)?;
 
     let (mut steps, mut conflicts, mut updated) = (Vec::new(), Vec::new(), Vec::new());
     let (mut earlier_writes, mut moved) = (Vec::new(), FxHashSet::default());
@@ -230,12 +231,12 @@ async fn send(
         }
         steps.extend(update_write(goal, position, record, index, merged));
     }
-    let needs_more = resolver.has_deferred && !(added.is_empty() && steps.is_empty());
+    let needs_more = resolver.has_deferred && (committed.added().len() > 0 || !steps.is_empty());
     drop((resolver, links));
     let counts = &mut writer.tally.counts;
-    counts.slots_added += added.iter().filter(|(index, _)| goal.snapshot.slot(*index).is_some()).count();
-    counts.components_added += added.iter().filter(|(index, _)| goal.snapshot.component(*index).is_some()).count();
-    added.into_iter().for_each(|(index, record)| goal.pairing.record_of[index] = Some(record));
+    counts.slots_added += committed.added().filter(|(index, _)| goal.snapshot.slot(*index).is_some()).count();
+    counts.components_added += committed.added().filter(|(index, _)| goal.snapshot.component(*index).is_some()).count();
+    committed.added().for_each(|(index, record)| goal.pairing.record_of[index] = Some(record));
     // A cut may lose the replies, but not the user's chance to hear of the conflict.
     conflicts.into_iter().for_each(|(index, conflicts)| writer.tally.note_conflicts(goal, ledger, index, conflicts));
     for steps in earlier_writes.into_iter().chain([steps]) {

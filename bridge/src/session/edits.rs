@@ -85,7 +85,7 @@ impl Findings {
             targets.contains_key(&index) || members.iter().any(|(name, live)| object.differs(name, live))
         };
         let look_at = |slot: Slot| {
-            let [id, parent] = [slot.id(), slot.parent_id().unwrap_or_default()].map(|id| ledger.shared_id(id, &ours));
+            let [id, parent] = [slot.id(), slot.parent_id().unwrap_or_default()].map(Id::from);
             let place = Place { id, parent, name: slot.name().into() };
             for (id, type_name, members) in objects_in(slot) {
                 type_name.iter().for_each(|type_name| self.driven.note(type_name, &members));

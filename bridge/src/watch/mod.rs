@@ -32,10 +32,10 @@ impl Bridge {
             first => first,
         };
         let mut loaded: Option<Loaded> = first.inspect_err(|error| self.tell(Event::SourceUnreadable(error))).ok();
+        watcher.follow(&self.files);
         let (mut is_behind, mut is_disconnected) = (true, false);
         loop {
             if let Some(loaded) = loaded.as_mut().filter(|_| is_behind) {
-                watcher.follow(&self.files);
                 match self.catch_up(loaded, Extent::Changes, Some(&mut watcher)).await {
                     Ok(report) => {
                         (is_behind, is_disconnected) = (false, false);

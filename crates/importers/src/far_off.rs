@@ -34,9 +34,8 @@ pub fn finding(scene: &Scene) -> Option<Diagnostic> {
             node.parent().map_or(Affine3A::IDENTITY, |parent| matrices[parent.index()]) * node.transform.matrix();
         matrices.push(matrix);
         let Some(bounds) = node.component::<MeshRenderer>().and_then(|renderer| renderer.mesh.bounds) else { continue };
-        let bounds = bounds.transformed(matrix);
-        let distance = bounds.centre().length();
-        if f64::from(distance) > FAR && bounds.size().length() < distance / 100.0 {
+        let distance = matrix.transform_point3(bounds.centre()).length();
+        if f64::from(distance) > FAR && bounds.transformed(matrix).size().length() < distance / 100.0 {
             names.push(format!("node {:?}", node.name));
         }
     }

@@ -199,8 +199,8 @@ fn run(importer: &dyn Importer, path: &Path, files: &Files, options: &ImportOpti
     }
     let own_files = files.for_project(path, &importer.project_folder(path));
     let mut scene = importer.import(path, own_files.as_ref().unwrap_or(files), options)?;
-    limits::check_scene(&scene).map_err(ImportFailure::Broken)?;
     scene.set_source(&std::path::absolute(path).unwrap_or_else(|_| path.into()));
+    limits::check_scene(&scene).map_err(ImportFailure::Broken)?;
     hold_if_empty(&mut scene);
     scene.diagnostics.extend(own_files.iter().flat_map(Files::outside_references));
     Ok(scene)
@@ -208,8 +208,9 @@ fn run(importer: &dyn Importer, path: &Path, files: &Files, options: &ImportOpti
 
 /// An exporter that has only begun, or had nothing selected, is likelier than a wish to have everything removed.
 fn hold_if_empty(scene: &mut Scene) {
-    let root = &mut scene[NodeId::ROOT];
+    let root = &scene[NodeId::ROOT];
     if root.children().is_empty() && root.components.is_empty() && !root.unreliable {
+        let root = &mut scene[NodeId::ROOT];
         (root.incomplete, root.unreliable) = (true, true);
         let finding =
             Diagnostic::warning("source-empty", "the file has nothing in it, so what the world has of it stays");

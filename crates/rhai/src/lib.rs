@@ -18,7 +18,7 @@ mod script;
 mod sources;
 mod values;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -78,13 +78,17 @@ pub fn load(
 fn bundles(own_folders: &[PathBuf], path: &Path, scene: &Scene) -> Vec<(PathBuf, Arc<Reach>)> {
     let real = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     let own_folders: BTreeSet<PathBuf> = own_folders.iter().map(|folder| real(folder)).collect();
-    let mut found: Vec<(PathBuf, BTreeSet<PathBuf>)> = Vec::new();
+    let (mut found, mut places) = (Vec::<(PathBuf, BTreeSet<PathBuf>)>::new(), HashMap::new());
     for source in scene.sources().into_iter().filter(|source| *source != path) {
-        let folder = real(source.parent().unwrap_or(source)).join(FOLDER);
-        match found.iter_mut().find(|(known, _)| *known == folder) {
-            Some((_, sources)) => _ = sources.insert(source.to_owned()),
-            None => found.push((folder, [source.to_owned()].into())),
-        }
+        let beside = source.parent().unwrap_or(source);
+        let place = *places.entry(beside.as_os_str()).or_insert_with(|| {
+            let folder = real(beside).join(FOLDER);
+            found.iter().position(|(known, _)| *known == folder).unwrap_or_else(|| {
+                found.push((folder, BTreeSet::new()));
+                found.len() - 1
+            })
+        });
+        found[place].1.insert(source.to_owned());
     }
     found.retain(|(folder, _)| !own_folders.contains(&real(folder)));
     found.into_iter().map(|(folder, sources)| (folder.clone(), Arc::new(Reach::Bundled { folder, sources }))).collect()

@@ -1,12 +1,14 @@
 //! The node hierarchy.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Quat, Vec3};
+use thin_vec::ThinVec;
 
 use crate::shared_node::SharedNode;
+use crate::summary::Summary;
 use crate::{Diagnostic, SourceComponent};
 
 /// A node's place in its [`Scene`]. It says nothing about the node's identity between imports.
@@ -91,7 +93,7 @@ pub struct Node {
     /// A node that is added without one gets its parent's.
     pub source: Option<Arc<Path>>,
     pub(crate) parent: Option<NodeId>,
-    pub(crate) children: Vec<NodeId>,
+    pub(crate) children: ThinVec<NodeId>,
 }
 
 impl Node {
@@ -107,7 +109,7 @@ impl Node {
             components: Vec::new(),
             source: None,
             parent: None,
-            children: Vec::new(),
+            children: ThinVec::new(),
         }
     }
 
@@ -178,16 +180,16 @@ pub struct Scene {
     /// The names of the material variants that the source has, so that any other is refused. `None` if that is not known.
     pub variants: Option<Vec<String>>,
     pub(crate) nodes: Vec<SharedNode>,
-    kinds: Kinds,
+    summary: LazySummary,
 }
 
-/// The types of a scene's components. They are listed when first asked for, and forgotten when a node may change.
+/// It is made when first asked for, and forgotten when a node may change.
 #[derive(Clone, Default)]
-struct Kinds(OnceLock<Vec<TypeId>>);
+struct LazySummary(OnceLock<Arc<Summary>>);
 
-impl std::fmt::Debug for Kinds {
+impl std::fmt::Debug for LazySummary {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Kinds").finish_non_exhaustive()
+        f.debug_struct("LazySummary").finish_non_exhaustive()
     }
 }
 
@@ -199,7 +201,7 @@ impl Scene {
             diagnostics: Vec::new(),
             variants: None,
             nodes: vec![SharedNode::new(Node::new(name))],
-            kinds: Kinds::default(),
+            summary: LazySummary::default(),
         }
     }
 
@@ -229,26 +231,25 @@ impl Scene {
 
     /// Whether any node carries a `T`. Only the first question after a change walks the scene.
     pub fn has<T: SourceComponent>(&self) -> bool {
-        let list = || {
-            let mut kinds = Vec::new();
-            for component in self.nodes.iter().flat_map(|node| &node.components) {
-                let kind = (component.as_ref() as &dyn Any).type_id();
-                if !kinds.contains(&kind) {
-                    kinds.push(kind);
-                }
-            }
-            kinds
-        };
-        self.kinds.0.get_or_init(list).contains(&TypeId::of::<T>())
+        self.summary().kinds.contains(&TypeId::of::<T>())
     }
 
-    pub(crate) fn forget_kinds(&mut self) {
-        self.kinds.0.take();
+    /// How many levels of nodes lie below the root.
+    pub fn depth(&self) -> u32 {
+        self.summary().depth
+    }
+
+    pub(crate) fn summary(&self) -> &Summary {
+        self.summary.0.get_or_init(|| Arc::new(Summary::of(self)))
+    }
+
+    pub(crate) fn forget_summary(&mut self) {
+        self.summary.0.take();
     }
 
     /// Adds nodes as they are, which know their parents and children already.
     pub(crate) fn extend_shared(&mut self, nodes: &[SharedNode]) {
-        self.forget_kinds();
+        self.forget_summary();
         self.nodes.extend_from_slice(nodes);
     }
 
@@ -275,14 +276,15 @@ impl Scene {
 
     /// The files that its nodes come from, each once, in the order of their first nodes.
     pub fn sources(&self) -> Vec<&Path> {
-        let (mut seen, mut last) = (foldhash::HashSet::default(), None);
-        let sources = self.nodes.iter().filter_map(|node| node.source.as_deref());
-        let changes = sources.filter(|&source| last.replace(source).is_none_or(|last| !std::ptr::eq(last, source)));
-        changes.filter(|&source| seen.insert(source)).collect()
+        self.summary().sources.iter().map(|source| &**source).collect()
     }
 
     /// Records `file` as the source of each node that has none.
     pub fn set_source(&mut self, file: &Path) {
+        if self[NodeId::ROOT].source.is_some() && !self.summary().lacks_a_source {
+            return;
+        }
+        self.forget_summary();
         let file = Arc::<Path>::from(file);
         let without = self.nodes.iter_mut().filter(|node| node.source.is_none());
         without.for_each(|node| node.to_mut().source = Some(Arc::clone(&file)));
@@ -319,7 +321,7 @@ impl std::ops::Index<NodeId> for Scene {
 
 impl std::ops::IndexMut<NodeId> for Scene {
     fn index_mut(&mut self, id: NodeId) -> &mut Node {
-        self.forget_kinds();
+        self.forget_summary();
         self.nodes[id.index()].to_mut()
     }
 }

@@ -42,6 +42,7 @@ pub mod memory;
 mod mesh;
 mod primitive;
 mod shared_node;
+mod summary;
 
 pub use asset::{Asset, AssetError, AssetSource, ContentId};
 pub use audio::{AudioClip, Samples};

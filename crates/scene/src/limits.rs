@@ -63,16 +63,7 @@ pub fn check_mesh(vertices: u64, triangles: u64, blend_shapes: u64) -> Result<()
 /// Fails if the scene has too many nodes, or nests them too deeply.
 pub fn check_scene(scene: &Scene) -> Result<(), String> {
     NODES.check("it", scene.node_count() - 1)?;
-    DEPTH.check("it", depth(scene))
-}
-
-/// How many levels of nodes lie below the root.
-pub fn depth(scene: &Scene) -> u32 {
-    let mut depths = Vec::with_capacity(scene.node_count());
-    for (_, node) in scene.nodes() {
-        depths.push(node.parent().map_or(0_u32, |parent| depths[parent.index()] + 1));
-    }
-    depths.into_iter().max().unwrap_or(0)
+    DEPTH.check("it", scene.depth())
 }
 
 const BYTES: &str = "bytes";

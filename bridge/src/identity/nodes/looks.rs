@@ -25,10 +25,11 @@ pub(super) struct Looks {
     pub exact: u64,
 }
 
+/// By the nodes' indices. Most other entries come after those, and take no room.
 pub(super) fn of(outline: &Outline<'_>) -> Vec<Looks> {
     let unnamed = Digest::of(&Field::Value(Value::String(Some(String::new()))));
     let origin = Digest::of(&Transform::IDENTITY.position.into());
-    let mut looks = vec![Looks::default(); outline.len()];
+    let mut looks = vec![Looks::default(); super::nodes(outline).last().map_or(0, |last| last + 1)];
     let mut asset_looks = FxHashMap::default();
     for node in parents_first(outline).into_iter().rev() {
         let entry = outline.entry(node);

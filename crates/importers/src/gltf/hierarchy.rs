@@ -1,6 +1,7 @@
 //! The tree of nodes and their poses.
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use resobridge_scene::limits::DEPTH;
 use resobridge_scene::{Diagnostic, Node, NodeId, Transform};
 use serde_json::Value;
 
@@ -23,14 +24,17 @@ impl Import<'_> {
         }
         self.scene.reserve(self.document.nodes.len());
         let mut added = Vec::with_capacity(self.document.nodes.len());
-        let mut pending: Vec<(usize, NodeId)> = roots.into_iter().rev().map(|root| (root, NodeId::ROOT)).collect();
-        while let Some((index, parent)) = pending.pop() {
+        let mut pending: Vec<_> = roots.into_iter().rev().map(|root| (root, NodeId::ROOT, 1_usize)).collect();
+        let mut deepest = 0;
+        while let Some((index, parent, depth)) = pending.pop() {
             if self.node_ids[index].is_none() {
                 let id = self.add_node(index, parent);
                 added.push((index, id));
-                pending.extend(self.document.nodes[index].children.iter().rev().map(|child| (child.0, id)));
+                deepest = deepest.max(depth);
+                pending.extend(self.document.nodes[index].children.iter().rev().map(|child| (child.0, id, depth + 1)));
             }
         }
+        DEPTH.check("it", deepest)?;
         if added.is_empty() {
             self.report(Diagnostic::warning("empty-scene", "the scene has no nodes, so there is nothing to show"));
         }

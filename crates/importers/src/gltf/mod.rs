@@ -36,7 +36,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, NodeId, Scene, limits};
+use resobridge_scene::{AudioClip, Diagnostic, Files, Image, Material, NodeId, Scene};
 
 use crate::textures::TextureFiles;
 use crate::{ImportFailure, ImportOptions, Importer, Registration};
@@ -131,7 +131,6 @@ impl Import<'_> {
         self.check_extensions()?;
         self.choose_variant(options.variant.as_deref());
         let nodes = self.add_hierarchy()?;
-        limits::check_scene(&self.scene)?;
         for &(index, id) in &nodes {
             self.add_components(index, id)?;
         }

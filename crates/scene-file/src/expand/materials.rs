@@ -124,7 +124,9 @@ impl Palette {
                     };
                     index += 1;
                     let Some(name) = name else { return };
-                    found_names.insert(material.name.clone());
+                    if matches!(choice, MaterialChoice::ByName(_)) && !found_names.contains(&material.name) {
+                        found_names.insert(material.name.clone());
+                    }
                     let Ok(new) = self.get(name, Some(material), place) else { return };
                     // A material that is only changed keeps its animation. One with a shader of its own has none.
                     let successor = self.declared[name].is_partial.then(|| Arc::clone(&new));

@@ -20,8 +20,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use resobridge_importers::{ImportOptions, images, import_by_others};
-use resobridge_scene::limits::{DEPTH, Limit, depth};
-use resobridge_scene::{AudioClip, Diagnostic, Edited, Files, Image, Material, Mesh, NodeId, Property, Scene};
+use resobridge_scene::limits::{DEPTH, Limit};
+use resobridge_scene::{AudioClip, Diagnostic, Edited, Files, Image, Material, Mesh, Node, NodeId, Property, Scene};
 
 use self::copies::Copies;
 use self::locations::Locations;
@@ -136,11 +136,14 @@ impl<'a> Expander<'a> {
     fn finish(mut self, tree: Tree) -> Result<Edited> {
         let mut edited = tree.finish();
         let scene = &mut edited.scene;
-        if u64::from(depth(scene)) > DEPTH.most() {
+        if u64::from(scene.depth()) > DEPTH.most() {
             return Err(Error::new(DEPTH.refusal("the nesting of its nodes")));
         }
         if scene.has::<Origin>() || scene.has::<engine::Tables>() {
-            for id in scene.subtree(NodeId::ROOT) {
+            // A node that is left alone stays shared with the last reading.
+            let has_either =
+                |node: &Node| node.component::<Origin>().is_some() || node.component::<engine::Tables>().is_some();
+            for id in Vec::from_iter(scene.nodes().filter(|(_, node)| has_either(node)).map(|(id, _)| id)) {
                 scene[id].take::<Origin>();
                 engine::finish(scene, id);
             }

@@ -109,8 +109,9 @@ fn image_of(property: &Property) -> Option<&Arc<Image>> {
 fn check_random_saves(scene: &str, parts: &[Part], seed: u64) {
     let (watched, mut random) = (Watched::new(parts), fastrand::Rng::with_seed(seed));
     let (mut options, mut strayed) = (ImportOptions::default(), Vec::new());
+    let mut files = Files::default();
     for step in 0..STEPS {
-        let files = watched.cached_files();
+        files = watched.cached_files().after(files.changes().1);
         watched.assert_same_as_fresh(scene, &files, &options, &format!("step {step} with {strayed:?} saved"));
         if random.bool() {
             files.trim_cache();

@@ -37,10 +37,11 @@ impl Editor<'_> {
             let new_ids = former_ids.iter().copied().map(Some).collect();
             return Edited { scene: self.scene.into_owned(), former_ids, new_ids };
         }
-        let mut former_ids = self.scene.subtree(NodeId::ROOT);
-        if self.removed.is_empty() && former_ids.iter().map(|id| id.index()).eq(0..self.node_count()) {
-            return self.finish_in_place(former_ids);
+        if self.is_in_order() {
+            let ids = self.scene.nodes().map(|(id, _)| id).collect();
+            return self.finish_in_place(ids);
         }
+        let mut former_ids = self.scene.subtree(NodeId::ROOT);
         let fates = self.fates();
         former_ids.retain(|id| fates[id.index()] != Fate::Gone);
         let mut new_ids = vec![None; fates.len()];
@@ -51,7 +52,7 @@ impl Editor<'_> {
         let is_whole = |former: &NodeId| fates.get(former.index()) == Some(&Fate::Whole);
 
         let mut scene = self.scene.into_owned();
-        scene.forget_kinds();
+        scene.forget_summary();
         let mut nodes: Vec<_> = std::mem::take(&mut scene.nodes).into_iter().map(Some).collect();
         let renumbered = |&former: &NodeId| {
             let mut shared = nodes[former.index()].take()?;

@@ -100,12 +100,20 @@ impl<'a> Editor<'a> {
 
     /// `top` and everything below it that has not been removed, each node right before its descendants.
     pub fn subtree(&self, top: NodeId) -> Vec<NodeId> {
+        if top == NodeId::ROOT && self.is_in_order() {
+            return self.scene.nodes().map(|(id, _)| id).collect();
+        }
         let (mut found, mut pending) = (Vec::new(), vec![top]);
         while let Some(id) = pending.pop() {
             found.push(id);
             pending.extend(self.children(id).rev());
         }
         found
+    }
+
+    /// Whether the nodes are all there, and numbered depth first.
+    fn is_in_order(&self) -> bool {
+        !self.has_moves && self.removed.is_empty() && self.summary().is_depth_first
     }
 
     /// The children that have not been removed, in order.

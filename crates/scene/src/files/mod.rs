@@ -76,6 +76,8 @@ pub struct Files {
     project: Option<Arc<Project>>,
     /// What may be read beside the project, with links followed.
     allowed: Arc<Vec<PathBuf>>,
+    /// For each folder that was asked about, whether it is local and may be read.
+    cleared_folders: Arc<Mutex<HashMap<OsString, bool>>>,
     cache_folder: Option<Arc<Path>>,
     unpacked: Option<Unpacked>,
     /// They stay as long as the record, for importers that hand a path to another program later.

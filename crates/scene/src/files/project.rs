@@ -88,10 +88,8 @@ fn remedy(folder: &Path) -> String {
 impl Files {
     /// Lets scenes also read what is in and below `folder`, as `--allow-folder` does. The record stays shared.
     #[must_use]
-    pub fn allowing(mut self, folder: impl AsRef<Path>) -> Self {
-        self.forbid_caching();
-        Arc::make_mut(&mut self.allowed).push(real(folder.as_ref()));
-        self
+    pub fn allowing(self, folder: impl AsRef<Path>) -> Self {
+        self.allowing_places([real(folder.as_ref())])
     }
 }
 
@@ -111,7 +109,7 @@ impl Files {
             let own_folders = [absolute(folder), real_folder];
             let links = Links::after(&self.recent);
             let project = Project { own_folders, key, places, withheld: Mutex::default(), links };
-            Self { project: Some(Arc::new(project)), ..self.clone() }
+            Self { project: Some(Arc::new(project)), cleared_folders: Arc::default(), ..self.clone() }
         })
     }
 
@@ -138,7 +136,7 @@ impl Files {
     pub fn allowing_places(mut self, places: impl IntoIterator<Item = PathBuf>) -> Self {
         self.forbid_caching();
         Arc::make_mut(&mut self.allowed).extend(places);
-        self
+        Self { cleared_folders: Arc::default(), ..self }
     }
 
     /// What the user's answers are remembered under: the project's root, or the scene's file if there is no root.
@@ -163,7 +161,7 @@ impl Files {
     }
 
     pub(super) fn refuse_remote(&self, path: &Path) -> Result<(), AssetError> {
-        let Some(project) = &self.project else { return Ok(()) };
+        let Some(project) = self.project.as_ref().filter(|_| !self.is_cleared(path)) else { return Ok(()) };
         let absolute = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
         let own: Vec<&Path> = project.own_folders.iter().chain(self.allowed.iter()).map(PathBuf::as_path).collect();
         shares::check_local(&absolute, &own, &project.links).map_err(|cause| unreadable(path, &cause))
@@ -189,9 +187,19 @@ impl Files {
         Err(unreadable(path, &format_args!("it is outside the scene's project ({})", remedy(folder))).reported())
     }
 
+    /// Whether it is a file that was just seen to be no link, in a folder that is local and may be read.
+    fn is_cleared(&self, path: &Path) -> bool {
+        let Some(folder) = self.recent.stamp(path).and(path.parent()) else { return false };
+        let known = lock(&self.cleared_folders).get(folder.as_os_str()).copied();
+        known.unwrap_or_else(|| {
+            let is_cleared = self.refuse_remote(folder).is_ok() && self.outside(folder).is_none();
+            *lock(&self.cleared_folders).entry(folder.into()).or_insert(is_cleared)
+        })
+    }
+
     /// Where `path` really leads, if that may not be read.
     fn outside(&self, path: &Path) -> Option<(&Project, PathBuf)> {
-        let project = self.project.as_ref()?;
+        let project = self.project.as_ref().filter(|_| !self.is_cleared(path))?;
         let is_inside = |real: &Path| project.places.iter().chain(self.allowed.iter()).any(|own| real.starts_with(own));
         if project.links.real_folder_of(path).is_some_and(|folder| is_inside(&folder)) {
             return None;
@@ -208,5 +216,32 @@ impl Files {
     /// One warning for each folder of [`withheld`](Self::withheld).
     pub fn outside_references(&self) -> Vec<Diagnostic> {
         self.withheld().iter().map(Withheld::diagnostic).collect()
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn recent_stamps_open_nothing_outside_the_project() {
+        let top = tempfile::tempdir().unwrap();
+        let [own, other] = ["own", "other"].map(|name| top.path().join(name));
+        for folder in [&own, &other] {
+            fs::create_dir(folder).unwrap();
+            fs::write(folder.join("wood.png"), "oak").unwrap();
+        }
+        std::os::unix::fs::symlink(other.join("wood.png"), own.join("link.png")).unwrap();
+        std::os::unix::fs::symlink(&other, own.join("linked")).unwrap();
+        let paths = [own.join("wood.png"), other.join("wood.png"), own.join("link.png"), own.join("linked/wood.png")];
+        let in_project = |files: Files| files.for_project(&own.join("room.gltf"), &own).unwrap();
+        let opened = |files: &Files| paths.each_ref().map(|path| files.open(path).is_ok());
+        let first = in_project(Files::default().allowing(&other));
+        assert_eq!(opened(&first), [true; 4]);
+        let second = in_project(Files::default().after(first.changes().1));
+        assert_eq!(opened(&second.clone().allowing(&other)), [true; 4]);
+        assert_eq!(opened(&second), [true, false, false, false]);
     }
 }
