@@ -309,6 +309,23 @@ fn pulled_parents_and_references_follow_nodes_that_the_model_renames() {
 }
 
 #[test]
+fn a_reference_to_a_field_of_something_unedited_is_pulled() {
+    let studio = synced(&format!("{CHAIR}[[node]]\nname = 'Lamp'\n"));
+    let fields = studio.world.read(|world| {
+        let cushion = world.find(&format!("{LOBBY}/Chair/Seat/Cushion")).unwrap();
+        [cushion.member("isActive"), cushion.component("MeshRenderer").unwrap().member("Enabled")]
+            .map(|field| field.unwrap().id().unwrap())
+    });
+    let watch = |field| add_component(&slot(&studio, "Lamp"), "ValueCopy<bool>", json!({ "Source": reference(field) }));
+    apply(&studio, fields.iter().map(|field| watch(field)).collect());
+    let saved = pull_everything(&studio);
+    for address in ["Chair/Seat/Cushion@Slot.isActive", "Chair/Seat/Cushion@MeshRenderer.Enabled"] {
+        assert!(saved.contains(address), "{saved}");
+    }
+    assert_settled(&studio);
+}
+
+#[test]
 fn an_override_follows_neither_a_stranger_nor_its_marks_once_it_is_pointed_elsewhere() {
     let studio = synced(CHAIR);
     apply(&studio, vec![place(&slot(&studio, "Chair/Seat/Cushion"), [0.0, 0.0, 1.0])]);
