@@ -311,11 +311,9 @@ fn pulled_parents_and_references_follow_nodes_that_the_model_renames() {
 #[test]
 fn a_reference_to_a_field_of_something_unedited_is_pulled() {
     let studio = synced(&format!("{CHAIR}[[node]]\nname = 'Lamp'\n"));
-    let fields = studio.world.read(|world| {
-        let cushion = world.find(&format!("{LOBBY}/Chair/Seat/Cushion")).unwrap();
-        [cushion.member("isActive"), cushion.component("MeshRenderer").unwrap().member("Enabled")]
-            .map(|field| field.unwrap().id().unwrap())
-    });
+    let cushion = "Chair/Seat/Cushion";
+    let owners = [(slot(&studio, cushion), "isActive"), (component(&studio, cushion, "MeshRenderer"), "Enabled")];
+    let fields = owners.map(|(owner, name)| studio.world.member_id(&owner, name).unwrap());
     let watch = |field| add_component(&slot(&studio, "Lamp"), "ValueCopy<bool>", json!({ "Source": reference(field) }));
     apply(&studio, fields.iter().map(|field| watch(field)).collect());
     let saved = pull_everything(&studio);
