@@ -15,6 +15,7 @@ pub const REPLY_DELAY: Duration = Duration::from_millis(8);
 pub const IMPORT_DELAY: Duration = Duration::from_millis(50);
 /// A process that has had nothing to run for this long has finished its work.
 const IDLE: Duration = Duration::from_millis(40);
+const LOOK_EVERY: Duration = Duration::from_millis(5);
 
 /// The CPU time of all of a process's threads, those that have ended too.
 #[cfg(target_os = "linux")]
@@ -33,6 +34,12 @@ pub fn cpu_seconds_of(_: u32) -> Result<f64> {
     anyhow::bail!("measuring CPU time needs Linux")
 }
 
+fn peak_megabytes_of(process: u32) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
+    Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0 / 1e6)
+}
+
 struct Process {
     child: Child,
     lines: Lines<BufReader<ChildStdout>>,
@@ -46,10 +53,6 @@ impl Process {
 
     fn line(&mut self) -> Result<String> {
         Ok(self.lines.next().context("the process ended")??)
-    }
-
-    fn proc_file(&self, name: &str) -> Result<String> {
-        Ok(std::fs::read_to_string(format!("/proc/{}/{name}", self.child.id()))?)
     }
 
     /// Whether a thread is running, or waiting for a core.
@@ -136,12 +139,20 @@ impl std::fmt::Display for Cost {
 
 /// Runs a command to its end. Also gives the first line that it prints.
 pub fn run(name: &str, scene: &Path, server: &Server, flags: &[&str]) -> Result<(Cost, Value)> {
-    let (started, mut output) = (Instant::now(), String::new());
+    let started = Instant::now();
     let mut child = command(name, scene, server).args(flags).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    child.stdout.take().context("no stdout")?.read_to_string(&mut output)?;
+    let stdout = child.stdout.take().context("no stdout")?;
+    let reading = std::thread::spawn(move || std::io::read_to_string(stdout));
+    // The peak that `wait4` gives starts from this process's own.
+    let mut megabytes = 0.0;
+    while !reading.is_finished() {
+        megabytes = peak_megabytes_of(child.id()).unwrap_or(megabytes);
+        std::thread::sleep(LOOK_EVERY);
+    }
+    let output = reading.join().ok().context("no output")??;
     let ResUse { status, rusage } = child.wait4()?;
     ensure!(status.success(), "{name} failed: {output}");
-    let (cpu_seconds, megabytes) = ((rusage.utime + rusage.stime).as_secs_f64(), rusage.maxrss as f64 / 1e6);
+    let cpu_seconds = (rusage.utime + rusage.stime).as_secs_f64();
     let cost = Cost { seconds: started.elapsed().as_secs_f64(), cpu_seconds, megabytes };
     Ok((cost, serde_json::from_str(output.lines().next().context("no output")?)?))
 }
@@ -176,8 +187,6 @@ impl Watch {
     }
 
     pub fn peak_megabytes(&self) -> Result<f64> {
-        let status = self.0.proc_file("status")?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
-        Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0 / 1e6)
+        peak_megabytes_of(self.0.child.id())
     }
 }
