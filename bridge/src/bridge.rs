@@ -112,14 +112,14 @@ impl Bridge {
     /// What [`Self::sync`] would do. Nothing is written.
     pub async fn dry_run(&mut self) -> Result<Report> {
         let (mut session, request, loaded, options) = self.open_to_read().await?;
-        session.dry_run(&request, &loaded, options).await
+        session.dry_run(&request, loaded, options).await
     }
 
     /// What was edited in the world, and what the next sync would do. Nothing changes: to learn the engine's defaults,
     /// a scratch component of each type is added and removed in one step.
     pub async fn status(&mut self) -> Result<Status> {
         let (mut session, request, loaded, options) = self.open_to_read().await?;
-        session.status(&request, &loaded, options).await
+        session.status(&request, loaded, options).await
     }
 
     /// The scene's copy as data, to write back the edits on and below a node's path, or all if that is empty.

@@ -1,6 +1,7 @@
 //! Passes: what edits a scene between its importer and the converters.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use resobridge_scene::{Diagnostic, Editor};
 use serde::Serialize;
@@ -28,8 +29,9 @@ pub enum Phase {
 
 /// Edits a scene before it is converted. Whatever concerns more than one node is a pass.
 ///
-/// It runs on a fresh copy of the source at every sync, and must do the same to the same scene each time. Passes run
-/// phase by phase, and within a phase by name unless [`after`](Self::after) says otherwise.
+/// It gets a fresh copy of the source, and must do the same to the same scene each time. A watch repeats its edits
+/// without running it, for as long as the nodes that it read stay the same. Passes run phase by phase, and within a
+/// phase by name unless [`after`](Self::after) says otherwise.
 pub trait ScenePass: Send + Sync + 'static {
     /// The name that reports and other passes use. A pass replaces one of the same name and a lower rank.
     fn name(&self) -> &str;
@@ -54,6 +56,7 @@ pub struct PassContext<'a> {
     pub(crate) options: &'a SceneOptions,
     pub(crate) diagnostics: &'a mut Vec<Diagnostic>,
     pub(crate) is_update: bool,
+    pub(crate) knows_if_update: AtomicBool,
     pub(crate) memory: &'a mut Memory,
 }
 
@@ -65,6 +68,7 @@ impl<'a> PassContext<'a> {
 
     /// Whether the world holds an earlier state of the scene, which this sync is going to change.
     pub fn is_update(&self) -> bool {
+        self.knows_if_update.store(true, Relaxed);
         self.is_update
     }
 

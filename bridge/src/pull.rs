@@ -97,6 +97,11 @@ impl LiveObject {
     pub(crate) fn new(id: String, container: String, type_name: Option<String>, members: Members) -> Self {
         Self { id, container, type_name, members, edited: Vec::new(), label: String::new() }
     }
+
+    /// The ID of the slot that an added object is, or is on.
+    pub(crate) fn slot(&self) -> &str {
+        if self.type_name.is_some() { &self.container } else { &self.id }
+    }
 }
 
 /// Something in the world that the source now describes as it is.

@@ -1,7 +1,9 @@
 //! Describes declared objects as entries. Indices stand in for serials here.
 
+use std::sync::Arc;
+
 use glam::Affine3A;
-use resobridge_bindings::{Setting, Step, Target};
+use resobridge_bindings::{Binding, Setting, Step, Target};
 use resobridge_link::{Field, Value};
 use resobridge_schema::{Content, Shape};
 use rustc_hash::FxHashMap;
@@ -9,7 +11,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::convert::SetUpTerms;
 use crate::ledger::digest::{
-    self, Digest, Digests, Label, ORDER, PARENT, Serial, element_labels, hash_setting, hash_text, hash32, label_of, mix,
+    self, Digest, Digests, Hash32, Label, ORDER, PARENT, Serial, element_labels, hash_setting, hash_text, hash32,
+    label_of, mix,
 };
 use crate::ledger::{Entry, Kind, Origin, Progress, Upload};
 use crate::snapshot::{Body, ComponentBody, Identity, Index, ROOT, SlotBody, Snapshot, for_each_target};
@@ -17,8 +20,12 @@ use crate::snapshot::{Body, ComponentBody, Identity, Index, ROOT, SlotBody, Snap
 /// An unnamed list without references that is longer than this is recorded as one value.
 const LONGEST_ITEMISED_LIST: usize = 16;
 
+/// The type's hash and the digests of each binding that several components share.
+type KnownBindings = FxHashMap<*const Binding, (Hash32, Digests)>;
+
 pub(super) fn entries(snapshot: &Snapshot) -> Vec<Option<Entry>> {
-    let mut entries: Vec<Option<Entry>> = (0..snapshot.objects.len()).map(|index| entry(snapshot, index)).collect();
+    let (indices, mut known) = (0..snapshot.objects.len(), KnownBindings::default());
+    let mut entries: Vec<Option<Entry>> = indices.map(|index| entry(snapshot, index, &mut known)).collect();
     for state in &snapshot.states {
         digest_at(snapshot, &mut entries, state).into_iter().for_each(|digest| *digest = digest.clone().into_initial());
     }
@@ -30,7 +37,7 @@ pub(super) fn entries(snapshot: &Snapshot) -> Vec<Option<Entry>> {
     entries
 }
 
-fn entry(snapshot: &Snapshot, index: Index) -> Option<Entry> {
+fn entry(snapshot: &Snapshot, index: Index, known: &mut KnownBindings) -> Option<Entry> {
     let object = &snapshot.objects[index];
     let origin = match object.identity {
         Identity::Node { stable_id } => Origin::Node { stable_id: stable_id.map(u64::to_le_bytes) },
@@ -43,13 +50,14 @@ fn entry(snapshot: &Snapshot, index: Index) -> Option<Entry> {
     Some(match &object.body {
         Body::Slot(slot) => new(Kind::Slot, slot_digests(slot)),
         Body::Component(component) => {
-            let kind =
-                Kind::Component { slot: component.slot as Serial, type_hash: hash_text(&component.binding.type_name) };
+            let describe = || (hash_text(&component.binding.type_name), component_digests(snapshot, component));
+            let (type_hash, members) = match Arc::strong_count(&component.binding) > 1 && component.extras.is_none() {
+                true => known.entry(Arc::as_ptr(&component.binding)).or_insert_with(describe).clone(),
+                false => describe(),
+            };
+            let kind = Kind::Component { slot: component.slot as Serial, type_hash };
             let content = component.asset().and_then(|job| job.content_id().ok());
-            Entry {
-                upload: content.map(|content| Upload::new(content, "")),
-                ..new(kind, component_digests(snapshot, component))
-            }
+            Entry { upload: content.map(|content| Upload::new(content, "")), ..new(kind, members) }
         }
         Body::Effect(effect) => {
             let grounds = effect.set_up.as_ref().map(|terms| set_up_digests(snapshot, terms));

@@ -21,7 +21,7 @@ pub(crate) use self::order::{Sibling, recorded as recorded_order};
 use self::outline::{Matches, Outline};
 pub(crate) use self::resemblance::{Portrait, Resemblance};
 use crate::ledger::digest::Serial;
-use crate::ledger::{Entry, Interner, Ledger, Origin, RecordIndex};
+use crate::ledger::{Entry, Ledger, Origin, RecordIndex};
 use crate::snapshot::{Index, Snapshot};
 
 /// A snapshot in the ledger's terms.
@@ -87,11 +87,7 @@ impl Pairing {
         };
         let serials: Vec<Serial> = (0..wanted.len()).map(serial_of).collect();
         // Until the pairing is known, the snapshot's indices stand in for serials.
-        let mut interner = Interner::default();
-        for entry in wanted.iter_mut().flatten() {
-            entry.renumber(|index| serials[index as usize]);
-            interner.share(entry);
-        }
+        Entry::renumber_all(wanted.iter_mut().flatten(), |index| serials[index as usize]);
         let reordered = order::assign(snapshot, known, &mut wanted, |index| Some(old.entry(matches.old_of[index]?)));
         let exists = &|place: usize| ledger.id(records[place]).is_some();
         let frozen = LastGood { snapshot, wanted: &wanted, exists, old: &old, matches: &matches, held: &held }.frozen();

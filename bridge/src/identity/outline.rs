@@ -14,13 +14,13 @@ struct Groups {
 }
 
 impl Groups {
-    fn new(group_of: &[Option<usize>]) -> Self {
+    fn new(group_of: &[Option<u32>]) -> Self {
         let mut starts = vec![0u32; group_of.len() + 1];
-        group_of.iter().flatten().for_each(|&group| starts[group] += 1);
+        group_of.iter().flatten().for_each(|&group| starts[group as usize] += 1);
         (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
         let mut items = vec![0; starts[group_of.len()] as usize];
         for (item, group) in group_of.iter().enumerate().rev() {
-            if let Some(group) = *group {
+            if let Some(group) = group.map(|group| group as usize) {
                 starts[group] -= 1;
                 items[starts[group] as usize] = item;
             }
@@ -36,7 +36,7 @@ impl Groups {
 pub(super) struct Outline<'a> {
     /// Without entries that a later one of the same serial has replaced.
     entries: Vec<Option<&'a Entry>>,
-    by_serial: FxHashMap<Serial, usize>,
+    by_serial: FxHashMap<Serial, u32>,
     children: Groups,
     parts: Groups,
 }
@@ -46,10 +46,10 @@ impl<'a> Outline<'a> {
         let mut by_serial = FxHashMap::with_capacity_and_hasher(entries.len(), Default::default());
         for index in 0..entries.len() {
             let Some(entry) = entries[index] else { continue };
-            let kept = by_serial.entry(entry.serial).or_insert(index);
-            if *kept != index {
-                let is_newer = entries[*kept].is_some_and(|rival| rival.birth < entry.birth);
-                entries[if is_newer { std::mem::replace(kept, index) } else { index }] = None;
+            let kept = by_serial.entry(entry.serial).or_insert(index as u32);
+            if *kept as usize != index {
+                let is_newer = entries[*kept as usize].is_some_and(|rival| rival.birth < entry.birth);
+                entries[if is_newer { std::mem::replace(kept, index as u32) as usize } else { index }] = None;
             }
         }
         let group_by = |group: fn(&Entry) -> Option<Serial>| {
@@ -82,7 +82,7 @@ impl<'a> Outline<'a> {
     }
 
     pub fn find(&self, serial: Serial) -> Option<usize> {
-        self.by_serial.get(&serial).copied()
+        self.by_serial.get(&serial).map(|&index| index as usize)
     }
 
     pub fn is_node(&self, index: usize) -> bool {

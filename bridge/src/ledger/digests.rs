@@ -14,6 +14,13 @@ use super::digest::{Digest, Label};
 #[serde(transparent)]
 pub(crate) struct Digests(Arc<[(Label, Digest)]>);
 
+impl Digests {
+    /// What tells it from other lists, if it has a clone.
+    pub(super) fn shared_address(&self) -> Option<usize> {
+        (Arc::strong_count(&self.0) > 1).then(|| self.0.as_ptr().addr())
+    }
+}
+
 impl Deref for Digests {
     type Target = [(Label, Digest)];
 

@@ -3,7 +3,7 @@
 //! Entries are stored in worlds, as postcard. Never reorder fields or variants.
 
 use resobridge_scene::ContentId;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
@@ -175,20 +175,36 @@ impl Entry {
         entry
     }
 
-    /// Translates every serial in it.
-    pub fn renumber(&mut self, new: impl Fn(Serial) -> Serial) {
-        self.serial = new(self.serial);
-        if let Origin::Part { owner, .. } = &mut self.origin {
-            *owner = new(*owner);
-        }
-        if let Kind::Component { slot, .. } = &mut self.kind {
-            *slot = new(*slot);
-        }
-        self.for_each_leaf(|digest| {
-            if let Digest::Link(target) | Digest::MemberLink(target, _) = digest {
-                *target = new(*target);
+    /// Translates every serial in them. Those that share their members go on doing so.
+    pub fn renumber_all<'a>(entries: impl IntoIterator<Item = &'a mut Self>, new: impl Fn(Serial) -> Serial) {
+        let renumber = |entry: &mut Self| {
+            entry.for_each_leaf(|digest| {
+                if let Digest::Link(target) | Digest::MemberLink(target, _) = digest {
+                    *target = new(*target);
+                }
+            });
+        };
+        // Each list is kept with its translation, so that no other gets its address.
+        let mut translated = FxHashMap::<usize, [Digests; 2]>::default();
+        for entry in entries {
+            entry.serial = new(entry.serial);
+            if let Origin::Part { owner, .. } = &mut entry.origin {
+                *owner = new(*owner);
             }
-        });
+            if let Kind::Component { slot, .. } = &mut entry.kind {
+                *slot = new(*slot);
+            }
+            let Some(address) = entry.members.shared_address() else {
+                renumber(entry);
+                continue;
+            };
+            let [_, members] = translated.entry(address).or_insert_with(|| {
+                let before = entry.members.clone();
+                renumber(entry);
+                [before, entry.members.clone()]
+            });
+            entry.members.clone_from(members);
+        }
     }
 
     pub fn for_each_leaf(&mut self, mut visit: impl FnMut(&mut Digest)) {

@@ -29,7 +29,7 @@ pub(crate) use self::claim::Offer;
 use self::claim::{OFFER_TAG, Offers};
 pub(crate) use self::commit::{Failure, Write};
 use self::digest::{Digest, SLOT_MEMBERS, Serial};
-pub(crate) use self::digests::Interner;
+use self::digests::Interner;
 pub(crate) use self::entry::{Birth, Entry, Kind, Origin, Progress, State, Upload};
 pub(crate) use self::format::{
     Head, NOTE_TAG, SCRATCH_TAG, is_bookkeeping, list_component, list_members, object_id, read_list,
@@ -49,8 +49,8 @@ pub(crate) const ROOT_SERIAL: Serial = 0;
 /// A page takes no more entries past this, so that rewriting one stays under a kilobyte.
 const PAGE_BYTES: usize = 640;
 
-/// A guess, for making room.
-const MOST_RECORDS_PER_PAGE: usize = PAGE_BYTES / 16;
+/// More than most pages hold. It keeps a damaged head from claiming much memory.
+const RECORDS_OF_A_FULL_PAGE: usize = PAGE_BYTES / 16;
 
 /// A record's place in the mirror.
 pub(crate) type RecordIndex = usize;
@@ -116,7 +116,7 @@ impl Ledger {
         ledger.label = Label::find(&slot.components);
         let mut seen = Seen::default();
         let children: Vec<Id> = slot.children.into_iter().map(|child| child.id().into()).collect();
-        ledger.reserve((ledger.head.next_serial as usize).min(children.len() * MOST_RECORDS_PER_PAGE));
+        ledger.reserve((ledger.head.next_serial as usize).min(children.len() * RECORDS_OF_A_FULL_PAGE));
         let visit = |child: Option<Slot>| child.map_or(Ok(()), |child| ledger.read_child(&child, &mut seen));
         world.for_each_slot(&children, true, visit).await?;
         drop(seen);

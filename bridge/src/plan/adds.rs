@@ -81,7 +81,7 @@ fn leader_of(snapshot: &Snapshot, companion: Index) -> Option<Index> {
 pub(super) fn step<'a>(
     resolver: &mut Resolver<'a>,
     referred_to: &MemberTargets<'a>,
-    (prefix, number): (&str, u32),
+    number: u32,
     index: Index,
     wanted: &Entry,
 ) -> Option<Write> {
@@ -91,8 +91,8 @@ pub(super) fn step<'a>(
     if wanted.is_effect() {
         return Some(Write::Add { object: Some(index), entry, operation: None });
     }
-    let container = resolver.ids[snapshot.container(index)?].as_ref()?.to_string();
-    let id = object_id(prefix, number);
+    let container = resolver.id_of_object(snapshot.container(index)?)?;
+    let id = object_id(&resolver.prefix, number);
     let paths = referred_to.get(&index).map_or(&[][..], Vec::as_slice);
     let operation = match &snapshot.objects[index].body {
         Body::Slot(slot) if paths.is_empty() => Operation::AddSlot { data: terse_slot(&id, container, slot, wanted) },
@@ -126,7 +126,7 @@ pub(super) fn step<'a>(
         // One list serves both.
         entry.members.clone_from(&wanted.members);
     }
-    resolver.ids[index] = Some(id);
+    resolver.note_added(index, number);
     let write = Write::Add { object: Some(index), entry, operation: Some(operation) };
     Some(if snapshot.companions.contains(&index) { Write::WithPrevious(Box::new(write)) } else { write })
 }

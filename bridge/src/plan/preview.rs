@@ -47,14 +47,10 @@ async fn preview_updates(
     }
     let records: Vec<RecordIndex> = updates.iter().filter_map(|&index| goal.pairing.record_of[index]).collect();
     let observed = ledger.observe(world, &records).await?;
-    let (links, mut resolver) = (Links::of(ledger), Resolver::new(goal, ledger, &observed));
+    let (links, mut resolver) = (Links::of(ledger), Resolver::around(goal, ledger, &observed, updates));
     // What is about to be added has no ID yet, and any stand-in shows that a reference to it changes.
-    resolver
-        .ids
-        .iter_mut()
-        .zip(&goal.pairing.record_of)
-        .filter(|(_, record)| record.is_none())
-        .for_each(|(id, _)| *id = Some("new".into()));
+    let to_add = goal.neighbours(updates.iter()).into_iter().filter(|&index| goal.pairing.record_of[index].is_none());
+    resolver.ids.extend(to_add.map(|index| (index, "new".into())));
     let merge = |&index: &Index| {
         Some((
             index,

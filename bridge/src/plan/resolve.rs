@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::Goal;
 use crate::ledger::digest::{Digest, ORDER, SLOT_MEMBERS};
-use crate::ledger::{Entry, Ledger, RecordIndex};
+use crate::ledger::{Entry, Ledger, RecordIndex, object_id};
 use crate::members::member_at;
 use crate::snapshot::{Body, Index, Snapshot};
-use crate::world::Id;
+use crate::world::{Id, random_prefix};
 
 /// An object's settings, in the order of its wanted entry's digests.
 pub(crate) fn settings_of<'a>(snapshot: &'a Snapshot, index: Index, wanted: &Entry) -> Cow<'a, Settings> {
@@ -36,7 +36,11 @@ pub(crate) fn settings_of<'a>(snapshot: &'a Snapshot, index: Index, wanted: &Ent
 /// Knows the IDs of declared objects and their members, as far as they exist at this point of a commit.
 pub(crate) struct Resolver<'a> {
     pub snapshot: &'a Snapshot,
-    pub ids: Vec<Option<Id>>,
+    /// Those of existing objects.
+    pub ids: FxHashMap<Index, Id>,
+    /// The start of the IDs that this commit gives, and for each object that it has added, the end.
+    pub prefix: String,
+    numbers: Vec<Option<u32>>,
     /// The members of existing objects whose members are referred to.
     pub read: FxHashMap<Index, &'a Members>,
     /// IDs that this commit gives to members, which is only safe in the operation that creates them.
@@ -50,35 +54,33 @@ pub(crate) struct Resolver<'a> {
 pub(super) type Observed = FxHashMap<RecordIndex, Members>;
 
 impl<'a> Resolver<'a> {
-    pub fn new(goal: &'a Goal, ledger: &Ledger, observed: &'a Observed) -> Self {
-        Self::knowing(goal, ledger, observed, 0..goal.pairing.record_of.len())
-    }
-
-    /// One that knows only of `objects`, and of what they sit in and refer to.
+    /// One that knows of `objects`, and of what they sit in and refer to.
     pub fn around(goal: &'a Goal, ledger: &Ledger, observed: &'a Observed, objects: &[Index]) -> Self {
-        Self::knowing(
-            goal,
-            ledger,
-            observed,
-            goal.neighbours(objects.iter()).into_iter().chain(objects.iter().copied()),
-        )
-    }
-
-    fn knowing(goal: &'a Goal, ledger: &Ledger, observed: &'a Observed, known: impl Iterator<Item = Index>) -> Self {
-        let (mut ids, mut read) = (vec![None; goal.pairing.record_of.len()], FxHashMap::default());
+        let (mut ids, mut read) = (FxHashMap::default(), FxHashMap::default());
+        let known = goal.neighbours(objects.iter()).into_iter().chain(objects.iter().copied());
         for (index, record) in known.filter_map(|index| Some((index, goal.pairing.record_of[index]?))) {
-            ids[index] = ledger.id(record).cloned();
+            ids.extend(ledger.id(record).map(|id| (index, id.clone())));
             read.extend(observed.get(&record).map(|members| (index, members)));
         }
-        let (given, in_flux) = (FxHashMap::default(), vec![false; ids.len()]);
-        Self { snapshot: &goal.snapshot, ids, read, given, in_flux, has_deferred: false }
+        let (snapshot, count, given) = (&goal.snapshot, goal.snapshot.objects.len(), FxHashMap::default());
+        let (prefix, numbers, in_flux) = (random_prefix(), vec![None; count], vec![false; count]);
+        Self { snapshot, ids, prefix, numbers, read, given, in_flux, has_deferred: false }
+    }
+
+    pub fn note_added(&mut self, index: Index, number: u32) {
+        self.numbers[index] = Some(number);
+    }
+
+    pub fn id_of_object(&self, index: Index) -> Option<String> {
+        let added = self.numbers[index].map(|number| object_id(&self.prefix, number));
+        added.as_ref().or_else(|| self.ids.get(&index)).map(|id| id.as_str().to_owned())
     }
 
     pub fn id_of(&mut self, target: &Target) -> Option<String> {
         let index = self.snapshot.find(target.object)?;
-        let id = match (&self.ids[index], target.path.as_slice()) {
+        let id = match (self.id_of_object(index), target.path.as_slice()) {
             (None, _) => None,
-            (Some(id), []) => Some(id.to_string()),
+            (Some(id), []) => Some(id),
             (Some(_), path) => self.given.get(&(index, path)).cloned().or_else(|| {
                 let may_shift = self.in_flux[index] && path.iter().any(|step| matches!(step, Step::Element(_)));
                 member_at(self.read.get(&index).filter(|_| !may_shift)?, path)?.id.clone()

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::ledger::digest::{self, Digest, PARENT, SLOT_MEMBERS};
 use crate::ledger::{Entry, Ledger, Links, Record, RecordIndex, State, Write};
 use crate::snapshot::Index;
-use crate::world::{World, random_prefix};
+use crate::world::World;
 
 /// Commits the first thing that is due. Returns whether another round is needed, which takes a new survey.
 pub(super) async fn run(
@@ -185,7 +185,7 @@ async fn send(
     let referred_to = adds::member_targets(&goal.snapshot, new.iter().chain(updates).copied());
     let mut resolver = Resolver::around(goal, ledger, observed, &[new, updates].concat());
     for index in new {
-        resolver.ids[*index] = None;
+        resolver.ids.remove(index);
         resolver.read.remove(index);
     }
     // An update can move or add list elements. One that turns out to change nothing must not count, or it never ends.
@@ -196,11 +196,11 @@ async fn send(
     };
     new.iter().chain(updates.iter().filter(relabels)).for_each(|&index| resolver.in_flux[index] = true);
 
-    let prefix = random_prefix();
+    let prefix = resolver.prefix.clone();
     ledger.reserve(new.len());
     let ordered = adds::in_order(&goal.snapshot, new).into_iter().zip(0..);
     let steps = ordered.filter_map(|(index, number)| {
-        adds::step(&mut resolver, &referred_to, (&prefix, number), index, goal.pairing.wanted[index].as_ref()?)
+        adds::step(&mut resolver, &referred_to, number, index, goal.pairing.wanted[index].as_ref()?)
     });
     let committed = ledger.commit(world, &prefix, steps).await?.map_err(Halt::Refused)?;
 

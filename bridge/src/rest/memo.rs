@@ -91,17 +91,19 @@ impl Memo {
             false => by_slot.get(&asset.unit.slot?).copied(),
         };
         let numbers: Vec<Option<u32>> = old.assets.iter().enumerate().map(renumber).collect();
-        self.lists.reserve(old.lists.len());
+        self.lists.reserve(old.lists.len() + declared.goal.snapshot.objects.len() + declared.footprints.requests.len());
         for asset in waking.resting_assets() {
             let unit = old.copy(&asset.unit, &numbers, &mut self.lists)?;
             self.assets.push(Asset { unit, ..*asset });
         }
         let mut places = 0..;
-        let unit = |resting: Option<&Unit>| match resting {
-            Some(unit) => old.copy(unit, &numbers, &mut self.lists),
-            None => Some(declared.unit(places.next()?, &mut self.lists)),
-        };
-        self.nodes = waking.resting_nodes().map(unit).collect::<Option<_>>()?;
+        self.nodes.reserve_exact(self.scene.node_count());
+        for resting in waking.resting_nodes() {
+            self.nodes.push(match resting {
+                Some(unit) => old.copy(unit, &numbers, &mut self.lists)?,
+                None => declared.unit(places.next()?, &mut self.lists),
+            });
+        }
         Some(())
     }
 

@@ -147,7 +147,7 @@ impl Session {
         self.open(request, loaded, Purpose::Unload).await?;
         let Some(mut ledger) = self.ledger.take() else { return self.unload(&request.scene).await };
         if let Some(loaded) = loaded.filter(|_| ledger.may_have_lost_pages()) {
-            self.convert(request, loaded, &mut ledger.head.options.clone(), &mut ledger).await?;
+            self.convert(request, loaded.clone(), &mut ledger.head.options.clone(), &mut ledger).await?;
             ledger.repair(&self.world).await?;
             self.tally.diagnostics.clear();
         }

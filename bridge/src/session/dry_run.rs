@@ -12,7 +12,7 @@ use crate::source::Loaded;
 
 impl Session {
     /// What a sync would do. Call [`Self::find_copy`] first.
-    pub async fn dry_run(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Result<Report> {
+    pub async fn dry_run(&mut self, request: &Request, loaded: Loaded, mut options: SceneOptions) -> Result<Report> {
         let mut ledger = self.ledger.take().unwrap_or_else(Ledger::imagined);
         let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
         let plan = self.preview(&mut goal, &mut ledger).await?;
@@ -39,7 +39,7 @@ impl Session {
     }
 
     /// Call [`Self::find_copy`] first.
-    pub async fn status(&mut self, request: &Request, loaded: &Loaded, mut options: SceneOptions) -> Result<Status> {
+    pub async fn status(&mut self, request: &Request, loaded: Loaded, mut options: SceneOptions) -> Result<Status> {
         let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         let mut goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
         let findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults).await?;

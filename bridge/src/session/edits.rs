@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use resobridge_link::{Component, Content, Member, Members, Slot};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -105,9 +105,7 @@ impl Findings {
         // They were read a level at a time.
         if !self.added.is_empty() {
             let mut added = std::mem::take(&mut self.added);
-            let slot_of =
-                |own: &LiveObject| self.position(if own.type_name.is_some() { &own.container } else { &own.id });
-            added.sort_by_cached_key(slot_of);
+            added.sort_by_cached_key(|object| self.position(object.slot()));
             self.added = added;
         }
         Ok(())
@@ -126,7 +124,7 @@ impl Findings {
         for object in &self.added {
             ids_of(Some(&object.id), &object.members).iter().for_each(|id| _ = sought.remove(id));
         }
-        let ours = ledger.by_id();
+        let ours = LazyLock::new(|| ledger.by_id());
         sought.retain(|id| !ours.contains_key(id.as_str()));
         if sought.is_empty() {
             return Ok(());

@@ -20,28 +20,29 @@ use crate::staging::Staged;
 
 /// What a goal was made from.
 pub(super) struct Reading {
-    loaded: Loaded,
-    options: SceneOptions,
+    pub loaded: Loaded,
+    pub options: SceneOptions,
 }
 
 impl Session {
-    /// For a dry run or a real one.
+    /// For a dry run or a real one. It lets go of `loaded` before the pairing, which takes the most memory.
     pub(super) async fn convert(
         &mut self,
         request: &Request,
-        loaded: &Loaded,
+        loaded: Loaded,
         options: &mut SceneOptions,
         ledger: &mut Ledger,
     ) -> Result<Goal> {
-        let mut staged =
-            info_span!("passes").in_scope(|| Staged::new(&loaded.scene, &loaded.registry, options, Some(ledger)))?;
+        let recordings = request.only_changes.then_some(&mut self.recordings);
+        let stage = || Staged::with_recordings(&loaded.scene, &loaded.registry, options, Some(ledger), recordings);
+        let mut staged = info_span!("passes").in_scope(stage)?;
         self.tally.diagnostics.extend(staged.usage_note.take());
         let (mut notes, reset) = (std::mem::take(&mut staged.diagnostics), staged.nodes_to_reset());
         let scene = match staged.scene {
             Cow::Borrowed(_) => Arc::clone(&loaded.scene),
             Cow::Owned(scene) => Arc::new(scene),
         };
-        let job = Job { request, loaded, scene: &scene, options, is_update: staged.is_update };
+        let job = Job { request, loaded: &loaded, scene: &scene, options, is_update: staged.is_update };
         let may_rest = request.only_changes && !self.is_fresh && reset.is_empty() && !ledger.has_offers();
         let memo = self.memo.take().filter(|_| may_rest);
         // Only a watch needs it once it is converted.
@@ -54,7 +55,7 @@ impl Session {
             Some((goal, footprints, waking)) => (goal, footprints, Some(waking)),
             None => {
                 let Conversion { snapshot, diagnostics, footprints } = self.convert_whole(job).await?;
-                drop(scene);
+                drop((scene, loaded));
                 let pairing = self.pair_whole(&snapshot, request, ledger).await?;
                 (Goal::new(snapshot, pairing, diagnostics), footprints, None)
             }
@@ -63,10 +64,11 @@ impl Session {
         if let Some(path) = &request.revert {
             goal.reverting = undo::scope(&goal.snapshot, path)?;
         }
-        let objects = 0..goal.snapshot.objects.len();
-        goal.reverting.extend(objects.filter(|&index| reset.contains(&goal.snapshot.owner(index))));
+        if !reset.is_empty() {
+            let objects = 0..goal.snapshot.objects.len();
+            goal.reverting.extend(objects.filter(|&index| reset.contains(&goal.snapshot.owner(index))));
+        }
         self.pass = kept.map(|scene| Box::new(Pass { scene, options: options.clone(), footprints, waking }));
-        self.last_reading = Some(Box::new(Reading { loaded: loaded.clone(), options: options.clone() }));
         Ok(goal)
     }
 

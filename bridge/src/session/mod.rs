@@ -34,7 +34,7 @@ use crate::report::Report;
 use crate::rest::{Memo, Pass};
 use crate::snapshot::{Index, ROOT};
 use crate::source::Loaded;
-use crate::staging::finish_resets;
+use crate::staging::{Recordings, finish_resets};
 use crate::uploads::{Arrival, Uploads};
 use crate::world::{SlotExt, World, move_slot};
 use crate::{SceneOptions, convert};
@@ -71,6 +71,7 @@ pub(crate) struct Session {
     pass: Option<Box<Pass>>,
     /// It holds only for the very mirror of the ledger that it was made with.
     memo: Option<Box<Memo>>,
+    recordings: Recordings,
     /// Those of the goal, and of the last one that was reached.
     last_reading: Option<Box<Reading>>,
     reached: Option<Box<Reading>>,
@@ -97,6 +98,7 @@ impl Session {
             goal: None,
             pass: None,
             memo: None,
+            recordings: Recordings::default(),
             last_reading: None,
             reached: None,
             waiting: Waiting::default(),
@@ -134,7 +136,8 @@ impl Session {
                 )
                 .await?;
         }
-        let mut goal = Box::pin(self.convert(request, loaded, &mut options, &mut ledger)).await?;
+        let mut goal = Box::pin(self.convert(request, loaded.clone(), &mut options, &mut ledger)).await?;
+        self.last_reading = Some(Box::new(Reading { loaded: loaded.clone(), options: options.clone() }));
         ledger.repair(&self.world).await?;
         ledger.close_offers(&self.world).await?;
         let (has_new_options, revision) = (ledger.head.options != options, ledger.head.revision);

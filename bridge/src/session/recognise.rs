@@ -112,7 +112,7 @@ impl Session {
         let (request, noted) =
             (Request { revert: None, only_changes: false, ..request.clone() }, self.tally.diagnostics.len());
         let mut options = request.options.clone().or(ledger.head.options.clone());
-        let goal = self.convert(&request, loaded, &mut options, &mut Ledger::imagined()).await;
+        let goal = self.convert(&request, loaded.clone(), &mut options, &mut Ledger::imagined()).await;
         self.tally.diagnostics.truncate(noted);
         let recorded = Portrait::of(ledger.records().map(|(_, record)| &record.entry));
         match goal {

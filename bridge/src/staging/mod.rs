@@ -2,6 +2,7 @@
 
 mod pool_keys;
 mod pools;
+mod recordings;
 mod sent;
 mod storages;
 mod usage;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::pool_keys::Homes;
 pub(crate) use self::pools::{Pools, finish_resets};
+pub(crate) use self::recordings::Recordings;
 use self::sent::SentNodes;
 pub(crate) use self::storages::settle_storages;
 pub(crate) use self::usage::Chooser;
@@ -24,7 +26,8 @@ use crate::passes::in_order;
 use crate::snapshot::Index;
 use crate::{ConvertError, PassContext, PassRun, Phase, Registry, SceneOptions, ScenePass};
 
-/// The passes that every registry has, since the options that they follow are the bridge's own.
+/// The passes that every registry has, since the options that they follow are the bridge's own. They are made anew each
+/// time, so that they always run: what they do with the [`Memory`] is not recorded.
 pub(crate) fn own_passes() -> [Arc<dyn ScenePass>; 2] {
     [Arc::new(storages::LeaveOutStorages), Arc::new(pools::SeatInstances)]
 }
@@ -61,6 +64,17 @@ impl<'a> Staged<'a> {
         options: &mut SceneOptions,
         ledger: Option<&Ledger>,
     ) -> Result<Self> {
+        Self::with_recordings(source, registry, options, ledger, None)
+    }
+
+    /// As [`Self::new`]. With `recordings`, it runs only the passes whose inputs have changed since they were made.
+    pub fn with_recordings(
+        source: &'a Scene,
+        registry: &Registry,
+        options: &mut SceneOptions,
+        ledger: Option<&Ledger>,
+        mut recordings: Option<&mut Recordings>,
+    ) -> Result<Self> {
         let passes = in_order(registry.all_passes()).map_err(|cause| Error::Source(cause.into()))?;
         let (content, staging) = passes.split_at(passes.partition_point(|pass| pass.phase() < Phase::Staging));
         let mut staged = Self::as_it_is(source);
@@ -75,12 +89,12 @@ impl<'a> Staged<'a> {
         // The usage follows what these passes make of the scene, so they see the one that the source suggests.
         let mut provisional = options.clone();
         staged.usage_note = usage::settle(&mut provisional, source, &staged.memory.sent);
-        content.iter().try_for_each(|pass| staged.run(pass.as_ref(), &provisional))?;
+        content.iter().try_for_each(|pass| staged.run(pass, &provisional, recordings.as_deref_mut()))?;
         match &staged.scene {
             Cow::Borrowed(_) => *options = provisional,
             Cow::Owned(edited) => staged.usage_note = usage::settle(options, edited, &staged.memory.sent),
         }
-        staging.iter().try_for_each(|pass| staged.run(pass.as_ref(), options))?;
+        staging.iter().try_for_each(|pass| staged.run(pass, options, recordings.as_deref_mut()))?;
         options.pools = std::mem::take(&mut staged.memory.pools);
         options.pool_homes = std::mem::take(&mut staged.memory.pool_homes);
         Ok(staged)
@@ -108,18 +122,27 @@ impl<'a> Staged<'a> {
         }
     }
 
-    fn run(&mut self, pass: &dyn ScenePass, options: &SceneOptions) -> Result<()> {
+    fn run(
+        &mut self,
+        pass: &Arc<dyn ScenePass>,
+        options: &SceneOptions,
+        recordings: Option<&mut Recordings>,
+    ) -> Result<()> {
         let _span = tracing::debug_span!("pass", name = pass.name()).entered();
         let mut context = PassContext {
             options,
             is_update: self.is_update,
+            knows_if_update: false.into(),
             diagnostics: &mut self.diagnostics,
             memory: &mut self.memory,
         };
         // A failure ends the staging, so all passes can share one copy of the source.
         let mut editor = Editor::of(std::mem::replace(&mut self.scene, Cow::Borrowed(self.source)));
         let edit = || {
-            pass.run(&mut editor, &mut context)?;
+            match recordings {
+                Some(recordings) => recordings.run(pass, &mut editor, &mut context)?,
+                None => pass.run(&mut editor, &mut context)?,
+            }
             if !editor.has_own_scene() {
                 return Ok((editor.into_unchanged(), None));
             }

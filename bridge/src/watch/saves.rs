@@ -34,12 +34,19 @@ pub(crate) struct Watcher {
     /// Stamps that differ from the last reading's, and may still be changing.
     unsettled: Option<Stamps>,
     next_look: Instant,
+    /// What the last look saw, and when every file is to be looked at again.
+    recent: RecentStamps,
+    next_poll: Instant,
 }
 
 #[derive(Default)]
 struct Events {
-    /// The paths that events have named since the last look at every file. `None` if there was no event.
+    /// The paths that events have named since the last look.
+    named: BTreeSet<PathBuf>,
+    /// Those of them that are news. `None` if there was no event.
     touched: Option<BTreeSet<PathBuf>>,
+    /// Whether the system has failed to say what an event was about.
+    has_gaps: bool,
     /// The files that were renamed into place, and not written since.
     renamed: BTreeSet<PathBuf>,
 }
@@ -67,6 +74,8 @@ impl Watcher {
             events,
             unsettled: None,
             next_look: Instant::now(),
+            recent: RecentStamps::default(),
+            next_poll: Instant::now(),
         })
     }
 
@@ -79,8 +88,11 @@ impl Watcher {
             .difference(&self.folders)
             .for_each(|folder| _ = self.watcher.watch(folder, RecursiveMode::NonRecursive));
         // A save during the import sent no event if its folder is new here.
-        if !folders.is_subset(&self.folders) && self.unsettled.is_none() {
-            self.next_look = Instant::now();
+        if !folders.is_subset(&self.folders) {
+            self.next_poll = Instant::now();
+            if self.unsettled.is_none() {
+                self.next_look = self.next_poll;
+            }
         }
         self.folders = folders;
     }
@@ -108,19 +120,37 @@ impl Watcher {
                 self.wait_out(changes);
                 continue;
             }
-            lock(&self.events).touched = None;
-            let (previous, (changes, recent)) = (self.unsettled.take(), files.changes());
-            let is_saved = previous.is_some_and(|previous| previous == changes);
+            let changes = self.look(files);
+            let is_saved = self.unsettled.take().is_some_and(|previous| previous == changes);
             if is_saved || changes.is_empty() {
                 lock(&self.events).renamed.clear();
-                self.next_look = Instant::now() + POLL;
+                self.next_look = self.next_poll;
             } else {
                 self.wait_out(changes);
             }
             if is_saved {
-                return recent;
+                return self.recent.clone();
             }
         }
+    }
+
+    /// The files that have changed. While events account for all that is known of a save, it spares the others a look.
+    fn look(&mut self, files: &Files) -> Stamps {
+        let (named, has_gaps) = lock(&self.events).take_named();
+        // Any other path may be a folder that has moved, or a file under another spelling.
+        let is_understood = |path: &PathBuf| {
+            files.recorded_stamp(path).is_some()
+                || !(path.exists() || self.folders.iter().any(|folder| folder.starts_with(path)))
+        };
+        let is_told = self.unsettled.as_ref().is_some_and(|changes| changes.keys().all(|path| named.contains(path)));
+        if is_told && !has_gaps && Instant::now() < self.next_poll && named.iter().all(is_understood) {
+            named.iter().for_each(|path| self.recent.forget(path));
+        } else {
+            (self.recent, self.next_poll) = (RecentStamps::default(), Instant::now() + POLL);
+        }
+        let changes;
+        (changes, self.recent) = files.changes(&self.recent);
+        changes
     }
 
     /// Waits for an event that names a changed file. `None` once it is time to look at every file, which takes long in a
@@ -157,7 +187,15 @@ impl Watcher {
 }
 
 impl Events {
+    /// Also says whether there were gaps.
+    fn take_named(&mut self) -> (BTreeSet<PathBuf>, bool) {
+        self.touched = None;
+        (std::mem::take(&mut self.named), std::mem::take(&mut self.has_gaps))
+    }
+
     fn note(&mut self, mut event: notify::Event) {
+        self.has_gaps |= event.paths.is_empty() || event.need_rescan();
+        self.named.extend(event.paths.iter().cloned());
         self.touched.get_or_insert_default().extend(event.paths.iter().cloned());
         match event.kind {
             EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => {
@@ -170,4 +208,60 @@ impl Events {
 
 fn lock(events: &Mutex<Events>) -> MutexGuard<'_, Events> {
     events.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    /// A watcher of `scene.txt` and `textures/wood.txt`, which has had its first look.
+    async fn watching() -> (tempfile::TempDir, Watcher, Files) {
+        let (top, files) = (tempfile::tempdir().unwrap(), Files::default());
+        fs::create_dir_all(top.path().join("project/textures")).unwrap();
+        for name in ["project/scene.txt", "project/textures/wood.txt"] {
+            fs::write(top.path().join(name), "old").unwrap();
+        }
+        fs::hard_link(top.path().join("project/textures/wood.txt"), top.path().join("elsewhere.txt")).unwrap();
+        read_both(top.path(), &files);
+        let mut watcher = Watcher::new(None).unwrap();
+        watcher.follow(&files);
+        timeout(QUIET, Watcher::next_save(Some(&mut watcher), &files)).await.unwrap_err();
+        (top, watcher, files)
+    }
+
+    /// The sizes that they have by the stamps.
+    fn read_both(top: &Path, files: &Files) -> [Option<u64>; 2] {
+        ["scene.txt", "textures/wood.txt"].map(|name| Some(files.open(&top.join("project").join(name)).ok()?.size()))
+    }
+
+    async fn next_reading(watcher: &mut Watcher, files: &Files) -> Files {
+        Files::default().after(timeout(POLL * 10, Watcher::next_save(Some(watcher), files)).await.unwrap().unwrap())
+    }
+
+    #[tokio::test]
+    async fn a_write_without_an_event_is_found_although_other_saves_keep_coming() {
+        let (top, mut watcher, mut files) = watching().await;
+        fs::write(top.path().join("elsewhere.txt"), "newer").unwrap();
+        let started = Instant::now();
+        for length in 10.. {
+            fs::write(top.path().join("project/scene.txt"), "x".repeat(length)).unwrap();
+            files = next_reading(&mut watcher, &files).await;
+            let [scene, wood] = read_both(top.path(), &files);
+            assert_eq!(scene, Some(length as u64));
+            if wood == Some(5) {
+                break;
+            }
+            assert!(started.elapsed() < POLL * 10);
+        }
+    }
+
+    #[tokio::test]
+    async fn a_folder_that_moves_during_a_save_is_part_of_it() {
+        let (top, mut watcher, files) = watching().await;
+        fs::rename(top.path().join("project/textures"), top.path().join("away")).unwrap();
+        fs::write(top.path().join("project/scene.txt"), "newer").unwrap();
+        assert_eq!(read_both(top.path(), &next_reading(&mut watcher, &files).await), [Some(5), None]);
+    }
 }

@@ -47,7 +47,7 @@ impl ScenePass for Attach {
 
 /// Parents come first. A bone that swings stays with the one above it.
 fn add_namesakes(pairs: &mut Vec<(NodeId, NodeId)>, [prefix, suffix]: &[String; 2], scene: &Editor<'_>) {
-    let chains = scene.nodes().flat_map(|(_, node)| node.components_of::<SpringChain>());
+    let chains = scene.nodes_with::<SpringChain>().into_iter().flat_map(|id| scene[id].components_of::<SpringChain>());
     let swinging: BTreeSet<NodeId> =
         chains.flat_map(|chain| chain.joints.iter().skip(1)).map(|joint| joint.node).collect();
     let mut next = 0;

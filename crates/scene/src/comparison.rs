@@ -16,6 +16,7 @@ pub struct SameAssets<'a> {
     later_of: HashMap<usize, usize>,
     differing: HashSet<(usize, usize)>,
     is_in_doubt: Option<&'a dyn Fn(&Material) -> bool>,
+    goes_by_address: bool,
 }
 
 impl<'a> SameAssets<'a> {
@@ -23,6 +24,11 @@ impl<'a> SameAssets<'a> {
     #[doc(hidden)]
     pub fn doubting(is_in_doubt: &'a dyn Fn(&Material) -> bool) -> Self {
         Self { is_in_doubt: Some(is_in_doubt), ..Self::default() }
+    }
+
+    /// Takes an asset for the same only if it is the very same [`Arc`].
+    pub(crate) fn by_address() -> Self {
+        Self { goes_by_address: true, ..Self::default() }
     }
 
     /// For the address of each earlier asset that was found again, its address now.
@@ -119,6 +125,9 @@ impl<'a> SameAssets<'a> {
 
     fn pair<T>(&mut self, now: &Arc<T>, earlier: &Arc<T>, are_equal: impl FnOnce(&mut Self) -> bool) -> bool {
         let (now, earlier) = (Arc::as_ptr(now).addr(), Arc::as_ptr(earlier).addr());
+        if self.goes_by_address {
+            return now == earlier;
+        }
         if let Some(&known) = self.earlier_of.get(&now) {
             return known == earlier;
         }

@@ -51,6 +51,8 @@ pub use comparison::SameAssets;
 pub use component::SourceComponent;
 pub use cubemap::{Cubemap, CubemapLayout};
 pub use diagnostic::{Diagnostic, Impact, Severity};
+#[doc(hidden)]
+pub use edit::Recording;
 pub use edit::{EditError, Edited, Editor};
 #[doc(hidden)]
 pub use files::{

@@ -92,7 +92,9 @@ impl Node {
 
     /// The materials that its components refer to, repeats included.
     pub fn linked_materials(&self) -> impl Iterator<Item = Arc<Material>> {
-        self.links().filter_map(|link| if let Link::Material(material) = link { Some(material) } else { None })
+        let mut materials = Vec::new();
+        self.for_each_material(|material| materials.push(Arc::clone(material)));
+        materials.into_iter()
     }
 
     /// Calls `visit` with each of the [`linked_materials`](Self::linked_materials).

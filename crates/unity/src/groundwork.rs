@@ -82,8 +82,10 @@ impl Kept {
         let Groundwork { expanded, mut tree, mut worklist, is_tree_sound } = self.groundwork;
         let saved = sources.changed_since(&self.sources).filter(|saved| saved.is_empty() || is_tree_sound)?;
         let (expanded, changed) = prefab::refresh(expanded, (file, sources), &saved, assets)?;
-        tree.refresh(&expanded, &changed);
-        changed.iter().filter_map(|&object| tree.node_of[object]).for_each(|node| worklist.outdate(node));
+        for node in Vec::from_iter(changed.iter().filter_map(|&object| tree.node_of[object])) {
+            tree.refresh(&expanded, node);
+            worklist.outdate(node);
+        }
         Some((Groundwork { expanded, tree, worklist, is_tree_sound }, self.report))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use glam::Vec3;
 use resobridge_scene::components::Rectangle;
 use resobridge_scene::limits::DEPTH;
@@ -135,11 +135,9 @@ fn set_values(node: &mut Node, expanded: &Expanded, origins: [ObjectId; 2]) {
 }
 
 impl Tree {
-    /// Follows the `changed` objects, of which only names, poses and the like may differ.
-    pub fn refresh(&mut self, expanded: &Expanded, changed: &HashSet<ObjectId>) {
-        let nodes = self.scene.nodes().skip(1).zip(&self.origins);
-        let stale = nodes.filter(|(_, origins)| origins.iter().any(|object| changed.contains(object)));
-        for (id, origins) in Vec::from_iter(stale.map(|((id, _), origins)| (id, *origins))) {
+    /// Gives the node the name, pose and the like that its objects have now.
+    pub fn refresh(&mut self, expanded: &Expanded, id: NodeId) {
+        if let Some(&origins) = id.index().checked_sub(1).and_then(|place| self.origins.get(place)) {
             set_values(&mut self.scene[id], expanded, origins);
         }
     }

@@ -1,5 +1,6 @@
 //! A sync of the changes does what one of the whole scene does, and converts little.
 
+mod passes;
 mod probes;
 mod samples;
 mod twins;
@@ -87,7 +88,7 @@ impl Editing {
 
     fn edit(&mut self) {
         let (Some(number), Some(other)) = (self.any_node(), self.any_node()) else { return self.insert() };
-        let (action, small, paint) = (self.rng.u8(..21), self.rng.u8(1..6), self.rng.usize(..PAINTS));
+        let (action, small, paint) = (self.rng.u8(..23), self.rng.u8(1..6), self.rng.usize(..PAINTS));
         let (name, materials, probe) = (self.name(), self.materials(), self.probe());
         eprintln!("edit {action} of {number}, other {other}, {small} {paint} {name:?} {materials:?} {probe:?}");
         self.history.push(self.model.clone());
@@ -113,6 +114,7 @@ impl Editing {
             15 => model.item(number).extras = vec![Box::new(Grabbable::default())],
             16 => model.item(number).is_incomplete ^= true,
             17 | 18 => *model = self.history[self.history.len().saturating_sub(1 + usize::from(small))].clone(),
+            19 | 20 => (model.item(number).extras, model.item(number).mesh) = (vec![Box::new(passes::mark()) as _], None),
             _ => self.insert(),
         }
     }
@@ -136,7 +138,10 @@ fn act_in_both_worlds(twins: &Twins, number: usize, rng: &mut Rng) {
 fn random_saves_leave_the_world_as_syncs_of_the_whole_scene_do() {
     for_each_seed("0..12", |seed| {
         let (mut editing, mut twins) = (Editing::new(seed), Twins::new());
-        twins.0.iter_mut().for_each(|stage| drop(probes::register(&mut stage.settings.registry)));
+        for stage in &mut twins.0 {
+            probes::register(&mut stage.settings.registry);
+            passes::register(&mut stage.settings.registry);
+        }
         for _ in 0..STEPS {
             twins.0.iter().for_each(|stage| *stage.model() = editing.model.clone());
             twins.sync();

@@ -37,7 +37,7 @@ impl Session {
         let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         let source_ids =
             Staged::new(&loaded.scene, &loaded.registry, &mut options.clone(), Some(&ledger))?.source_ids();
-        let goal = self.convert(request, loaded, &mut options, &mut ledger).await?;
+        let goal = self.convert(request, loaded.clone(), &mut options, &mut ledger).await?;
         let mut findings = Findings::read(&goal, &self.world, &mut ledger, &mut self.defaults).await?;
         findings.read_referred_to(&goal, &self.world, &ledger).await?;
         let part = Part::at(path, &findings, &goal, &ledger)?;

@@ -27,7 +27,7 @@ impl Session {
         let mut ledger = self.ledger.take().ok_or_else(|| self.absence.error())?;
         ledger.repair(&self.world).await?;
         // This settles what earlier pulls have offered.
-        self.convert(request, loaded, &mut options, &mut ledger).await?;
+        self.convert(request, loaded.clone(), &mut options, &mut ledger).await?;
         ledger.repair(&self.world).await?;
         ledger.close_offers(&self.world).await?;
 
@@ -122,7 +122,7 @@ fn duplicate_entries<'a>(duplicate: &'a Duplicate, serials: &Serials) -> Vec<(En
             return (slot_entry(&duplicate.slot, None, serials), id);
         }
         let mut entry = original.clone();
-        entry.renumber(|serial| copies.get(&serial).copied().unwrap_or(serial));
+        Entry::renumber_all([&mut entry], |serial| copies.get(&serial).copied().unwrap_or(serial));
         if let Origin::Node { stable_id } = &mut entry.origin {
             *stable_id = None;
         }

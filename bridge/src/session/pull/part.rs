@@ -64,9 +64,7 @@ impl Part {
     pub fn has_added(&self, object: &LiveObject) -> bool {
         match self {
             Self::Whole => true,
-            Self::Below { slots, .. } => {
-                slots.contains(if object.type_name.is_some() { &object.container } else { &object.id })
-            }
+            Self::Below { slots, .. } => slots.contains(object.slot()),
         }
     }
 }

@@ -66,7 +66,7 @@ impl Import<'_> {
         let weights = node.weights.as_ref().unwrap_or(&self.document.meshes[mesh.0].weights);
         let show = |instance: &mut Node| add_renderer(instance, drawable.clone(), weights);
         if !self.add_instances(node, id, drawable.references(), show)? {
-            show(&mut self.scene[id]);
+            add_renderer(&mut self.scene[id], drawable, weights);
         }
         Ok(())
     }

@@ -82,6 +82,9 @@ pub(crate) fn read(
     let mut odd_values = OddValues::default();
     let (mut document, binary) = container::parse(bytes, &mut odd_values).map_err(ImportFailure::Broken)?;
     let parents = references::prune(&mut document, &mut odd_values);
+    let mut scene = Scene::new(path.file_name().unwrap_or_default().to_string_lossy());
+    // Each node takes it over as it is added, which spares a walk.
+    scene[NodeId::ROOT].source = std::path::absolute(path).ok().map(Into::into);
     let import = Import {
         document: &document,
         path,
@@ -91,7 +94,7 @@ pub(crate) fn read(
         odd_values,
         texture_files: TextureFiles::new(path, Vec::new(), files),
         mirror: vrm::mirror_for(&document, &parents),
-        scene: Scene::new(path.file_name().unwrap_or_default().to_string_lossy()),
+        scene,
         parents,
         node_ids: vec![None; document.nodes.len()],
         materials: vec![None; document.materials.len()],

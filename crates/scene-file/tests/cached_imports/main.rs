@@ -111,7 +111,7 @@ fn check_random_saves(scene: &str, parts: &[Part], seed: u64) {
     let (mut options, mut strayed) = (ImportOptions::default(), Vec::new());
     let mut files = Files::default();
     for step in 0..STEPS {
-        files = watched.cached_files().after(files.changes().1);
+        files = watched.cached_files().after(files.changes(&Default::default()).1);
         watched.assert_same_as_fresh(scene, &files, &options, &format!("step {step} with {strayed:?} saved"));
         if random.bool() {
             files.trim_cache();

@@ -32,14 +32,15 @@ enum Fate {
 impl Editor<'_> {
     /// Drops what was removed. If any node was added, moved or removed, all are numbered anew, depth first.
     pub fn finish(mut self) -> Edited {
-        if !self.has_moves && self.removed.is_empty() && self.node_count() == self.first_added {
+        self.note_whole_scene();
+        let is_as_built = !self.has_moves && self.removed.is_empty() && self.node_count() == self.first_added;
+        if is_as_built || self.is_in_order() {
             let former_ids: Vec<NodeId> = self.scene.nodes().map(|(id, _)| id).collect();
-            let new_ids = former_ids.iter().copied().map(Some).collect();
-            return Edited { scene: self.scene.into_owned(), former_ids, new_ids };
-        }
-        if self.is_in_order() {
-            let ids = self.scene.nodes().map(|(id, _)| id).collect();
-            return self.finish_in_place(ids);
+            let (mut scene, new_ids) = (self.scene.into_owned(), former_ids.iter().copied().map(Some).collect());
+            if !is_as_built {
+                cut_loose_links(&mut scene);
+            }
+            return Edited { scene, former_ids, new_ids };
         }
         let mut former_ids = self.scene.subtree(NodeId::ROOT);
         let fates = self.fates();
@@ -73,19 +74,6 @@ impl Editor<'_> {
         Edited { scene, former_ids, new_ids }
     }
 
-    /// For nodes that are in order already. Only links that lead nowhere change.
-    fn finish_in_place(self, ids: Vec<NodeId>) -> Edited {
-        let (mut scene, exists) = (self.scene.into_owned(), |id: &NodeId| id.index() < ids.len());
-        // One that is shared was not touched.
-        for node in scene.nodes.iter_mut().filter(|node| !node.is_shared()) {
-            node.to_mut().visit_links(|link| match link {
-                LinkMut::OptionalNode(target) => *target = target.filter(exists),
-                link => link.map_node(|target| Some(target).filter(exists).unwrap_or(NodeId::ROOT)),
-            });
-        }
-        Edited { scene, new_ids: ids.iter().copied().map(Some).collect(), former_ids: ids }
-    }
-
     fn fates(&mut self) -> Vec<Fate> {
         let (mut fates, remaining) = (vec![Fate::Gone; self.node_count()], self.subtree(NodeId::ROOT));
         remaining.iter().for_each(|id| fates[id.index()] = Fate::Whole);
@@ -104,5 +92,18 @@ impl Editor<'_> {
             }
         }
         fates
+    }
+}
+
+/// Mends the links that lead to no node.
+fn cut_loose_links(scene: &mut Scene) {
+    let count = scene.node_count();
+    let exists = |id: &NodeId| id.index() < count;
+    // One that is shared was not touched.
+    for node in scene.nodes.iter_mut().filter(|node| !node.is_shared()) {
+        node.to_mut().visit_links(|link| match link {
+            LinkMut::OptionalNode(target) => *target = target.filter(exists),
+            link => link.map_node(|target| Some(target).filter(exists).unwrap_or(NodeId::ROOT)),
+        });
     }
 }

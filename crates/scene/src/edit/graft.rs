@@ -31,6 +31,7 @@ impl Editor<'_> {
     /// References between the copied nodes go to the copies, and others stay. The copies have no stable IDs.
     pub fn duplicate(&mut self, top: NodeId, parent: NodeId) -> BTreeMap<NodeId, NodeId> {
         let originals = self.scene.subtree(top);
+        originals.iter().for_each(|&id| self.note_node(id));
         let onto = self.add(parent, Node::new(""));
         self.copy_nodes(onto, None, &originals, None)
     }
@@ -44,6 +45,7 @@ impl Editor<'_> {
         top: NodeId,
         scope: Option<&str>,
     ) -> BTreeMap<NodeId, NodeId> {
+        self.note_whole_scene();
         let originals = other.map_or(&*self.scene, |other| &other.scene).subtree(top);
         self.copy_nodes(onto, other, &originals, scope)
     }

@@ -44,7 +44,7 @@ impl Editor<'_> {
                 clips.for_each(drop_repeated_tracks);
             };
             if is_changed {
-                self.nodes[id.index()].repaint(&wanted, paint);
+                self.own_scene().nodes[id.index()].repaint(&wanted, paint);
             }
         }
         self.follow_replacements(self.ancestors(top).skip(1).collect(), &replaced);

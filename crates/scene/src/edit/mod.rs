@@ -5,14 +5,20 @@ mod graft;
 mod materials;
 mod merge;
 mod pose;
+mod recording;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+use std::sync::Arc;
+
+use glam::Affine3A;
 
 pub use self::finish::Edited;
+use self::recording::Notes;
+pub use self::recording::Recording;
 use crate::{Node, NodeId, Scene, SourceComponent};
 
 /// Why an [`Editor`] refused an edit. Nodes are named by their paths.
@@ -54,6 +60,8 @@ pub struct Editor<'a> {
     /// Only the tops of removed subtrees.
     removed: BTreeSet<NodeId>,
     lifted: BTreeSet<NodeId>,
+    /// Set while a pass is being recorded.
+    notes: Option<Arc<Notes>>,
 }
 
 impl<'a> Editor<'a> {
@@ -70,8 +78,8 @@ impl<'a> Editor<'a> {
     /// As [`on_copy_of`](Self::on_copy_of), but an owned scene serves as that copy.
     #[doc(hidden)]
     pub fn of(scene: Cow<'a, Scene>) -> Self {
-        let (removed, lifted) = Default::default();
-        Self { first_added: scene.node_count(), scene, has_own_scene: false, has_moves: false, removed, lifted }
+        let (removed, lifted, notes) = Default::default();
+        Self { first_added: scene.node_count(), scene, has_own_scene: false, has_moves: false, removed, lifted, notes }
     }
 
     /// Gives back what [`of`](Self::of) took. Only for an editor without a scene of its own.
@@ -90,35 +98,81 @@ impl<'a> Editor<'a> {
         self.subtree(NodeId::ROOT).into_iter().map(|id| (id, &self.scene[id]))
     }
 
+    /// Whether any node carries a `T`.
+    pub fn has<T: SourceComponent>(&self) -> bool {
+        self.note_whether_any::<T>();
+        self.scene.has::<T>()
+    }
+
     /// The nodes that carry a `T`, each before its descendants.
     pub fn nodes_with<T: SourceComponent>(&self) -> Vec<NodeId> {
-        if !self.has::<T>() {
-            return Vec::new();
-        }
-        self.nodes().filter(|(_, node)| node.component::<T>().is_some()).map(|(id, _)| id).collect()
+        self.note_carriers::<T>();
+        let mut nodes = if self.scene.has::<T>() { self.walk(NodeId::ROOT) } else { Vec::new() };
+        nodes.retain(|&id| self.scene[id].component::<T>().is_some());
+        nodes
     }
 
     /// `top` and everything below it that has not been removed, each node right before its descendants.
     pub fn subtree(&self, top: NodeId) -> Vec<NodeId> {
+        let nodes = self.walk(top);
+        if top == NodeId::ROOT {
+            self.note_whole_scene();
+        } else {
+            nodes.iter().for_each(|&id| self.note_node(id));
+        }
+        nodes
+    }
+
+    /// [`Self::subtree`], without noting what it reads.
+    fn walk(&self, top: NodeId) -> Vec<NodeId> {
         if top == NodeId::ROOT && self.is_in_order() {
             return self.scene.nodes().map(|(id, _)| id).collect();
         }
         let (mut found, mut pending) = (Vec::new(), vec![top]);
         while let Some(id) = pending.pop() {
             found.push(id);
-            pending.extend(self.children(id).rev());
+            pending.extend(self.scene[id].children().iter().rev().filter(|child| !self.removed.contains(child)));
         }
         found
     }
 
     /// Whether the nodes are all there, and numbered depth first.
     fn is_in_order(&self) -> bool {
-        !self.has_moves && self.removed.is_empty() && self.summary().is_depth_first
+        !self.has_moves && self.removed.is_empty() && self.scene.summary().is_depth_first
     }
 
     /// The children that have not been removed, in order.
     pub fn children(&self, parent: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
-        self.scene[parent].children().iter().copied().filter(|child| !self.removed.contains(child))
+        self[parent].children().iter().copied().filter(|child| !self.removed.contains(child))
+    }
+
+    /// `node`, its parent, and so on up to the root.
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        self.scene.ancestors(node).inspect(|&id| self.note_node(id))
+    }
+
+    /// See [`Scene::path`].
+    pub fn path(&self, node: NodeId) -> String {
+        self.note_ancestors(node);
+        self.scene.path(node)
+    }
+
+    /// See [`Scene::root_from_node`].
+    pub fn root_from_node(&self, node: NodeId) -> Affine3A {
+        self.note_ancestors(node);
+        self.scene.root_from_node(node)
+    }
+
+    /// Adds `node` as the last child of `parent`.
+    pub fn add(&mut self, parent: NodeId, node: Node) -> NodeId {
+        self.note_node(parent);
+        self.own_scene().add(parent, node)
+    }
+
+    /// See [`Scene::replace`].
+    pub fn replace(&mut self, id: NodeId, node: Node) {
+        self.note_node(id);
+        self.own_scene().replace(id, node);
     }
 
     /// Leaves out `node` and whatever is below it when the editor finishes. The root cannot be removed.
@@ -126,7 +180,8 @@ impl<'a> Editor<'a> {
     /// A node that a remaining component needs, such as a bone, stays: empty and inactive.
     pub fn remove(&mut self, node: NodeId) {
         if node != NodeId::ROOT {
-            self.deref_mut();
+            self.note_node(node);
+            self.own_scene();
             self.removed.insert(node);
         }
     }
@@ -163,19 +218,42 @@ impl<'a> Editor<'a> {
         }
         Ok(())
     }
+
+    fn own_scene(&mut self) -> &mut Scene {
+        self.has_own_scene = true;
+        self.scene.to_mut()
+    }
+}
+
+impl Index<NodeId> for Editor<'_> {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        self.note_node(id);
+        &self.scene[id]
+    }
+}
+
+impl IndexMut<NodeId> for Editor<'_> {
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        self.note_node(id);
+        &mut self.own_scene()[id]
+    }
 }
 
 impl Deref for Editor<'_> {
     type Target = Scene;
 
     fn deref(&self) -> &Scene {
+        self.note_whole_scene();
         &self.scene
     }
 }
 
 impl DerefMut for Editor<'_> {
     fn deref_mut(&mut self) -> &mut Scene {
-        self.has_own_scene = true;
-        self.scene.to_mut()
+        self.note_whole_scene();
+        self.own_scene()
     }
 }

@@ -58,6 +58,9 @@ impl FileHashes {
     }
 }
 
+/// A file's absolute path, and its stamp.
+type Stamped = Result<(PathBuf, FileStamp), AssetError>;
+
 /// Owns a temporary folder, which goes when the last file that was opened in it does.
 type Unpacked = Arc<dyn std::fmt::Debug + Send + Sync + std::panic::RefUnwindSafe>;
 
@@ -109,8 +112,7 @@ impl Files {
 
     /// Notes a dependency on `path`, also if it is absent, without reading it yet.
     pub fn open(&self, path: &Path) -> Result<SourceFile, AssetError> {
-        let (path, stamp) = self.watch(path)?;
-        self.check_allowed(&path)?;
+        let (path, stamp) = self.observe_stamp(path, Self::record_allowed_stamp)?;
         limits::FILE.check("it", stamp.length).map_err(|cause| unreadable(&path, &cause))?;
         let spoiled = self.journal.as_ref().map(|journal| journal.spoiled.clone());
         Ok(SourceFile { path, stamp, hashes: self.hashes.clone(), _unpacked: self.unpacked.clone(), spoiled })
@@ -119,7 +121,11 @@ impl Files {
     /// Notes a dependency on a file that may not be needed. Gives its absolute path and its stamp if it is there.
     #[doc(hidden)]
     pub fn watch(&self, path: &Path) -> Result<(PathBuf, FileStamp), AssetError> {
-        let (path, stamp) = self.observe(path, Self::record_stamp)?;
+        self.observe_stamp(path, Self::record_stamp)
+    }
+
+    fn observe_stamp(&self, path: &Path, record: fn(&Self, &Path) -> Stamped) -> Stamped {
+        let (path, stamp) = self.observe(path, record)?;
         if self.journal.is_some() && !self.can_cache_by(&stamp) {
             self.forbid_caching();
         }
@@ -139,11 +145,24 @@ impl Files {
         self.recent.stamp(path).map_or_else(|| FileStamp::of(path), Ok)
     }
 
-    fn record_stamp(&self, path: &Path) -> Result<(PathBuf, FileStamp), AssetError> {
+    fn record_allowed_stamp(&self, path: &Path) -> Stamped {
+        if let Some(stamp) = self.cleared_stamp(path) {
+            self.record(path, Some(stamp));
+            return Ok((path.into(), stamp));
+        }
+        let (path, stamp) = self.record_stamp(path)?;
+        self.refuse_outside(&path).map(|()| (path, stamp))
+    }
+
+    fn record(&self, path: &Path, stamp: Option<FileStamp>) {
+        lock(&self.opened).entry(path.into()).or_insert(stamp);
+    }
+
+    fn record_stamp(&self, path: &Path) -> Stamped {
         let path = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
         self.refuse_remote(&path)?;
         let stamp = self.stamp_of(&path);
-        lock(&self.opened).entry(path.clone().into()).or_insert(stamp.as_ref().ok().copied());
+        self.record(&path, stamp.as_ref().ok().copied());
         let stamp = stamp.map_err(|error| unreadable(&path, &error))?;
         Ok((path, stamp))
     }
@@ -167,7 +186,7 @@ impl Files {
         let pattern = std::path::absolute(folder).map_err(failed)?.join(format!("*.{extension}"));
         let paths = matching(&pattern);
         lock(&self.listed).insert(pattern.clone().into());
-        lock(&self.opened).entry(pattern.into()).or_insert(paths.as_deref().ok().map(FileStamp::of_listing));
+        self.record(&pattern, paths.as_deref().ok().map(FileStamp::of_listing));
         paths.map_err(failed)
     }
 
@@ -191,13 +210,15 @@ impl Files {
         lock(&self.opened).get(path.as_os_str()).copied()
     }
 
-    /// The dependencies that have changed, with the stamps that they have now; and what was seen of the others.
+    /// The dependencies that have changed, with the stamps that they have now; and what was seen of the others. The
+    /// file system is not asked about those that `trusted` shows unchanged.
     #[doc(hidden)]
-    pub fn changes(&self) -> (BTreeMap<PathBuf, Option<FileStamp>>, RecentStamps) {
+    pub fn changes(&self, trusted: &RecentStamps) -> (BTreeMap<PathBuf, Option<FileStamp>>, RecentStamps) {
         let (mut changes, mut unchanged) = (BTreeMap::new(), Vec::new());
         #[expect(clippy::iter_over_hash_type, reason = "both results are maps")]
         for (path, &seen) in &*lock(&self.opened) {
-            let plain = FileStamp::of_plain_file(path.as_ref());
+            let known = trusted.stamp(path.as_ref()).filter(|&stamp| Some(stamp) == seen);
+            let plain = known.or_else(|| FileStamp::of_plain_file(path.as_ref()));
             let now = plain.or_else(|| self.current_stamp(path.as_ref()));
             if now == seen {
                 unchanged.extend(plain.map(|stamp| (path.clone(), stamp)));

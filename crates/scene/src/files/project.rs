@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::bounds::{Bounds, is_too_wide};
 use super::links::{Links, absolute, real};
-use super::{Files, Unpacked, lock, shares, unreadable};
+use super::{FileStamp, Files, Unpacked, lock, shares, unreadable};
 use crate::{AssetError, Diagnostic};
 
 /// How many of a folder's files a message names.
@@ -161,7 +161,7 @@ impl Files {
     }
 
     pub(super) fn refuse_remote(&self, path: &Path) -> Result<(), AssetError> {
-        let Some(project) = self.project.as_ref().filter(|_| !self.is_cleared(path)) else { return Ok(()) };
+        let Some(project) = &self.project else { return Ok(()) };
         let absolute = std::path::absolute(path).map_err(|error| unreadable(path, &error))?;
         let own: Vec<&Path> = project.own_folders.iter().chain(self.allowed.iter()).map(PathBuf::as_path).collect();
         shares::check_local(&absolute, &own, &project.links).map_err(|cause| unreadable(path, &cause))
@@ -177,7 +177,7 @@ impl Files {
         self.observe(path, Self::refuse_outside)
     }
 
-    fn refuse_outside(&self, path: &Path) -> Result<(), AssetError> {
+    pub(super) fn refuse_outside(&self, path: &Path) -> Result<(), AssetError> {
         let Some((project, real)) = self.outside(path) else { return Ok(()) };
         let (folder, name) = match real.parent().zip(real.file_name()) {
             Some((folder, name)) if !real.is_dir() => (folder, Some(name.into())),
@@ -187,19 +187,20 @@ impl Files {
         Err(unreadable(path, &format_args!("it is outside the scene's project ({})", remedy(folder))).reported())
     }
 
-    /// Whether it is a file that was just seen to be no link, in a folder that is local and may be read.
-    fn is_cleared(&self, path: &Path) -> bool {
-        let Some(folder) = self.recent.stamp(path).and(path.parent()) else { return false };
+    /// The stamp of a file that was just seen to be no link, if its folder is local and may be read.
+    pub(super) fn cleared_stamp(&self, path: &Path) -> Option<FileStamp> {
+        let (stamp, folder) = (self.recent.stamp(path)?, path.parent()?);
         let known = lock(&self.cleared_folders).get(folder.as_os_str()).copied();
-        known.unwrap_or_else(|| {
+        let is_cleared = known.unwrap_or_else(|| {
             let is_cleared = self.refuse_remote(folder).is_ok() && self.outside(folder).is_none();
             *lock(&self.cleared_folders).entry(folder.into()).or_insert(is_cleared)
-        })
+        });
+        is_cleared.then_some(stamp)
     }
 
     /// Where `path` really leads, if that may not be read.
     fn outside(&self, path: &Path) -> Option<(&Project, PathBuf)> {
-        let project = self.project.as_ref().filter(|_| !self.is_cleared(path))?;
+        let project = self.project.as_ref()?;
         let is_inside = |real: &Path| project.places.iter().chain(self.allowed.iter()).any(|own| real.starts_with(own));
         if project.links.real_folder_of(path).is_some_and(|folder| is_inside(&folder)) {
             return None;
@@ -240,7 +241,7 @@ mod tests {
         let opened = |files: &Files| paths.each_ref().map(|path| files.open(path).is_ok());
         let first = in_project(Files::default().allowing(&other));
         assert_eq!(opened(&first), [true; 4]);
-        let second = in_project(Files::default().after(first.changes().1));
+        let second = in_project(Files::default().after(first.changes(&Default::default()).1));
         assert_eq!(opened(&second.clone().allowing(&other)), [true; 4]);
         assert_eq!(opened(&second), [true, false, false, false]);
     }

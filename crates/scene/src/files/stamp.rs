@@ -32,6 +32,11 @@ impl RecentStamps {
         Self(Arc::new(stamps.into_iter().collect()))
     }
 
+    /// Leaves out a file that may have changed since.
+    pub fn forget(&mut self, path: &Path) {
+        Arc::make_mut(&mut self.0).remove(path.as_os_str());
+    }
+
     pub(super) fn stamp(&self, path: &Path) -> Option<FileStamp> {
         self.0.get(path.as_os_str()).copied()
     }

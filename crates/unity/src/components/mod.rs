@@ -46,13 +46,7 @@ struct Component<'a> {
     stage: &'a Stage,
     tree: &'a mut Tree,
     assets: &'a mut Assets,
-    /// Where each PhysBone collider went: a node, and its index among that node's.
-    spring_colliders: &'a mut HashMap<ObjectId, (NodeId, usize)>,
-    /// PhysBones may overlap, so each could take the whole scene.
-    spring_joints: &'a mut Budget,
-    asset_references: &'a mut Vec<links::AssetReferences>,
-    groves: &'a mut Vec<terrain::Grove>,
-    wiring: &'a mut wiring::Wiring,
+    gathered: &'a mut Gathered,
     id: ObjectId,
     node: NodeId,
     fields: &'a Value,
@@ -68,7 +62,9 @@ enum Pass {
 
 /// What converters leave for later ones, and for the end.
 struct Gathered {
+    /// Where each PhysBone collider went: a node, and its index among that node's.
     spring_colliders: HashMap<ObjectId, (NodeId, usize)>,
+    /// PhysBones may overlap, so each could take the whole scene.
     spring_joints: Budget,
     asset_references: Vec<links::AssetReferences>,
     groves: Vec<terrain::Grove>,
@@ -89,23 +85,8 @@ impl Gathered {
         tree: &mut Tree,
         assets: &mut Assets,
     ) {
-        let (Self { spring_colliders, spring_joints, asset_references, groves, wiring }, fields) =
-            (self, &expanded.objects[id].fields);
-        Component {
-            expanded,
-            stage,
-            tree,
-            assets,
-            spring_colliders,
-            spring_joints,
-            asset_references,
-            groves,
-            wiring,
-            id,
-            node,
-            fields,
-        }
-        .convert();
+        let fields = &expanded.objects[id].fields;
+        Component { expanded, stage, tree, assets, gathered: self, id, node, fields }.convert();
     }
 }
 

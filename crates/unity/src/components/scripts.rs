@@ -107,7 +107,7 @@ impl Component<'_> {
             node.is_none()
         });
         let position = self.tree.scene[self.node].components_of::<Generic>().count();
-        self.asset_references.push(links::AssetReferences { node: self.node, position, references });
+        self.gathered.asset_references.push(links::AssetReferences { node: self.node, position, references });
         generic.is_program = is_program;
         self.add(generic);
     }

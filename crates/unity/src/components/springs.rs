@@ -43,7 +43,8 @@ impl Component<'_> {
         let half_axis = fields["rotation"].rotation() * Vec3::Y * (height / 2.0 - radius).max(0.0);
         let root = self.spring_root();
         if self.acts_on_its_root() {
-            self.spring_colliders
+            self.gathered
+                .spring_colliders
                 .insert(self.id, (root, self.tree.scene[root].components_of::<SpringCollider>().count()));
             self.tree.scene[root].add(SpringCollider::capsule(centre - half_axis, centre + half_axis, radius));
         }
@@ -62,7 +63,7 @@ impl Component<'_> {
         };
         let (mut bones, mut pending) = (Vec::new(), vec![(self.spring_root(), 0_u16)]);
         while let Some((bone, depth)) = pending.pop() {
-            if let Err(cause) = self.spring_joints.spend("what all PhysBones move", 1) {
+            if let Err(cause) = self.gathered.spring_joints.spend("what all PhysBones move", 1) {
                 return self.not_converted(&format!("PhysBone, as {cause}"));
             }
             let children = || scene[bone].children().iter().rev().filter(is_bone);
@@ -85,7 +86,8 @@ impl Component<'_> {
         chain.is_grabbable = fields["allowGrabbing"].flag_or(true);
         let colliders =
             fields["colliders"].items().iter().filter_map(|collider| self.expanded.follow(self.id, collider));
-        chain.colliders = colliders.filter_map(|collider| self.spring_colliders.get(&collider).copied()).collect();
+        chain.colliders =
+            colliders.filter_map(|collider| self.gathered.spring_colliders.get(&collider).copied()).collect();
         self.add(chain);
         if fields["limitType"].flag_or(false) {
             self.not_converted("angle limit of a PhysBone");

@@ -102,7 +102,7 @@ impl Component<'_> {
                 .for_each(|kind| kind.push((format!("{id} {repeats}"), pose)));
         }
         let kinds = prototypes.iter().zip(trees).filter(|(_, trees)| !trees.is_empty());
-        self.groves.extend(
+        self.gathered.groves.extend(
             kinds.filter_map(|(kind, trees)| {
                 Some(Grove { holder, prefab: kind["prefab"].reference()?, trees, are_solid })
             }),

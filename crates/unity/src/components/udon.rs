@@ -27,11 +27,11 @@ impl Component<'_> {
         let effects =
             behaviour.program.events.get(INTERACT).map(|event| self.effects_of_steps(&behaviour, &event.steps));
         if let Some(effects) = effects.filter(|effects| !effects.is_empty() && self.is_enabled()) {
-            self.wiring.add_press(self.node, effects);
+            self.gathered.wiring.add_press(self.node, effects);
         }
         let on_entry = self.effects_of_steps(&behaviour, &behaviour.program.on_entry);
         if !on_entry.is_empty() && self.is_enabled() {
-            self.wiring.add_entry(self.node, on_entry);
+            self.gathered.wiring.add_entry(self.node, on_entry);
         }
         if !behaviour.program.is_whole {
             let (name, is_loss) = (behaviour.program.name.clone(), !behaviour.program.is_setting);

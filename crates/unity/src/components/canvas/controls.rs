@@ -15,7 +15,7 @@ impl Component<'_> {
     pub(super) fn ui_button(&mut self) {
         if self.is_usable() {
             let effects = self.effects_of(&self.fields["m_OnClick"]);
-            self.wiring.add_press(self.node, effects);
+            self.gathered.wiring.add_press(self.node, effects);
         }
     }
 
@@ -29,11 +29,11 @@ impl Component<'_> {
             group: self.node_at(&self.fields["m_Group"]),
             mark: self.node_at(&self.fields["graphic"]),
         };
-        self.wiring.add_toggle(self.node, toggle);
+        self.gathered.wiring.add_toggle(self.node, toggle);
         let mut effects = self.effects_of(&self.fields["onValueChanged"]);
         effects.retain(|effect| self.is_usable() || matches!(effect, Effect::Follow(_)));
         effects.extend(self.is_usable().then_some(Effect::Operate));
-        self.wiring.add_press(self.node, effects);
+        self.gathered.wiring.add_press(self.node, effects);
     }
 
     pub(super) fn ui_slider(&mut self) {
