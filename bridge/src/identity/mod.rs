@@ -61,8 +61,9 @@ impl Pairing {
         let mut in_doubt = Vec::new();
         let mut wanted = describe::entries(snapshot);
         // The outline numbers only the records that are awake.
-        let (records, entries): (Vec<RecordIndex>, _) = ledger.awake().map(|(at, own)| (at, Some(&own.entry))).unzip();
-        let old = Outline::new(entries);
+        let mut records: Vec<RecordIndex> = Vec::with_capacity(ledger.awake().count());
+        records.extend(ledger.awake().map(|(index, _)| index));
+        let old = Outline::new(records.iter().map(|&index| Some(&ledger.get(index)?.entry)).collect());
         let place_of = |record: &RecordIndex| records.binary_search(record).ok().filter(|&place| old.has(place));
         let mut matches = Matches::new(wanted.len(), old.len());
         let mut heirs = Vec::new();

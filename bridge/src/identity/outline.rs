@@ -8,6 +8,7 @@ use crate::ledger::digest::Serial;
 use crate::ledger::{Entry, Origin};
 
 /// Lists of indices, one for each index, in two allocations.
+#[derive(Default)]
 struct Groups {
     starts: Vec<u32>,
     items: Vec<usize>,
@@ -36,32 +37,29 @@ impl Groups {
 pub(super) struct Outline<'a> {
     /// Without entries that a later one of the same serial has replaced.
     entries: Vec<Option<&'a Entry>>,
-    by_serial: FxHashMap<Serial, u32>,
+    /// `None` if each entry's serial is its index, as in a snapshot.
+    by_serial: Option<FxHashMap<Serial, u32>>,
     children: Groups,
     parts: Groups,
 }
 
 impl<'a> Outline<'a> {
     pub fn new(mut entries: Vec<Option<&'a Entry>>) -> Self {
-        let mut by_serial = FxHashMap::with_capacity_and_hasher(entries.len(), Default::default());
-        for index in 0..entries.len() {
-            let Some(entry) = entries[index] else { continue };
-            let kept = by_serial.entry(entry.serial).or_insert(index as u32);
-            if *kept as usize != index {
-                let is_newer = entries[*kept as usize].is_some_and(|rival| rival.birth < entry.birth);
-                entries[if is_newer { std::mem::replace(kept, index as u32) as usize } else { index }] = None;
-            }
-        }
+        let is_numbered = entries.iter().zip(0..).all(|(entry, index)| entry.is_none_or(|own| own.serial == index));
+        let by_serial = (!is_numbered).then(|| keep_newest(&mut entries));
+        let mut outline = Self { entries, by_serial, children: Groups::default(), parts: Groups::default() };
         let group_by = |group: fn(&Entry) -> Option<Serial>| {
-            Groups::new(&entries.iter().map(|entry| by_serial.get(&group((*entry)?)?).copied()).collect::<Vec<_>>())
+            let group_of = |entry: &Option<&Entry>| Some(outline.find(group((*entry)?)?)? as u32);
+            Groups::new(&Vec::from_iter(outline.entries.iter().map(group_of)))
         };
         let mut children = group_by(|entry| entry.container().filter(|_| matches!(entry.origin, Origin::Node { .. })));
         let parts = group_by(|entry| matches!(entry.origin, Origin::Part { .. }).then(|| entry.owner()));
-        for parent in 0..entries.len() {
+        for parent in 0..outline.len() {
             let range = children.range(parent);
-            children.items[range].sort_by_key(|&child| entries[child].and_then(super::order::recorded));
+            children.items[range].sort_by_key(|&child| outline.entries[child].and_then(super::order::recorded));
         }
-        Self { entries, by_serial, children, parts }
+        (outline.children, outline.parts) = (children, parts);
+        outline
     }
 
     pub fn len(&self) -> usize {
@@ -82,7 +80,10 @@ impl<'a> Outline<'a> {
     }
 
     pub fn find(&self, serial: Serial) -> Option<usize> {
-        self.by_serial.get(&serial).map(|&index| index as usize)
+        match &self.by_serial {
+            Some(indices) => indices.get(&serial).map(|&index| index as usize),
+            None => self.entries.get(serial as usize)?.map(|_| serial as usize),
+        }
     }
 
     pub fn is_node(&self, index: usize) -> bool {
@@ -111,6 +112,20 @@ impl<'a> Outline<'a> {
     pub fn shared_owner(&self, index: usize) -> Option<usize> {
         self.owner(index).filter(|&owner| self.entry(owner).origin == Origin::Shared)
     }
+}
+
+/// Takes out each entry that a later one of the same serial has replaced, and gives the others' indices.
+fn keep_newest(entries: &mut [Option<&Entry>]) -> FxHashMap<Serial, u32> {
+    let mut by_serial = FxHashMap::with_capacity_and_hasher(entries.len(), Default::default());
+    for index in 0..entries.len() {
+        let Some(entry) = entries[index] else { continue };
+        let kept = by_serial.entry(entry.serial).or_insert(index as u32);
+        if *kept as usize != index {
+            let is_newer = entries[*kept as usize].is_some_and(|rival| rival.birth < entry.birth);
+            entries[if is_newer { std::mem::replace(kept, index as u32) as usize } else { index }] = None;
+        }
+    }
+    by_serial
 }
 
 pub(super) struct Matches {

@@ -6,7 +6,7 @@ use std::hash::Hash;
 use std::path::Path;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use resobridge_bridge::{ConvertError, PassContext, Phase, Rank, ScenePass, register_scene_pass};
 use resobridge_scene::animation::{Animation, Target};
 use resobridge_scene::behaviour::program::Program;
@@ -84,7 +84,9 @@ fn replace_image(image: &mut Arc<Image>, stand_ins: &StandIns<Image>) {
 
 /// `None` if none of its images has a stand-in.
 fn with_stand_ins(material: &Material, images: &StandIns<Image>) -> Option<Material> {
-    images_of(material).find(|image| images.contains_key(&Arc::as_ptr(image)))?;
+    if images.is_empty() || !images_of(material).any(|image| images.contains_key(&Arc::as_ptr(image))) {
+        return None;
+    }
     let mut material = material.clone();
     for property in material.properties.values_mut() {
         if let Property::Texture(texture) = property {
@@ -140,8 +142,8 @@ impl<T> Found<T> {
 
     /// For each that an earlier source has too, that one's. A source's second of a kind goes with another's second.
     fn stand_ins<K: Eq + Hash>(&self, content: impl Fn(&T) -> Option<K>) -> StandIns<T> {
-        let (mut kinds, mut counts) = (HashMap::default(), HashMap::default());
-        let (mut firsts, mut stand_ins) = (HashMap::default(), HashMap::default());
+        let (mut kinds, mut counts) = (HashMap::new(), HashMap::with_capacity(self.in_order.len()));
+        let (mut firsts, mut stand_ins) = (HashMap::new(), HashMap::with_capacity(self.in_order.len()));
         for (asset, source) in self.in_order.iter().filter(|(asset, _)| !self.kept_apart.contains(&Arc::as_ptr(asset)))
         {
             let Some(content) = content(asset) else { continue };

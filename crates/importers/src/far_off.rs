@@ -1,8 +1,9 @@
 //! Models in map coordinates, whose shape the engine's 32 bits cannot hold.
 
+use foldhash::HashMap;
 use glam::{Affine3A, DVec3};
 use resobridge_scene::components::MeshRenderer;
-use resobridge_scene::{Diagnostic, Scene};
+use resobridge_scene::{Diagnostic, NodeId, Scene};
 
 /// From this far out, 32 bits cannot tell apart points that are a few millimetres from each other.
 const FAR: f64 = 50_000.0;
@@ -28,11 +29,12 @@ pub fn moved(origin: DVec3) -> Diagnostic {
 
 /// Names the meshes that are still far out, and too small to be a backdrop.
 pub fn finding(scene: &Scene) -> Option<Diagnostic> {
-    let (mut matrices, mut names) = (Vec::<Affine3A>::with_capacity(scene.node_count()), Vec::new());
-    for (_, node) in scene.nodes() {
-        let matrix =
-            node.parent().map_or(Affine3A::IDENTITY, |parent| matrices[parent.index()]) * node.transform.matrix();
-        matrices.push(matrix);
+    let (mut of_parents, mut names) = (HashMap::<NodeId, Affine3A>::default(), Vec::new());
+    for (id, node) in scene.nodes() {
+        let matrix = node.parent().map_or(Affine3A::IDENTITY, |parent| of_parents[&parent]) * node.transform.matrix();
+        if !node.children().is_empty() {
+            of_parents.insert(id, matrix);
+        }
         let Some(bounds) = node.component::<MeshRenderer>().and_then(|renderer| renderer.mesh.bounds) else { continue };
         let distance = matrix.transform_point3(bounds.centre()).length();
         if f64::from(distance) > FAR && bounds.transformed(matrix).size().length() < distance / 100.0 {

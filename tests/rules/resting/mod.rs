@@ -114,7 +114,9 @@ impl Editing {
             15 => model.item(number).extras = vec![Box::new(Grabbable::default())],
             16 => model.item(number).is_incomplete ^= true,
             17 | 18 => *model = self.history[self.history.len().saturating_sub(1 + usize::from(small))].clone(),
-            19 | 20 => (model.item(number).extras, model.item(number).mesh) = (vec![Box::new(passes::mark()) as _], None),
+            19 | 20 => {
+                (model.item(number).extras, model.item(number).mesh) = (vec![Box::new(passes::mark()) as _], None)
+            }
             _ => self.insert(),
         }
     }

@@ -49,8 +49,8 @@ pub(super) struct Palette {
     files: Files,
     declared: BTreeMap<String, Declared>,
     rules: Vec<(v1::Rule, Properties)>,
-    /// By the declared name and the replaced material's address, which the entry keeps from being reused.
-    blends: BTreeMap<(String, *const Material), [Arc<Material>; 2]>,
+    /// By the addresses of the declared material and of the replaced one, which the entry keeps from being reused.
+    blends: BTreeMap<[*const Material; 2], [Arc<Material>; 2]>,
 }
 
 impl Palette {
@@ -78,16 +78,18 @@ impl Palette {
     }
 
     pub fn check(&self, name: &str) -> std::result::Result<(), String> {
-        let hint = || nearest(name, self.declared.keys().map(String::as_str));
-        self.declared.get(name).map(drop).ok_or_else(|| format!("this file declares no material {name:?}{}", hint()))
+        self.declared.get(name).map(drop).ok_or_else(|| self.lack_of(name))
+    }
+
+    fn lack_of(&self, name: &str) -> String {
+        format!("this file declares no material {name:?}{}", nearest(name, self.declared.keys().map(String::as_str)))
     }
 
     /// The declared material `name`, in the place of `old` if there is one.
     pub fn get(&mut self, name: &str, old: Option<&Arc<Material>>, place: &Place) -> Result<Arc<Material>> {
-        self.check(name).map_err(|cause| place.error(cause))?;
-        let declared = &self.declared[name];
+        let declared = self.declared.get(name).ok_or_else(|| place.error(self.lack_of(name)))?;
         let Some(old) = old.filter(|_| declared.is_partial) else { return Ok(Arc::clone(&declared.material)) };
-        let [_, blend] = self.blends.entry((name.to_owned(), Arc::as_ptr(old))).or_insert_with(|| {
+        let [_, blend] = self.blends.entry([&declared.material, old].map(Arc::as_ptr)).or_insert_with(|| {
             let mut blend = Material::clone(old);
             name.clone_into(&mut blend.name);
             blend.change(declared.material.properties.clone());

@@ -20,13 +20,16 @@ impl Editor<'_> {
     /// Clips that play on, below or above `top` animate the new material as they did the old.
     pub fn replace_materials(&mut self, top: NodeId, mut replace: impl FnMut(&Arc<Material>) -> Option<Arc<Material>>) {
         let (mut answers, mut replaced, mut wanted) = (HashMap::default(), Vec::new(), Vec::new());
+        let above: Vec<NodeId> = self.ancestors(top).skip(1).collect();
         for id in self.subtree(top) {
             let mut is_changed = false;
             wanted.clear();
             self[id].for_each_material(|old| {
                 let (_, new) = answers.entry(Arc::as_ptr(old)).or_insert_with(|| {
                     let new = replace(old);
-                    replaced.extend(new.clone().map(|new| (Arc::clone(old), Some(new))));
+                    if new.is_some() && !above.is_empty() {
+                        replaced.push((Arc::clone(old), new.clone()));
+                    }
                     (Arc::clone(old), new)
                 });
                 is_changed |= new.is_some();
@@ -47,7 +50,7 @@ impl Editor<'_> {
                 self.own_scene().nodes[id.index()].repaint(&wanted, paint);
             }
         }
-        self.follow_replacements(self.ancestors(top).skip(1).collect(), &replaced);
+        self.follow_replacements(above, &replaced);
     }
 
     /// Brings the clips on `animators` in line with materials that were replaced in some of their uses. Each pair is

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use resobridge_scene::{ContentId, Files};
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::index::meta_path;
 use crate::format::Guid;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Meta {
     guid: Option<String>,
     /// Only for a file whose import settings matter.
@@ -22,7 +23,7 @@ struct Meta {
 pub(super) struct Remembered {
     path: Option<PathBuf>,
     /// By the asset's path.
-    metas: BTreeMap<String, Meta>,
+    metas: Arc<BTreeMap<String, Meta>>,
     has_news: bool,
 }
 
@@ -31,7 +32,9 @@ impl Remembered {
         let hash = u128::from_be_bytes(*ContentId::of(entry.as_os_str().as_encoded_bytes()).as_bytes());
         let path = files.cache_folder().map(|folder| folder.join("unity-metas-1").join(format!("{hash:032x}.json")));
         let json = path.as_ref().and_then(|path| fs::read(path).ok()).unwrap_or_default();
-        Self { path, metas: serde_json::from_slice(&json).unwrap_or_default(), has_news: false }
+        // A watch parses it again only when it has changed.
+        let metas = files.cached(entry, json.clone(), |_| Arc::new(serde_json::from_slice(&json).unwrap_or_default()));
+        Self { path, metas, has_news: false }
     }
 
     pub fn note_guid(&mut self, asset: &Path, guid: Guid) {
@@ -59,7 +62,7 @@ impl Remembered {
 
     fn change(&mut self, asset: &Path) -> &mut Meta {
         self.has_news = true;
-        self.metas.entry(asset.to_string_lossy().into()).or_default()
+        Arc::make_mut(&mut self.metas).entry(asset.to_string_lossy().into()).or_default()
     }
 
     pub fn with_guid(&self, guid: Guid) -> Option<PathBuf> {
