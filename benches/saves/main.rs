@@ -1,7 +1,7 @@
 //! Measures what a save costs a watch, in CPU time of all its threads, beside parsing the file and a first sync.
 //!
-//! `cargo bench --bench saves -- [gltf] [scene-file] [unity] [models] [prefabs] [latency]` runs some of the cases. It
-//! needs Linux. If `RESOBRIDGE_BENCH_SCENES` names a folder, the scenes are generated there and kept.
+//! `cargo bench --bench saves -- [gltf] [scene-file] [unity] [models] [prefabs] [figures] [latency]` runs some of the cases.
+//! It needs Linux. If `RESOBRIDGE_BENCH_SCENES` names a folder, the scenes are generated there and kept.
 
 mod gltf;
 mod layout;
@@ -35,7 +35,7 @@ const AGE_OF_FILES: Duration = Duration::from_millis(2100);
 
 type Case = fn(&Path) -> Result<()>;
 
-const CASES: [(&str, Case); 6] = [
+const CASES: [(&str, Case); 7] = [
     ("gltf", |folder| one_file(&folder.join("world.gltf"), gltf::text, resobridge_importers::parses_gltf)),
     ("scene-file", |folder| {
         one_file(&folder.join("world.scene.toml"), scene_file::text, resobridge_scene_file::parses)
@@ -45,6 +45,7 @@ const CASES: [(&str, Case); 6] = [
     }),
     ("models", models),
     ("prefabs", prefabs),
+    ("figures", figures),
     ("latency", latency),
 ];
 
@@ -189,6 +190,14 @@ fn prefabs(folder: &Path) -> Result<()> {
     synced.save_parts("material", |number| Ok((path(Kind::Material, number), unity::material(number, [0.5; 3]))))?;
     synced.save_parts("texture", |number| Ok((path(Kind::Texture, number), picture(number, 255)?)))?;
     synced.save_parts("insertion", |number| Ok((path(Kind::Prefab, number), unity::prefab(number, &grown.groups[0]))))
+}
+
+fn figures(folder: &Path) -> Result<()> {
+    let (scene, path) = (folder.join("world.scene.toml"), |number: usize| folder.join(format!("{number}.glb")));
+    (0..GROUPS).try_for_each(|number| save(&path(number), &gltf::figure(0.1)))?;
+    let tables: String = (0..GROUPS).map(|number| format!("[[node]]\nsource = \"{number}.glb\"\n")).collect();
+    save(&scene, format!("version = 1\n{tables}").as_bytes())?;
+    Synced::start(&scene)?.save_parts("figure", |number| Ok((path(number), gltf::figure(0.11))))
 }
 
 /// This one is wall time, up to the report that follows the last acknowledgement.

@@ -98,10 +98,10 @@ pub fn cover_bounds(skin: &SkinnedMeshRenderer, context: &mut Context<'_>) {
 
 /// A skin is drawn where its bones put it, which need not be in its node's space. The topmost bone stands for all.
 fn posed_bounds(skin: &SkinnedMeshRenderer, context: &Context<'_>) -> Option<Bounds> {
-    let (scene, mesh) = (context.scene(), &skin.renderer.mesh);
-    let topmost = skin.bones.iter().zip(&mesh.bind_poses).min_by_key(|(bone, _)| scene.ancestors(**bone).count());
+    let mesh = &skin.renderer.mesh;
+    let topmost = skin.bones.iter().zip(&mesh.bind_poses).min_by_key(|(bone, _)| context.ancestors(**bone).count());
     let Some((&bone, &bone_from_mesh)) = topmost else { return mesh.bounds };
-    let node_from_bone = scene.root_from_node(context.node_id()).inverse() * scene.root_from_node(bone);
+    let node_from_bone = context.root_from_node(context.node_id()).inverse() * context.root_from_node(bone);
     let node_from_mesh = node_from_bone * Affine3A::from_mat4(bone_from_mesh);
     let moves = node_from_mesh.is_finite() && !node_from_mesh.abs_diff_eq(Affine3A::IDENTITY, POSE_TOLERANCE);
     mesh.bounds.map(|bounds| if moves { bounds.transformed(node_from_mesh) } else { bounds })

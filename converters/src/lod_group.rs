@@ -46,7 +46,7 @@ fn renderer(node: NodeId, context: &mut Context<'_>) -> Option<Handle<engine::Me
         declared.handle().or_else(|| Some(declared.handle::<engine::SkinnedMeshRenderer>()?.upcast()))
     });
     if found.is_none() {
-        let message = format!("{:?} draws no mesh, so no level can switch it", context.scene().path(node));
+        let message = format!("{:?} draws no mesh, so no level can switch it", context.path_of(node));
         context.report(Diagnostic::warning("lod-without-renderer", message));
     }
     found

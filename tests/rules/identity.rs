@@ -130,6 +130,13 @@ fn a_node_that_is_renamed_and_moved_at_once_keeps_its_slot() {
 }
 
 #[test]
+fn a_group_that_is_renamed_and_given_a_light_at_once_keeps_its_slot() {
+    keeps_slots(&mut Stage::room(), |model| {
+        (model.item(0).name, model.item(0).light) = ("Desk".to_owned(), Some(1.0));
+    });
+}
+
+#[test]
 fn a_reparented_node_keeps_its_slot() {
     let writes = keeps_slots(&mut Stage::room(), |model| model.item(1).parent = Some(3));
     assert_eq!(writes, ["UpdateSlot Scene/Table/Cup {parent, position, rotation, scale}"]);

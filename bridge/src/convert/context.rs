@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use glam::Affine3A;
 use resobridge_bindings::engine::{Slot, StaticAudioClip, StaticCubemap, StaticMesh, StaticTexture2D};
 use resobridge_bindings::{Binding, Handle, Key, Target};
 use resobridge_scene::{
@@ -11,6 +12,7 @@ use resobridge_scene::{
 };
 
 use super::builder::{Builder, Owner, Provider, handle};
+use super::reads::Use;
 use super::{Effect, PreparedMaterial, Surface};
 use crate::snapshot::{Body, ComponentBody, Index, ROOT, SlotBody};
 use crate::{PartRecipe, Repack, SceneOptions, TextureRole, Usage};
@@ -22,7 +24,7 @@ use crate::{PartRecipe, Repack, SceneOptions, TextureRole, Usage};
 /// its own. All converters share one set of keys, and no built-in one will ever use a key that starts with `user/`.
 ///
 /// After a save, a watch runs a converter again only if what it read has changed. So its result must follow from its
-/// source and this context alone. One that reads the whole scene, or another node, runs after every save.
+/// source and this context alone. One that reads the whole scene runs after every save.
 pub struct Context<'a> {
     pub(super) builder: &'a mut Builder,
     pub(super) inputs: super::Inputs<'a>,
@@ -56,7 +58,7 @@ impl<'a> Declared<'a> {
 
 /// Reading the scene.
 impl<'a> Context<'a> {
-    /// The whole scene.
+    /// The whole scene. For a few other nodes, [`node_at`](Self::node_at) and its like spare a run after every save.
     pub fn scene(&self) -> &'a Scene {
         self.inputs.reads.reach_out();
         self.inputs.scene
@@ -72,6 +74,30 @@ impl<'a> Context<'a> {
     pub fn node(&self) -> &'a Node {
         self.note_own_node_read();
         &self.inputs.scene[self.node]
+    }
+
+    /// Any node.
+    pub fn node_at(&self, node: NodeId) -> &'a Node {
+        self.note_use(node, Use::Look);
+        &self.inputs.scene[node]
+    }
+
+    /// `node`, its parent, and so on, without the root.
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = (NodeId, &'a Node)> {
+        self.inputs.scene.ancestors(node).filter(|&id| id != NodeId::ROOT).map(|id| (id, self.node_at(id)))
+    }
+
+    /// See [`Scene::path`].
+    pub fn path_of(&self, node: NodeId) -> String {
+        self.node_at(node);
+        self.ancestors(node).for_each(drop);
+        self.inputs.scene.path(node)
+    }
+
+    /// See [`Scene::root_from_node`].
+    pub fn root_from_node(&self, node: NodeId) -> Affine3A {
+        self.ancestors(node).for_each(drop);
+        self.inputs.scene.root_from_node(node)
     }
 
     /// The user's choices.
@@ -104,9 +130,11 @@ impl<'a> Context<'a> {
 
     /// Reports something that was dropped or approximated. It is about this node or material unless it says otherwise.
     pub fn report(&mut self, mut diagnostic: Diagnostic) {
-        diagnostic.object.get_or_insert_with(|| self.builder.name_of(self.owner.index));
-        self.builder.diagnostics.push(diagnostic);
-        self.builder.footprints.of_mut(self.owner.index).is_reported = true;
+        let is_node = self.owner.index < self.builder.snapshot.node_count;
+        let name = || if is_node { self.path_of(self.node) } else { self.builder.name_of(self.owner.index) };
+        diagnostic.object.get_or_insert_with(name);
+        self.builder.diagnostics.push(diagnostic.clone());
+        self.builder.footprints.reports.push((self.owner.index, diagnostic));
     }
 
     /// A material's node is the root, which is not its own.
@@ -116,21 +144,28 @@ impl<'a> Context<'a> {
         }
     }
 
+    fn note_use(&self, node: NodeId, how: Use) {
+        self.note_own_node_read();
+        if node != self.node {
+            self.inputs.reads.note(node, how);
+        }
+    }
+
     /// The index of a node's slot.
     pub(super) fn visit(&self, node: NodeId) -> Index {
-        if node == self.node {
-            self.note_own_node_read();
-        } else {
-            self.inputs.reads.visit(node);
-        }
+        self.note_use(node, Use::Visit);
         self.inputs.selection.place_of(node)
     }
 
     /// Finds a declared object that is to be read or changed.
     pub(super) fn reach(&self, key: Key) -> Option<Index> {
         let index = self.builder.snapshot.find(key);
-        if index.is_none_or(|index| self.builder.snapshot.owner(index) != self.owner.index) {
-            self.inputs.reads.reach_out();
+        let owner = index.map(|index| self.builder.snapshot.owner(index));
+        if owner != Some(self.owner.index) {
+            match owner.and_then(|owner| self.inputs.selection.nodes.get(owner)) {
+                Some(&node) => self.note_use(node, Use::Visit),
+                None => self.inputs.reads.reach_out(),
+            }
         }
         index
     }

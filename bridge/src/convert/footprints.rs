@@ -1,13 +1,10 @@
 //! What converters read and ask for, so that a later pass can tell whose result cannot have changed.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
-
-use resobridge_scene::NodeId;
+use resobridge_scene::{Diagnostic, NodeId};
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{NodeFacts, Selection};
+use super::NodeFacts;
 use crate::snapshot::Index;
 
 pub(super) const HELPER_SUFFIX: &str = " (helper)";
@@ -17,12 +14,12 @@ pub(super) const HELPER_SUFFIX: &str = " (helper)";
 pub(crate) struct Footprint {
     /// A bit for each of [`Footprints::converters`] that succeeded.
     pub converters: u64,
-    /// They read or changed more than their own node, so any save may change their result.
+    /// They read the whole scene, or more than can be followed, so any save may change their result.
     pub reaches_out: bool,
     /// They read the node's ID, which an insertion shifts.
     pub knows_id: bool,
-    /// A report is about it, which each sync has to give again.
-    pub is_reported: bool,
+    /// Each sync has to convert it: it has failed, or a converter that reaches out visits it.
+    pub is_always_needed: bool,
     /// It has a component that no converter takes.
     pub has_unconverted: bool,
 }
@@ -36,9 +33,13 @@ pub(crate) struct Footprints {
     pub origins: Vec<(Index, usize)>,
     /// The addresses of the materials that a converter looked for.
     pub sought: Vec<usize>,
-    /// The nodes that another's converter referred to or looked into.
-    pub visited: Vec<NodeId>,
-    pub visited_slots: Vec<Index>,
+    /// A node, and another that its converters [use](super::reads::Use) in that way.
+    pub looks: Vec<(NodeId, NodeId)>,
+    pub visits: Vec<(NodeId, NodeId)>,
+    /// By converters that reach out.
+    pub always_visited: Vec<NodeId>,
+    /// What converters reported, each with its node or asset.
+    pub reports: Vec<(Index, Diagnostic)>,
     pub converters: Vec<String>,
     /// See [`helper_name_hash`].
     pub helper_names: FxHashSet<u64>,
@@ -69,7 +70,7 @@ impl Footprints {
         });
         match 1_u64.checked_shl(position as u32) {
             Some(bit) => self.of_mut(owner).converters |= bit,
-            None => self.of_mut(owner).is_reported = true,
+            None => self.of_mut(owner).is_always_needed = true,
         }
     }
 }
@@ -84,62 +85,4 @@ pub(crate) fn paired_with(pairs: &[(u32, u32)], first: Index) -> impl Iterator<I
 pub(crate) fn helper_name_hash(name: &str) -> u64 {
     let shorter = std::iter::successors(Some(name), |name| name.strip_suffix(HELPER_SUFFIX));
     xxh3_64(shorter.last().unwrap_or(name).as_bytes())
-}
-
-/// What the running converter has read. Reading takes only a shared reference, so this is noted through one.
-#[derive(Default)]
-pub(super) struct Reads {
-    reaches_out: AtomicBool,
-    knows_id: AtomicBool,
-    visited: Mutex<Vec<NodeId>>,
-    sought: Mutex<Vec<usize>>,
-}
-
-/// The reads of a converter that waits for another.
-pub(super) struct Interrupted([bool; 2]);
-
-impl Reads {
-    pub fn reach_out(&self) {
-        self.reaches_out.store(true, Relaxed);
-    }
-
-    pub fn learn_id(&self) {
-        self.knows_id.store(true, Relaxed);
-    }
-
-    pub fn visit(&self, node: NodeId) {
-        self.reach_out();
-        self.visited.lock().unwrap_or_else(PoisonError::into_inner).push(node);
-    }
-
-    pub fn seek(&self, material_address: usize) {
-        self.reach_out();
-        self.sought.lock().unwrap_or_else(PoisonError::into_inner).push(material_address);
-    }
-
-    /// Starts on the converters of another node or material.
-    pub fn begin(&self) -> Interrupted {
-        self.replace(Interrupted([false; 2]))
-    }
-
-    pub fn end(&self, interrupted: Interrupted, footprint: &mut Footprint) {
-        let Interrupted([reaches_out, knows_id]) = self.replace(interrupted);
-        footprint.reaches_out |= reaches_out;
-        footprint.knows_id |= knows_id;
-    }
-
-    pub fn finish(self, selection: &Selection, footprints: &mut Footprints) {
-        footprints.requests.sort_by_key(|&(asker, _)| asker);
-        footprints.visited = self.visited.into_inner().unwrap_or_else(PoisonError::into_inner);
-        footprints.visited.retain(|node| node.index() < selection.scene_size);
-        footprints.visited_slots = footprints.visited.iter().map(|&node| selection.place_of(node)).collect();
-        footprints.sought = self.sought.into_inner().unwrap_or_else(PoisonError::into_inner);
-    }
-
-    fn replace(&self, Interrupted([reaches_out, knows_id]): Interrupted) -> Interrupted {
-        let replaced = Interrupted([self.reaches_out.load(Relaxed), self.knows_id.load(Relaxed)]);
-        self.reaches_out.store(reaches_out, Relaxed);
-        self.knows_id.store(knows_id, Relaxed);
-        replaced
-    }
 }

@@ -141,7 +141,7 @@ pub(super) fn prepare(
     builder.material_choices.push(choice);
     builder.kept_alive.push(Arc::clone(material) as _);
     builder.materials.entry(address(material)).or_default().push((surface, prepared.clone(), owner.index));
-    inputs.reads.end(interrupted, builder.footprints.of_mut(owner.index));
+    inputs.reads.end(interrupted, owner.index, inputs.selection, &mut builder.footprints);
     (prepared, owner.index)
 }
 

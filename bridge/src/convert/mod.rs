@@ -17,6 +17,7 @@ mod merge_block;
 mod node_facts;
 mod provenance;
 mod providers;
+mod reads;
 mod registry;
 mod selection;
 mod shared_bindings;
@@ -40,13 +41,13 @@ pub use self::drives::Precedence;
 pub(crate) use self::effect::{Amendment, ForeignComponent, SetUpTerms};
 pub use self::effect::{Effect, FollowUp, Found};
 pub use self::flux::Flux;
-use self::footprints::Reads;
 pub(crate) use self::footprints::{Footprint, Footprints, helper_name_hash, paired_with};
 pub use self::inspection::{AssetSummary, ComponentChoice, Inspection, MaterialChoice, inspect};
 pub use self::materials::{Lightmapped, MaterialContext, PreparedMaterial};
 pub(crate) use self::merge_block::is_merge_block;
 pub(crate) use self::node_facts::NodeFacts;
 pub use self::provenance::{Provenance, provenance};
+use self::reads::Reads;
 use self::registry::AnyConverter;
 pub use self::registry::{Rank, Registration, Registry};
 pub(crate) use self::selection::Selection;
@@ -54,7 +55,7 @@ pub use self::site::Site;
 use self::unconverted::Unconverted;
 pub(crate) use self::{builder::local_hash, providers::PROVIDER_KEY};
 use crate::SceneOptions;
-use crate::snapshot::{Body, ROOT, Snapshot};
+use crate::snapshot::{Body, Index, ROOT, Snapshot};
 
 const MAX_ATTACHING_ROUNDS: usize = 3;
 
@@ -155,7 +156,7 @@ fn convert_once(
     }
     let (mut tasks, mut late, mut unconverted) = (Vec::new(), Vec::new(), Unconverted::default());
     for (place, &id) in selection.nodes.iter().enumerate() {
-        let interrupted = reads.begin();
+        let (interrupted, requests) = (reads.begin(), builder.footprints.requests.len());
         tasks_of(inputs, id, &mut tasks);
         for (position, task) in tasks.iter().enumerate() {
             let suppressor = suppressor_of(position, &tasks);
@@ -177,17 +178,22 @@ fn convert_once(
                 }
             }
         }
-        reads.end(interrupted, builder.footprints.of_mut(place));
+        // An asset's first user is looked for in the order of the nodes, which asking on another's behalf leaves.
+        let is_other_node = |asker: Index| asker != place && asker < selection.nodes.len();
+        if builder.footprints.requests[requests..].iter().any(|&(asker, _)| is_other_node(asker as Index)) {
+            reads.reach_out();
+        }
+        reads.end(interrupted, place, selection, &mut builder.footprints);
     }
     late.sort_by_key(|(_, converter)| converter.stage());
     for (task, converter) in &late {
         let (interrupted, requests) = (reads.begin(), builder.footprints.requests.len());
         run(&mut builder, inputs, task, *converter);
-        // An asset's first user is looked for in the order of the nodes, which a later stage leaves.
+        // A later stage leaves that order too.
         if builder.footprints.requests.len() > requests {
             reads.reach_out();
         }
-        reads.end(interrupted, builder.footprints.of_mut(selection.place_of(task.node)));
+        reads.end(interrupted, selection.place_of(task.node), selection, &mut builder.footprints);
     }
     for &id in &selection.with_unconverted {
         tasks_of(inputs, id, &mut tasks);
@@ -240,7 +246,7 @@ fn run(builder: &mut Builder, inputs: Inputs<'_>, task: &Task<'_>, converter: &d
         let diagnostic =
             Diagnostic::new(error.severity(), "converter-failed", message).remedy("what it made before stays");
         builder.diagnostics.push(diagnostic.about(inputs.scene.path(task.node)));
-        builder.footprints.of_mut(owner.index).is_reported = true;
+        builder.footprints.of_mut(owner.index).is_always_needed = true;
     } else {
         builder.credit(owner.index, converter.name());
     }

@@ -26,6 +26,10 @@ impl Ledger {
         self.resting = Resting { is_resting, awake, of_assets };
     }
 
+    pub fn is_resting(&self, record: RecordIndex) -> bool {
+        self.resting.has(record)
+    }
+
     pub fn wake_all(&mut self) {
         self.resting = Resting::default();
     }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use resobridge_scene::Scene;
+use resobridge_scene::{Diagnostic, Scene};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Waking;
+use super::ties::Ties;
 use crate::SceneOptions;
 use crate::convert::{Footprint, Footprints, NodeFacts, VideoMemory, paired_with};
 use crate::identity::recorded_order;
@@ -24,6 +25,9 @@ pub(crate) struct Memo {
     pub(super) assets: Vec<Asset>,
     /// Every unit's records and requests.
     lists: Vec<u32>,
+    pub(super) ties: Ties,
+    /// What converters reported, each with the slot of its node or asset.
+    reports: Vec<(RecordIndex, Diagnostic)>,
     pub(super) facts: NodeFacts,
     pub(super) converters: Vec<String>,
     pub(super) helper_names: FxHashSet<u64>,
@@ -64,9 +68,9 @@ impl Memo {
             return None;
         }
         let declared = Declared::new(goal, ledger, &footprints);
-        let (nodes, assets, lists) = Default::default();
+        let (nodes, assets, lists, ties, reports) = Default::default();
         let (facts, converters, helper_names) = Default::default();
-        let mut memo = Self { scene, options, nodes, assets, lists, facts, converters, helper_names };
+        let mut memo = Self { scene, options, nodes, assets, lists, ties, reports, facts, converters, helper_names };
         for &(asset, origin) in &footprints.origins {
             let unit = declared.unit(asset, &mut memo.lists);
             let job = declared.parts_of(asset).find_map(|part| goal.snapshot.component(part)?.asset());
@@ -75,15 +79,22 @@ impl Memo {
         match waking {
             Some(waking) => memo.add_nodes_and_resting(&declared, waking)?,
             None => {
-                memo.nodes = (0..goal.snapshot.node_count).map(|node| declared.unit(node, &mut memo.lists)).collect()
+                memo.nodes = (0..goal.snapshot.node_count).map(|node| declared.unit(node, &mut memo.lists)).collect();
+                memo.ties = Ties::default().after(&footprints, |_| false);
             }
         }
+        let with_slot = |(owner, report): (Index, Diagnostic)| Some((goal.pairing.record_of[owner]?, report));
+        memo.reports.extend(footprints.reports.into_iter().filter_map(with_slot));
         memo.helper_names.extend(footprints.helper_names);
         Some(Self { facts: footprints.facts, converters: footprints.converters, ..memo })
     }
 
     fn add_nodes_and_resting(&mut self, declared: &Declared<'_>, mut waking: Waking) -> Option<()> {
         self.helper_names = std::mem::take(&mut waking.memo.helper_names);
+        self.ties =
+            std::mem::take(&mut waking.memo.ties).after(declared.footprints, |node| waking.rests_in_place(node));
+        self.reports = std::mem::take(&mut waking.memo.reports);
+        self.reports.retain(|&(slot, _)| declared.ledger.is_resting(slot));
         let (old, by_slot) = (&waking.memo, self.assets_by_slot());
         let mut next = self.assets.len() as u32..;
         let renumber = |(number, asset): (usize, &Asset)| match waking.is_asset_resting(number) {
@@ -115,6 +126,10 @@ impl Memo {
 
     fn assets_by_slot(&self) -> FxHashMap<u32, u32> {
         self.assets.iter().zip(0..).filter_map(|(asset, number)| Some((asset.unit.slot?, number))).collect()
+    }
+
+    pub(super) fn resting_reports(&self, ledger: &Ledger) -> impl Iterator<Item = &Diagnostic> {
+        self.reports.iter().filter(|&&(slot, _)| ledger.is_resting(slot)).map(|(_, report)| report)
     }
 
     pub(super) fn records(&self, unit: &Unit) -> impl Iterator<Item = RecordIndex> {
@@ -196,18 +211,20 @@ fn entangled(goal: &Goal, footprints: &Footprints) -> Vec<bool> {
     }
     for index in 0..snapshot.objects.len() {
         let owner = snapshot.owner(index);
-        owners[owner] |= footprints.of(owner).is_reported;
-        // A drive changes how the field's own object is recorded.
+        owners[owner] |= footprints.of(owner).is_always_needed;
+        // A drive changes how the field's own object is recorded. If that is a node's, the two are tied.
         snapshot.component(index).into_iter().for_each(|component| {
             component.for_each_target(|target| {
                 owners[owner] |= !target.path.is_empty()
-                    && snapshot.find(target.object).is_none_or(|found| snapshot.owner(found) != owner);
+                    && snapshot
+                        .find(target.object)
+                        .is_none_or(|found| snapshot.owner(found) != owner && snapshot.is_of_asset(found));
             });
         });
     }
     let sought: FxHashSet<usize> = footprints.sought.iter().copied().collect();
     let sought = footprints.origins.iter().filter(|(_, origin)| sought.contains(origin)).map(|(asset, _)| asset);
-    for &index in sought.chain(&footprints.visited_slots).chain(&snapshot.reported).chain(&snapshot.incomplete) {
+    for &index in sought.chain(&snapshot.reported).chain(&snapshot.incomplete) {
         owners[snapshot.owner(index)] = true;
     }
     owners

@@ -1,11 +1,11 @@
 //! Decides which nodes and assets have to be converted again.
 //!
-//! A node is *calm* if it could rest. One is still woken if a waking node is below it, or as the *witness* of an asset:
-//! the user that declares the asset, and ties it to its record, on behalf of all that rest.
+//! A node is *calm* if it could rest. One is still woken if a waking node is below it or tied to it, or as the
+//! *witness* of an asset: the user that declares the asset, and ties it to its record, on behalf of all that rest.
 
 use std::sync::Arc;
 
-use resobridge_scene::{Material, NodeId, SameAssets, Scene};
+use resobridge_scene::{Diagnostic, Material, NodeId, SameAssets, Scene};
 use rustc_hash::FxHashSet;
 
 use super::Memo;
@@ -42,7 +42,8 @@ impl Waking {
         }
         let is_in_doubt = |material: &Material| registry.has_passing_bid_for(material);
         let mut assets = SameAssets::doubting(&is_in_doubt);
-        let Alignment { earlier, is_same: mut is_calm } = Alignment::of(scene, &memo.scene, &mut assets);
+        let Alignment { earlier, is_same } = Alignment::of(scene, &memo.scene, &mut assets);
+        let mut is_calm = is_same.clone();
         let later = assets.into_later_addresses();
         memo.assets.iter_mut().for_each(|own| own.origin = later.get(&own.origin).copied().unwrap_or(own.origin));
         let facts = memo.facts.again(scene, &earlier, &mut is_calm)?;
@@ -67,7 +68,39 @@ impl Waking {
         (0..memo.assets.len())
             .filter(|&own| !memo.assets[own].unit.may_rest)
             .for_each(|own| mark(memo, own, is_stirred));
-        (!waking.may_rename_a_helper(&is_kept)).then_some(waking)
+        if waking.may_rename_a_helper(&is_kept) {
+            return None;
+        }
+        waking.rouse(&waking.disturbed(&is_same));
+        Some(waking)
+    }
+
+    /// The nodes that have to be converted again for another's sake.
+    fn disturbed(&self, is_same: &[bool]) -> Vec<NodeId> {
+        let holds = |flags: &[bool], id: NodeId| {
+            let [now, before] = [&self.scene, &self.memo.scene];
+            self.is_in_place(id)
+                && flags[id.index()]
+                && (now[id].parent(), now[id].children()) == (before[id].parent(), before[id].children())
+        };
+        let mut nodes = self.memo.ties.disturbed(|id| holds(&self.is_calm, id), |id| holds(is_same, id));
+        nodes.retain(|&id| self.is_in_place(id));
+        nodes
+    }
+
+    /// Whether a node has the ID that it had.
+    fn is_in_place(&self, id: NodeId) -> bool {
+        self.earlier.get(id.index()) == Some(&Some(id))
+    }
+
+    pub(super) fn rests_in_place(&self, id: NodeId) -> bool {
+        self.is_in_place(id) && !self.is_awake[id.index()]
+    }
+
+    /// Only a calm node's ties still hold.
+    fn partners(&self, calm_node: NodeId) -> impl Iterator<Item = NodeId> {
+        let partners = self.is_in_place(calm_node).then(|| self.memo.ties.partners(calm_node));
+        partners.into_iter().flatten().filter(|&other| self.is_in_place(other))
     }
 
     /// A helper slot takes a suffix while any node has its name.
@@ -80,12 +113,14 @@ impl Waking {
         helpers_names(&self.scene, &self.is_calm) != helpers_names(&self.memo.scene, is_kept)
     }
 
-    /// Has these nodes converted again.
+    /// Has these nodes converted again, and those that are tied to them.
     pub fn rouse(&mut self, nodes: &[NodeId]) {
-        for node in nodes {
+        let mut pending = nodes.to_vec();
+        while let Some(node) = pending.pop() {
             if let Some(old) = self.earlier[node.index()].filter(|_| std::mem::take(&mut self.is_calm[node.index()])) {
                 let memo = &self.memo;
                 memo.requests(&memo.nodes[old.index()]).for_each(|asset| mark(memo, asset, &mut self.is_stirred));
+                pending.extend(self.partners(node));
             }
         }
     }
@@ -119,22 +154,28 @@ impl Waking {
                 self.is_awake[node] = true;
             }
         }
-        let mut is_shown = self.is_stirred.clone();
-        for (id, node) in self.scene.nodes().rev() {
-            if self.is_awake[id.index()] {
-                node.parent().into_iter().for_each(|parent| self.is_awake[parent.index()] = true);
-                let requests = self.calm_unit(id.index()).into_iter().flat_map(|unit| memo.requests(unit));
-                requests.for_each(|asset| mark(memo, asset, &mut is_shown));
-            }
-        }
-        self.is_shown = is_shown;
+        self.wake_neighbours();
         let mut selection = Selection::of(&self.scene, &self.is_awake);
         let resting = self.scene.nodes().zip(self.resting_nodes());
         let with_unconverted = resting.filter(|(_, unit)| unit.is_some_and(|unit| unit.footprint.has_unconverted));
         selection.with_unconverted = with_unconverted.map(|((id, _), _)| id).collect();
         selection.leaves_out_assets = self.resting_assets().next().is_some();
-        (selection.facts, selection.converters) = (self.facts.clone(), memo.converters.clone());
+        (selection.facts, selection.converters) = (self.facts.clone(), self.memo.converters.clone());
         selection
+    }
+
+    /// Wakes the nodes that are above a waking one or tied to it, and shows the assets of all that wake.
+    fn wake_neighbours(&mut self) {
+        let (mut is_awake, mut is_shown) = (std::mem::take(&mut self.is_awake), self.is_stirred.clone());
+        let mut pending = Vec::from_iter(self.scene.nodes().map(|(id, _)| id).filter(|id| is_awake[id.index()]));
+        while let Some(node) = pending.pop() {
+            let unit = self.calm_unit(node.index());
+            let requests = unit.into_iter().flat_map(|unit| self.memo.requests(unit));
+            requests.for_each(|asset| mark(&self.memo, asset, &mut is_shown));
+            let neighbours = unit.into_iter().flat_map(|_| self.partners(node)).chain(self.scene[node].parent());
+            pending.extend(neighbours.filter(|other| !std::mem::replace(&mut is_awake[other.index()], true)));
+        }
+        (self.is_awake, self.is_shown) = (is_awake, is_shown);
     }
 
     fn lacks_witness(&self, asset: usize, has_witness: &[bool]) -> bool {
@@ -155,9 +196,15 @@ impl Waking {
         let is_needed = |&asset: &usize| !self.is_shown[asset] && origins.contains(&self.memo.assets[asset].origin);
         let assets: Vec<usize> = (0..self.memo.assets.len()).filter(is_needed).collect();
         assets.iter().for_each(|&asset| mark(&self.memo, asset, &mut self.is_stirred));
-        let has_visited_calm = footprints.visited.iter().any(|node| self.is_calm[node.index()]);
-        self.rouse(&footprints.visited);
-        has_visited_calm || !assets.is_empty()
+        // A calm node does to its partners what it did before, so those stay calm.
+        let is_news = |&&(visitor, visited): &&(NodeId, NodeId)| {
+            !self.is_calm[visitor.index()] || !self.is_awake[visited.index()]
+        };
+        let visited = footprints.visits.iter().filter(is_news).map(|(_, visited)| visited);
+        let nodes: Vec<NodeId> =
+            visited.chain(&footprints.always_visited).copied().filter(|node| self.is_calm[node.index()]).collect();
+        self.rouse(&nodes);
+        !nodes.is_empty() || !assets.is_empty()
     }
 
     fn account_for_resting(&self, snapshot: &mut Snapshot) {
@@ -172,6 +219,11 @@ impl Waking {
     pub fn put_to_rest(&self, ledger: &mut Ledger) {
         let of_nodes = self.resting_nodes().flatten().flat_map(|unit| self.memo.records(unit));
         ledger.rest(of_nodes, self.resting_assets().flat_map(|asset| self.memo.records(&asset.unit)).collect());
+    }
+
+    /// What the converters of all that rests in `ledger` reported.
+    pub fn resting_reports(&self, ledger: &Ledger) -> impl Iterator<Item = Diagnostic> {
+        self.memo.resting_reports(ledger).cloned()
     }
 
     /// What the pairing cannot tell from the waking nodes alone.

@@ -99,8 +99,9 @@ impl Session {
         for _ in 0..2 {
             let conversion = info_span!("convert").in_scope(|| waking.convert(&job.loaded.registry, job.options));
             let Some(conversion) = conversion else { break };
-            let Conversion { snapshot, diagnostics, footprints } = self.complete(job, conversion).await?;
+            let Conversion { snapshot, mut diagnostics, footprints } = self.complete(job, conversion).await?;
             waking.put_to_rest(ledger);
+            diagnostics.extend(waking.resting_reports(ledger));
             let known = waking.known();
             let pairing = Pairing::find(&snapshot, ledger, &known, &self.world).instrument(info_span!("pair")).await?;
             let goal = Goal::new(snapshot, pairing, diagnostics);

@@ -83,7 +83,7 @@ pub struct Field<'a> {
 impl Field<'_> {
     /// The node whose slot its driver is on. A driver may stop while its slot is off, so none is on what it switches.
     pub fn home(&self, context: &Context<'_>) -> NodeId {
-        context.scene()[self.owner].parent().filter(|_| self.kind == Kind::Bool).unwrap_or(self.owner)
+        context.node_at(self.owner).parent().filter(|_| self.kind == Kind::Bool).unwrap_or(self.owner)
     }
 
     pub fn rest(&self) -> Vec4 {

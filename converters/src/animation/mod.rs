@@ -63,7 +63,7 @@ impl ComponentConverter for AnimationConverter {
         let mut progress_fields = Vec::new();
         for (field, gradient) in fitted.gradients {
             if context.declared(field.owner, &field.key).is_some() {
-                losses.push(format!("{:?}, which another animation already moves", context.scene().path(field.owner)));
+                losses.push(format!("{:?}, which another animation already moves", context.path_of(field.owner)));
                 continue;
             }
             progress_fields.push(drivers::declare(&field, &gradient, context));
@@ -101,7 +101,7 @@ pub fn fields<'a>(clips: &[&'a Clip], context: &mut Context<'_>, losses: &mut Ve
     }
     let mut fields = nodes::fields(&mut nodes, context);
     for (node, tracks) in &nodes {
-        losses.extend(tracks.unused().map(|property| format!("{property:?} of {:?}", context.scene().path(*node))));
+        losses.extend(tracks.unused().map(|property| format!("{property:?} of {:?}", context.path_of(*node))));
     }
     fields.extend(materials::fields(&mut materials, context, losses));
     fields

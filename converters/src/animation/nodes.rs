@@ -8,7 +8,7 @@ use resobridge_bindings::{Binding, Handle};
 use resobridge_bridge::Context;
 use resobridge_scene::animation::NodeProperty;
 use resobridge_scene::components::{Beam, Brightness, Camera, Light, Projection, SkinnedMeshRenderer};
-use resobridge_scene::{Color, Node, NodeId, Scene};
+use resobridge_scene::{Color, Node, NodeId};
 
 use super::field::{Field, Input, Kind, Tracks, VALUE_TOLERANCE};
 use crate::mesh_renderer::RENDERER_KEY;
@@ -20,13 +20,12 @@ const ROTATION_TOLERANCE_RADIANS: f32 = 0.2_f32.to_radians();
 type NodeTracks<'a> = Tracks<'a, NodeProperty>;
 
 pub fn fields<'a>(nodes: &mut BTreeMap<NodeId, NodeTracks<'a>>, context: &mut Context<'_>) -> Vec<Field<'a>> {
-    let scene = context.scene();
-    let scales = nodes.iter().map(|(&id, tracks)| (id, largest_own_scale(&scene[id], tracks))).collect();
+    let scales = nodes.iter().map(|(&id, tracks)| (id, largest_own_scale(context.node_at(id), tracks))).collect();
     let mut fields = Vec::new();
     for (&node, tracks) in nodes {
         // The root's pose is the user's to choose.
-        if let Some(parent) = scene[node].parent() {
-            fields.extend(slot_fields(node, largest_scale(scene, parent, &scales), tracks, context));
+        if let Some(parent) = context.node_at(node).parent() {
+            fields.extend(slot_fields(node, largest_scale(parent, &scales, context), tracks, context));
         }
         fields.extend(weight_fields(node, tracks, context).into_iter().flatten());
         fields.extend(light_fields(node, tracks, context).into_iter().flatten());
@@ -36,9 +35,10 @@ pub fn fields<'a>(nodes: &mut BTreeMap<NodeId, NodeTracks<'a>>, context: &mut Co
 }
 
 /// The most metres that one unit of a node's space comes to, at rest or at any key.
-fn largest_scale(scene: &Scene, node: NodeId, own_scales: &BTreeMap<NodeId, f32>) -> f32 {
-    let own = |id: NodeId| own_scales.get(&id).copied().unwrap_or(scene[id].transform.scale.abs().max_element());
-    let line: Vec<f32> = scene.ancestors(node).filter(|&id| id != NodeId::ROOT).map(own).collect();
+fn largest_scale(node: NodeId, own_scales: &BTreeMap<NodeId, f32>, context: &Context<'_>) -> f32 {
+    let own =
+        |(id, node): (NodeId, &Node)| own_scales.get(&id).copied().unwrap_or(node.transform.scale.abs().max_element());
+    let line: Vec<f32> = context.ancestors(node).map(own).collect();
     line.iter().rev().product()
 }
 
@@ -66,7 +66,7 @@ fn slot_fields<'a>(
     tracks: &mut NodeTracks<'a>,
     context: &Context<'_>,
 ) -> Vec<Field<'a>> {
-    let node = &context.scene()[id];
+    let node = context.node_at(id);
     let rest = node.transform;
     let size = Some(rest.scale.abs().max_element()).filter(|size| size.is_normal()).unwrap_or(1.0);
     let members = [
@@ -98,7 +98,7 @@ fn slot_fields<'a>(
 }
 
 fn weight_fields<'a>(node: NodeId, tracks: &mut NodeTracks<'a>, context: &Context<'_>) -> Option<Vec<Field<'a>>> {
-    let source = context.scene()[node].component::<SkinnedMeshRenderer>()?;
+    let source = context.node_at(node).component::<SkinnedMeshRenderer>()?;
     let renderer = context.declared(node, RENDERER_KEY)?.handle::<engine::SkinnedMeshRenderer>()?;
     let weights = renderer.member(engine::SkinnedMeshRenderer::BLEND_SHAPE_WEIGHTS);
     let field = |(index, (name, &rest)): (usize, (&String, &f32))| {
@@ -111,7 +111,7 @@ fn weight_fields<'a>(node: NodeId, tracks: &mut NodeTracks<'a>, context: &Contex
 
 fn light_fields<'a>(node: NodeId, tracks: &mut NodeTracks<'a>, context: &mut Context<'_>) -> Option<Vec<Field<'a>>> {
     use NodeProperty::{LightBrightness, LightColor, LightRange, SpotAngle};
-    let source = context.scene()[node].component::<Light>()?.clone();
+    let source = context.node_at(node).component::<Light>()?.clone();
     let exposure = light::exposure(context);
     let convert = move |values: &[Option<Vec4>]| {
         let mut light = source.clone();
@@ -134,7 +134,7 @@ fn light_fields<'a>(node: NodeId, tracks: &mut NodeTracks<'a>, context: &mut Con
 
 fn camera_fields<'a>(node: NodeId, tracks: &mut NodeTracks<'a>, context: &Context<'_>) -> Option<Vec<Field<'a>>> {
     use NodeProperty::{FarClip, FieldOfView, HalfHeight, NearClip};
-    let source = context.scene()[node].component::<Camera>()?.clone();
+    let source = context.node_at(node).component::<Camera>()?.clone();
     let convert = move |values: &[Option<Vec4>]| {
         let mut camera = source.clone();
         let [fov, height, near, far] = [0, 1, 2, 3].map(|input| values[input].map(|value| value.x));

@@ -1,23 +1,23 @@
 //! Which clips are sent.
 
 use resobridge_bridge::{Context, SceneOptions};
+use resobridge_scene::Diagnostic;
 use resobridge_scene::animation::{Animation, Clip};
-use resobridge_scene::{Diagnostic, NodeId};
 
-use crate::behaviour::survey::{self, Survey};
+use crate::behaviour::survey;
 
 /// What keeps a model's first clip from playing by itself.
 #[derive(Clone, Copy)]
 pub struct Circumstances<'a> {
-    pub node: NodeId,
     pub is_worn: bool,
-    pub behaviour: &'a Survey,
+    /// The names of those that states play.
+    pub played_clips: &'a [String],
 }
 
 impl Circumstances<'_> {
     /// Whether a state plays this clip.
     pub fn plays(&self, clip: &Clip) -> bool {
-        self.behaviour.played_clips.contains(&(self.node, clip.name.clone()))
+        self.played_clips.contains(&clip.name)
     }
 }
 
@@ -45,8 +45,8 @@ pub fn sent_clips<'a>(animation: &'a Animation, options: &SceneOptions, around: 
 
 /// The [`sent_clips`], with a word about those that are left out or unknown.
 pub fn choose<'a>(animation: &'a Animation, context: &mut Context<'_>) -> Vec<&'a Clip> {
-    let (is_worn, behaviour, options) = (crate::avatar::is_worn(context), survey::of(context), context.options());
-    let around = Circumstances { node: context.node_id(), is_worn, behaviour: &behaviour };
+    let (is_worn, options) = (crate::avatar::is_worn(context), context.options());
+    let around = Circumstances { is_worn, played_clips: &survey::played_clips(context) };
     let sent = sent_clips(animation, options, around);
     let unknown = options.clips.iter().flatten().filter(|name| animation.find(name).is_none());
     unknown.for_each(|name| report_unknown(animation, name, context));

@@ -74,6 +74,19 @@ pub fn has_swaps(context: &mut Context<'_>) -> bool {
     context.node_fact(work_out).0
 }
 
+#[derive(Clone, Default, PartialEq)]
+struct PlayedClips(Vec<String>);
+
+/// The names of the clips that states play on the node being converted.
+pub fn played_clips(context: &mut Context<'_>) -> Vec<String> {
+    let work_out = |scene: &Scene| {
+        let mut facts = vec![PlayedClips::default(); scene.node_count()];
+        Survey::of(scene).played_clips.into_iter().for_each(|(node, name)| facts[node.index()].0.push(name));
+        facts
+    };
+    context.node_fact(work_out).0
+}
+
 /// Whether `scene` has anything that a [`Survey`] would find.
 pub fn concerns(scene: &Scene) -> bool {
     scene.has::<State>()
@@ -84,6 +97,11 @@ pub fn concerns(scene: &Scene) -> bool {
 }
 
 impl Survey {
+    pub fn clips_played_on(&self, node: NodeId) -> Vec<String> {
+        let own = self.played_clips.range((node, String::new())..).take_while(|(other, _)| *other == node);
+        own.map(|(_, name)| name.clone()).collect()
+    }
+
     pub fn of(scene: &Scene) -> Self {
         let (mut survey, mut declared) = (Self::default(), Vec::new());
         for (id, node) in scene.nodes().filter(|(_, node)| !node.components.is_empty()) {

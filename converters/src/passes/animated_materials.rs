@@ -32,7 +32,7 @@ impl ScenePass for SeparateAnimatedMaterials {
         let (is_worn, behaviour, mut taken) = (worn_nodes(scene), Survey::of(scene), BTreeSet::new());
         for id in animators {
             let animations = scene[id].components_of::<Animation>();
-            let around = Circumstances { node: id, is_worn: is_worn[id.index()], behaviour: &behaviour };
+            let around = Circumstances { is_worn: is_worn[id.index()], played_clips: &behaviour.clips_played_on(id) };
             let clips = animations.flat_map(|own| {
                 sent_clips(own, context.options(), around)
                     .into_iter()

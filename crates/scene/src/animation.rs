@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec4};
 
 use crate::link::linked_component;
-use crate::{LinkMut, Material, NodeId};
+use crate::{LinkMut, Material, NodeId, SameAssets};
 
 /// The clips of one model. They share a clock, so one plays at a time. Usually on the model's root.
 #[derive(Clone, Debug)]
@@ -29,14 +29,42 @@ impl Animation {
     }
 }
 
-linked_component!(Animation, |animation, visit| {
-    for track in animation.clips.iter_mut().flat_map(|clip| &mut clip.tracks) {
-        visit(match &mut track.target {
-            Target::Node(node, _) => LinkMut::Node(node),
-            Target::Material(material, _) => LinkMut::Material(material),
-        });
-    }
-});
+linked_component!(
+    Animation,
+    |animation, visit| {
+        for track in animation.clips.iter_mut().flat_map(|clip| &mut clip.tracks) {
+            visit(match &mut track.target {
+                Target::Node(node, _) => LinkMut::Node(node),
+                Target::Material(material, _) => LinkMut::Material(material),
+            });
+        }
+    },
+    is_same_animation
+);
+
+fn is_same_animation(
+    Animation { clips, chosen }: &Animation,
+    earlier: &Animation,
+    assets: &mut SameAssets<'_>,
+) -> bool {
+    (chosen, clips.len()) == (&earlier.chosen, earlier.clips.len())
+        && clips.iter().zip(&earlier.clips).all(|(own, other)| is_same_clip(own, other, assets))
+}
+
+fn is_same_clip(Clip { name, duration, tracks, losses }: &Clip, earlier: &Clip, assets: &mut SameAssets<'_>) -> bool {
+    let is_same_track = |(Track { target, curve }, earlier): (&Track, &Track)| {
+        let has_same_target = match (target, &earlier.target) {
+            (Target::Node(node, property), Target::Node(other, its)) => (node, property) == (other, its),
+            (Target::Material(own, property), Target::Material(other, its)) => {
+                property == its && assets.material(own, other)
+            }
+            _ => false,
+        };
+        has_same_target && (curve.is_clone_of(&earlier.curve) || *curve == earlier.curve)
+    };
+    (name, duration, losses, tracks.len()) == (&earlier.name, &earlier.duration, &earlier.losses, earlier.tracks.len())
+        && tracks.iter().zip(&earlier.tracks).all(is_same_track)
+}
 
 /// One motion, such as a walk. It starts at time 0.
 #[derive(Clone, Debug)]
@@ -204,6 +232,12 @@ impl Curve {
     /// The value at a time in seconds. For rotations, use [`Track::value_at`].
     pub fn value_at(&self, time: f32) -> Vec4 {
         self.evaluate(time, Vec4::lerp)
+    }
+
+    fn is_clone_of(&self, other: &Self) -> bool {
+        self.interpolation == other.interpolation
+            && Arc::ptr_eq(&self.times, &other.times)
+            && Arc::ptr_eq(&self.values, &other.values)
     }
 
     /// The curve with `linear` applied to its values and slopes, and `offset` added to its values.

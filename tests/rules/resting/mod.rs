@@ -15,7 +15,7 @@ use resobridge::scene::components::Grabbable;
 use self::probes::{Probe, Runs};
 use self::twins::Twins;
 use crate::random::for_each_seed;
-use crate::stage::{Item, Model, Paint, Stage, item, shape};
+use crate::stage::{Item, Model, Paint, Stage, item, reported, shape};
 
 const STEPS: usize = 14;
 const PAINTS: usize = 5;
@@ -78,7 +78,7 @@ impl Editing {
         let mut new = if self.rng.u8(..4) == 0 { item(&name) } else { shape(&name, self.rng.u8(1..6), &materials) };
         (new.parent, new.id) =
             (self.any_node().filter(|_| self.rng.u8(..4) > 0), self.has_ids.then(|| number.to_string()));
-        if self.rng.u8(..6) == 0 {
+        if self.rng.u8(..4) == 0 {
             new.extras.push(Box::new(self.probe()));
         }
         self.model.items.insert(number, new.at(number as f32 * 3.0));
@@ -206,4 +206,23 @@ fn a_converter_that_reads_the_whole_scene_runs_after_every_save() {
     stage.sync();
     let comment = stage.component("Scene/Group 1/Tile 10/Probe", "Comment");
     assert_eq!(stage.get(&comment, "Text"), resobridge::link::Field::from("110".to_owned()).into());
+}
+
+#[test]
+fn nodes_that_refer_to_each_other_or_have_a_report_rest_until_one_of_them_changes() {
+    let (mut stage, runs) = floor();
+    for (number, probe) in [(105, Probe::FollowsSibling), (95, Probe::ShowsParent), (85, Probe::Warns)] {
+        stage.model().item(number).extras.push(Box::new(probe));
+    }
+    stage.sync();
+    runs.store(0, Relaxed);
+    assert_eq!(reported(&stage.sync(), "probed"), ["Group 7/Tile 75"]);
+    assert_eq!(runs.load(Relaxed), 0);
+    for (group, name) in [(7, "Porch"), (8, "Hall")] {
+        stage.model().item(group).name = name.to_owned();
+        assert_eq!(reported(&stage.sync(), "probed"), ["Porch/Tile 75"]);
+    }
+    stage.model().remove(100);
+    stage.sync();
+    stage.assert_like_fresh();
 }

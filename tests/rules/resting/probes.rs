@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use fastrand::Rng;
 use resobridge::bindings::Setting;
-use resobridge::bindings::engine::{Comment, Slot, Spinner};
+use resobridge::bindings::engine::{Comment, ReferenceField, Slot, Spinner};
 use resobridge::scene::components::MeshRenderer;
 use resobridge::scene::{Diagnostic, NodeId, SameAssets, Scene, SourceComponent, Transform};
 use resobridge::{ComponentConverter, Context, ConvertError, Rank, Registry, Stage};
@@ -23,6 +23,11 @@ pub enum Probe {
     Warns,
     Fails,
     Unconverted,
+    ShowsParent,
+    SpinsParent,
+    CommentsOnChild,
+    HidesChild,
+    FollowsSibling,
     Spins(String),
     CommentsOn(String),
     Hides(String),
@@ -34,7 +39,9 @@ impl Probe {
         let own = [Self::CountsNodes, Self::ShowsId, Self::ShowsDepth, Self::ShowsChildren, Self::Warns, Self::Fails];
         let reaching =
             [Self::Spins, Self::CommentsOn, Self::Hides, Self::QueuesMaterialOf].map(|new| new(other.clone()));
-        rng.choice([&own[..], &reaching, &[Self::Unconverted]].concat()).unwrap()
+        let near =
+            [Self::ShowsParent, Self::SpinsParent, Self::CommentsOnChild, Self::HidesChild, Self::FollowsSibling];
+        rng.choice([&own[..], &reaching, &near, &near, &[Self::Unconverted]].concat()).unwrap()
     }
 }
 
@@ -75,6 +82,21 @@ fn show(number: usize, context: &mut Context<'_>) {
     context.add_to(&helper, "user/number", Comment::new().text(number.to_string()));
 }
 
+fn spin(node: NodeId, context: &mut Context<'_>) {
+    let rotation = context.slot_of(node).member(Slot::ROTATION);
+    context.add("user/spinner", Spinner::new().target(rotation));
+}
+
+fn comment_on(node: NodeId, context: &mut Context<'_>) {
+    let key = format!("user/from {}", context.node().transform.position.x);
+    context.on(node).add(&key, Comment::new().text("hello".to_owned()));
+}
+
+fn hide(node: NodeId, context: &mut Context<'_>) {
+    let renderer = context.declared(node, "renderer").map(|own| own.target());
+    renderer.into_iter().for_each(|renderer| context.withdraw(&renderer));
+}
+
 impl ComponentConverter for ProbeConverter {
     type Source = Probe;
 
@@ -91,6 +113,7 @@ impl ComponentConverter for ProbeConverter {
     }
 
     fn convert(&self, source: &Probe, context: &mut Context<'_>) -> Result<(), ConvertError> {
+        let (parent, child) = (context.node().parent().unwrap(), context.node().children().first().copied());
         match source {
             Probe::Counted => drop(self.0.fetch_add(1, Relaxed)),
             Probe::CountsNodes => show(context.scene().node_count(), context),
@@ -99,18 +122,20 @@ impl ComponentConverter for ProbeConverter {
             Probe::ShowsChildren => show(context.node().children().len(), context),
             Probe::Warns => context.report(Diagnostic::warning("probed", "it is probed")),
             Probe::Fails | Probe::Unconverted => return Err(ConvertError::new("it is meant to")),
-            Probe::Spins(name) => {
-                let rotation = context.slot_of(named(name, context)).member(Slot::ROTATION);
-                context.add("user/spinner", Spinner::new().target(rotation));
+            Probe::ShowsParent => {
+                let text = format!("{} {}", context.path_of(parent), context.root_from_node(parent).translation);
+                context.add("user/parent", Comment::new().text(text));
             }
-            Probe::CommentsOn(name) => {
-                let key = format!("user/from {}", context.node().transform.position.x);
-                drop(context.on(named(name, context)).add(&key, Comment::new().text("hello".to_owned())));
+            Probe::SpinsParent => spin(parent, context),
+            Probe::CommentsOnChild => child.into_iter().for_each(|child| comment_on(child, context)),
+            Probe::HidesChild => child.into_iter().for_each(|child| hide(child, context)),
+            Probe::FollowsSibling => {
+                let sibling = context.slot_of(context.node_at(parent).children()[0]);
+                context.add("user/follower", ReferenceField::<Slot>::new().reference(sibling));
             }
-            Probe::Hides(name) => {
-                let renderer = context.declared(named(name, context), "renderer").map(|own| own.target());
-                renderer.into_iter().for_each(|renderer| context.withdraw(&renderer));
-            }
+            Probe::Spins(name) => spin(named(name, context), context),
+            Probe::CommentsOn(name) => comment_on(named(name, context), context),
+            Probe::Hides(name) => hide(named(name, context), context),
             Probe::QueuesMaterialOf(name) => {
                 let renderer = context.scene()[named(name, context)].component::<MeshRenderer>();
                 let declared = renderer.map(|own| context.declared_materials(&own.materials[0])).unwrap_or_default();

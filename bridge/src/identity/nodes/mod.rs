@@ -240,7 +240,7 @@ impl Matcher<'_> {
                 vanished.map(|parent| (*votes.entry(parent).and_modify(|count| *count += 1).or_insert(1), parent));
             if let Some((_, parent)) = tallied.max()
                 && self.matches.old_of[node].is_none()
-                && self.new_looks[node].own == self.old_looks[parent].own
+                && (self.new_looks[node].own == self.old_looks[parent].own || self.takes_place_of(node, parent))
                 && Self::allows(self.new, self.old, node, parent)
             {
                 self.matches.join(node, parent);
@@ -248,5 +248,14 @@ impl Matcher<'_> {
             }
         }
         self.descend();
+    }
+
+    /// Whether these are all that has appeared and vanished under one parent.
+    fn takes_place_of(&self, node: usize, record: usize) -> bool {
+        let Some((ours, theirs)) = self.new.container(node).zip(self.old.container(record)) else { return false };
+        let has_vanished = |&&other: &&usize| self.is_free(other) && !has_left(self.old, other);
+        self.matches.old_of[ours] == Some(theirs)
+            && self.new.children(ours).iter().filter(|&&other| self.matches.old_of[other].is_none()).eq([&node])
+            && self.old.children(theirs).iter().filter(has_vanished).eq([&record])
     }
 }

@@ -1,7 +1,7 @@
 //! Levels of detail.
 
 use crate::link::linked_component;
-use crate::{LinkMut, NodeId};
+use crate::{LinkMut, NodeId, SameAssets};
 
 /// One version of an object.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +39,14 @@ impl LodGroup {
     }
 }
 
-linked_component!(LodGroup, |group, visit| {
-    group.levels.iter_mut().flat_map(|level| &mut level.renderers).map(LinkMut::Node).for_each(visit);
-});
+linked_component!(
+    LodGroup,
+    |group, visit| {
+        group.levels.iter_mut().flat_map(|level| &mut level.renderers).map(LinkMut::Node).for_each(visit);
+    },
+    is_same_group
+);
+
+fn is_same_group(now: &LodGroup, earlier: &LodGroup, _: &mut SameAssets<'_>) -> bool {
+    now == earlier
+}

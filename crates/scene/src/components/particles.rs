@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{UVec2, Vec3};
 
 use crate::link::linked_component;
-use crate::{Color, LinkMut, Material, Mesh, Transform};
+use crate::{Color, LinkMut, Material, Mesh, SameAssets, Transform};
 
 /// Where particles are born, and which way they set off.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,7 +111,47 @@ impl Default for Particles {
     }
 }
 
-linked_component!(Particles, |particles, visit| {
-    let material = particles.material.iter_mut().map(LinkMut::Material);
-    material.chain(particles.mesh.iter_mut().map(LinkMut::Mesh)).for_each(visit);
-});
+linked_component!(
+    Particles,
+    |particles, visit| {
+        let material = particles.material.iter_mut().map(LinkMut::Material);
+        material.chain(particles.mesh.iter_mut().map(LinkMut::Mesh)).for_each(visit);
+    },
+    is_same_particles
+);
+
+fn is_same_particles(now: &Particles, earlier: &Particles, assets: &mut SameAssets<'_>) -> bool {
+    let Particles {
+        emitter,
+        emitter_transform,
+        from_shell,
+        rate,
+        burst,
+        max_count,
+        lifetime,
+        speed,
+        size,
+        rotation_radians,
+        color,
+        color_over_lifetime,
+        alpha_over_lifetime,
+        size_over_lifetime,
+        gravity,
+        world_space,
+        material,
+        mesh,
+        sheet,
+        is_ribbon,
+        enabled,
+    } = now;
+    (emitter, emitter_transform, from_shell) == (&earlier.emitter, &earlier.emitter_transform, &earlier.from_shell)
+        && (rate, burst, max_count, lifetime) == (&earlier.rate, &earlier.burst, &earlier.max_count, &earlier.lifetime)
+        && (speed, size, rotation_radians) == (&earlier.speed, &earlier.size, &earlier.rotation_radians)
+        && (color, color_over_lifetime) == (&earlier.color, &earlier.color_over_lifetime)
+        && (alpha_over_lifetime, size_over_lifetime) == (&earlier.alpha_over_lifetime, &earlier.size_over_lifetime)
+        && (gravity, world_space, sheet) == (&earlier.gravity, &earlier.world_space, &earlier.sheet)
+        && (is_ribbon, enabled) == (&earlier.is_ribbon, &earlier.enabled)
+        && (material.is_some(), mesh.is_some()) == (earlier.material.is_some(), earlier.mesh.is_some())
+        && material.iter().zip(&earlier.material).all(|(own, other)| assets.material(own, other))
+        && mesh.iter().zip(&earlier.mesh).all(|(own, other)| assets.mesh(own, other))
+}

@@ -29,17 +29,20 @@ pub use self::stamp::{FileStamp, RecentStamps};
 use crate::{AssetError, ContentId, limits};
 
 fn matching(pattern: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut paths = match fs::read_dir(pattern.parent().unwrap_or(pattern)) {
+    let entries = match fs::read_dir(pattern.parent().unwrap_or(pattern)) {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
-        entries => entries?.map(|entry| entry.map(|entry| entry.path())).collect::<io::Result<_>>()?,
+        entries => entries?.collect::<io::Result<_>>()?,
     };
-    paths.retain(|path| {
-        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let matches = |entry: &fs::DirEntry| {
+        let name = PathBuf::from(entry.file_name());
+        let is_hidden = name.as_os_str().as_encoded_bytes().starts_with(b".");
         let fits =
-            path.extension().zip(pattern.extension()).is_some_and(|(own, wanted)| own.eq_ignore_ascii_case(wanted));
-        fits && !is_hidden && !path.is_dir()
-    });
-    paths.sort();
+            name.extension().zip(pattern.extension()).is_some_and(|(own, wanted)| own.eq_ignore_ascii_case(wanted));
+        // The listing tells a plain file without a further question to the system.
+        fits && !is_hidden && (entry.file_type().is_ok_and(|kind| kind.is_file()) || !entry.path().is_dir())
+    };
+    let mut paths: Vec<PathBuf> = entries.into_iter().filter(matches).map(|entry| entry.path()).collect();
+    paths.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
     Ok(paths)
 }
 

@@ -13,7 +13,6 @@ use bytes::Bytes;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use resobridge_scene::limits::Limit;
 use resobridge_scene::{Files, SourceFile};
 
 use crate::format::{FileKey, Guid, Value, parse_meta};
@@ -242,10 +241,6 @@ impl Project {
     pub fn check(&self, file: FileKey) -> Result<(), Problem> {
         let is_large = |file: Reader<'_>| file.size().is_some_and(|size| size > 1024);
         self.cached(file, (), |file| if is_large(file) { Ok(()) } else { file.read().map(drop) })
-    }
-
-    pub fn read_within(&self, file: FileKey, limit: Limit) -> Result<Bytes, Problem> {
-        Reader { file: &self.known[&file], files: &self.files }.read_within(limit)
     }
 
     pub fn read(&self, file: FileKey) -> Result<Bytes, Problem> {

@@ -122,8 +122,10 @@ impl Assets {
         };
         let name = self.project.stem(file).to_owned();
         if self.project.extension(file) == "cs" {
-            let code = self.project.read_within(file, SCRIPT_FILE).unwrap_or_default();
-            return Rc::new(Program::new(&name, source::events(&String::from_utf8_lossy(&code))));
+            let events = self
+                .project
+                .cached(file, (), |file| Ok(source::events(&String::from_utf8_lossy(&file.read_within(SCRIPT_FILE)?))));
+            return Rc::new(Program::new(&name, events.unwrap_or_default()));
         }
         let fields = self.fields(source, "MonoBehaviour").unwrap_or(Value::Null);
         let is_script = |assets: &mut Self, script: Reference| {
