@@ -1,7 +1,7 @@
 //! Measures what a save costs a watch, in CPU time of all its threads, beside parsing the file and a first sync.
 //!
-//! `cargo bench --bench saves -- [gltf] [scene-file] [unity] [models] [prefabs] [figures] [latency]` runs some of the cases.
-//! It needs Linux. If `RESOBRIDGE_BENCH_SCENES` names a folder, the scenes are generated there and kept.
+//! `cargo bench --bench saves -- [gltf] [scene-file] [unity] [models] [prefabs] [figures] [latency]` runs some of the
+//! cases. It needs Linux. If `RESOBRIDGE_BENCH_SCENES` names a folder, the scenes are generated there and kept.
 
 mod gltf;
 mod layout;

@@ -92,7 +92,7 @@ pub struct Report {
     /// For a dry run, what a sync would do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plan: Option<Vec<PlannedChange>>,
-    /// Everything that was dropped, approximated, overruled or refused.
+    /// Everything that was dropped, approximated, overruled or refused, in no fixed order.
     pub diagnostics: Vec<Diagnostic>,
 }
 

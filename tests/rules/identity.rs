@@ -137,6 +137,35 @@ fn a_group_that_is_renamed_and_given_a_light_at_once_keeps_its_slot() {
 }
 
 #[test]
+fn nested_groups_that_are_all_renamed_and_edited_keep_their_slots() {
+    let mut stage = Stage::synced([item("House"), item("Room").under(0), shape("Rug", 1, &[0]).under(1)]);
+    keeps_slots(&mut stage, |model| {
+        for (number, name) in [(0, "Home"), (1, "Hall")] {
+            (model.item(number).name, model.item(number).light) = (name.to_owned(), Some(1.0));
+        }
+    });
+}
+
+#[test]
+fn a_new_group_that_takes_one_child_does_not_take_the_slot_of_a_node_that_moved_away() {
+    let on_table = |name, mesh| shape(name, mesh, &[0]).under(2);
+    let table = shape("Table", 1, &[0]).under(1);
+    let mut stage = Stage::synced([
+        item("Kitchen"),
+        item("Room"),
+        table,
+        on_table("Cup", 2),
+        on_table("Plate", 3),
+        on_table("Fork", 4),
+    ]);
+    keeps_slots(&mut stage, |model| {
+        (model.item(2).name, model.item(2).parent) = ("Desk".to_owned(), Some(0));
+        model.add(6, item("Tray").under(1));
+        model.item(3).parent = Some(6);
+    });
+}
+
+#[test]
 fn a_reparented_node_keeps_its_slot() {
     let writes = keeps_slots(&mut Stage::room(), |model| model.item(1).parent = Some(3));
     assert_eq!(writes, ["UpdateSlot Scene/Table/Cup {parent, position, rotation, scale}"]);

@@ -178,7 +178,7 @@ fn convert_once(
                 }
             }
         }
-        // An asset's first user is looked for in the order of the nodes, which asking on another's behalf leaves.
+        // A watch takes an asset's first user in the nodes' order for the first to ask. That fails if one asks for another.
         let is_other_node = |asker: Index| asker != place && asker < selection.nodes.len();
         if builder.footprints.requests[requests..].iter().any(|&(asker, _)| is_other_node(asker as Index)) {
             reads.reach_out();
@@ -189,7 +189,7 @@ fn convert_once(
     for (task, converter) in &late {
         let (interrupted, requests) = (reads.begin(), builder.footprints.requests.len());
         run(&mut builder, inputs, task, *converter);
-        // A later stage leaves that order too.
+        // It also fails if one asks in a later stage.
         if builder.footprints.requests.len() > requests {
             reads.reach_out();
         }

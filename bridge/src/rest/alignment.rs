@@ -156,11 +156,8 @@ fn sizes(scene: &Scene) -> Vec<u32> {
     sizes
 }
 
-/// Poses go by their bits, as their digests do.
-fn place(node: &Node) -> (&Option<String>, &str, [u32; 3], [u32; 4], [u32; 3]) {
-    let pose = &node.transform;
-    let (position, scale) = (pose.position.to_array().map(f32::to_bits), pose.scale.to_array().map(f32::to_bits));
-    (&node.stable_id, &node.name, position, pose.rotation.to_array().map(f32::to_bits), scale)
+fn place(node: &Node) -> impl Hash + Eq {
+    (&node.stable_id, &node.name, node.transform.to_bits())
 }
 
 fn is_same(now: &Node, earlier: &Node, assets: &mut SameAssets<'_>) -> bool {

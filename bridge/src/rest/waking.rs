@@ -1,7 +1,7 @@
 //! Decides which nodes and assets have to be converted again.
 //!
 //! A node is *calm* if it could rest. One is still woken if a waking node is below it or tied to it, or as the
-//! *witness* of an asset: the user that declares the asset, and ties it to its record, on behalf of all that rest.
+//! *witness* of an asset: the user that declares the asset, and leads to its record, on behalf of all that rest.
 
 use std::sync::Arc;
 

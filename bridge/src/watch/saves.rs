@@ -22,8 +22,8 @@ const QUIET_AFTER_RENAME: Duration = Duration::from_millis(8);
 /// Network drives and some containers send no events.
 const POLL: Duration = Duration::from_secs(2);
 
-/// Events only say when to look. What has changed is told by the files' stamps, so a save by rename, a file that
-/// appears, and a save during the import are all the same thing.
+/// Events only say when and where to look. What has changed is told by the files' stamps, so a save by rename, a file
+/// that appears, and a save during the import are all the same thing.
 pub(crate) struct Watcher {
     watcher: RecommendedWatcher,
     folders: BTreeSet<PathBuf>,
@@ -144,7 +144,7 @@ impl Watcher {
         };
         let is_told = self.unsettled.as_ref().is_some_and(|changes| changes.keys().all(|path| named.contains(path)));
         if is_told && !has_gaps && Instant::now() < self.next_poll && named.iter().all(is_understood) {
-            named.iter().for_each(|path| self.recent.forget(path));
+            self.recent.forget(&named);
         } else {
             (self.recent, self.next_poll) = (RecentStamps::default(), Instant::now() + POLL);
         }
@@ -256,6 +256,18 @@ mod tests {
             }
             assert!(started.elapsed() < POLL * 10);
         }
+    }
+
+    #[tokio::test]
+    async fn a_file_with_two_paths_is_saved_under_both() {
+        let (top, mut watcher, files) = watching().await;
+        let paths = ["project/scene.txt", "project/textures/../scene.txt"].map(|path| top.path().join(path));
+        files.open(&paths[1]).unwrap();
+        watcher.follow(&files);
+        timeout(QUIET, Watcher::next_save(Some(&mut watcher), &files)).await.unwrap_err();
+        fs::write(&paths[0], "newer").unwrap();
+        let files = next_reading(&mut watcher, &files).await;
+        assert_eq!(paths.map(|path| files.open(&path).unwrap().size()), [5, 5]);
     }
 
     #[tokio::test]

@@ -58,6 +58,14 @@ impl Transform {
         Self { position, rotation, scale }
     }
 
+    /// For comparing poses as their digests do.
+    #[doc(hidden)]
+    #[inline]
+    pub fn to_bits(&self) -> ([u32; 3], [u32; 4], [u32; 3]) {
+        let [position, scale] = [self.position, self.scale].map(|vector| vector.to_array().map(f32::to_bits));
+        (position, self.rotation.to_array().map(f32::to_bits), scale)
+    }
+
     /// The parent-from-local matrix.
     pub fn matrix(&self) -> Affine3A {
         Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.position)

@@ -9,7 +9,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use fastrand::Rng;
 use resobridge::Bridge;
-use resobridge::glam::Vec3;
+use resobridge::glam::{Vec3, Vec4};
+use resobridge::scene::animation::{Animation, Clip, Curve, Interpolation, NodeProperty, Target, Track};
 use resobridge::scene::components::Grabbable;
 
 use self::probes::{Probe, Runs};
@@ -223,6 +224,24 @@ fn nodes_that_refer_to_each_other_or_have_a_report_rest_until_one_of_them_change
         assert_eq!(reported(&stage.sync(), "probed"), ["Porch/Tile 75"]);
     }
     stage.model().remove(100);
+    stage.sync();
+    stage.assert_like_fresh();
+}
+
+#[test]
+fn a_clip_is_converted_again_only_when_a_node_that_it_moves_changes() {
+    let (mut stage, runs) = floor();
+    let scene = stage.model().scene();
+    let (tile, _) = scene.nodes().find(|(_, node)| node.name == "Tile 95").unwrap();
+    let rising = Curve::new(Interpolation::Linear, vec![0.0, 1.0], vec![Vec4::ZERO, Vec4::Y]).unwrap();
+    let clip = Clip::new("Rise", vec![Track::new(Target::Node(tile, NodeProperty::Position), rising)]);
+    stage.model().item(104).extras.push(Box::new(Animation::new(vec![clip])));
+    stage.sync();
+    stage.component("Scene/Group 9/Tile 95", "ValueGradientDriver<float3>");
+    runs.store(0, Relaxed);
+    stage.sync();
+    assert_eq!(runs.load(Relaxed), 0);
+    stage.model().item(105).name = "Lift".to_owned();
     stage.sync();
     stage.assert_like_fresh();
 }

@@ -118,6 +118,7 @@ impl Matcher<'_> {
         self.apply_to_families(&among_siblings);
         self.families.clear();
         self.apply(&mut everyone, rules::ANYWHERE_AT_LAST);
+        self.follow_places(&everyone);
         self.apply_to_families(&among_siblings);
     }
 
@@ -240,7 +241,7 @@ impl Matcher<'_> {
                 vanished.map(|parent| (*votes.entry(parent).and_modify(|count| *count += 1).or_insert(1), parent));
             if let Some((_, parent)) = tallied.max()
                 && self.matches.old_of[node].is_none()
-                && (self.new_looks[node].own == self.old_looks[parent].own || self.takes_place_of(node, parent))
+                && self.new_looks[node].own == self.old_looks[parent].own
                 && Self::allows(self.new, self.old, node, parent)
             {
                 self.matches.join(node, parent);
@@ -250,12 +251,41 @@ impl Matcher<'_> {
         self.descend();
     }
 
-    /// Whether these are all that has appeared and vanished under one parent.
-    fn takes_place_of(&self, node: usize, record: usize) -> bool {
-        let Some((ours, theirs)) = self.new.container(node).zip(self.old.container(record)) else { return false };
+    /// A node that is all that appeared under its parent is the one that vanished there, if it has any part of that.
+    fn follow_places(&mut self, everyone: &Pool) {
+        for &node in &everyone.new {
+            if let Some(record) = self.only_predecessor(node)
+                && self.has_part_of(node, record)
+                && Self::allows(self.new, self.old, node, record)
+            {
+                self.matches.join(node, record);
+                self.fresh.push(node);
+                self.descend();
+            }
+        }
+    }
+
+    fn only_predecessor(&self, node: usize) -> Option<usize> {
+        let is_new = |&&other: &&usize| self.matches.old_of[other].is_none();
         let has_vanished = |&&other: &&usize| self.is_free(other) && !has_left(self.old, other);
-        self.matches.old_of[ours] == Some(theirs)
-            && self.new.children(ours).iter().filter(|&&other| self.matches.old_of[other].is_none()).eq([&node])
-            && self.old.children(theirs).iter().filter(has_vanished).eq([&record])
+        let parent = self.new.container(node).filter(|_| is_new(&&node))?;
+        self.new.children(parent).iter().filter(is_new).eq([&node]).then_some(())?;
+        let mut vanished = self.old.children(self.matches.old_of[parent]?).iter().filter(has_vanished);
+        vanished.next().copied().filter(|_| vanished.next().is_none())
+    }
+
+    /// Whether a node that was below `record` is below `node` now.
+    fn has_part_of(&self, node: usize, record: usize) -> bool {
+        let is_below =
+            |own: usize| std::iter::successors(Some(own), |&own| self.new.container(own)).any(|own| own == node);
+        let mut pending = self.old.children(record).to_vec();
+        while let Some(former) = pending.pop() {
+            match self.matches.new_of[former] {
+                Some(own) if is_below(own) => return true,
+                Some(_) => {}
+                None => pending.extend(self.old.children(former)),
+            }
+        }
+        false
     }
 }

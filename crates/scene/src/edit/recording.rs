@@ -156,8 +156,8 @@ impl Reads {
 fn is_same(now: &Node, earlier: &Node, assets: &mut SameAssets<'_>) -> bool {
     let Node { name, stable_id, transform, active, incomplete, unreliable, components, source, parent, children } = now;
     std::ptr::eq(now, earlier)
-        || (name, stable_id, transform, source)
-            == (&earlier.name, &earlier.stable_id, &earlier.transform, &earlier.source)
+        || (name, stable_id, transform.to_bits(), source)
+            == (&earlier.name, &earlier.stable_id, earlier.transform.to_bits(), &earlier.source)
             && (active, incomplete, unreliable) == (&earlier.active, &earlier.incomplete, &earlier.unreliable)
             && (parent, children, components.len()) == (&earlier.parent, &earlier.children, earlier.components.len())
             && components.iter().zip(&earlier.components).all(|(own, other)| own.is_same_as(other.as_ref(), assets))

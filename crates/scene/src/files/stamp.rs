@@ -1,12 +1,13 @@
 //! Telling whether a file has changed without reading it.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::ContentId;
@@ -32,9 +33,11 @@ impl RecentStamps {
         Self(Arc::new(stamps.into_iter().collect()))
     }
 
-    /// Leaves out a file that may have changed since.
-    pub fn forget(&mut self, path: &Path) {
-        Arc::make_mut(&mut self.0).remove(path.as_os_str());
+    /// Leaves out files that may have changed since, and their namesakes: `..` and links give one file many paths.
+    pub fn forget(&mut self, paths: &BTreeSet<PathBuf>) {
+        let name = |path: &Path| path.file_name().unwrap_or_default().to_ascii_lowercase();
+        let names: HashSet<OsString> = paths.iter().map(|path| name(path)).collect();
+        Arc::make_mut(&mut self.0).retain(|path, _| !names.contains(&name(path.as_ref())));
     }
 
     pub(super) fn stamp(&self, path: &Path) -> Option<FileStamp> {
