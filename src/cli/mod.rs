@@ -23,6 +23,7 @@ mod types;
 mod unpack;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -39,6 +40,9 @@ const STACK_BYTES: usize = 16 << 20;
 
 /// As for the mistakes that the parser of arguments finds.
 const WRONG_USAGE: u8 = 2;
+
+/// An idle thread keeps its free memory to itself. A watch's imports would take turns on many, and fill each.
+const IDLE_THREAD_LIFE: Duration = Duration::from_millis(50);
 
 /// What shells report for a program that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
@@ -169,7 +173,8 @@ fn run_here() -> Result<ExitCode> {
         let level = tracing_subscriber::filter::LevelFilter::DEBUG;
         let _ = tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).try_init();
     }
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().enable_all().thread_keep_alive(IDLE_THREAD_LIFE).build()?;
     let outcome = runtime.block_on(cli.command.run());
     // Decoders that are still running have nobody left to work for.
     runtime.shutdown_background();

@@ -1,5 +1,7 @@
 //! The records that the present goal leaves alone. Each is current, and its object was not found deleted.
 
+use rustc_hash::FxHashMap;
+
 use super::{Ledger, Record, RecordIndex};
 
 #[derive(Default)]
@@ -38,6 +40,11 @@ impl Ledger {
     pub fn awake(&self) -> impl Iterator<Item = (RecordIndex, &Record)> {
         let indices = self.resting.awake.iter().copied().chain(self.resting.is_resting.len()..self.records.len());
         indices.filter_map(|index| Some((index, self.get(index)?)))
+    }
+
+    /// Those that exist, by their IDs. Whatever leaves or has left is among them, and so is where it was sent.
+    pub fn awake_by_id(&self) -> FxHashMap<&str, RecordIndex> {
+        self.awake().filter_map(|(index, record)| Some((record.id.as_deref()?, index))).collect()
     }
 
     /// All records but those of resting nodes, so every asset's.

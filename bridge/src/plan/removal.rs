@@ -58,7 +58,7 @@ pub(super) async fn remove(writer: &mut Writer<'_>, records: &[RecordIndex]) -> 
 
 async fn plan(world: &World, ledger: &Ledger, unwanted: &[RecordIndex]) -> Result<Removal> {
     let (going, (slots, removal)) = (unwanted.iter().copied().collect(), Default::default());
-    let mut planner = Planner { ledger, by_id: ledger.by_id(), slots, going, removal };
+    let mut planner = Planner { ledger, by_id: ledger.awake_by_id(), slots, going, removal };
     let existing_slot = |&index: &RecordIndex| {
         Some((index, ledger.get(index).filter(|record| record.entry.kind == Kind::Slot)?.id.clone()?))
     };

@@ -1,7 +1,10 @@
 //! Nodes that scenes share, so that a copy of a scene costs only the nodes that are changed in it.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use foldhash::quality::FixedState;
 
 use crate::{Material, Node};
 
@@ -11,7 +14,14 @@ pub(crate) struct SharedNode(Arc<Stored>);
 struct Stored {
     node: Node,
     /// The last copy that was given other materials. A pass that does so after each save finds it here.
-    repainted: Mutex<Weak<Stored>>,
+    repainted: Mutex<Repainted>,
+}
+
+#[derive(Default)]
+struct Repainted {
+    copy: Weak<Stored>,
+    /// Of its materials, which keep those for as long as it lives.
+    addresses: u64,
 }
 
 impl Clone for Stored {
@@ -32,21 +42,23 @@ impl SharedNode {
     /// Copies the node first if it is shared.
     pub fn to_mut(&mut self) -> &mut Node {
         let stored = Arc::make_mut(&mut self.0);
-        *stored.repainted.get_mut().unwrap_or_else(PoisonError::into_inner) = Weak::new();
+        *stored.repainted.get_mut().unwrap_or_else(PoisonError::into_inner) = Repainted::default();
         &mut stored.node
     }
 
-    /// Gives the node `materials`, in the order of its links. `paint` does that, and changes nothing else.
-    pub fn repaint(&mut self, materials: &[*const Material], paint: impl FnOnce(&mut Node)) {
+    /// Has `paint` give the node `materials`, in the order of its links, unless a copy has them already.
+    pub fn repaint(&mut self, materials: &[Arc<Material>], paint: fn(&mut Node, &[Arc<Material>])) {
         if !self.is_shared() {
-            return paint(self.to_mut());
+            return paint(self.to_mut(), materials);
         }
         let mut repainted = self.0.repainted.lock().unwrap_or_else(PoisonError::into_inner);
-        let copy = repainted.upgrade().map(Self).filter(|copy| has_materials(copy, materials)).unwrap_or_else(|| {
+        let addresses = hash_of_addresses(materials);
+        let known = repainted.copy.upgrade().filter(|_| repainted.addresses == addresses);
+        let copy = known.map(Self).unwrap_or_else(|| {
             let mut node = self.0.node.clone();
-            paint(&mut node);
+            paint(&mut node, materials);
             let copy = Self::new(node);
-            *repainted = Arc::downgrade(&copy.0);
+            *repainted = Repainted { copy: Arc::downgrade(&copy.0), addresses };
             copy
         });
         drop(repainted);
@@ -54,10 +66,10 @@ impl SharedNode {
     }
 }
 
-fn has_materials(node: &Node, materials: &[*const Material]) -> bool {
-    let (mut wanted, mut are_equal) = (materials.iter(), true);
-    node.for_each_material(|own| are_equal &= wanted.next() == Some(&Arc::as_ptr(own)));
-    are_equal && wanted.next().is_none()
+fn hash_of_addresses(materials: &[Arc<Material>]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    materials.iter().for_each(|material| Arc::as_ptr(material).hash(&mut hasher));
+    hasher.finish()
 }
 
 impl Deref for SharedNode {

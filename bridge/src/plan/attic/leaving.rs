@@ -42,7 +42,7 @@ impl<'a> Leaving<'a> {
             slots.filter_map(|(index, record)| Some((index, record.id.clone()?))).unzip();
         let read = indices.into_iter().zip(world.slots(&ids, 0, true).await?);
         let going: BTreeMap<_, _> = read.filter_map(|(index, slot)| Some((index, slot?))).collect();
-        let by_id = ledger.by_id();
+        let by_id = ledger.awake_by_id();
         attic.recognise(world, going.values().filter_map(Slot::parent_id).filter(|id| !by_id.contains_key(id))).await?;
         let assets = all().filter(|(_, record)| record.entry.origin == Origin::Shared);
         let assets = assets.map(|(index, record)| (record.entry.serial, index)).collect();

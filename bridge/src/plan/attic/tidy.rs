@@ -37,7 +37,7 @@ async fn follow_notes(writer: &mut Writer<'_>, attic: &Attic) -> Progressed<FxHa
     if notes.is_empty() {
         return Ok(spent);
     }
-    let (slots, by_id) = (world.slots(&ids, 0, false).await?, ledger.by_id());
+    let (slots, by_id) = (world.slots(&ids, 0, false).await?, ledger.awake_by_id());
     let ours = |id: &str| by_id.get(id).and_then(|&index| Some((index, &ledger.get(index)?.entry)));
     let is_parked = |id: &str| ours(id).is_some_and(|(_, entry)| entry.state == State::Parked);
     let homes = notes.iter().filter_map(|note| note.home.parent.clone()).filter(|home| !is_parked(home));

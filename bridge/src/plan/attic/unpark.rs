@@ -73,7 +73,7 @@ async fn read_with_contents(
     ledger: &Ledger,
     returning: &mut BTreeSet<RecordIndex>,
 ) -> Result<BTreeMap<RecordIndex, Slot>> {
-    let (by_id, mut slots) = (ledger.by_id(), BTreeMap::new());
+    let (by_id, mut slots) = (ledger.awake_by_id(), BTreeMap::new());
     let mut unread = Vec::from_iter(returning.iter().copied());
     while !unread.is_empty() {
         let records = unread.drain(..).filter_map(|index| Some((index, ledger.get(index)?)));
@@ -105,9 +105,10 @@ async fn ways_home(
     if slots.is_empty() {
         return Ok((moves, homeless));
     }
-    let (mut attic, by_id) = (Attic::read(world, ledger).await?, ledger.by_id());
+    let (mut attic, by_id) = (Attic::read(world, ledger).await?, ledger.awake_by_id());
     attic.recognise(world, slots.values().filter_map(Slot::parent_id).filter(|id| !by_id.contains_key(id))).await?;
-    let ids = ledger.ids_by_serial();
+    let ids: FxHashMap<_, _> =
+        ledger.awake().filter_map(|(_, own)| Some((own.entry.serial, own.id.as_ref()?))).collect();
     let stays_parked = |id: &str| {
         let record = by_id.get(id).filter(|index| !returning.contains(index)).and_then(|&index| ledger.get(index));
         record.is_some_and(|record| record.entry.state == State::Parked)
@@ -115,7 +116,7 @@ async fn ways_home(
     let mut ways = Vec::new();
     for (&index, slot) in slots {
         let Some(entry) = ledger.get(index).map(|record| &record.entry) else { continue };
-        let sent_under = entry.container().and_then(|parent| ids.get(&parent)).cloned();
+        let sent_under = entry.container().and_then(|parent| ids.get(&parent).copied()).cloned();
         let (home, is_as_sent) = match attic.home_of(slot) {
             None if attic.shelf_under(slot).is_some() => (Place { parent: sent_under, pose: slot.pose() }, true),
             None if !slot.parent_id().is_some_and(stays_parked) => continue,

@@ -104,6 +104,10 @@ fn nodes<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Vec<
                 if nodes.len() as u64 == NODES.most() {
                     return Err(de::Error::custom(NODES.refusal("it")));
                 }
+                if nodes.len() == nodes.capacity() {
+                    // Room that stays untouched costs nothing, but each move to a larger list does.
+                    nodes.reserve_exact((nodes.len() * 7).min(NODES.most() as usize - nodes.len()));
+                }
                 nodes.push(node);
             }
             Ok(nodes)

@@ -7,7 +7,7 @@ use glam::{Affine2, Vec2, Vec4};
 use resobridge_scene::animation::{Animation, MaterialProperty, Target};
 use resobridge_scene::components::{MeshRenderer, SkinnedMeshRenderer};
 use resobridge_scene::{
-    Diagnostic, Files, Filter, LinkMut, Material, Node, NodeId, Property, SourceComponent, Texture, Wrap,
+    Diagnostic, Files, Filter, Link, Material, Node, NodeId, Property, SourceComponent, Texture, Wrap,
 };
 use resobridge_schema::nearest;
 
@@ -115,26 +115,27 @@ impl Palette {
             if !may_concern(choice, &tree[node]) {
                 continue;
             }
-            let mut index = 0;
-            for component in tree[node].components.iter_mut().filter(|component| reaches(choice, component.as_ref())) {
-                component.visit_links(&mut |link| {
-                    let LinkMut::Material(material) = link else { return };
-                    let name = match choice {
-                        MaterialChoice::Everywhere(name) => Some(name),
-                        MaterialChoice::BySubmesh(names) => names.get(index),
-                        MaterialChoice::ByName(names) => names.get(&material.name),
+            let (mut index, mut materials) = (0, Vec::new());
+            for component in &tree[node].components {
+                for link in component.links() {
+                    let Link::Material(old) = link else { continue };
+                    let is_reached = reaches(choice, component.as_ref());
+                    let name = chosen_name(choice, index, &old).filter(|_| is_reached);
+                    index += usize::from(is_reached);
+                    let Some(name) = name else {
+                        materials.push(old);
+                        continue;
                     };
-                    index += 1;
-                    let Some(name) = name else { return };
-                    if matches!(choice, MaterialChoice::ByName(_)) && !found_names.contains(&material.name) {
-                        found_names.insert(material.name.clone());
+                    if matches!(choice, MaterialChoice::ByName(_)) && !found_names.contains(&old.name) {
+                        found_names.insert(old.name.clone());
                     }
-                    let Ok(new) = self.get(name, Some(material), place) else { return };
+                    let new = self.get(name, Some(&old), place)?;
                     // A material that is only changed keeps its animation. One with a shader of its own has none.
-                    let successor = self.declared[name].is_partial.then(|| Arc::clone(&new));
-                    replaced.push((std::mem::replace(material, new), successor));
-                });
+                    replaced.push((old, self.declared[name].is_partial.then(|| Arc::clone(&new))));
+                    materials.push(new);
+                }
             }
+            tree.set_materials(node, &materials);
             count += index;
         }
         let animators = tree.ancestors(id).skip(1).chain(subtree.iter().copied()).collect();
@@ -194,6 +195,15 @@ impl Palette {
         new.properties.extend(renamed);
         new.change(set.clone());
         Some((rule, self.files.cached_material(new)))
+    }
+}
+
+/// The declared material for `old`, which is a node's `index`th.
+fn chosen_name<'a>(choice: &'a MaterialChoice, index: usize, old: &Material) -> Option<&'a String> {
+    match choice {
+        MaterialChoice::Everywhere(name) => Some(name),
+        MaterialChoice::BySubmesh(names) => names.get(index),
+        MaterialChoice::ByName(names) => names.get(&old.name),
     }
 }
 

@@ -33,24 +33,21 @@ impl Editor<'_> {
                     (Arc::clone(old), new)
                 });
                 is_changed |= new.is_some();
-                wanted.push(Arc::as_ptr(new.as_ref().unwrap_or(old)));
+                wanted.push(Arc::clone(new.as_ref().unwrap_or(old)));
             });
-            let paint = |node: &mut Node| {
-                node.visit_links(|link| {
-                    if let LinkMut::Material(material) = link
-                        && let Some((_, Some(new))) = answers.get(&Arc::as_ptr(material))
-                    {
-                        *material = Arc::clone(new);
-                    }
-                });
-                let clips = node.components_of_mut::<Animation>().flat_map(|animation| &mut animation.clips);
-                clips.for_each(drop_repeated_tracks);
-            };
             if is_changed {
-                self.own_scene().nodes[id.index()].repaint(&wanted, paint);
+                self.set_materials(id, &wanted);
             }
         }
         self.follow_replacements(above, &replaced);
+    }
+
+    /// Puts these in the places of the node's [`linked_materials`](Node::linked_materials). The same edit after a save
+    /// gives the very same node.
+    #[doc(hidden)]
+    pub fn set_materials(&mut self, id: NodeId, materials: &[Arc<Material>]) {
+        self.note_node(id);
+        self.own_scene().nodes[id.index()].repaint(materials, paint);
     }
 
     /// Brings the clips on `animators` in line with materials that were replaced in some of their uses. Each pair is
@@ -99,6 +96,18 @@ impl Editor<'_> {
         let links = components.filter(|user| user.downcast::<Animation>().is_none()).flat_map(|user| user.links());
         links.filter_map(|link| if let Link::Material(used) = link { Some(Arc::as_ptr(&used)) } else { None }).collect()
     }
+}
+
+fn paint(node: &mut Node, materials: &[Arc<Material>]) {
+    let mut materials = materials.iter();
+    node.visit_links(|link| {
+        if let LinkMut::Material(old) = link
+            && let Some(new) = materials.next()
+        {
+            *old = Arc::clone(new);
+        }
+    });
+    node.components_of_mut::<Animation>().flat_map(|animation| &mut animation.clips).for_each(drop_repeated_tracks);
 }
 
 /// Two materials may have become one, and a clip has one track for each target.
