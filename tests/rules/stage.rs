@@ -349,6 +349,19 @@ impl Stage {
         self.world.apply(&Operation::UpdateSlot { data }).unwrap();
     }
 
+    /// Returns whether it moved. The engine puts no slot below itself.
+    pub fn move_unless_above(&self, id: &str, parent: &str) -> bool {
+        let is_outside = self.world.read(|world| world.by_id(id).unwrap().slot().walk().all(|own| own.id() != parent));
+        if is_outside {
+            self.set_slot(id, "parent", reference(parent));
+        }
+        is_outside
+    }
+
+    pub fn parent_of(&self, id: &str) -> String {
+        self.world.read(|world| world.by_id(id).unwrap().slot().parent().unwrap().id())
+    }
+
     #[track_caller]
     pub fn set(&self, component: &str, name: &'static str, value: impl Into<Member>) {
         let data = Component::update(component, Members::from_iter([(name.into(), value.into())]));

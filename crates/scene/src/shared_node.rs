@@ -35,8 +35,9 @@ impl SharedNode {
         Self(Arc::new(Stored { node, repainted: Mutex::default() }))
     }
 
+    /// A repainted copy counts, since a later reading may share it.
     pub fn is_shared(&self) -> bool {
-        Arc::strong_count(&self.0) > 1
+        Arc::strong_count(&self.0) > 1 || Arc::weak_count(&self.0) > 0
     }
 
     /// Copies the node first if it is shared.

@@ -50,8 +50,7 @@ impl Run {
             }
             6 => {
                 let Some(parent) = stage.slots_of(other).pop() else { return };
-                if stage.world.read(|world| slot(world, &id).walk().all(|below| below.id() != parent)) {
-                    stage.set_slot(&id, "parent", reference(&parent));
+                if stage.move_unless_above(&id, &parent) {
                     known.put_under = Some(other);
                 }
             }

@@ -123,15 +123,16 @@ impl Editing {
     }
 }
 
-fn act_in_both_worlds(twins: &Twins, number: usize, rng: &mut Rng) {
-    let action = rng.u8(..6);
-    eprintln!("action {action} on {number}");
+fn act_in_both_worlds(twins: &Twins, [number, other]: [usize; 2], rng: &mut Rng) {
+    let action = rng.u8(..9);
+    eprintln!("action {action} on {number}, other {other}");
     for stage in &twins.0 {
         let Some(slot) = stage.slots_of(number).pop() else { return };
         match action {
             0 => stage.delete_slot(&slot),
             1 => drop(stage.add_slot(&slot, "Mine")),
             2 => stage.set_slot(&slot, "position", resobridge::link::Field::from(Vec3::NEG_ONE)),
+            3..6 => stage.slots_of(other).iter().for_each(|parent| _ = stage.move_unless_above(&slot, parent)),
             _ => stage.set_slot(&slot, "tag", resobridge::link::Field::from(format!("was {number}"))),
         }
     }
@@ -148,8 +149,8 @@ fn random_saves_leave_the_world_as_syncs_of_the_whole_scene_do() {
         for _ in 0..STEPS {
             twins.0.iter().for_each(|stage| *stage.model() = editing.model.clone());
             twins.sync();
-            if let Some(number) = editing.any_node().filter(|_| seed % 2 == 1) {
-                act_in_both_worlds(&twins, number, &mut editing.rng);
+            if let (Some(number), Some(other), 1) = (editing.any_node(), editing.any_node(), seed % 2) {
+                act_in_both_worlds(&twins, [number, other], &mut editing.rng);
             }
             (0..editing.rng.usize(1..3)).for_each(|_| editing.edit());
         }
@@ -187,6 +188,23 @@ fn an_edit_converts_only_its_node_the_groups_above_and_one_user_of_each_asset() 
         assert!(runs.load(Relaxed) <= 12, "{name} converts {runs:?} nodes");
         stage.assert_like_fresh();
     }
+}
+
+#[test]
+fn a_tile_that_leaves_and_returns_keeps_its_place_among_resting_nodes() {
+    let (mut stage, _) = floor();
+    let [tile, host, guest] = [65, 20, 100].map(|number| stage.slots_of(number).remove(0));
+    stage.move_unless_above(&tile, &host);
+    stage.move_unless_above(&guest, &tile);
+    let parents = |stage: &Stage| [&tile, &guest].map(|slot| stage.parent_of(slot));
+    let whole = stage.model().clone();
+    stage.model().remove(65);
+    stage.sync();
+    assert!(stage.slots_of(65).is_empty());
+    assert_eq!(parents(&stage)[1], host);
+    *stage.model() = whole;
+    stage.sync();
+    assert_eq!(parents(&stage), [host, tile.clone()]);
 }
 
 #[test]

@@ -225,8 +225,8 @@ fn a_scene_file_keeps_the_nodes_of_models_that_were_not_saved() {
     watched.save("crate.bin", Some(&[0; 36]));
     let after = watched.scene("room.scene.toml");
     let count = |name: &str| rebuilt(&before, &after).iter().filter(|own| **own == name).count();
-    // Of the three planks, one is in another scene file and one has its material replaced.
-    assert_eq!([count("Box"), count("Plank")], [2, 2]);
+    // Of the three planks, one is in another scene file. The one that has its material replaced is kept too.
+    assert_eq!([count("Box"), count("Plank")], [2, 1]);
 }
 
 #[test]
