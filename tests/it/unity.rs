@@ -121,6 +121,21 @@ fn a_file_that_arrives_in_a_new_folder_with_a_missing_guid_is_synced() {
 }
 
 #[test]
+fn a_meta_that_is_repaired_in_place_is_synced() {
+    const META: &str = "Assets/Materials/Red.mat.meta";
+    for broken in [String::new(), format!("guid: {:032x}\n", 77)] {
+        let studio = studio_with_project();
+        let whole = fs::read(studio.path(META)).unwrap();
+        studio.save(META, broken);
+        let mut watch = studio.watch("Assets/World.unity", &[]);
+        assert!(!studio.world.tree().contains("Material: Red"));
+        studio.save(META, whole);
+        watch.next_report();
+        assert!(studio.world.tree().contains("Material: Red"));
+    }
+}
+
+#[test]
 #[ignore = "needs ../shared"]
 fn each_case_has_its_right_result() {
     let synced = |case: &str| {

@@ -169,6 +169,24 @@ fn a_missing_texture_arrives_once_it_is_there() {
 }
 
 #[test]
+fn a_missing_texture_arrives_from_wherever_a_new_sync_would_find_it() {
+    for place in ["Maps/RUG.PNG", "maps/rug.jpg.png", "Textures/old/rug.png"] {
+        let (studio, mut model) = (Studio::new(), Model::new());
+        model.json["images"][0]["uri"] = json!("maps/rug.png");
+        model.save(&studio);
+        let mut session = Session { watch: studio.watch("room.gltf", &[]), studio, model };
+        let placeholder = session.texture_size();
+        session.studio.save(place, png(2));
+        // The new folder may count as a save of its own.
+        while session.texture_size() == placeholder {
+            session.next_writes();
+        }
+        session.studio.sync("room.gltf", &[]);
+        assert_eq!(session.studio.take_writes().0, [""; 0], "{place}");
+    }
+}
+
+#[test]
 fn an_edit_is_not_held_up_by_an_upload() {
     let mut session = Session::start();
     let world = &session.studio.world;

@@ -31,12 +31,16 @@ pub fn find(paths: &[&str], folders: &[PathBuf], subfolders: &[&str], files: &Fi
     }
     let candidates = || places.iter().flat_map(|place| folders.iter().map(move |folder| (folder, place)));
     let mut absolute = paths.iter().map(PathBuf::from).filter(|path| path.is_absolute());
+    let mut dead_ends = Vec::new();
     candidates()
-        .find_map(|(folder, place)| below(folder, place, files))
+        .find_map(|(folder, place)| look_below(folder, place, files).map_err(|end| dead_ends.push((end, place))).ok())
         .or_else(|| {
             absolute.find(|path| files.check_local(path).is_ok() && files.observe(path, |_, path| path.is_file()))
         })
-        .ok_or_else(|| candidates().next().map(|(folder, place)| folder.join(place)).unwrap_or_default())
+        .ok_or_else(|| {
+            dead_ends.iter().for_each(|(end, place)| watch_for(place, end, files));
+            candidates().next().map(|(folder, place)| folder.join(place)).unwrap_or_default()
+        })
 }
 
 /// Whether a path with forward slashes starts at no root, drive or scheme.
@@ -44,25 +48,36 @@ pub(crate) fn is_relative(path: &str) -> bool {
     !path.starts_with('/') && !path.contains(':')
 }
 
-/// The file at the relative path `place`, in any letter case. The place as written is watched.
+/// The file at the relative path `place`, in any letter case. If there is none, a watch looks again when there may be.
 pub fn below(folder: &Path, place: &str, files: &Files) -> Option<PathBuf> {
+    look_below(folder, place, files).inspect_err(|dead_end| watch_for(place, dead_end, files)).ok()
+}
+
+/// The place as written is watched. The error is the last folder on the way that exists.
+fn look_below(folder: &Path, place: &str, files: &Files) -> Result<PathBuf, PathBuf> {
     let exact = folder.join(place);
     if files.open(&exact).is_ok() {
-        return Some(exact);
+        return Ok(exact);
     }
     let place = place.to_owned();
     files.observe(folder, move |files, folder| in_any_case(folder, &place, files))
 }
 
-fn in_any_case(folder: &Path, place: &str, files: &Files) -> Option<PathBuf> {
+fn watch_for(place: &str, dead_end: &Path, files: &Files) {
+    let extension = Path::new(place).extension().and_then(|extension| extension.to_str());
+    files.watch_folder(dead_end, extension.as_slice());
+}
+
+fn in_any_case(folder: &Path, place: &str, files: &Files) -> Result<PathBuf, PathBuf> {
     let local = |path: PathBuf| files.check_local(&Path::new(".").join(&path)).is_ok().then_some(path);
-    let found = place.split('/').try_fold(folder.to_owned(), |folder, part| {
+    let entry = |folder: &Path, part: &str| {
         if local(folder.join(part))?.exists() {
             return Some(folder.join(part));
         }
-        let names = std::fs::read_dir(Path::new(".").join(&folder)).ok()?.flatten().map(|entry| entry.file_name());
+        let names = std::fs::read_dir(Path::new(".").join(folder)).ok()?.flatten().map(|entry| entry.file_name());
         let name = names.filter(|name| name.to_string_lossy().to_lowercase() == part.to_lowercase()).min()?;
         local(folder.join(name))
-    });
-    found.filter(|path| path.is_file())
+    };
+    let found = place.split('/').try_fold(folder.to_owned(), |folder, part| entry(&folder, part).ok_or(folder))?;
+    if found.is_file() { Ok(found) } else { Err(found.parent().unwrap_or(folder).into()) }
 }

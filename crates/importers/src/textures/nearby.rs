@@ -18,9 +18,13 @@ const UNREAD_EXTENSIONS: [&str; 5] = ["tx", "tex", "ktx", "avif", "vtf"];
 const DEPTH_IN_TEXTURE_FOLDERS: usize = 3;
 const MOST_ENTRIES: usize = 50_000;
 
-/// By their names' [`key`], the nearest first.
 #[derive(Default, PartialEq)]
-pub struct Nearby(HashMap<String, Vec<PathBuf>>);
+pub struct Nearby {
+    /// By their names' [`key`], the nearest first.
+    images: HashMap<String, Vec<PathBuf>>,
+    /// Where a new image, or a new folder of them, would count.
+    folders: Vec<PathBuf>,
+}
 
 impl Nearby {
     /// Other folders are left alone, since they may be other downloads with a `diffuse.png` of their own.
@@ -33,10 +37,11 @@ impl Nearby {
             is_named && path.is_dir()
         };
         let folders: Vec<PathBuf> = folders.iter().map(|folder| Path::new(".").join(folder)).collect();
-        let mut nearby = Self::default();
+        let above: Vec<PathBuf> = folders.iter().map(|folder| folder.join("..")).collect();
+        let mut nearby = Self { folders: above.clone(), ..Self::default() };
         folders.iter().for_each(|folder| nearby.add(folder, 1, files));
         let below = folders.iter().flat_map(|folder| entries(folder, 1));
-        let beside = folders.iter().flat_map(|folder| entries(&folder.join(".."), 1));
+        let beside = above.iter().flat_map(|folder| entries(folder, 1));
         for folder in below
             .filter(|path| is_texture_folder(path) || is_models(path))
             .chain(beside.filter(|path| is_texture_folder(path)))
@@ -48,23 +53,31 @@ impl Nearby {
 
     fn add(&mut self, folder: &Path, depth: usize, files: &Files) {
         if files.may_read(folder) {
-            for path in entries(folder, depth).filter(|path| rank(path).is_some()) {
-                self.0.entry(key(&file_name(&path))).or_default().push(path);
+            self.folders.push(folder.into());
+            for path in entries(folder, depth) {
+                if rank(&path).is_some() {
+                    self.images.entry(key(&file_name(&path))).or_default().push(path);
+                } else if depth > 1 && path.is_dir() {
+                    self.folders.push(path);
+                }
             }
         }
     }
 
-    /// The file name that was asked for, and the image that comes closest to it.
+    /// The file name that was asked for, and the image that comes closest to it. If there is none, a watch looks again
+    /// when there may be.
     pub fn closest(&self, written: &[String], folders: &[PathBuf], files: &Files) -> Option<(String, PathBuf)> {
         let spellings = written.iter().flat_map(|path| [path.into(), percent_decode_str(path).decode_utf8_lossy()]);
-        spellings.map(|path| path.replace('\\', "/")).find_map(|path| {
+        let mut written_folders = Vec::new();
+        let closest = spellings.map(|path| path.replace('\\', "/")).find_map(|path| {
             let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
             let mut own = Self::default();
             if !folder.is_empty() && search::is_relative(&path) {
                 folders.iter().for_each(|start| own.add(&start.join(folder), 1, files));
             }
+            written_folders.append(&mut own.folders);
             let found = tiles::spellings(name).find_map(|name| {
-                let candidates = [&own, self].into_iter().filter_map(|list| list.0.get(&key(&name))).flatten();
+                let candidates = [&own, self].into_iter().filter_map(|list| list.images.get(&key(&name))).flatten();
                 let last_folder = folder.rsplit('/').next().unwrap_or_default();
                 candidates.filter(|path| path.is_file()).min_by_key(|path| {
                     let is_renamed = file_name(path).to_lowercase() != name.to_lowercase();
@@ -76,7 +89,11 @@ impl Nearby {
                 })
             });
             Some((name.to_owned(), found?.clone()))
-        })
+        });
+        if closest.is_none() {
+            self.folders.iter().chain(&written_folders).for_each(|folder| files.watch_folder(folder, &EXTENSIONS));
+        }
+        closest
     }
 }
 

@@ -3,6 +3,7 @@
 mod bounds;
 mod cache;
 mod links;
+mod listing;
 mod project;
 mod shares;
 mod source;
@@ -10,9 +11,9 @@ mod stamp;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fs, io};
 
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
@@ -21,30 +22,13 @@ use serde::{Deserialize, Serialize};
 pub use self::bounds::is_texture_folder;
 pub use self::cache::{ImportCache, Version};
 use self::cache::{Journal, Reading};
+use self::listing::Listing;
 use self::project::Project;
 pub use self::project::{Withheld, as_typed};
 pub use self::shares::is_remote;
 pub use self::source::SourceFile;
 pub use self::stamp::{FileStamp, RecentStamps};
 use crate::{AssetError, ContentId, limits};
-
-fn matching(pattern: &Path) -> io::Result<Vec<PathBuf>> {
-    let entries = match fs::read_dir(pattern.parent().unwrap_or(pattern)) {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Vec::new(),
-        entries => entries?.collect::<io::Result<_>>()?,
-    };
-    let matches = |entry: &fs::DirEntry| {
-        let name = PathBuf::from(entry.file_name());
-        let is_hidden = name.as_os_str().as_encoded_bytes().starts_with(b".");
-        let fits =
-            name.extension().zip(pattern.extension()).is_some_and(|(own, wanted)| own.eq_ignore_ascii_case(wanted));
-        // The listing tells a plain file without a further question to the system.
-        fits && !is_hidden && (entry.file_type().is_ok_and(|kind| kind.is_file()) || !entry.path().is_dir())
-    };
-    let mut paths: Vec<PathBuf> = entries.into_iter().filter(matches).map(|entry| entry.path()).collect();
-    paths.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
-    Ok(paths)
-}
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -76,7 +60,7 @@ pub struct Files {
     /// By absolute paths, as strings since those are quicker to compare.
     opened: Arc<Mutex<HashMap<OsString, Option<FileStamp>>>>,
     /// Those of `opened` that stand for a listing, as `folder/*.extension`.
-    listed: Arc<Mutex<HashSet<OsString>>>,
+    listed: Arc<Mutex<HashMap<OsString, Listing>>>,
     hashes: FileHashes,
     /// Set for the paths that a scene asks for, as against those that the user gives.
     project: Option<Arc<Project>>,
@@ -157,6 +141,13 @@ impl Files {
         self.refuse_outside(&path).map(|()| (path, stamp))
     }
 
+    /// Notes a dependency on the file at the absolute `path`, which was read in another way while it had this stamp.
+    #[doc(hidden)]
+    pub fn note_read(&self, path: &Path, stamp: Option<FileStamp>) {
+        self.forbid_caching();
+        self.record(path, stamp);
+    }
+
     fn record(&self, path: &Path, stamp: Option<FileStamp>) {
         lock(&self.opened).entry(path.into()).or_insert(stamp);
     }
@@ -175,29 +166,11 @@ impl Files {
         self.open(path)?.read()
     }
 
-    /// The files in `folder` with this extension in any letter case, sorted, without hidden ones. Notes a dependency on
-    /// which there are. An absent folder is an empty one.
-    pub fn list(&self, folder: &Path, extension: &str) -> Result<Vec<PathBuf>, AssetError> {
-        let extension = extension.to_owned();
-        self.observe(folder, move |files, folder| files.record_listing(folder, &extension))
-    }
-
-    fn record_listing(&self, folder: &Path, extension: &str) -> Result<Vec<PathBuf>, AssetError> {
-        self.refuse_remote(folder)?;
-        let failed =
-            |error: io::Error| AssetError::new(format!("cannot read the folder: {error}: {}", folder.display()));
-        let pattern = std::path::absolute(folder).map_err(failed)?.join(format!("*.{extension}"));
-        let paths = matching(&pattern);
-        lock(&self.listed).insert(pattern.clone().into());
-        self.record(&pattern, paths.as_deref().ok().map(FileStamp::of_listing));
-        paths.map_err(failed)
-    }
-
     /// The stamp that one of the [`dependencies`](Self::dependencies) has now.
     #[doc(hidden)]
     pub fn current_stamp(&self, path: &Path) -> Option<FileStamp> {
-        let is_listing = lock(&self.listed).contains(path.as_os_str());
-        if is_listing { matching(path).as_deref().ok().map(FileStamp::of_listing) } else { FileStamp::of(path).ok() }
+        let listing = lock(&self.listed).get(path.as_os_str()).cloned();
+        listing.map_or_else(|| FileStamp::of(path).ok(), |listing| listing.stamp(path))
     }
 
     /// Every absolute path asked for, with its stamp at that time, or `None` if it was absent. A listing is
@@ -247,6 +220,8 @@ fn unreadable(path: &Path, cause: &dyn std::fmt::Display) -> AssetError {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use resobridge_scene::Files;
+use resobridge_scene::{FileStamp, Files};
 
 use super::guids;
 use crate::format::Guid;
@@ -15,7 +15,9 @@ const MAX_LINK_DEPTH: usize = 2;
 
 pub(super) struct Index {
     /// Where assets are, with the most trusted first. A `.meta` may outlive its file.
-    found: HashMap<Guid, Vec<PathBuf>>,
+    found: HashMap<Guid, Vec<Meta>>,
+    /// The `.meta` files that have no GUID, or one that a more trusted file has.
+    passed_over: Vec<Meta>,
     /// Groups of folders that have not been searched yet.
     pending: VecDeque<Vec<PathBuf>>,
     /// The folders that were searched and that users put files in.
@@ -24,6 +26,22 @@ pub(super) struct Index {
     files: Files,
     /// Linked folders and local packages that may not be read.
     outside: Vec<PathBuf>,
+}
+
+/// A `.meta` file, as it was when its GUID was read.
+struct Meta {
+    path: PathBuf,
+    stamp: Option<FileStamp>,
+}
+
+impl Meta {
+    fn asset(&self) -> PathBuf {
+        self.path.with_extension("")
+    }
+
+    fn watch(&self, files: &Files) {
+        files.note_read(&self.path, self.stamp);
+    }
 }
 
 /// The nearest folder above `file` that holds `Assets`. For a bare folder of assets, the top of that.
@@ -70,6 +88,7 @@ impl Index {
         };
         Self {
             found: HashMap::default(),
+            passed_over: Vec::new(),
             pending: pending.into(),
             unwatched: Vec::new(),
             package_cache,
@@ -79,24 +98,29 @@ impl Index {
     }
 
     /// The paths of the assets found so far, in no order. They include all of `Assets`.
-    pub fn assets(&mut self) -> impl Iterator<Item = &PathBuf> {
+    pub fn assets(&mut self) -> impl Iterator<Item = PathBuf> {
         if self.found.is_empty() {
             self.search_next();
         }
-        self.found.values().flatten()
+        self.found.values().flatten().map(Meta::asset)
     }
 
-    /// Every path whose `.meta` claims this GUID, in the first group of folders that has any.
-    pub fn find(&mut self, guid: Guid) -> &[PathBuf] {
+    /// Every path whose `.meta` claims this GUID, in the first group of folders that has any. Those `.meta` files are watched.
+    pub fn find(&mut self, guid: Guid) -> Vec<PathBuf> {
         while !self.found.contains_key(&guid) && !self.pending.is_empty() {
             self.search_next();
         }
-        self.found.get(&guid).map_or(&[], Vec::as_slice)
+        let metas = self.found.get(&guid).into_iter().flatten();
+        metas.inspect(|meta| meta.watch(&self.files)).map(Meta::asset).collect()
     }
 
-    /// Makes the scene depend on which `.meta` files there are, since a new one may have a GUID that is missing. A new
+    /// Makes the scene depend on all `.meta` files, since a new or repaired one may have a GUID that is missing. A new
     /// folder comes with one too. Has the folders reported that could not be searched for it.
     pub fn note_missing_file(&mut self) {
+        if !self.unwatched.is_empty() {
+            let metas = self.found.values().flatten().chain(&self.passed_over);
+            metas.filter(|meta| !meta.path.starts_with(&self.package_cache)).for_each(|meta| meta.watch(&self.files));
+        }
         self.unwatched.drain(..).for_each(|folder| drop(self.files.list(&folder, "meta")));
         self.outside.drain(..).for_each(|path| drop(self.files.check_allowed(&path)));
     }
@@ -108,10 +132,12 @@ impl Index {
         self.unwatched.extend(searched.into_iter().filter(|folder| !folder.starts_with(&self.package_cache)));
         self.pending.extend((!hidden.is_empty()).then_some(hidden));
         metas.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        let mut found: HashMap<Guid, Vec<PathBuf>> = HashMap::default();
-        for (guid, meta) in guids::read_all(&metas, folders, &self.files).into_iter().zip(metas) {
-            if let Some(guid) = guid.filter(|guid| !self.found.contains_key(guid)) {
-                found.entry(guid).or_default().push(meta.with_extension(""));
+        let mut found: HashMap<Guid, Vec<Meta>> = HashMap::default();
+        for (reading, path) in guids::read_all(&metas, folders, &self.files).into_iter().zip(metas) {
+            let meta = Meta { path, stamp: reading.stamp };
+            match reading.guid.filter(|guid| !self.found.contains_key(guid)) {
+                Some(guid) => found.entry(guid).or_default().push(meta),
+                None => self.passed_over.push(meta),
             }
         }
         self.found.extend(found);

@@ -134,7 +134,7 @@ impl Project {
         if let Some(key) = self.by_guid.get(&guid) {
             return Ok(*key);
         }
-        let mut paths = self.folder.as_mut().map_or(Vec::new(), |(_, index)| index.find(guid).to_vec());
+        let mut paths = self.folder.as_mut().map_or(Vec::new(), |(_, index)| index.find(guid));
         if paths.len() > 1 && paths.iter().any(|path| path.exists()) {
             paths.retain(|path| path.exists());
             let others: Vec<String> = paths.iter().skip(1).map(|path| self.label_of(path)).collect();
@@ -167,7 +167,7 @@ impl Project {
         let has_name = |path: &Path| path.file_name().is_some_and(|found| found.eq_ignore_ascii_case(name));
         let labels: Vec<String> = match &mut self.folder {
             Some((_, index)) => {
-                let mut paths: Vec<PathBuf> = index.assets().filter(|path| has_name(path)).cloned().collect();
+                let mut paths: Vec<PathBuf> = index.assets().filter(|path| has_name(path)).collect();
                 paths.extend(self.remembered.find(has_name));
                 paths.iter().map(|path| self.label_of(path)).collect()
             }
@@ -190,7 +190,7 @@ impl Project {
 
     /// The path of every prefab, in order.
     pub fn prefabs(&mut self) -> Vec<String> {
-        let on_disk: Vec<PathBuf> = self.folder.iter_mut().flat_map(|(_, index)| index.assets().cloned()).collect();
+        let on_disk: Vec<PathBuf> = self.folder.iter_mut().flat_map(|(_, index)| index.assets()).collect();
         let labels = on_disk.iter().map(|path| self.label_of(path)).chain(self.by_label.keys().cloned());
         BTreeSet::from_iter(labels.filter(|label| label.to_lowercase().ends_with(".prefab"))).into_iter().collect()
     }

@@ -95,7 +95,9 @@ fn only_the_files_in_use_are_dependencies() {
         names,
         [
             "Red.mat",
+            "Red.mat.meta",
             "Sky panorama.mat",
+            "Sky panorama.mat.meta",
             "Sky panorama.unity",
             "Sky.png",
             "Sky.png.meta",
