@@ -209,6 +209,36 @@ fn look_alikes_are_told_apart_by_place_and_content() {
 }
 
 #[test]
+fn look_alikes_in_one_place_keep_their_slots_when_their_group_is_renamed() {
+    let mut stage = Stage::synced([item("Hall"), item("Shelf").under(0), shape("Cup", 1, &[0]).under(1)]);
+    stage.model().add(3, shape("Cup", 1, &[0]).under(0));
+    stage.model().order = vec![0, 3, 1, 2];
+    stage.sync();
+    assert_eq!(keeps_slots(&mut stage, |model| model.item(0).name = "Lobby".to_owned()).len(), 1);
+}
+
+#[test]
+fn the_first_of_two_identical_groups_is_edited_while_a_neighbour_moves() {
+    let cup = |group| shape("Cup", 1, &[0]).under(group);
+    let mut stage = Stage::synced([item("Tray"), item("Tray"), shape("Rug", 2, &[0]), cup(0), cup(1)]);
+    keeps_slots(&mut stage, |model| {
+        model.add(5, shape("Spoon", 3, &[0]).under(0));
+        model.item(2).position.x = 1.0;
+    });
+}
+
+#[test]
+fn a_node_that_is_edited_and_put_in_a_new_group_keeps_its_slot_while_a_namesake_is_edited_too() {
+    let [own, other] = [0, 1].map(|group| shape("Box", 1 + group as u8, &[0]).under(group).at(1.0));
+    let mut stage = Stage::synced([item("Shelf"), item(""), own, other, shape("Lid", 3, &[0]).under(2)]);
+    keeps_slots(&mut stage, |model| {
+        model.add(5, item("Pile").under(0));
+        model.item(2).parent = Some(5);
+        (model.item(2).light, model.item(3).light) = (Some(1.0), Some(1.0));
+    });
+}
+
+#[test]
 fn unnamed_groups_are_told_apart_by_what_is_in_them() {
     let mut stage = Stage::synced([item(""), item(""), shape("", 1, &[0]).under(0), shape("", 2, &[0]).under(1)]);
     assert_eq!(keeps_slots(&mut stage, |model| model.order.swap(0, 1)).len(), 1);

@@ -11,12 +11,14 @@ use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 
 use glam::Vec3;
+use resobridge_scene::limits::DEPTH;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::looks::Looks;
 use self::places::Places;
 pub(super) use self::places::Poses;
 use self::rules::{Choice, Key, Records, Rule};
+use super::order;
 use super::outline::{Matches, Outline, Pool, Ties};
 use crate::ledger::digest::mix;
 use crate::ledger::{Origin, ROOT_SERIAL, RecordIndex};
@@ -83,6 +85,15 @@ fn nodes(outline: &Outline<'_>) -> impl Iterator<Item = usize> {
 
 fn stable_id(outline: &Outline<'_>, node: usize) -> Option<[u8; 8]> {
     if let Origin::Node { stable_id } = outline.entry(node).origin { stable_id } else { None }
+}
+
+/// Sorts nodes as the tree has them.
+fn way_down(outline: &Outline<'_>, node: usize) -> Vec<(Option<i64>, usize)> {
+    // Edited markers could make a cycle of parents.
+    let chain = std::iter::successors(Some(node), |&own| outline.container(own)).take(DEPTH.most() as usize + 1);
+    let mut steps: Vec<_> = chain.map(|own| (order::recorded(outline.entry(own)), own)).collect();
+    steps.reverse();
+    steps
 }
 
 fn has_left(outline: &Outline<'_>, index: usize) -> bool {
@@ -160,7 +171,10 @@ impl Matcher<'_> {
             }
             return;
         };
-        for group in look_alikes.into_values() {
+        for mut group in look_alikes.into_values() {
+            // Those in one place go by their order, and records are listed by their age.
+            group.new.sort_by_cached_key(|&node| way_down(new, node));
+            group.old.sort_by_cached_key(|&record| way_down(old, record));
             let place = |record| Some((record, places.of_record(old, self.matches, record)?));
             let (records, were): (Vec<usize>, Vec<Vec3>) = group.old.into_iter().filter_map(place).unzip();
             let are: Vec<Vec3> = group.new.iter().map(|&node| places.of_node(node)).collect();
@@ -207,6 +221,11 @@ impl Matcher<'_> {
                 && self.join_if_unchanged(*last, *old_last)
             {
                 (ours, theirs) = (rest, old_rest);
+            }
+            // Where no sibling came or went, each of several identical ones is the one that had its place.
+            let names = |nodes: &[usize], looks: &[Looks]| Vec::from_iter(nodes.iter().map(|&own| looks[own].name));
+            if names(ours, &self.new_looks) == names(theirs, &self.old_looks) {
+                ours.iter().zip(theirs).for_each(|(&node, &record)| _ = self.join_if_unchanged(node, record));
             }
             if !ours.is_empty() && !theirs.is_empty() {
                 let mut family = Pool { new: ours.to_vec(), old: theirs.to_vec() };

@@ -103,6 +103,8 @@ pub(super) const AMONG_SIBLINGS_AT_LAST: &[Rule] = &[
 pub(super) const ANYWHERE_AT_LAST: &[Rule] = &[
     REPARENTED.choosing(Choice::InOrder),
     MOVED_AND_REARRANGED.choosing(Choice::Nearest(NEARBY_METRES)),
+    // Its namesakes may have been paired since the first try.
+    ONLY_OF_ITS_NAME,
     NAMED_AND_IN_PLACE.returning(),
     MOVED_AND_REARRANGED.choosing(Choice::Unique).returning(),
     Rule { records: Records::Orphaned, ..ONLY_OF_ITS_NAME },
