@@ -159,6 +159,20 @@ fn an_avatar_is_not_taken_apart_on_its_wearer() {
 }
 
 #[test]
+fn being_moved_by_the_set_up_is_no_work_of_a_user() {
+    const SCENE: &str = "dressed.scene.toml";
+    let (studio, bare) = (studio(), format!("version = 1\nbase = '{MANNEQUIN}'\n"));
+    studio.save(SCENE, format!("{bare}node = [{{ name = 'Badge' }}, {{ name = 'Pin' }}]"));
+    studio.sync(SCENE, &[]);
+    assert_eq!(studio.world.read(|world| slot(world, "Badge").parent().unwrap().name().to_owned()), "CenteredRoot");
+    move_slot(&studio, &id(&studio, "Pin"), &id(&studio, "Left Eye Pivot"));
+    studio.save(SCENE, bare);
+    let stderr = studio.sync(SCENE, &[]).stderr;
+    let with_edits: Vec<&str> = stderr.lines().filter(|line| line.contains("parked-with-edits")).collect();
+    assert!(matches!(with_edits[..], [only] if only.contains("Pin") && !only.contains("Badge")), "{stderr}");
+}
+
+#[test]
 fn unloading_leaves_only_what_the_user_added() {
     let studio = studio();
     studio.sync(MANNEQUIN, &[]);

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::notes::Place;
 use super::shelves::Attic;
 use crate::error::Result;
+use crate::ledger::account::Account;
 use crate::ledger::digest::Serial;
 use crate::ledger::{Entry, Kind, Ledger, Origin, RecordIndex, State};
 use crate::plan::removal::{pose_above, slot_kept};
@@ -107,6 +108,24 @@ impl<'a> Leaving<'a> {
             Some(Rescue { slot, host, to })
         };
         Ok(hosts.into_iter().zip(world.slots(&ids, 0, false).await?).filter_map(rescue).collect())
+    }
+
+    /// The going slots between which and their parents a set-up has put a slot of its own, as an avatar's does.
+    pub async fn wrapped(&self, world: &World, attic: &Attic) -> Result<FxHashSet<RecordIndex>> {
+        let tops = self.tops().filter(|(_, slot)| attic.shelf_under(slot).is_none());
+        let parents = tops.filter_map(|(index, slot)| Some((index, Id::from(slot.parent_id()?))));
+        let (indices, ids): (Vec<_>, Vec<Id>) = parents.filter(|(_, id)| !self.by_id.contains_key(&**id)).unzip();
+        if ids.is_empty() {
+            return Ok(FxHashSet::default());
+        }
+        let accounts = Account::read_all(world, self.ledger).await?;
+        let made: FxHashSet<&str> = accounts.iter().flat_map(Account::made).map(|(id, _)| &**id).collect();
+        let wrapped = |(index, wrapper): (RecordIndex, Option<Slot>)| {
+            let wrapper = wrapper.filter(|wrapper| made.contains(wrapper.id()))?;
+            let host = self.entry(*self.by_id.get(wrapper.parent_id()?)?)?;
+            (self.entry(index)?.container() == Some(host.serial)).then_some(index)
+        };
+        Ok(indices.into_iter().zip(world.slots(&ids, 0, false).await?).filter_map(wrapped).collect())
     }
 
     /// The components that cannot go along with a slot. An asset that stays is left whole, as it may be in use.

@@ -96,7 +96,8 @@ async fn put_away(
     defaults.learn(world, leaving.ledger, ours.filter_map(|own| own.component_type.as_deref()).collect()).await?;
 
     let rescues = leaving.rescues(world, &attic).await?;
-    let worked_on = worked_on(&leaving, &rescues, defaults, &users_urls);
+    let wrapped = leaving.wrapped(world, &attic).await?;
+    let worked_on = worked_on(&leaving, &rescues, defaults, (&users_urls, &wrapped));
     let loose = leaving.loose_components();
     let changes = new_states(&leaving, records, &loose);
     let shelving = shelving_moves(&leaving, &mut attic, &worked_on);
@@ -126,7 +127,7 @@ fn worked_on(
     leaving: &Leaving<'_>,
     rescues: &[Rescue],
     defaults: &Defaults,
-    users_urls: &FxHashSet<RecordIndex>,
+    (users_urls, wrapped): (&FxHashSet<RecordIndex>, &FxHashSet<RecordIndex>),
 ) -> BTreeSet<RecordIndex> {
     let links = Links::of(leaving.ledger);
     let has_edits = |index: RecordIndex, members: &Members, defaults: Option<&Members>| {
@@ -141,7 +142,7 @@ fn worked_on(
     let holds_work = |index: RecordIndex, slot: &Slot| {
         let mut members = slot.members();
         // Where a parked slot lies is our doing.
-        members.retain(|name, _| name != "parent" || leaving.is_new(index));
+        members.retain(|name, _| name != "parent" || leaving.is_new(index) && !wrapped.contains(&index));
         has_edits(index, &members, None)
             || leaving.guests(slot).next().is_some()
             || leaving.entry(index).is_some_and(|entry| bereft.contains(&entry.serial))
