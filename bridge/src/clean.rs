@@ -44,5 +44,6 @@ async fn clean_scene(world: &World, scene: &str, tally: &mut Tally) -> Result<Op
     plan::clean(&mut Writer { world, ledger: &mut ledger, tally }).await.map(Some).map_err(|halt| match halt {
         Halt::Error(error) => error,
         Halt::Refused(failure) => Error::refused("emptying the attic", failure.cause),
+        Halt::NeedsWholeScene => unreachable!("nothing rests in a ledger that was just loaded"),
     })
 }

@@ -32,6 +32,12 @@ impl Ledger {
         self.resting.has(record)
     }
 
+    /// Whether this is the ID of a resting record's object.
+    pub fn has_resting(&self, id: &str) -> bool {
+        let mut resting = (0..self.resting.is_resting.len()).filter(|&record| self.is_resting(record));
+        resting.any(|record| self.id(record).is_some_and(|own| **own == *id))
+    }
+
     pub fn wake_all(&mut self) {
         self.resting = Resting::default();
     }

@@ -13,6 +13,7 @@ use super::carry::carried_edits;
 use super::prepare::note;
 use super::references::referrers;
 use super::repoint::{Successors, labels_of, pair_members, rewritten, update};
+use super::writer::check_can_name;
 use super::{Defaults, Goal, Progressed, Writer, removal};
 use crate::identity::holds_drive;
 use crate::ledger::digest::{self, Digest, Serial};
@@ -166,6 +167,7 @@ async fn hand_over(
     for &(own, (old_entry, old), (new_entry, new)) in pairs.iter().filter(|(own, ..)| own.keeps_edits) {
         let (edits, conflicts) = carried_edits((old_entry, old), (new_entry, new), defaults.of(type_of(old)), &links);
         if let Some(index) = (!conflicts.is_empty()).then(|| goal.object_of(own.new)).flatten() {
+            check_can_name(ledger, &conflicts)?;
             writer.tally.note_conflicts(goal, ledger, index, conflicts);
         }
         let is_drive = |name: &str| holds_drive(type_of(old), name);

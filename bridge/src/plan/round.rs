@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::merge::{Merged, Merger};
 use super::prepare::{holding_drives, note, releasing_writes, restoring_writes, untangling_writes};
 use super::resolve::{Observed, Resolver, settings_of};
+use super::writer::check_can_name;
 use super::{Defaults, Goal, Halt, Progressed, Survey, Writer, adds, finish_replacements, handover, shift};
 use crate::error::Result;
 use crate::ledger::digest::{self, Digest, PARENT, SLOT_MEMBERS};
@@ -237,6 +238,7 @@ async fn send(
     counts.slots_added += committed.added().filter(|(index, _)| goal.snapshot.slot(*index).is_some()).count();
     counts.components_added += committed.added().filter(|(index, _)| goal.snapshot.component(*index).is_some()).count();
     committed.added().for_each(|(index, record)| goal.pairing.record_of[index] = Some(record));
+    conflicts.iter().try_for_each(|(_, conflicts)| check_can_name(ledger, conflicts))?;
     // A cut may lose the replies, but not the user's chance to hear of the conflict.
     conflicts.into_iter().for_each(|(index, conflicts)| writer.tally.note_conflicts(goal, ledger, index, conflicts));
     for steps in earlier_writes.into_iter().chain([steps]) {

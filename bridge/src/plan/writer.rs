@@ -7,7 +7,7 @@ use super::Goal;
 use super::merge::Conflict;
 use crate::error::Error;
 use crate::ledger::{Failure, Ledger, Write};
-use crate::members::show;
+use crate::members::{for_each_reference, show};
 use crate::report::Counts;
 use crate::snapshot::Index;
 use crate::world::{World, random_prefix};
@@ -17,6 +17,8 @@ pub(crate) enum Halt {
     Error(Error),
     /// The world refused an operation. The ledger has to be loaded again, and the work can then go on.
     Refused(Box<Failure>),
+    /// The work takes a resting object after all, so it goes on with the whole scene.
+    NeedsWholeScene,
 }
 
 impl From<Error> for Halt {
@@ -44,6 +46,15 @@ impl Tally {
             self.diagnostics.push(Diagnostic::warning("conflict", message).about(goal.snapshot.describe(index)));
         }
     }
+}
+
+/// A warning is all that is left of an edit that loses, and it can only name what is declared.
+pub(super) fn check_can_name(ledger: &Ledger, conflicts: &[Conflict]) -> Progressed<()> {
+    let mut has_resting_target = false;
+    for conflict in conflicts {
+        for_each_reference(&conflict.was, |id| has_resting_target |= ledger.has_resting(id));
+    }
+    if has_resting_target { Err(Halt::NeedsWholeScene) } else { Ok(()) }
 }
 
 /// One scene's copy, open for writing.

@@ -55,6 +55,7 @@ impl Session {
                 self.failure = Some(failure);
                 if self.setbacks < MAX_SETBACKS { Ok(()) } else { Err(error) }
             }
+            Halt::NeedsWholeScene => Ok(()),
             Halt::Error(Error::Refused { .. }) if self.setbacks < MAX_SETBACKS => Ok(()),
             Halt::Error(error) => Err(error),
         }

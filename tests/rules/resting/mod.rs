@@ -208,6 +208,17 @@ fn a_tile_that_leaves_and_returns_keeps_its_place_among_resting_nodes() {
 }
 
 #[test]
+fn a_conflict_names_the_resting_node_that_the_edit_referred_to() {
+    let (mut stage, _) = floor();
+    stage.move_unless_above(&stage.slots_of(65)[0], &stage.slots_of(20)[0]);
+    stage.model().item(65).parent = Some(7);
+    let report = stage.sync();
+    let conflict = report.diagnostics.iter().find(|own| own.code == "conflict").unwrap();
+    assert!(conflict.message.starts_with("parent was set to Group 1/Tile 10 in the world"), "{conflict}");
+    stage.assert_like_fresh();
+}
+
+#[test]
 fn a_save_without_changes_converts_no_node_but_a_whole_sync_does() {
     let (mut stage, runs) = floor();
     stage.sync();
