@@ -21,6 +21,12 @@ node = [{ name = "Front", source = "red.gltf" }, { name = "Back", source = "blue
   );
 }
 
+/** What a command prints about the preview's world. @param {string} command @param {string} scene @param {string} url */
+async function run(command, scene, url) {
+  const { stdout } = await promisify(execFile)(BINARY, [command, scene, "--url", new URL(url).port], { env: ENVIRONMENT });
+  return stdout;
+}
+
 test("a click selects and highlights, a link can be followed and left, and a search finds what is hidden", async (t) => {
   const { page, errors } = await open(t, saveSquares(), AHEAD);
   const heading = (/** @type {string} */ name) => page.getByRole("heading", { name, exact: true }).waitFor();
@@ -55,10 +61,6 @@ test("a click selects and highlights, a link can be followed and left, and a sea
 test("a change in the inspector is an edit that status lists and revert undoes", async (t) => {
   const scene = saveSquares();
   const { url, page, errors } = await open(t, scene, AHEAD);
-  const run = async (/** @type {string} */ command) => {
-    const { stdout } = await promisify(execFile)(BINARY, [command, scene, "--url", new URL(url).port], { env: ENVIRONMENT });
-    return stdout;
-  };
   const type = async (/** @type {string} */ label, /** @type {string} */ text) => {
     await page.getByLabel(label, { exact: true }).fill(text);
     await page.keyboard.press("Enter");
@@ -76,13 +78,47 @@ test("a change in the inspector is an edit that status lists and revert undoes",
   await press(page, "Press");
   await until(async () => (await middlePixel(page)) === "0,255,0");
 
-  const status = await run("status");
+  const status = await run("status", scene, url);
   assert.match(status, /^edited +Front: position is \(-1\.5, 1\.5, 0\)/m);
   assert.match(status, /^edited +Front: rotation is \(0, 0, 0\.707\d*, 0\.707\d*\)/m);
   assert.match(status, /^edited .*Material: Red.*TintColor is \(0, 1, 0, 1/m);
-  await run("revert");
+  await run("revert", scene, url);
   await holds(page, "TintColor hex", "#ff0000");
   await until(async () => (await middlePixel(page)) === "255,0,0");
+  assert.deepEqual(errors, []);
+});
+
+test("what is selected, typed or on its way outlasts a save that rebuilds the inspector", async (t) => {
+  const saveNamed = (/** @type {string} */ name) =>
+    save("renamed.scene.toml", `version = 1\nnode = [{ id = "only", name = "${name}", position = [7, 8, 9] }]`);
+  const scene = saveNamed("First");
+  const { url, page, errors } = await open(t, scene);
+  const rebuild = (/** @type {string} */ name) => (saveNamed(name), page.getByRole("heading", { name, exact: true }).waitFor());
+  await inspect(page, "First");
+  let letThrough = () => {};
+  const held = new Promise((resolve) => (letThrough = () => resolve(undefined)));
+  await page.route("**/act", async (route) => {
+    if (route.request().postDataJSON().action === "edit") await held;
+    await route.continue();
+  });
+
+  await page.getByLabel("Position x").fill("1");
+  await page.keyboard.press("Tab");
+  await rebuild("Second");
+  await page.keyboard.type("25");
+  await page.keyboard.press("ArrowLeft");
+  await rebuild("Third");
+  await page.keyboard.type(".");
+  await rebuild("Fourth");
+  await page.keyboard.press("Enter");
+  await page.getByLabel("Position z").fill("3");
+  await rebuild("Fifth");
+  await page.keyboard.press("Tab");
+  const parts = await Promise.all(["x", "y", "z"].map((part) => page.getByLabel(`Position ${part}`).inputValue()));
+  assert.deepEqual(parts, ["1", "2.5", "3"]);
+
+  letThrough();
+  await until(async () => (await run("status", scene, url)).includes("Fifth: position is (1, 2.5, 3)"));
   assert.deepEqual(errors, []);
 });
 

@@ -1,5 +1,7 @@
 // Everything that the page shows is built here, from text nodes, so a name is never read as markup.
 
+/** @typedef {HTMLInputElement | HTMLTextAreaElement} TextBox */
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -27,15 +29,30 @@ export function fill(parent, children) {
 export function refill(panel, children) {
   const [{ scrollTop }, before] = [panel, document.activeElement];
   const name = panel.contains(before) && before?.getAttribute("name");
-  // Taking a field away would count as leaving it, which sends what is half typed.
-  const typed = before instanceof HTMLInputElement && name && before.dataset.isTyped ? before.value : undefined;
-  if (name && before instanceof HTMLElement) before.onchange = null;
+  const restoreTyping = name && isTextBox(before) ? takeTyping(before) : undefined;
   fill(panel, children);
   panel.scrollTop = scrollTop;
   const after = name && panel.querySelector(`[name="${CSS.escape(name)}"]`);
   if (!(after instanceof HTMLElement)) return;
   after.focus({ preventScroll: true });
-  if (typed !== undefined && after instanceof HTMLInputElement) [after.value, after.dataset.isTyped] = [typed, "yes"];
+  if (isTextBox(after)) restoreTyping?.(after);
+}
+
+/** @param {Element | null} node @returns {node is TextBox} */
+function isTextBox(node) {
+  return Boolean(node?.matches("textarea, input[type=text]"));
+}
+
+/** Gives what puts the typed text, the caret and the selection into another box. @param {TextBox} box */
+function takeTyping(box) {
+  const { value, selectionStart, selectionEnd, selectionDirection } = box;
+  const { isTyped } = box.dataset;
+  // Taking the box away counts as leaving it, which would send what is half typed.
+  delete box.dataset.isTyped;
+  return (/** @type {TextBox} */ next) => {
+    if (isTyped) [next.value, next.dataset.isTyped] = [value, isTyped];
+    next.setSelectionRange(selectionStart, selectionEnd, selectionDirection ?? undefined);
+  };
 }
 
 /** @param {string} label @param {() => void} onclick @param {Partial<HTMLButtonElement>} properties */

@@ -85,7 +85,7 @@ async function show(snapshot) {
   for (const player of players) player.show();
   byId("nothing-to-play").hidden = Boolean(document.querySelector("#play section:not(:empty)"));
   const [any, outline, structure] = [sent.any || moved.any, sent.outline || moved.outline, sent.structure || moved.structure];
-  inspector.revision = snapshot.revision;
+  inspector.edits.revision = snapshot.revision;
   showChanges({ any, outline, structure }, snapshot.revision);
   inspector.show();
   if (!isFirst || !report.hasScene || selection.slots.length) return;

@@ -18,7 +18,7 @@ macro_rules! embed {
 
 const FILES: &[(&str, &str)] = embed! {
     "style.css" "dom.js" "live.js" "main.js" "outcome.js" "relations.js" "sandbox.js" "selection.js" "values.js"
-    "view.js" "world.js" "panels/clips.js" "panels/controls.js" "panels/editors.js" "panels/figure.js"
+    "view.js" "world.js" "panels/clips.js" "panels/controls.js" "panels/editors.js" "panels/edits.js" "panels/figure.js"
     "panels/inspector.js" "panels/layout.js" "panels/menus.js" "panels/report.js" "panels/tree.js" "draw/assets.js"
     "draw/atmosphere.js" "draw/bounds.js" "draw/canvas.js" "draw/families.js" "draw/first-view.js" "draw/fog.js" "draw/geometry.js"
     "draw/lights.js" "draw/marks.js" "draw/materials.js" "draw/mirrors.js" "draw/orbit.js" "draw/particles.js"

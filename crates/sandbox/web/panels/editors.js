@@ -47,15 +47,27 @@ function typed({ label, key, isFixed, read, write }, parse, className = "") {
     node.dataset.isTyped = "yes";
     node.setCustomValidity("");
   };
-  node.onchange = () => {
+  const enter = () => {
+    if (!node.dataset.isTyped) return;
     const value = parse(node.value);
     if (value === undefined) node.setCustomValidity(`This is no value for ${label}.`);
     if (!node.reportValidity()) return;
     delete node.dataset.isTyped;
     write(value);
   };
+  // A browser sends no `change` for typed text that a rebuilt panel has put back.
+  node.onkeydown = ({ key, isComposing }) => {
+    if (key === "Enter" && !isComposing && !hasLines) enter();
+  };
+  node.onblur = () => {
+    const hasLeftWindow = document.activeElement === node;
+    if (!hasLeftWindow && node.validity.valid) enter();
+  };
   const refresh = () => {
-    if (!node.dataset.isTyped && node.value !== format(read())) node.value = format(read());
+    if (node.dataset.isTyped || node.value === format(read())) return;
+    const isAllSelected = document.activeElement === node && node.selectionStart === 0 && node.selectionEnd === node.value.length;
+    node.value = format(read());
+    if (isAllSelected) node.select();
   };
   return { node, refresh };
 }

@@ -1,11 +1,11 @@
 // The selected slot: where it came from, what it lost, and its members. To change one is an edit in the world.
 
 import { byId, count, element, hint, link, refill, table } from "../dom.js";
-import { say } from "../outcome.js";
 import { isAsset, pathsOf, usedBy, usersOf } from "../relations.js";
 import { act, ask, newestOnly } from "../sandbox.js";
 import { get, nameOf } from "../world.js";
 import { editorFor } from "./editors.js";
+import { Edits } from "./edits.js";
 
 /** @import { Origin } from "../sandbox.js" */
 /** @import { Selection } from "../selection.js" */
@@ -39,8 +39,7 @@ const NAMED_USERS = 12;
 const SLOT_LABELS = { name: "Name", isActive: "Active", position: "Position", rotation: "Rotation", scale: "Scale" };
 
 export class Inspector {
-  /** That of the world which the page holds. */
-  revision = 0;
+  edits = new Edits(() => this.refresh());
   /** @type {Editor[]} */
   #editors = [];
   /** What the user folded or unfolded. @type {Map<string, boolean>} */
@@ -204,17 +203,9 @@ export class Inspector {
   #leaf(owner, member, { label, key, names }) {
     const { id, name, kind, choices, isDriven, isOutput } = member;
     if (!kind) return this.#reference(member, key);
-    /** What was last entered, which counts until the world has it. Else a vector's next part would undo this one. */
-    let entered = { value: member.value, untilRevision: -1 };
-    const send = newestOnly(async (/** @type {typeof entered} */ own) => {
-      const address = id === null ? { owner: owner.id, name } : { owner: id };
-      const { refusal, revision } = await act("edit", { ...address, value: own.value });
-      own.untilRevision = revision ?? -1;
-      if (refusal) say(`${label} stays as it is: ${refusal}.`);
-      this.refresh();
-    });
-    const write = (/** @type {unknown} */ value) => send((entered = { value, untilRevision: Infinity }));
-    const read = () => (this.revision < entered.untilRevision ? entered : (this.#world.place(id)?.member ?? member)).value;
+    const [field, address] = [`${owner.id} ${key}`, id === null ? { owner: owner.id, name } : { owner: id }];
+    const write = (/** @type {unknown} */ value) => this.edits.enter(field, { address, label, value });
+    const read = () => (this.edits.pending(field) ?? this.#world.place(id)?.member ?? member).value;
     const isFixed = Boolean(isDriven || isOutput || (id ?? owner.id) === null);
     const editor = editorFor({ label, key, kind, choices, isFixed, isShare: Boolean(names), read, write });
     if (isDriven) Object.assign(editor.node, { className: "parts driven", title: "Something in the world drives this" });
