@@ -28,7 +28,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use resobridge_bridge::Error;
-use resobridge_importers::ImportError;
+use resobridge_importers::{ImportError, remove_unpacked_archives};
 use tokio::signal::ctrl_c;
 
 macro_rules! examples {
@@ -178,6 +178,7 @@ fn run_here() -> Result<ExitCode> {
     let outcome = runtime.block_on(cli.command.run());
     // Decoders that are still running have nobody left to work for.
     runtime.shutdown_background();
+    remove_unpacked_archives();
     outcome
 }
 

@@ -219,24 +219,32 @@ fn an_unreadable_input_leaves_the_rest_of_a_repacked_map() {
 #[test]
 fn a_download_syncs_as_it_is_and_leaves_nothing_behind() {
     use std::io::Write;
+
+    use zip::write::SimpleFileOptions;
     let studio = Studio::new();
     save_image(&studio, "oak.png", |_, _| [200, 100, 0]);
+    // With many parts and files, the scene is still being freed when a sync ends.
+    let parts: String = (0..100).map(|part| format!("o Part{part}\n{FACE}\n")).collect();
     let mut archive = zip::ZipWriter::new(std::fs::File::create(studio.path("chair.zip")).unwrap());
     for (name, bytes) in [
-        ("source/a.obj", format!("mtllib a.mtl\n{TRIANGLE}usemtl Paint\n{FACE}").into_bytes()),
+        ("source/a.obj", format!("mtllib a.mtl\n{TRIANGLE}usemtl Paint\n{parts}").into_bytes()),
         ("source/a.mtl", b"newmtl Paint\nmap_Kd Old Oak.tga\n".into()),
         ("textures/Old_Oak.tga.png", std::fs::read(studio.path("oak.png")).unwrap()),
     ] {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.start_file(name, SimpleFileOptions::default()).unwrap();
         archive.write_all(&bytes).unwrap();
     }
+    (0..300).for_each(|note| archive.start_file(format!("notes/{note}.txt"), SimpleFileOptions::default()).unwrap());
     archive.finish().unwrap();
     studio.sync("chair.zip", &["--strict"]);
     assert_eq!(pixel(&studio, 0, 0), [200, 100, 0, 255]);
     studio.take_writes();
-    studio.sync("chair.zip", &[]);
-    assert_eq!(studio.take_writes().0, [""; 0]);
-    assert!(walkdir::WalkDir::new(studio.path("")).into_iter().all(|entry| entry.unwrap().file_name() != "a.obj"));
+    for _ in 0..8 {
+        studio.sync("chair.zip", &[]);
+        assert_eq!(studio.take_writes().0, [""; 0]);
+        let mut left = std::fs::read_dir(studio.path("")).unwrap().map(|entry| entry.unwrap().file_name());
+        assert_eq!(left.find(|name| name.to_string_lossy().contains("unpacked")), None);
+    }
 }
 
 #[test]

@@ -57,6 +57,8 @@ pub mod search;
 mod surface;
 mod textures;
 
+#[doc(hidden)]
+pub use archive::remove_all as remove_unpacked_archives;
 pub use fbx::{EmbeddedModel, ModelLayout};
 #[doc(hidden)]
 pub use gltf::parses as parses_gltf;

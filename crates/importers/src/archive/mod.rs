@@ -8,6 +8,7 @@ use std::path::Path;
 
 use resobridge_scene::{Files, NodeId, Scene};
 
+pub use self::unpack::remove_all;
 use crate::{ImportError, ImportFailure, ImportOptions, Importer, Registration};
 
 struct Zip;

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use resobridge_scene::limits::{self, Limit, PACKAGE_ENTRIES, PACKED_FILE};
 use resobridge_scene::{ContentId, Diagnostic, SourceFile};
@@ -20,7 +20,14 @@ const MOST_PATH_BYTES: usize = 1024;
 const MOST_PATH_PARTS: usize = 32;
 
 /// Those that a scene still uses, so that saving a scene file does not unpack its archives again.
-static IN_USE: Mutex<Vec<(ContentId, Weak<Unpacked>)>> = Mutex::new(Vec::new());
+/// A folder is removed while this is locked, so that [`remove_all`] waits for a removal that is under way.
+static IN_USE: Mutex<Vec<InUse>> = Mutex::new(Vec::new());
+
+struct InUse {
+    content: ContentId,
+    unpacked: Weak<Unpacked>,
+    _temporary: Temporary,
+}
 
 #[derive(Debug)]
 pub struct Unpacked {
@@ -29,7 +36,6 @@ pub struct Unpacked {
     /// The files below `folder`, sorted.
     pub names: Vec<String>,
     left_out: Vec<String>,
-    _temporary: Temporary,
 }
 
 struct Totals {
@@ -40,23 +46,36 @@ struct Totals {
 }
 
 pub fn once(archive: &SourceFile) -> Result<Arc<Unpacked>, String> {
-    let in_use = || IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
     let content = archive.content_id().map_err(|error| error.to_string())?;
-    if let Some(known) = in_use().iter().filter(|(id, _)| *id == content).find_map(|(_, known)| known.upgrade()) {
+    if let Some(known) = in_use().iter().filter(|own| own.content == content).find_map(|own| own.unpacked.upgrade()) {
         return Ok(known);
     }
-    let unpacked = Arc::new(Unpacked::new(archive)?);
-    in_use().retain(|(_, known)| known.strong_count() > 0);
-    in_use().push((content, Arc::downgrade(&unpacked)));
+    crate::lfs::refuse_stub(&archive.start().map_err(|error| error.to_string())?)?;
+    let temporary = Temporary::new().map_err(|error| no_room(&error))?;
+    let unpacked = Arc::new(Unpacked::new(archive, temporary.path())?);
+    in_use().push(InUse { content, unpacked: Arc::downgrade(&unpacked), _temporary: temporary });
     Ok(unpacked)
 }
 
+/// Removes every archive that was unpacked, for a process that ends without waiting for its scenes to be freed.
+pub fn remove_all() {
+    in_use().clear();
+}
+
+fn in_use() -> MutexGuard<'static, Vec<InUse>> {
+    IN_USE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Drop for Unpacked {
+    fn drop(&mut self) {
+        in_use().retain(|own| own.unpacked.strong_count() > 0);
+    }
+}
+
 impl Unpacked {
-    fn new(archive: &SourceFile) -> Result<Self, String> {
-        crate::lfs::refuse_stub(&archive.start().map_err(|error| error.to_string())?)?;
-        let temporary = Temporary::new().map_err(|error| no_room(&error))?;
-        let folder = temporary.path().join(archive.path().file_name().unwrap_or_default());
-        let mut unpacked = Self { folder, names: Vec::new(), left_out: Vec::new(), _temporary: temporary };
+    fn new(archive: &SourceFile, temporary: &Path) -> Result<Self, String> {
+        let folder = temporary.join(archive.path().file_name().unwrap_or_default());
+        let mut unpacked = Self { folder, names: Vec::new(), left_out: Vec::new() };
         let zip = open(archive.path()).map_err(|error| explain(&error))?;
         unpacked.add(
             zip,
