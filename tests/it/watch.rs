@@ -170,9 +170,10 @@ fn a_missing_texture_arrives_once_it_is_there() {
 
 #[test]
 fn a_missing_texture_arrives_from_wherever_a_new_sync_would_find_it() {
-    for place in ["Maps/RUG.PNG", "maps/rug.jpg.png", "Textures/old/rug.png"] {
+    let (relative, deep) = (["Maps/RUG.PNG", "maps/rug.jpg.png", "Textures/old/rug.png"], "a/b/c/d/rug.png");
+    for place in relative.into_iter().chain([deep]) {
         let (studio, mut model) = (Studio::new(), Model::new());
-        model.json["images"][0]["uri"] = json!("maps/rug.png");
+        model.json["images"][0]["uri"] = if place == deep { json!(studio.path(deep)) } else { json!("maps/rug.png") };
         model.save(&studio);
         let mut session = Session { watch: studio.watch("room.gltf", &[]), studio, model };
         let placeholder = session.texture_size();

@@ -1,6 +1,6 @@
 //! The records that the present goal leaves alone. Each is current, and its object was not found deleted.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Ledger, Record, RecordIndex};
 
@@ -32,10 +32,10 @@ impl Ledger {
         self.resting.has(record)
     }
 
-    /// Whether this is the ID of a resting record's object.
-    pub fn has_resting(&self, id: &str) -> bool {
-        let mut resting = (0..self.resting.is_resting.len()).filter(|&record| self.is_resting(record));
-        resting.any(|record| self.id(record).is_some_and(|own| **own == *id))
+    /// Whether one of these is the ID of a resting record's object.
+    pub fn is_any_resting(&self, ids: &FxHashSet<&str>) -> bool {
+        let is_one = |record: &Record| record.id.as_deref().is_some_and(|id| ids.contains(id));
+        !ids.is_empty() && self.records().any(|(index, record)| self.is_resting(index) && is_one(record))
     }
 
     pub fn wake_all(&mut self) {

@@ -167,7 +167,7 @@ async fn hand_over(
     for &(own, (old_entry, old), (new_entry, new)) in pairs.iter().filter(|(own, ..)| own.keeps_edits) {
         let (edits, conflicts) = carried_edits((old_entry, old), (new_entry, new), defaults.of(type_of(old)), &links);
         if let Some(index) = (!conflicts.is_empty()).then(|| goal.object_of(own.new)).flatten() {
-            check_can_name(ledger, &conflicts)?;
+            check_can_name(ledger, conflicts.iter())?;
             writer.tally.note_conflicts(goal, ledger, index, conflicts);
         }
         let is_drive = |name: &str| holds_drive(type_of(old), name);

@@ -238,7 +238,7 @@ async fn send(
     counts.slots_added += committed.added().filter(|(index, _)| goal.snapshot.slot(*index).is_some()).count();
     counts.components_added += committed.added().filter(|(index, _)| goal.snapshot.component(*index).is_some()).count();
     committed.added().for_each(|(index, record)| goal.pairing.record_of[index] = Some(record));
-    conflicts.iter().try_for_each(|(_, conflicts)| check_can_name(ledger, conflicts))?;
+    check_can_name(ledger, conflicts.iter().flat_map(|(_, own)| own))?;
     // A cut may lose the replies, but not the user's chance to hear of the conflict.
     conflicts.into_iter().for_each(|(index, conflicts)| writer.tally.note_conflicts(goal, ledger, index, conflicts));
     for steps in earlier_writes.into_iter().chain([steps]) {

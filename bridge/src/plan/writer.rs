@@ -2,6 +2,7 @@
 
 use resobridge_link::Operation;
 use resobridge_scene::Diagnostic;
+use rustc_hash::FxHashSet;
 
 use super::Goal;
 use super::merge::Conflict;
@@ -49,12 +50,10 @@ impl Tally {
 }
 
 /// A warning is all that is left of an edit that loses, and it can only name what is declared.
-pub(super) fn check_can_name(ledger: &Ledger, conflicts: &[Conflict]) -> Progressed<()> {
-    let mut has_resting_target = false;
-    for conflict in conflicts {
-        for_each_reference(&conflict.was, |id| has_resting_target |= ledger.has_resting(id));
-    }
-    if has_resting_target { Err(Halt::NeedsWholeScene) } else { Ok(()) }
+pub(super) fn check_can_name<'a>(ledger: &Ledger, conflicts: impl Iterator<Item = &'a Conflict>) -> Progressed<()> {
+    let mut targets = FxHashSet::default();
+    conflicts.for_each(|conflict| for_each_reference(&conflict.was, |id| _ = targets.insert(id)));
+    if ledger.is_any_resting(&targets) { Err(Halt::NeedsWholeScene) } else { Ok(()) }
 }
 
 /// One scene's copy, open for writing.

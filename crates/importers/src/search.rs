@@ -14,7 +14,7 @@ pub const TEXTURE_FOLDERS: [&str; 2] = ["textures", "../textures"];
 /// Tries each path as written, then its last parts, then its file name in each of `subfolders`, all below each of
 /// `folders` and in any letter case. An absolute path comes last, so that a copied project uses its own files.
 ///
-/// Every place tried below `folders` is watched. The error is the place where the file is best put.
+/// Every place tried is watched. The error is the place where the file is best put.
 pub fn find(paths: &[&str], folders: &[PathBuf], subfolders: &[&str], files: &Files) -> Result<PathBuf, PathBuf> {
     let written = paths.iter().filter(|path| !path.is_empty());
     let decoded = written.clone().map(|path| percent_decode_str(path).decode_utf8_lossy().replace('\\', "/"));
@@ -33,12 +33,10 @@ pub fn find(paths: &[&str], folders: &[PathBuf], subfolders: &[&str], files: &Fi
     let mut absolute = paths.iter().map(PathBuf::from).filter(|path| path.is_absolute());
     let mut dead_ends = Vec::new();
     candidates()
-        .find_map(|(folder, place)| look_below(folder, place, files).map_err(|end| dead_ends.push((end, place))).ok())
-        .or_else(|| {
-            absolute.find(|path| files.check_local(path).is_ok() && files.observe(path, |_, path| path.is_file()))
-        })
+        .find_map(|(folder, place)| look_below(folder, place, files).map_err(|end| dead_ends.push(end)).ok())
+        .or_else(|| absolute.find(|path| files.watch(path).is_ok()))
         .ok_or_else(|| {
-            dead_ends.iter().for_each(|(end, place)| watch_for(place, end, files));
+            dead_ends.iter().for_each(|end| watch_for(end, files));
             candidates().next().map(|(folder, place)| folder.join(place)).unwrap_or_default()
         })
 }
@@ -50,10 +48,10 @@ pub(crate) fn is_relative(path: &str) -> bool {
 
 /// The file at the relative path `place`, in any letter case. If there is none, a watch looks again when there may be.
 pub fn below(folder: &Path, place: &str, files: &Files) -> Option<PathBuf> {
-    look_below(folder, place, files).inspect_err(|dead_end| watch_for(place, dead_end, files)).ok()
+    look_below(folder, place, files).inspect_err(|dead_end| watch_for(dead_end, files)).ok()
 }
 
-/// The place as written is watched. The error is the last folder on the way that exists.
+/// The place as written is watched. The error is the first step on the way that does not exist.
 fn look_below(folder: &Path, place: &str, files: &Files) -> Result<PathBuf, PathBuf> {
     let exact = folder.join(place);
     if files.open(&exact).is_ok() {
@@ -63,9 +61,14 @@ fn look_below(folder: &Path, place: &str, files: &Files) -> Result<PathBuf, Path
     files.observe(folder, move |files, folder| in_any_case(folder, &place, files))
 }
 
-fn watch_for(place: &str, dead_end: &Path, files: &Files) {
-    let extension = Path::new(place).extension().and_then(|extension| extension.to_str());
-    files.watch_folder(dead_end, extension.as_slice());
+/// All that have one extension share a dependency, so that many missing files cost one look at their folder.
+fn watch_for(missing: &Path, files: &Files) {
+    let Some(folder) = missing.parent() else { return };
+    let ending = |path: &Path| Some(path.extension().or(path.file_name())?.to_string_lossy().to_lowercase());
+    if let Some(wanted) = ending(missing) {
+        let label = format!("ending in {wanted}");
+        files.watch_entries(folder, &label, move |entry| ending(&entry.path()).as_ref() == Some(&wanted));
+    }
 }
 
 fn in_any_case(folder: &Path, place: &str, files: &Files) -> Result<PathBuf, PathBuf> {
@@ -78,6 +81,8 @@ fn in_any_case(folder: &Path, place: &str, files: &Files) -> Result<PathBuf, Pat
         let name = names.filter(|name| name.to_string_lossy().to_lowercase() == part.to_lowercase()).min()?;
         local(folder.join(name))
     };
-    let found = place.split('/').try_fold(folder.to_owned(), |folder, part| entry(&folder, part).ok_or(folder))?;
-    if found.is_file() { Ok(found) } else { Err(found.parent().unwrap_or(folder).into()) }
+    let found = place
+        .split('/')
+        .try_fold(folder.to_owned(), |folder, part| entry(&folder, part).ok_or_else(|| folder.join(part)))?;
+    if found.is_file() { Ok(found) } else { Err(found) }
 }

@@ -112,6 +112,8 @@ impl Studio {
 
     /// Starts `sync --watch`, and waits for its first sync, whose writes are then forgotten.
     pub fn watch(&self, scene: &str, flags: &[&str]) -> Watch {
+        // A new folder beside a model whose texture is missing would count as a save.
+        std::fs::create_dir_all(self.path("home")).unwrap();
         let url = self.world.url();
         let mut watch =
             Watch::start(self.command(&[&["sync", scene, "--watch", "--json", "--url", &url], flags].concat()));

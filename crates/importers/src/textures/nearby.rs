@@ -1,6 +1,7 @@
 //! The images around a model, by name. Model sites move textures to other folders, and convert and rename them.
 
 use std::collections::HashMap;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
@@ -24,6 +25,8 @@ pub struct Nearby {
     images: HashMap<String, Vec<PathBuf>>,
     /// Where a new image, or a new folder of them, would count.
     folders: Vec<PathBuf>,
+    /// Where only a new texture folder would.
+    above: Vec<PathBuf>,
 }
 
 impl Nearby {
@@ -38,7 +41,7 @@ impl Nearby {
         };
         let folders: Vec<PathBuf> = folders.iter().map(|folder| Path::new(".").join(folder)).collect();
         let above: Vec<PathBuf> = folders.iter().map(|folder| folder.join("..")).collect();
-        let mut nearby = Self { folders: above.clone(), ..Self::default() };
+        let mut nearby = Self { above: above.clone(), ..Self::default() };
         folders.iter().for_each(|folder| nearby.add(folder, 1, files));
         let below = folders.iter().flat_map(|folder| entries(folder, 1));
         let beside = above.iter().flat_map(|folder| entries(folder, 1));
@@ -91,9 +94,19 @@ impl Nearby {
             Some((name.to_owned(), found?.clone()))
         });
         if closest.is_none() {
-            self.folders.iter().chain(&written_folders).for_each(|folder| files.watch_folder(folder, &EXTENSIONS));
+            self.watch(&written_folders, files);
         }
         closest
+    }
+
+    fn watch(&self, further_folders: &[PathBuf], files: &Files) {
+        let is_folder = |entry: &DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
+        for folder in self.folders.iter().chain(further_folders) {
+            files.watch_entries(folder, "images", move |entry| rank(&entry.path()).is_some() || is_folder(entry));
+        }
+        for folder in &self.above {
+            files.watch_entries(folder, "texture folders", |entry| is_texture_folder(&entry.path()));
+        }
     }
 }
 

@@ -59,7 +59,7 @@ type Unpacked = Arc<dyn std::fmt::Debug + Send + Sync + std::panic::RefUnwindSaf
 pub struct Files {
     /// By absolute paths, as strings since those are quicker to compare.
     opened: Arc<Mutex<HashMap<OsString, Option<FileStamp>>>>,
-    /// Those of `opened` that stand for a listing, as `folder/*.extension`.
+    /// Those of `opened` that stand for a listing.
     listed: Arc<Mutex<HashMap<OsString, Listing>>>,
     hashes: FileHashes,
     /// Set for the paths that a scene asks for, as against those that the user gives.
@@ -174,7 +174,7 @@ impl Files {
     }
 
     /// Every absolute path asked for, with its stamp at that time, or `None` if it was absent. A listing is
-    /// `folder/*.extension`.
+    /// its folder and a name that starts with `*`.
     #[doc(hidden)]
     pub fn dependencies(&self) -> BTreeMap<PathBuf, Option<FileStamp>> {
         lock(&self.opened).iter().map(|(path, stamp)| (path.into(), *stamp)).collect()
